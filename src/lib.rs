@@ -1,0 +1,7 @@
+//! The Lam compiler.
+
+pub mod check;
+pub mod diagnostic;
+pub mod source;
+pub mod syntax;
+pub mod types;

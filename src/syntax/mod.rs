@@ -1,0 +1,3 @@
+//! Text to syntax tree. Knows nothing of what names mean.
+
+pub mod ast;

@@ -1,0 +1,87 @@
+//! Declared types, and the modules that declare them.
+
+use super::Type;
+use crate::define_id;
+use crate::source::{FileId, Name, Span};
+
+define_id!(ModuleId => Module);
+define_id!(DeclId => Decl);
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    /// The file's stem with a capital: `Lexer`.
+    pub name: Name,
+    pub file: FileId,
+    pub standard: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decl {
+    pub name: Name,
+    pub module: ModuleId,
+    pub public: bool,
+    /// The names, without quotes, of `Type::param(0)` and up in the fields or payloads.
+    pub params: Vec<Name>,
+    pub kind: DeclKind,
+    /// The span of the name.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum DeclKind {
+    Struct {
+        fields: Vec<Field>,
+        nullable: bool,
+    },
+    Union {
+        constructors: Vec<Constructor>,
+    },
+    Class(ClassDecl),
+    /// Declared in an `extern` block, and passed by value. Opaque when `fields` is absent.
+    CStruct {
+        c_name: String,
+        fields: Option<Vec<Field>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct ClassDecl {
+    pub parent: Option<DeclId>,
+    /// Inherited fields first.
+    pub fields: Vec<Field>,
+    /// The virtual methods in table order, inherited ones first. Each type is a function's, without `this`.
+    pub slots: Vec<Field>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub name: Name,
+    pub ty: Type,
+    pub span: Span,
+}
+
+/// A constructor of a union, or an exception.
+#[derive(Clone, Copy, Debug)]
+pub struct Constructor {
+    pub name: Name,
+    /// Absent where it is declared `void`.
+    pub payload: Option<Type>,
+    pub span: Span,
+}
+
+impl Decl {
+    pub fn fields(&self) -> &[Field] {
+        match &self.kind {
+            DeclKind::Struct { fields, .. } | DeclKind::Class(ClassDecl { fields, .. }) => fields,
+            DeclKind::CStruct { fields, .. } => fields.as_deref().unwrap_or_default(),
+            DeclKind::Union { .. } => &[],
+        }
+    }
+
+    pub fn as_class(&self) -> Option<&ClassDecl> {
+        match &self.kind {
+            DeclKind::Class(class) => Some(class),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Types as 32-bit codes, the tables behind them, and their layout in memory. Knows nothing of expressions.
+
+mod code;
+mod decl;
+mod table;
+
+pub use code::{FloatKind, IntKind, Type};
+pub use decl::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, Module, ModuleId};
+pub use table::{Signature, TypeKind, Types};
