@@ -2,6 +2,7 @@
 
 mod code;
 mod decl;
+mod show;
 mod table;
 
 pub use code::{FloatKind, IntKind, Type};

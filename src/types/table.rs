@@ -220,6 +220,18 @@ impl Types {
         }
     }
 
+    /// Whether a variable of this type can start without an initialiser.
+    pub fn has_zero(&self, ty: Type) -> bool {
+        match self.kind(ty) {
+            TypeKind::Exn | TypeKind::Tuple(_) | TypeKind::Function(_) | TypeKind::Param(_) | TypeKind::Var(_) => false,
+            TypeKind::BoundedArray { element, .. } => self.has_zero(element),
+            TypeKind::Named(decl, _) => {
+                matches!(self.decls[decl].kind, DeclKind::Struct { nullable: true, .. } | DeclKind::CStruct { .. })
+            }
+            _ => true,
+        }
+    }
+
     /// The class itself, then its parent, and so on.
     pub fn ancestry(&self, class: DeclId) -> impl Iterator<Item = DeclId> {
         std::iter::successors(Some(class), |&class| self.decls[class].as_class()?.parent)

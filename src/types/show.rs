@@ -1,0 +1,83 @@
+//! Types as source would write them.
+
+use super::{Signature, Type, TypeKind, Types};
+use crate::source::Name;
+use std::fmt::Write;
+
+impl Types {
+    /// A type as source would write it; `param_names` name `Type::param(0)` and up. Only the types of standard
+    /// modules carry their module's name, and whatever inference has not yet decided is `_`.
+    pub fn show(&self, ty: Type, param_names: &[Name]) -> String {
+        self.show_within(ty, param_names, usize::MAX)
+    }
+
+    /// Like `show`, but parts that would start after `room` bytes are written as `...`.
+    pub fn show_within(&self, ty: Type, param_names: &[Name], room: usize) -> String {
+        let mut writer = TypeWriter { types: self, param_names, room, text: String::new() };
+        writer.write(ty);
+        writer.text
+    }
+}
+
+struct TypeWriter<'a> {
+    types: &'a Types,
+    param_names: &'a [Name],
+    room: usize,
+    text: String,
+}
+
+impl TypeWriter<'_> {
+    fn write(&mut self, ty: Type) {
+        match self.types.kind(ty) {
+            TypeKind::List(element) => self.enclose("<", &[element], ">list"),
+            TypeKind::Array(element) => self.enclose("<", &[element], ">array"),
+            TypeKind::BoundedArray { element, low, high } => {
+                self.enclose("<", &[element], &format!(", {low}..{high}>array"));
+            }
+            TypeKind::Pointer { target, constant } => {
+                self.enclose(if constant { "<const " } else { "<" }, &[target], ">ptr");
+            }
+            TypeKind::Tuple(parts) => self.enclose("*[", &parts, "]"),
+            TypeKind::Function(signature) => self.signature("*(", &signature),
+            TypeKind::CFunction(signature) => self.signature("extern *(", &signature),
+            TypeKind::Named(decl, args) => {
+                if !args.is_empty() {
+                    self.enclose("<", &args, ">");
+                }
+                let decl = &self.types.decls[decl];
+                let module = &self.types.modules[decl.module];
+                if module.standard && module.name != "Prelude" {
+                    let _ = write!(self.text, "{}::", module.name);
+                }
+                self.text += &decl.name;
+            }
+            TypeKind::Param(index) => {
+                let _ = match self.param_names.get(index as usize) {
+                    Some(name) => write!(self.text, "'{name}"),
+                    None => write!(self.text, "'t{index}"),
+                };
+            }
+            _ => self.text += ty.basic_name().unwrap_or("_"),
+        }
+    }
+
+    fn signature(&mut self, open: &str, signature: &Signature) {
+        self.enclose(open, &signature.params, ") -> ");
+        self.enclose("", &[signature.result], "");
+    }
+
+    fn enclose(&mut self, open: &str, parts: &[Type], close: &str) {
+        self.text += open;
+        for (index, &part) in parts.iter().enumerate() {
+            if index > 0 {
+                self.text += ", ";
+            }
+            if self.text.len() > self.room {
+                self.text += "...";
+                break;
+            }
+            self.write(part);
+        }
+        self.text += close;
+    }
+}
