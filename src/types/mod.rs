@@ -2,6 +2,7 @@
 
 mod code;
 mod decl;
+pub mod layout;
 mod show;
 mod table;
 
