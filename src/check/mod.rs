@@ -1,6 +1,7 @@
 //! Names, inference and the checks on control flow: syntax trees in, one typed tree out.
 
 pub mod tree;
+pub mod walk;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Name, Sources};
