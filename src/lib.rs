@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod diagnostic;
+pub mod driver;
 pub mod generate;
 pub mod source;
 pub mod syntax;

@@ -1,0 +1,94 @@
+/* How Lam values look in C, and how C makes and keeps them. For C and C++.
+ *
+ * A slot is one `void *`. An integer, `bool` or `char` is cast into it, a reference is itself, and a `float`, `f32` or
+ * C struct is a pointer to a box that holds it.
+ *
+ * The collector finds values in the calling thread's local variables and in other Lam values. A value that is kept
+ * anywhere else, such as a C global or memory from `malloc`, needs `lam_retain`.
+ */
+#ifndef LAM_H
+#define LAM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* `int` and `bool`. */
+typedef intptr_t ptroff;
+
+/* `string`: `len` bytes, with no NUL after them. */
+struct string {
+    int len;
+    char *data;
+};
+
+/* A tuple `*[t1, t2, ...]` is a `void **`, with one slot for each part. */
+
+/* A `union` or an `exn`. `sel` counts the constructors from 0, in declared order; `data` is the payload's slot. */
+struct union_exp {
+    ptroff sel;
+    void *data;
+};
+
+/* A function `*(t1, ...) -> t`. `fnc` takes `closure`, then one slot for each argument, and returns a slot. */
+struct lambda_exp {
+    void *fnc, *closure;
+};
+
+/* `<t>list`: null when it is empty. `head` is a slot and `tail` is a list. */
+struct lam_list {
+    void *head, *tail;
+};
+
+/* `<t>array`: the elements follow, unboxed. */
+struct lam_array {
+    ptroff length;
+};
+
+/* A `struct` is a pointer to a C struct with the same fields. An object is too, with its method table first. */
+
+/* ---- Making values. Each function ends the program with `out of memory` if there is no room. ---- */
+
+/* A copy of a NUL-terminated string. */
+struct string *lam_string_from_c(const char *text);
+/* A copy of `length` bytes, at most 2^31 - 1. */
+struct string *lam_string_from_bytes(const char *bytes, size_t length);
+/* A tuple that holds copies of `count` slots. */
+void **lam_tuple_make(size_t count, void *const *parts);
+struct union_exp *lam_union_make(ptroff sel, void *data);
+struct lam_list *lam_list_prepend(void *head, struct lam_list *tail);
+/* The slot for a `float`. */
+double *lam_float_box(double value);
+/* `fnc` is cast from a function that takes `closure` and the arguments' slots, and returns a slot. */
+struct lambda_exp *lam_closure_make(void (*fnc)(void), void *closure);
+/* An array of zeros. `holds_pointers` tells whether its elements are references. */
+struct lam_array *lam_array_make(size_t length, size_t element_size, int holds_pointers);
+/* Zeroed, collected memory in which the collector looks for references: for a struct, or what a closure captures. */
+void *lam_allocate(size_t size);
+
+/* ---- Reading values ---- */
+
+/* A NUL-terminated copy in collected memory, or null if the string holds a NUL. */
+const char *lam_string_for_c(struct string *s);
+
+static inline void *lam_array_elements(struct lam_array *array) { return array + 1; }
+
+/* ---- Keeping values ---- */
+
+/* Keeps a value alive until it has been released as often as it was retained. Gives the value. */
+void *lam_retain(void *value);
+void lam_release(void *value);
+
+/* Frees all that cannot be reached, and runs the finalizers that are due. */
+void lam_collect(void);
+/* The bytes that the heap takes, free room included. */
+ptroff lam_heap_size(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,87 @@
+/* Allocation and the write barrier, as generated code uses them. docs/runtime.md explains the heap. */
+#ifndef LAM_HEAP_H
+#define LAM_HEAP_H
+
+#include "lam.h"
+
+#define LAM_INLINE static inline __attribute__((always_inline, unused))
+#define LAM_NORETURN __attribute__((noreturn, cold))
+#define lam_unlikely(condition) __builtin_expect(!!(condition), 0)
+#define lam_unreachable() __builtin_unreachable()
+
+/* Sizes are rounded up to a whole number of granules. Up to LAM_INLINE_LIMIT, each size has cursors of its own. */
+#define LAM_GRANULE 16
+#define LAM_INLINE_LIMIT 256
+#define LAM_SIZE_CLASSES 48
+#define LAM_CARD_SHIFT 8
+
+/* A run of free cells of one size. No Lam value has the fields' type, so C knows that a store to a cell spares them. */
+struct lam_cursor {
+    unsigned long long next, end;
+};
+
+/* The cursor for cells of `granules` granules is at `2 * granules + holds_pointers`. */
+extern struct lam_cursor lam_cursors[2 * LAM_SIZE_CLASSES];
+/* Which parts of memory were stored to, by the low 32 bits of the address. Not `char`, which may alias anything. */
+extern _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
+
+/* Points an exhausted cursor at a new run, collecting if it is time, and gives the run's start. */
+unsigned long long lam_refill(struct lam_cursor *cursor);
+/* A cell of more than LAM_INLINE_LIMIT bytes. Only the padding behind `size` is cleared. */
+void *lam_new_big(size_t size, int holds_pointers);
+
+LAM_INLINE void *lam_new_cell(size_t size, int holds_pointers) {
+    if (size > LAM_INLINE_LIMIT) return lam_new_big(size, holds_pointers);
+    size_t granules = size ? (size + LAM_GRANULE - 1) / LAM_GRANULE : 1;
+    size_t rounded = granules * LAM_GRANULE;
+    struct lam_cursor *cursor = &lam_cursors[2 * granules + (holds_pointers != 0)];
+    unsigned long long next = cursor->next;
+    if (lam_unlikely(next == cursor->end)) next = lam_refill(cursor);
+    cursor->next = next + rounded;
+    void **cell = (void **)(uintptr_t)next;
+    if (!cell) lam_unreachable();
+    /* A stale pointer in the padding would keep garbage alive. */
+    if (holds_pointers && size + sizeof(void *) <= rounded) cell[rounded / sizeof(void *) - 1] = 0;
+    return cell;
+}
+
+/* A cell of constant size, not cleared. The caller fills every field before anything else allocates. */
+LAM_INLINE void *lam_new(size_t size) { return lam_new_cell(size, 1); }
+
+/* The same, for a cell in which the collector need not look. It may point into itself. */
+LAM_INLINE void *lam_new_plain(size_t size) { return lam_new_cell(size, 0); }
+
+/* A cleared array. `length` is not negative. */
+void *lam_new_array(ptroff length, size_t element_size, int holds_pointers);
+
+/* Cleared room for `count` elements, with no header. `count` is not negative. */
+void *lam_new_zeroed(ptroff count, size_t size, int holds_pointers);
+
+/* A string whose bytes the caller fills. `length` is from 0 to INT32_MAX. */
+LAM_INLINE struct string *lam_new_string(ptroff length) {
+    struct string *s = lam_new_plain(sizeof(struct string) + (size_t)length);
+    s->len = (int)length;
+    s->data = (char *)(s + 1);
+    return s;
+}
+
+/* Follows each store of a reference into a cell that already existed. Any address will do, the stack's too. */
+LAM_INLINE void lam_touch(const void *field) { lam_cards[(uint32_t)(uintptr_t)field >> LAM_CARD_SHIFT] = 1; }
+
+void lam_touch_range(const void *start, size_t size);
+
+LAM_INLINE double *lam_box_float(double value) {
+    double *box = lam_new_plain(sizeof value);
+    *box = value;
+    return box;
+}
+
+LAM_INLINE void *lam_box_bytes(const void *value, size_t size, int holds_pointers) {
+    return __builtin_memcpy(lam_new_cell(size, holds_pointers), value, size);
+}
+
+/* Has `closure`, a `struct lambda_exp *`, called with `object` once nothing else can reach that. A null or static
+   object is ignored. Finalizers run only in `lam_collect` and in this function. */
+void lam_finalize(void *object, void *closure);
+
+#endif

@@ -1,0 +1,56 @@
+/* The text: one scratch buffer, in which `show`, `print` and interpolation build their result. */
+#ifndef LAM_TEXT_H
+#define LAM_TEXT_H
+
+#include "lam_heap.h"
+
+struct lam_text {
+    char *start, *next, *end;
+};
+
+extern struct lam_text lam_text;
+
+void lam_text_grow(size_t more);
+
+/* Gives the end of the text, with room for `size` bytes there. The caller moves `lam_text.next` past what it writes. */
+LAM_INLINE char *lam_text_reserve(size_t size) {
+    if (lam_unlikely((size_t)(lam_text.end - lam_text.next) < size)) lam_text_grow(size);
+    return lam_text.next;
+}
+
+LAM_INLINE void lam_text_char(unsigned char c) {
+    char *at = lam_text_reserve(1);
+    lam_text.next = at + 1;
+    *at = (char)c;
+}
+
+LAM_INLINE void lam_text_bytes(const char *bytes, size_t length) {
+    char *at = lam_text_reserve(length);
+    lam_text.next = at + length;
+    __builtin_memcpy(at, bytes, length);
+}
+
+void lam_text_string(struct string *s);
+void lam_text_int(int64_t n);
+void lam_text_unsigned(uint64_t n);
+void lam_text_float(double x);
+void lam_text_f32(float x);
+void lam_text_pointer(const void *pointer);
+void lam_text_quoted_char(unsigned char c);
+void lam_text_quoted_string(struct string *s);
+/* Notes that `object` is being shown; gives 0, and notes nothing, if it already is. Takes constant time. */
+ptroff lam_text_enter(const void *object);
+void lam_text_leave(const void *object);
+
+LAM_INLINE ptroff lam_text_length(void) { return lam_text.next - lam_text.start; }
+
+/* Each of these empties the text. */
+struct string *lam_text_take(void);
+void lam_text_discard(void);
+/* Writes the text to standard output (1) or error (2); gives 0, or the system's error number. */
+ptroff lam_text_print(ptroff stream);
+
+/* Flushes standard output; gives 0, or the system's error number. */
+ptroff lam_flush(void);
+
+#endif

@@ -1,0 +1,23 @@
+/* The running program, as the rest of the runtime sees it. */
+#ifndef LAM_PROGRAM_H
+#define LAM_PROGRAM_H
+
+#include "lam_ops.h"
+
+/* The executable's program and each library that has started, latest first. */
+struct lam_started {
+    const struct lam_program *program;
+    struct lam_started *next;
+};
+
+extern struct lam_started *lam_started;
+/* Whether `lam_run` is in charge of the process, which otherwise belongs to a library's host. */
+extern int lam_owns_process;
+
+/* Flushes output, reports `problem`, and exits with status 70. */
+LAM_NORETURN void lam_die(const char *problem);
+LAM_NORETURN void lam_out_of_memory(void);
+/* `realloc` for `count` elements, which never fails. */
+void *lam_resize(void *memory, size_t count, size_t element_size);
+
+#endif

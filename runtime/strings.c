@@ -1,0 +1,45 @@
+/* Ordering and hashing strings. */
+#include <string.h>
+
+#include "lam_ops.h"
+
+ptroff lam_string_compare(struct string *a, struct string *b) {
+    int shorter = a->len < b->len ? a->len : b->len;
+    int order = 0;
+    if (shorter) {
+        order = (unsigned char)a->data[0] - (unsigned char)b->data[0];
+        if (!order) order = memcmp(a->data, b->data, (size_t)shorter);
+    }
+    if (!order) order = a->len - b->len;
+    return (order > 0) - (order < 0);
+}
+
+LAM_INLINE uint64_t load(const unsigned char *bytes, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
+    return word;
+}
+
+/* One wide multiplication takes in 16 bytes. The factors are added back so that a zero in one cannot erase the other. */
+LAM_INLINE uint64_t absorb(uint64_t state, uint64_t first, uint64_t second) {
+    first ^= 0x452821e638d01377u;
+    second ^= state;
+    return lam_fold_product(first, second) + (first ^ (second << 32 | second >> 32));
+}
+
+ptroff lam_hash_string(ptroff seed, struct string *s) {
+    const unsigned char *bytes = (const unsigned char *)s->data;
+    size_t length = (size_t)s->len;
+    uint64_t state = ((uint64_t)seed * 0x243f6a8885a308d3u + length + 1) * 0xbe5466cf34e90c6du;
+    /* The last bytes are read by two loads that may overlap, which the length in the state makes up for. */
+    if (length >= 8) {
+        const unsigned char *end = bytes + length;
+        for (; end - bytes > 16; bytes += 16) state = absorb(state, load(bytes, 8), load(bytes + 8, 8));
+        state = absorb(state, load(length > 16 ? end - 16 : bytes, 8), load(end - 8, 8));
+    } else if (length >= 4) {
+        state = absorb(state, load(bytes, 4), load(bytes + length - 4, 4));
+    } else if (length) {
+        state = absorb(state, bytes[0] | (uint64_t)bytes[length / 2] << 8, bytes[length - 1]);
+    }
+    return (ptroff)lam_fold_product(state, 0x9e3779b97f4a7c15u);
+}

@@ -1,0 +1,145 @@
+/* The text's buffer, quoting, and writing the text out. Numbers are in text_numbers.c. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "platform.h"
+#include "program.h"
+#include "tally.h"
+
+/* A buffer that has grown beyond this is given back when it is emptied. */
+#define LARGEST_KEPT_BUFFER ((ptrdiff_t)1 << 24)
+
+static char first_buffer[1024];
+struct lam_text lam_text = {first_buffer, first_buffer, first_buffer + sizeof first_buffer};
+
+void lam_text_grow(size_t more) {
+    size_t length = (size_t)lam_text_length(), capacity = 2 * length + more;
+    int is_first = lam_text.start == first_buffer;
+    char *start = lam_resize(is_first ? NULL : lam_text.start, capacity, 1);
+    if (is_first) memcpy(start, first_buffer, length);
+    lam_text = (struct lam_text){start, start + length, start + capacity};
+}
+
+void lam_text_discard(void) {
+    if (lam_unlikely(lam_text.end - lam_text.start > LARGEST_KEPT_BUFFER)) {
+        free(lam_text.start);
+        lam_text.start = first_buffer;
+        lam_text.end = first_buffer + sizeof first_buffer;
+    }
+    lam_text.next = lam_text.start;
+}
+
+struct string *lam_text_take(void) {
+    size_t length = (size_t)lam_text_length();
+    if (length > INT32_MAX) lam_out_of_memory();
+    struct string *s = lam_new_string((ptroff)length);
+    /* The cell and the buffer both have a whole granule here, and one fixed copy is quicker than a call. */
+    if (length - 1 < LAM_GRANULE) memcpy(s + 1, lam_text.start, LAM_GRANULE);
+    else memcpy(s + 1, lam_text.start, length);
+    lam_text_discard();
+    return s;
+}
+
+void lam_text_string(struct string *s) {
+    if (s->len) lam_text_bytes(s->data, (size_t)s->len);
+}
+
+/* ---- Quoting ---- */
+
+static void write_hexadecimal(uintptr_t n, int digits) {
+    while (digits--) lam_text_char((unsigned char)"0123456789abcdef"[n >> 4 * digits & 15]);
+}
+
+void lam_text_pointer(const void *pointer) {
+    if (!pointer) {
+        lam_text_bytes("null", 4);
+        return;
+    }
+    lam_text_bytes("0x", 2);
+    write_hexadecimal((uintptr_t)pointer, (67 - __builtin_clzll((uintptr_t)pointer)) / 4);
+}
+
+/* Writes one byte as it must stand between `quote`s, in ASCII. */
+static void write_escaped(unsigned char c, unsigned char quote) {
+    unsigned char letter = c == '\n' ? 'n' : c == '\r' ? 'r' : c == '\t' ? 't' : c == 0 ? '0' : 0;
+    if (letter || c == quote || c == '\\') {
+        lam_text_char('\\');
+        lam_text_char(letter ? letter : c);
+    } else if (c < ' ' || c > '~') {
+        lam_text_bytes("\\x", 2);
+        write_hexadecimal(c, 2);
+    } else {
+        lam_text_char(c);
+    }
+}
+
+void lam_text_quoted_char(unsigned char c) {
+    lam_text_char('\'');
+    write_escaped(c, '\'');
+    lam_text_char('\'');
+}
+
+/* The length of the valid UTF-8 sequence of several bytes that starts at `at`, or 0. */
+static size_t sequence_length(const unsigned char *at, size_t available) {
+    size_t length = *at < 0xc2 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : *at < 0xf5 ? 4 : 0;
+    if (!length || length > available) return 0;
+    /* The second byte's range rules out overlong forms, surrogates and values past U+10FFFF. */
+    if (at[1] < (*at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80)) return 0;
+    if (at[1] > (*at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf)) return 0;
+    for (size_t i = 2; i < length; i++)
+        if ((at[i] & 0xc0) != 0x80) return 0;
+    return length;
+}
+
+void lam_text_quoted_string(struct string *s) {
+    const unsigned char *bytes = (const unsigned char *)s->data;
+    size_t length = (size_t)s->len;
+    lam_text_char('"');
+    for (size_t at = 0; at < length;) {
+        size_t sequence = sequence_length(bytes + at, length - at);
+        if (sequence) {
+            lam_text_bytes(s->data + at, sequence);
+            at += sequence;
+        } else {
+            if (bytes[at] == '$' && at + 1 < length && bytes[at + 1] == '{') lam_text_char('\\');
+            write_escaped(bytes[at++], '"');
+        }
+    }
+    lam_text_char('"');
+}
+
+/* ---- Cycles ---- */
+
+static struct lam_tally being_shown;
+
+ptroff lam_text_enter(const void *object) {
+    if (lam_tally_add(&being_shown, object) == 1) return 1;
+    lam_tally_subtract(&being_shown, object);
+    return 0;
+}
+
+void lam_text_leave(const void *object) { lam_tally_subtract(&being_shown, object); }
+
+/* ---- Output ---- */
+
+/* The reason why a write has just failed. It is reported once: the stream then counts as sound again. */
+static ptroff write_error(FILE *stream) {
+    int error = errno ? errno : EIO;
+    if (error == EPIPE && lam_owns_process) lam_platform_end_quietly();
+    clearerr(stream);
+    return error;
+}
+
+ptroff lam_flush(void) {
+    errno = 0;
+    return fflush(stdout) != 0 || ferror(stdout) ? write_error(stdout) : 0;
+}
+
+ptroff lam_text_print(ptroff stream) {
+    FILE *file = stream == 2 ? stderr : stdout;
+    ptroff error = stream == 2 ? lam_flush() : 0;
+    if (!lam_platform_write(file, lam_text.start, (size_t)lam_text_length())) error = write_error(file);
+    lam_text_discard();
+    return error;
+}

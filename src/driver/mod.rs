@@ -1,0 +1,3 @@
+//! Loading modules, running the C compiler, and the cache.
+
+pub mod embedded;
