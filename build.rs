@@ -30,6 +30,7 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     println!("cargo::rerun-if-changed=runtime");
     println!("cargo::rerun-if-changed=Cargo.lock");
+    lalrpop::Configuration::new().use_cargo_dir_conventions().emit_rerun_directives(true).process()?;
 
     let runtime = package.join("runtime");
     let collector = find_collector(&package)?;

@@ -1,5 +1,9 @@
 //! Errors and warnings. Each is worded beside the check that finds it; this module only carries and renders them.
 
+mod render;
+
+pub use render::render;
+
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,10 @@
 //! Source files, places in them, and interned names. Knows nothing of Lam's syntax.
 
+mod decode;
+
 use std::path::PathBuf;
+
+pub use decode::decode;
 
 /// An interned identifier: `Copy`, and compared by address.
 pub type Name = ustr::Ustr;
@@ -68,6 +72,12 @@ impl SourceFile {
     /// The line that holds a byte offset, counted from 1.
     pub fn line(&self, offset: u32) -> u32 {
         self.line_starts.partition_point(|&start| start <= offset) as u32
+    }
+
+    /// The column of a byte offset in its line, counted in characters from 1.
+    pub fn column(&self, offset: u32) -> u32 {
+        let line_start = self.line_starts[self.line(offset) as usize - 1];
+        self.text[line_start as usize..offset as usize].trim_start_matches('\u{feff}').chars().count() as u32 + 1
     }
 
     /// The byte offset at which a line, counted from 1, starts.

@@ -1,3 +1,74 @@
 //! Text to syntax tree. Knows nothing of what names mean.
 
 pub mod ast;
+mod builder;
+mod expected;
+pub(crate) mod lexer;
+mod literal;
+mod mistakes;
+mod operators;
+mod recovery;
+pub(crate) mod token;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused_qualifications, missing_docs)]
+    grammar,
+    "/syntax/grammar.rs"
+);
+
+use std::cell::Cell;
+
+use lalrpop_util::ParseError;
+
+use crate::diagnostic::Diagnostic;
+use crate::source::FileId;
+use builder::Builder;
+use expected::Stuck;
+use recovery::Recovery;
+use token::{Kind, Token};
+
+/// No syntax tree is deeper than this, so later stages may recurse freely on a large stack.
+pub const DEEPEST_TREE: u32 = 20_000;
+
+/// The most syntax errors reported for one file.
+const MOST_ERRORS: usize = 30;
+
+/// Parses a file. Whatever could not be read is reported, and is missing from the tree or stands in it as an `Error`;
+/// after an unfinished `p.` or `List::` stands an empty name.
+pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
+    let lexer::Lexed { mut tokens, comments, mut errors } = lexer::lex(file, text);
+    let mut builder = Builder::new(file, text, comments);
+    let mut recovery = Recovery::new(tokens.len());
+    let mut from = 0;
+    while let Err((at, expected)) = parse_from(&mut builder, &tokens, from) {
+        let stuck = Stuck { file, text, tokens: &tokens, at, expected };
+        let Some(repair) = recovery.plan(&stuck, at - from, &mut errors) else { break };
+        repair.apply(&mut tokens);
+        let offset = builder.rewind();
+        from = tokens.partition_point(|token| token.start < offset || token.end <= offset && token.kind != Kind::End);
+    }
+    errors.append(&mut builder.errors);
+    errors.sort_by_key(|error| error.span.start);
+    errors.dedup_by_key(|error| error.span.start);
+    errors.truncate(MOST_ERRORS);
+    (builder.tree, errors)
+}
+
+/// Adds to `builder` the definitions from token `from` on. Fails with the index of the first token that does not fit,
+/// and the grammar's names for those that would have.
+fn parse_from(builder: &mut Builder, tokens: &[Token], from: usize) -> Result<(), (usize, Vec<String>)> {
+    let current = Cell::new(from);
+    let feed = (from..tokens.len()).flat_map(|at| {
+        current.set(at);
+        let Token { kind, start, end } = tokens[at];
+        let before = (kind == Kind::CloseBrace).then(|| {
+            let previous = tokens[at.saturating_sub(1)].end.min(start);
+            (previous, Kind::BeforeBrace, previous)
+        });
+        before.into_iter().chain([(start, kind, end)])
+    });
+    grammar::FileParser::new().parse(builder, feed).map_err(|error| match error {
+        ParseError::UnrecognizedToken { expected, .. } => (current.get(), expected),
+        _ => (current.get(), Vec::new()),
+    })
+}

@@ -1,0 +1,83 @@
+//! A diagnostic as text, with excerpts of the source.
+
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use super::{Diagnostic, Severity};
+use crate::source::{SourceFile, Sources, Span};
+
+/// How many bytes of a line are shown on either side of the start of a span.
+const REACH: usize = 120;
+
+/// The text ends with a newline.
+pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> String {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+    };
+    let related = diagnostic.related.iter().map(|(span, label)| (AnnotationKind::Context, *span, label));
+    let mut excerpts: Vec<Excerpt> = Vec::new();
+    for (kind, span, label) in
+        [(AnnotationKind::Primary, diagnostic.span, &diagnostic.label)].into_iter().chain(related)
+    {
+        let shared = excerpts.iter().position(|excerpt| excerpt.holds(span));
+        if shared.is_none() {
+            excerpts.push(Excerpt::around(span, &sources.files[span.file]));
+        }
+        let index = shared.unwrap_or(excerpts.len() - 1);
+        excerpts[index].annotate(kind, span, label);
+    }
+    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+    for excerpt in excerpts {
+        group = excerpt.add_to(group);
+    }
+    let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    renderer.term_width(3 * REACH).render(&[group]) + "\n"
+}
+
+/// One line of a file, or the part of a very long one that is near a span.
+struct Excerpt<'a> {
+    file: &'a SourceFile,
+    /// The span that it was made for.
+    focus: Span,
+    shown: std::ops::Range<usize>,
+    is_cut: bool,
+    annotations: Vec<Annotation<'a>>,
+}
+
+impl<'a> Excerpt<'a> {
+    fn around(focus: Span, file: &'a SourceFile) -> Self {
+        let (text, at) = (&file.text, focus.start as usize);
+        let line_start = file.line_start(file.line(focus.start)).unwrap_or(0) as usize;
+        let line_start =
+            if line_start == 0 && text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { line_start };
+        let line_end = line_start + text[line_start..].lines().next().map_or(0, str::len);
+        let is_near = |&other: &usize| text.is_char_boundary(other) && other.abs_diff(at) <= REACH;
+        let start = (line_start.max(at.saturating_sub(REACH))..=at).find(is_near).unwrap_or(line_start).min(line_end);
+        let end = (start..=line_end.min(at + REACH)).rfind(is_near).unwrap_or(start);
+        Self { file, focus, shown: start..end, is_cut: start > line_start, annotations: Vec::new() }
+    }
+
+    fn holds(&self, span: Span) -> bool {
+        span.file == self.focus.file && (self.shown.start..=self.shown.end).contains(&(span.start as usize))
+    }
+
+    /// A span that goes on to further lines is marked to the end of its first.
+    fn annotate(&mut self, kind: AnnotationKind, span: Span, label: &'a str) {
+        let place = |offset: u32| (offset as usize).clamp(self.shown.start, self.shown.end) - self.shown.start;
+        let annotation = kind.span(place(span.start)..place(span.end));
+        self.annotations.push(annotation.label((!label.is_empty()).then_some(label)));
+    }
+
+    fn add_to(self, group: Group<'a>) -> Group<'a> {
+        let path = self.file.path.to_string_lossy();
+        let line = self.file.line(self.focus.start) as usize;
+        let snippet = Snippet::source(&self.file.text[self.shown]).line_start(line).annotations(self.annotations);
+        if !self.is_cut && !self.file.text.is_empty() {
+            return group.element(snippet.path(path));
+        }
+        // The renderer would count columns from the cut.
+        let origin = Origin::path(path).line(line).char_column(self.file.column(self.focus.start) as usize);
+        group.element(origin).element(snippet)
+    }
+}

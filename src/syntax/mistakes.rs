@@ -1,0 +1,289 @@
+//! Messages of their own for the habits that programmers bring from C and OCaml. Consulted only once parsing has
+//! failed, so nothing here can refuse a valid program.
+
+use super::builder::is_capitalised;
+use super::expected::Stuck;
+use super::token::Kind::{self, *};
+use crate::diagnostic::Diagnostic;
+
+/// A message and its help.
+type Advice = (&'static str, &'static str);
+
+pub const C_POINTER: Advice =
+    ("Lam has no `*` pointers", "structs and arrays are shared by reference already; a pointer for C is `<int>ptr p`");
+const CONS: Advice = ("`::` follows the name of a module", "to put an element before a list, write `#[head, ..tail]`");
+const LET_FUNCTION: Advice = (
+    "`let` does not define functions",
+    "write `int f(int x) => ...;`, which may be recursive, or `let f = fun (x) => ...;`",
+);
+
+pub fn recognise(stuck: &Stuck) -> Option<Diagnostic> {
+    let (offset, (message, help)) = foreign_word(stuck).or_else(|| block_after_arrow(stuck)).or_else(|| {
+        from_ocaml(stuck).or_else(|| from_c(stuck)).or_else(|| misplaced(stuck)).map(|advice| (0, advice))
+    })?;
+    Some(Diagnostic::error(stuck.span(stuck.token(offset)), message).help(help))
+}
+
+/// A keyword of another language, which is an ordinary name here, shortly before the error.
+fn foreign_word(stuck: &Stuck) -> Option<(isize, Advice)> {
+    let is_used_as_keyword = |offset| stuck.kind(offset + 1).is_atom() || stuck.kind(offset + 1).is_keyword();
+    let nearby =
+        (-12..=0).rev().take_while(|&offset| offset == 0 || !matches!(stuck.kind(offset), Semicolon | CloseBrace));
+    nearby.filter(|&offset| stuck.kind(offset) == Name).find_map(|offset| {
+        let advice = match stuck.word(offset) {
+            "match" if offset < 0 && (stuck.kind(0) == With || is_used_as_keyword(offset)) => {
+                ("Lam's `match` is called `switch`", "write `switch value { case Some[x] => ...; default => ...; }`")
+            }
+            "rec" if stuck.kind(offset - 1) == Let => LET_FUNCTION,
+            "then" if offset == 0 => ("Lam has no `then`", "write `if (c) a(); else b();`, or `c ? a : b` for a value"),
+            "when" if offset == 0 => ("a guard starts with `if`", "write `case pattern if condition`"),
+            "catch" if offset == 0 => {
+                ("Lam's `catch` is called `with`", "write `try { ... } with { case Failure[why]: ... }`")
+            }
+            "and" | "or" | "not" | "mod" if offset == 0 || offset == -1 && is_used_as_keyword(offset) => {
+                ("this word is not an operator", "the operators are `&&`, `||`, `!` and `%`")
+            }
+            "throw" if offset < 0 && is_used_as_keyword(offset) => {
+                ("Lam's `throw` is called `raise`", "write `raise Failure[\"why\"];`")
+            }
+            "enum" if offset < 0 && stuck.kind(0) == OpenBrace => {
+                ("Lam has no `enum`", "write `union colour { void Red; void Green; }`")
+            }
+            "static" | "inline" | "volatile" | "register"
+                if offset < -1 && stuck.kind(offset + 1) != Assign && stuck.kind(0) == Name =>
+            {
+                (
+                    "Lam has no storage classes or qualifiers but `const`",
+                    "remove this word; a definition is private unless it is `pub`",
+                )
+            }
+            "unsigned" | "signed" | "long" | "short" if offset == -2 && stuck.kind(0) == Name => {
+                ("a type is one word", "the integer types are `int`, `i8` to `i64`, and `u8` to `u64`")
+            }
+            _ => return None,
+        };
+        Some((offset, advice))
+    })
+}
+
+/// `=> { statements }`, which reads as a struct literal until it fails.
+fn block_after_arrow(stuck: &Stuck) -> Option<(isize, Advice)> {
+    let brace = stuck.open_brackets().next()?;
+    if stuck.tokens[brace].kind != OpenBrace || stuck.tokens[brace.checked_sub(1)?].kind != FatArrow {
+        return None;
+    }
+    let inside = stuck.tokens[brace + 1..].iter().map(|token| token.kind);
+    let has_statements = inside.take_while(|&kind| kind != CloseBrace).any(|kind| kind == Semicolon);
+    let is_struct_literal = !has_statements && stuck.tokens.get(brace + 2).is_some_and(|token| token.kind == Assign);
+    let before = stuck.tokens[..brace - 1].iter().rev().map(|token| token.kind);
+    let is_arm = before
+        .take_while(|kind| !matches!(kind, Semicolon | FatArrow | Fun))
+        .any(|kind| matches!(kind, Case | Default));
+    let help = match is_arm {
+        true => "for statements in an arm, make the switch a statement, with arms like `case pattern: ...`",
+        false => "remove the `=>`: a block follows the parameters directly, as in `fun () { n = 1; }`",
+    };
+    (!is_struct_literal)
+        .then_some((brace as isize - 1 - stuck.at as isize, ("`=>` takes an expression, not a block", help)))
+}
+
+/// The innermost open bracket, and the token before it.
+fn enclosing(stuck: &Stuck) -> Option<(Kind, Kind)> {
+    let open = stuck.open_brackets().next()?;
+    Some((open.checked_sub(1).map_or(End, |before| stuck.tokens[before].kind), stuck.tokens[open].kind))
+}
+
+fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
+    let follows_operand = stuck.expects("%");
+    let is_in_pattern = stuck.expects("as");
+    let touches = stuck.token(-1).end == stuck.token(0).start;
+    Some(match [-3, -2, -1, 0].map(|offset| stuck.kind(offset)) {
+        [.., Let] if stuck.expects("import") => (
+            "`let` stands only inside a function",
+            "a global is `int x = 1;` or `_ x = 1;`, and a function `int f(int x) => ...;`",
+        ),
+        [Let, Name, Name, Name | OpenParen] | [_, Let, Name, OpenParen] if !is_capitalised(stuck.word(-1)) => {
+            LET_FUNCTION
+        }
+        [_, Let, Name, Colon] => {
+            ("a type comes before its name", "write `int x = 1;`, or leave the type out: `let x = 1;`")
+        }
+        [_, OpenParen | Comma, Name, Colon] if stuck.expects("NAME") => {
+            ("a type comes before its name", "write `int x`")
+        }
+        [.., DoubleColon] if follows_operand || is_in_pattern => CONS,
+        [_, Name, DoubleColon, _] if !is_capitalised(stuck.word(-2)) => CONS,
+        [_, Name, DoubleColon, OpenBracket | OpenList] => CONS,
+        [.., Fun, Name | Underscore] | [.., CloseParen, Arrow] if stuck.kind(-1) == Fun || stuck.expects("=>") => (
+            "a function is written `fun (x) => ...`, or `int f(int x) => ...;`",
+            "parameters go in parentheses, and a named function's result type comes first",
+        ),
+        [.., Arrow] if is_in_pattern => {
+            ("an arm's pattern is followed by `=>` or `:`", "`=>` gives a value, and `:` starts statements")
+        }
+        [.., Bar] if stuck.expects("case") && !follows_operand => {
+            ("an arm starts with `case`", "write `case pattern => value;`")
+        }
+        [.., Name, OpenParen] if is_in_pattern => {
+            ("a constructor's payload goes in square brackets", "write `Some[x]`")
+        }
+        [.., Plus | Minus | Star | Slash, Dot] if touches => {
+            ("floats use the same operators as integers", "remove the dot")
+        }
+        [.., Less, Greater] if touches && stuck.expects("sizeof") => ("`<>` is not an operator", "write `!=`"),
+        [.., Colon, Assign] if touches => ("`:=` is not an operator", "any variable can be assigned with `=`"),
+        _ if (-2..=0).any(|offset| stuck.kind(offset) == OpenParen && stuck.kind(offset + 1) == Star)
+            && rest_of_line(stuck).contains(" *)") =>
+        {
+            ("`(*` does not start a comment", "write `/* ... */` or `// ...`")
+        }
+        [.., OpenParen, CloseParen] if stuck.expects("sizeof") && !stuck.kind(-2).is_keyword() => {
+            ("`()` is not a value", "a function that has nothing to give is `void`; a block that does nothing is `{}`")
+        }
+        [.., Comma]
+            if follows_operand
+                && enclosing(stuck)
+                    .is_some_and(|(before, open)| open == OpenParen && !matches!(before, If | While)) =>
+        {
+            ("a tuple is written in square brackets", "write `[a, b]`")
+        }
+        [.., Semicolon]
+            if follows_operand
+                && matches!(enclosing(stuck), Some((_, OpenBracket | OpenList | OpenArray)))
+                && rest_of_line(stuck).contains(']') =>
+        {
+            ("elements are separated by commas", "write `#[1, 2]` for a list, or `[|1, 2|]` for an array")
+        }
+        [.., If] if stuck.expects("sizeof") => ("`if` is a statement, and has no value", "write `condition ? a : b`"),
+        [.., In, _] if stuck.expects("{") && !stuck.expects("sizeof") => (
+            "as a statement, `let ... in` takes a block",
+            "end the `let` with `;` in place of `in`: it binds to the end of the block",
+        ),
+        [.., Name, Name]
+            if matches!(stuck.word(-1), "list" | "array" | "option")
+                && stuck.kind(-2) != Greater
+                && !stuck.starts_line() =>
+        {
+            ("a type's arguments go in angle brackets before it", "write `<int>list`")
+        }
+        _ => return None,
+    })
+}
+
+fn rest_of_line<'a>(stuck: &Stuck<'a>) -> &'a str {
+    stuck.text[stuck.token(0).start as usize..].lines().next().unwrap_or_default()
+}
+
+fn from_c(stuck: &Stuck) -> Option<Advice> {
+    const ARRAY: Advice = (
+        "an array's type is written `<int>array`",
+        "write `<int, 0..9>array a;`, or `<int>array a = Array::make(10, 0);`",
+    );
+    let follows_operand = stuck.expects("%");
+    let wants_operand = stuck.expects("sizeof");
+    let is_declaring = !follows_operand && !wants_operand && !stuck.expects("as");
+    Some(match [-3, -2, -1, 0].map(|offset| stuck.kind(offset)) {
+        [.., Name, OpenBracket] if is_declaring => ARRAY,
+        [Name, OpenBracket, CloseBracket, Name] if !stuck.starts_line() => ARRAY,
+        [.., Name, Star] if is_declaring => C_POINTER,
+        [_, Name, Star, CloseParen] => C_POINTER,
+        [_, _, Star, Name] if is_declaring => {
+            ("Lam has no `*` to follow a pointer", "write `p[0]`; structs need no following")
+        }
+        [.., Star] if wants_operand && stuck.kind(1) == Name && stuck.kind(-1) != Star => {
+            ("Lam has no `*` to follow a pointer", "write `p[0]`; structs need no following")
+        }
+        [.., Ampersand] if wants_operand => (
+            "Lam has no `&` to take an address",
+            "structs and arrays are shared by reference already; return a tuple for several results",
+        ),
+        [OpenParen, Name, CloseParen, next] if next.is_atom() && follows_operand && !stuck.kind(-4).ends_operand() => {
+            ("a conversion is written like a call", "write `int(x)` or `float(n)`")
+        }
+        [.., Increment | Decrement] if wants_operand => {
+            ("`++` and `--` come after the variable", "write `x++;`, as a statement of its own")
+        }
+        [.., Increment | Decrement] if follows_operand => {
+            ("`++` and `--` are statements, and have no value", "write `x++;` on its own, before or after this")
+        }
+        [.., Assign] if follows_operand && matches!(enclosing(stuck), Some((If | While, OpenParen))) => {
+            ("a condition cannot assign", "compare with `==`, or assign in a statement before this")
+        }
+        [.., Assign | Update] if follows_operand => (
+            "an assignment is a statement, and has no value",
+            "compare with `==`; a lambda that assigns needs a block, as in `fun () { n = 1; }`",
+        ),
+        [_, Name, Colon, _] if stuck.expects("do") && !stuck.expects("return") => (
+            "only a loop can have a label",
+            "there is no `goto`: use `break label;`, `continue label;`, `return` or an exception",
+        ),
+        [.., Colon] if matches!(enclosing(stuck), Some((For, OpenParen))) => {
+            ("a loop over elements uses `in`", "write `for (x in items)`")
+        }
+        [.., Struct | Union] if stuck.kind(1) == Name && stuck.kind(2) != OpenBrace && stuck.expects("<<") => {
+            ("a type is named without `struct` or `union`", "write `point p`")
+        }
+        [.., Typedef, Struct | Union] => {
+            ("a struct needs no `typedef`", "write `struct point { int x, y; }`; its type is `point`")
+        }
+        [.., Name, Less] if is_declaring => {
+            ("a type's arguments come before its name", "write `<int>list`, or `struct <'a>box`")
+        }
+        [_, Const, Name, Assign] => ("a constant needs a type", "write `const int N = 8;`, or `_` for the type"),
+        [.., Range] if stuck.kind(1) == Dot && stuck.expects("<<") => (
+            "a function takes a fixed number of arguments",
+            "pass a list or an array; wrap a variadic C function in a small C file",
+        ),
+        [.., If | While | For | ForIn, _] if stuck.expects("(") && !wants_operand => (
+            "the header of an `if`, `while` or `for` goes in parentheses",
+            "write `if (condition) ...`, or `for (x in items) ...`",
+        ),
+        [_, OpenBrace, _, Comma] | [.., OpenBrace, Dot] if stuck.expects("with") || stuck.kind(0) == Dot => (
+            "a literal in braces is a struct, and names its fields",
+            "write `{x = 1, y = 2}`, or `[|1, 2|]` for an array",
+        ),
+        _ => return None,
+    })
+}
+
+/// Lam's own forms, in a place where they cannot stand.
+fn misplaced(stuck: &Stuck) -> Option<Advice> {
+    let is_in_pattern = stuck.expects("null") && !stuck.expects("sizeof");
+    Some(match stuck.kind(0) {
+        FatArrow if stuck.expects(":") && (stuck.expects("as") || stuck.kind(-1) == Default) => (
+            "a switch that starts a statement has arms like `case pattern: statements`",
+            "for its value, write `return switch ...;` or `let x = switch ...;`",
+        ),
+        Colon if stuck.expects("=>") && (stuck.expects("as") || stuck.kind(-1) == Default) => {
+            ("a switch that gives a value has arms like `case pattern => value;`", "write `=>` in place of `:`")
+        }
+        FatArrow | OpenBrace if stuck.kind(-1) == CloseParen && stuck.expects("++") => (
+            "a function inside another needs its result type",
+            "write the type, or `_`, before its name; if this is a call, end it with `;`",
+        ),
+        Float if is_in_pattern || stuck.kind(-1) == Minus && !stuck.expects("sizeof") => {
+            ("a float cannot be a pattern", "test it in a guard: `case x if x == 1.5`")
+        }
+        OpenArray if is_in_pattern => ("an array cannot be a pattern", "test its `.length` and elements in a guard"),
+        StringHead if is_in_pattern => ("a pattern cannot hold `${...}`", "test the string in a guard"),
+        Return | Break | Continue | Try | While | For | ForIn if stuck.expects("sizeof") && !stuck.starts_line() => {
+            ("this is a statement, and a value is needed here", "move it to a statement of its own")
+        }
+        Range | RangeBelow if stuck.expects("%") && !stuck.expects("]") => {
+            ("a range stands only in the header of a `for`", "`List::range(low, high)` makes a list")
+        }
+        Struct | OptStruct | Union | Class | Typedef | Exception | Import
+            if stuck.expects("return") && stuck.starts_line() =>
+        {
+            ("this can be defined only at the top level", "move it out of the function")
+        }
+        Pub if stuck.expects("}") => (
+            "only a top-level definition can be `pub`",
+            "a `pub` type shows all of its fields, constructors and methods",
+        ),
+        Else if stuck.expects("return") => {
+            ("this `else` has no `if`", "several statements after an `if` need braces, and no `;` follows the `}`")
+        }
+        _ => return None,
+    })
+}
