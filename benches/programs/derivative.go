@@ -91,7 +91,7 @@ func derive(e *expr) *expr {
 	case product:
 		return add(mul(f, derive(g)), mul(g, derive(f)))
 	case power:
-		return mul(e, add(mul(mul(g, derive(f)), pow(f, minusOne)), mul(&expr{kind: logarithm, f: f}, derive(g))))
+		return add(mul(mul(g, derive(f)), pow(f, add(g, minusOne))), mul(mul(e, &expr{kind: logarithm, f: f}), derive(g)))
 	}
 	return mul(derive(f), pow(f, minusOne))
 }

@@ -31,7 +31,7 @@ let rec derive e =
   | X -> Const 1
   | Add (f, g) -> add (derive f) (derive g)
   | Mul (f, g) -> add (mul f (derive g)) (mul g (derive f))
-  | Pow (f, g) -> mul e (add (mul (mul g (derive f)) (pow f (Const (-1)))) (mul (Ln f) (derive g)))
+  | Pow (f, g) -> add (mul (mul g (derive f)) (pow f (add g (Const (-1))))) (mul (mul e (Ln f)) (derive g))
   | Ln f -> mul (derive f) (pow f (Const (-1)))
 
 let rec leaves = function

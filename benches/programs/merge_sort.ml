@@ -1,12 +1,12 @@
 (* Twin of merge_sort.lam. *)
 
-let[@tail_mod_cons] rec merge (a : int list) b =
+let rec merge (a : int list) b =
   match a, b with
   | [], rest | rest, [] -> rest
   | x :: xs, y :: ys -> if x <= y then x :: merge xs b else y :: merge a ys
 
-let[@tail_mod_cons] rec merge_pairs = function
-  | a :: b :: rest -> let run = merge a b in run :: merge_pairs rest
+let rec merge_pairs = function
+  | a :: b :: rest -> merge a b :: merge_pairs rest
   | runs -> runs
 
 let rec merge_all = function [] -> [] | [ sorted ] -> sorted | runs -> merge_all (merge_pairs runs)

@@ -1,7 +1,10 @@
 // Twin of queens.lam.
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"os"
+)
 
 type placement struct {
 	column int
@@ -33,6 +36,8 @@ func placements(size, rows int) []*placement {
 }
 
 func main() {
-	size := argument(1)
-	fmt.Println(len(placements(size, size)))
+	for position := 1; position < len(os.Args); position++ {
+		size := argument(position)
+		fmt.Println(len(placements(size, size)))
+	}
 }

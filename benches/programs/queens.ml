@@ -14,5 +14,7 @@ let rec placements size rows =
   else List.fold_left (fun found placed -> add_queen size placed found) [] (placements size (rows - 1))
 
 let () =
-  let size = int_of_string Sys.argv.(1) in
-  Printf.printf "%d\n" (List.length (placements size size))
+  for position = 1 to Array.length Sys.argv - 1 do
+    let size = int_of_string Sys.argv.(position) in
+    Printf.printf "%d\n" (List.length (placements size size))
+  done

@@ -1,0 +1,3 @@
+(* Twin of hello.lam. *)
+
+let () = print_endline "Hello, world"
