@@ -1,6 +1,8 @@
 //! The back end as one call: a checked program in, C out.
 
-use crate::source::Name;
+use crate::check::tree::Program;
+use crate::diagnostic::Diagnostic;
+use crate::source::{Name, Sources};
 
 /// What the generated C is for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,4 +38,9 @@ pub struct Output {
     pub header: Option<String>,
     /// Whether the program uses C pointers or headers, and so needs `-fno-strict-aliasing`.
     pub uses_c: bool,
+}
+
+/// Turns a program without errors into C.
+pub fn generate(_program: &Program, _sources: &Sources, _options: &Options) -> Result<Output, Diagnostic> {
+    todo!("the back end")
 }

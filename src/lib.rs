@@ -1,4 +1,20 @@
-//! The Lam compiler.
+//! The Lam compiler: source in, diagnostics or C out.
+//!
+//! [`analyse`] reads a program through [`Files`], which may be the [`Disk`] or a map of texts, and checks it.
+//! [`Analysis::generate`] then gives its C. Neither prints, writes a file or runs a C compiler: that is the job of
+//! [`driver`], over which the `lamc` command is a thin layer.
+//!
+//! ```
+//! use std::collections::HashMap;
+//!
+//! let files = HashMap::from([("hello.lam".into(), r#"void main() { println("hello"); }"#.to_owned())]);
+//! let analysis = lamc::analyse("hello.lam".as_ref(), &files)?;
+//! assert_eq!(analysis.diagnostics, []);
+//!
+//! let output = analysis.generate(&lamc::Options::default()).expect("the program has no errors");
+//! assert!(output.units[0].contains("int main("));
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 pub mod check;
 pub mod diagnostic;
@@ -7,3 +23,63 @@ pub mod generate;
 pub mod source;
 pub mod syntax;
 pub mod types;
+
+pub use diagnostic::Diagnostic;
+pub use driver::files::{Disk, Files};
+pub use generate::{Entry, Options, Output};
+
+use driver::load::{Loaded, load};
+use std::io;
+use std::path::Path;
+
+/// Only the pages that are used take memory. A quarter of what `ulimit -v` of 4 GiB allows.
+const STACK_SIZE: usize = 1 << 30;
+
+/// Runs `work` on a stack that is large enough for any stage, unless the current one already is.
+pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, work)
+}
+
+/// A program that has been read and checked, whether or not it has errors.
+#[derive(Debug)]
+pub struct Analysis {
+    pub sources: source::Sources,
+    /// The syntax of each module, by `ModuleId`. The root is last.
+    pub modules: Vec<check::ParsedModule>,
+    pub program: check::tree::Program,
+    /// Errors and warnings; [`diagnostic::render`] shows one with its source.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Reads and checks the program whose root file is `root`. Fails only if that file cannot be read.
+pub fn analyse(root: &Path, files: &dyn Files) -> io::Result<Analysis> {
+    analyse_for(&Entry::Main, root, files)
+}
+
+/// Like [`analyse`], for a program that will be generated with `entry`.
+pub fn analyse_for(entry: &Entry, root: &Path, files: &dyn Files) -> io::Result<Analysis> {
+    on_large_stack(|| load(root, files, entry).map(Analysis::of))
+}
+
+impl Analysis {
+    fn of(Loaded { sources, modules, mut diagnostics, damage }: Loaded) -> Self {
+        let (program, found) = check::check(&sources, &modules);
+        diagnostics.extend(found.into_iter().filter(|diagnostic| !damage.explains(diagnostic)));
+        Self { sources, modules, program, diagnostics }
+    }
+
+    /// The program as C, or its first error.
+    pub fn generate(&self, options: &Options) -> Result<Output, Diagnostic> {
+        match self.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+            Some(error) => Err(error.clone()),
+            None => on_large_stack(|| generate::generate(&self.program, &self.sources, options)),
+        }
+    }
+}
+
+impl Drop for Analysis {
+    /// Freeing a tree recurses as deeply as making it did.
+    fn drop(&mut self) {
+        on_large_stack(|| drop((std::mem::take(&mut self.modules), std::mem::take(&mut self.program))));
+    }
+}

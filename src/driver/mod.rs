@@ -1,3 +1,25 @@
-//! Loading modules, running the C compiler, and the cache.
+//! Everything that touches the outside world: source files, the C compiler, the cache and the outputs.
 
+mod bundle;
+mod cache;
+mod compile;
+mod console;
 pub mod embedded;
+mod error;
+pub mod files;
+mod headers;
+mod inputs;
+mod link;
+pub mod load;
+pub mod output;
+mod products;
+mod project;
+mod runtime;
+mod toolchain;
+
+pub use bundle::emit_bundle;
+pub use console::Console;
+pub use error::{Error, Result};
+pub use products::{build, cached_executable, emit_c};
+pub use project::{Project, Request};
+pub use toolchain::COptions;

@@ -1,0 +1,172 @@
+//! The command line, and the request that it stands for.
+
+use clap::builder::NonEmptyStringValueParser as NonEmpty;
+use clap::{Args, Parser, Subcommand, ValueHint};
+use lamc::driver::{COptions, Request};
+use lamc::{Entry, Options};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// The compiler for Lam: C's syntax, ML's types and a garbage collector.
+#[derive(Parser)]
+#[command(name = "lamc", version, propagate_version = true, after_help = AFTER_HELP)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the time of each stage
+    #[arg(long, global = true)]
+    pub timings: bool,
+}
+
+const AFTER_HELP: &str = "\
+CC names the C compiler, and CFLAGS adds to its flags. The cache is in $XDG_CACHE_HOME/lamc, or ~/.cache/lamc.
+Status 0 is success, 1 a fault in the program or its build, and 2 a wrong command line.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build a native executable, or a library for C
+    Build {
+        #[command(flatten)]
+        program: Program,
+        /// The file to write [default: the source's name, in the current folder]
+        #[arg(short, long, value_name = "OUT", allow_hyphen_values = true)]
+        output: Option<PathBuf>,
+        /// Build the `export` functions as libNAME.a or libNAME.so, with NAME.h and lam.h beside it
+        #[arg(long, conflicts_with = "static_link")]
+        lib: bool,
+        #[command(flatten)]
+        code: Code,
+    },
+    /// Build into the cache, unless nothing has changed, and run
+    Run {
+        #[command(flatten)]
+        program: Program,
+        #[command(flatten)]
+        code: Code,
+        /// The program's arguments
+        #[arg(last = true, value_name = "ARGS")]
+        arguments: Vec<OsString>,
+    },
+    /// Report errors and warnings, and build nothing
+    Check {
+        #[command(flatten)]
+        program: Program,
+    },
+    /// Run the `test` blocks of a file and its imports
+    #[command(mut_arg("more", |more| more.value_name("FILTER|C_FILE").help(TEST_OPERANDS)))]
+    Test {
+        #[command(flatten)]
+        program: Program,
+        #[command(flatten)]
+        code: Code,
+    },
+    /// Print the generated C, or write a folder that `make` builds
+    EmitC {
+        #[command(flatten)]
+        program: Program,
+        /// The file to write [default: standard output]
+        #[arg(short, long, value_name = "OUT.c", allow_hyphen_values = true)]
+        output: Option<PathBuf>,
+        /// Write the C, the runtime and a Makefile to this folder
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "lib"], value_hint = ValueHint::DirPath)]
+        bundle: Option<PathBuf>,
+        /// Give the C of a library, which needs no `main`
+        #[arg(long)]
+        lib: bool,
+        #[command(flatten)]
+        code: Code,
+    },
+    /// Print the size, alignment and field offsets of each type
+    Layout {
+        #[command(flatten)]
+        program: Program,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+const TEST_OPERANDS: &str = "Run only the tests whose names hold FILTER; C files to compile in";
+
+/// What a program is made of.
+#[derive(Args)]
+pub struct Program {
+    /// The program's root file
+    #[arg(value_name = "FILE.lam")]
+    file: PathBuf,
+    /// C files to compile in, and .o, .a or .so files to link
+    #[arg(value_name = "C_FILE")]
+    pub more: Vec<PathBuf>,
+    /// The C compiler's command [default: $CC, or cc]
+    #[arg(long, value_hint = ValueHint::CommandName, help_heading = "C")]
+    cc: Option<OsString>,
+    /// Look for headers in this folder too
+    #[arg(short = 'I', value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "C")]
+    include_folders: Vec<PathBuf>,
+    /// Look for libraries in this folder too
+    #[arg(short = 'L', value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "C")]
+    library_folders: Vec<PathBuf>,
+    /// Link this library
+    #[arg(short = 'l', value_name = "NAME", help_heading = "C", value_parser = NonEmpty::new())]
+    libraries: Vec<String>,
+    /// Define a macro for headers and C files
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "C", value_parser = NonEmpty::new())]
+    macros: Vec<String>,
+}
+
+/// How it is compiled.
+#[derive(Args, Default)]
+pub struct Code {
+    /// -O0 builds quickly and does not optimise; any other level is the default
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: Vec<u8>,
+    /// Add debugging information, in terms of the Lam source
+    #[arg(short = 'g')]
+    debug: bool,
+    /// Link no shared library
+    #[arg(long = "static")]
+    static_link: bool,
+    /// Leave out a pass of the optimiser
+    #[arg(long, value_name = "NAME", help_heading = "Finding faults")]
+    no_pass: Vec<String>,
+    /// Check the intermediate code after every pass
+    #[arg(long, help_heading = "Finding faults")]
+    verify: bool,
+    /// Collect very often, and overwrite what is freed
+    #[arg(long, help_heading = "Finding faults")]
+    gc_stress: bool,
+}
+
+/// Whether an operand after the root file is one that the C compiler takes.
+pub fn is_c_input(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| ["c", "o", "a"].iter().any(|known| extension == *known))
+        || is_shared_library(file)
+}
+
+pub fn is_shared_library(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".so") || name.contains(".so.")
+}
+
+impl Program {
+    pub fn request(self, code: Code, entry: Entry) -> Request {
+        let options = Options {
+            optimise: code.level.last() != Some(&0),
+            line_directives: code.debug,
+            disabled_passes: code.no_pass.iter().map(|name| name.as_str().into()).collect(),
+            verify: code.verify || cfg!(debug_assertions),
+            // Units share symbols, which a library must not show to its host.
+            split: entry != Entry::Library,
+            entry,
+        };
+        let c = COptions {
+            compiler: self.cc,
+            files: self.more,
+            include_folders: self.include_folders,
+            library_folders: self.library_folders,
+            libraries: self.libraries.into_iter().map(Into::into).collect(),
+            macros: self.macros.into_iter().map(Into::into).collect(),
+            static_link: code.static_link,
+        };
+        Request { root: self.file, options, c, stress: code.gc_stress }
+    }
+}

@@ -1,0 +1,22 @@
+//! Why a command failed.
+
+use super::files::reason;
+use std::io;
+use std::path::Path;
+
+#[derive(Debug)]
+pub enum Error {
+    /// The program has errors, which the console has shown.
+    Reported,
+    /// A fault that has no place in the source.
+    Message(String),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    /// For `map_err`: "cannot `verb` `path`: the system's reason".
+    pub fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl FnOnce(io::Error) -> Self + 'a {
+        move |error| Self::Message(format!("cannot {verb} `{}`: {}", path.display(), reason(&error)))
+    }
+}

@@ -1,0 +1,162 @@
+//! Reads the types of a probe's variables out of its object file.
+
+use super::c_type::{CKind, CSignature, CType};
+use gimli::{AttributeValue, DebuggingInformationEntry, EndianSlice, RelocateReader, RunTimeEndian, UnitRef};
+use gimli::{Reader as _, constants as dw};
+use object::{Object, ObjectSection, RelocationMap};
+use rustc_hash::FxHashMap;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Reader<'a> = RelocateReader<EndianSlice<'a, RunTimeEndian>, &'a Section<'a>>;
+type Entry<'a> = DebuggingInformationEntry<Reader<'a>>;
+
+/// In an object that has not been linked, offsets into other sections are still relocations.
+#[derive(Debug, Default)]
+struct Section<'a> {
+    bytes: &'a [u8],
+    relocations: RelocationMap,
+}
+
+impl gimli::Relocate for &Section<'_> {
+    fn relocate_address(&self, offset: usize, value: u64) -> gimli::Result<u64> {
+        Ok(self.relocations.relocate(offset as u64, value))
+    }
+
+    fn relocate_offset(&self, offset: usize, value: usize) -> gimli::Result<usize> {
+        Ok(self.relocations.relocate(offset as u64, value as u64) as usize)
+    }
+}
+
+/// For each pointer variable whose name is `prefix` and a number: the type that it points to, by that number.
+pub fn read(object: &[u8], prefix: &str) -> Result<FxHashMap<usize, CType>> {
+    let file = object::File::parse(object)?;
+    let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
+    let sections = gimli::DwarfSections::load(|id| -> Result<Section> {
+        let Some(section) = file.section_by_name(id.name()) else { return Ok(Section::default()) };
+        let mut relocations = RelocationMap::default();
+        for (offset, relocation) in section.relocations() {
+            // The kinds that are refused locate code and thread-local data, not types.
+            let _ = relocations.add(&file, offset, relocation);
+        }
+        Ok(Section { bytes: section.data()?, relocations })
+    })?;
+    let dwarf = sections.borrow(|section| RelocateReader::new(EndianSlice::new(section.bytes, endian), section));
+    let unit = dwarf.unit(dwarf.units().next()?.ok_or("no debugging information")?)?;
+    let types = TypeReader(unit.unit_ref(&dwarf));
+
+    let mut answers = FxHashMap::default();
+    let mut entries = unit.entries();
+    while let Some(entry) = entries.next_dfs()? {
+        if entry.tag() == dw::DW_TAG_variable
+            && let Some(number) = types.name(entry)?.strip_prefix(prefix)
+            && let CKind::Pointer(target) = types.type_of(entry)?.kind
+        {
+            answers.insert(number.parse()?, *target);
+        }
+    }
+    Ok(answers)
+}
+
+struct TypeReader<'a, 'unit>(UnitRef<'unit, Reader<'a>>);
+
+impl<'a> TypeReader<'a, '_> {
+    fn name(&self, entry: &Entry<'a>) -> Result<String> {
+        let Some(name) = entry.attr_value(dw::DW_AT_name) else { return Ok(String::new()) };
+        Ok(self.0.attr_string(name)?.to_string_lossy()?.into_owned())
+    }
+
+    fn children(&self, entry: &Entry<'a>) -> Result<Vec<Entry<'a>>> {
+        let mut tree = self.0.entries_tree(Some(entry.offset()))?;
+        let mut nodes = tree.root()?.children();
+        let mut children = Vec::new();
+        while let Some(node) = nodes.next()? {
+            children.push(node.entry().clone());
+        }
+        Ok(children)
+    }
+
+    /// The type that an entry refers to. A record's fields are not followed, so this cannot go round in a circle.
+    fn type_of(&self, entry: &Entry<'a>) -> Result<CType> {
+        let new = |kind, size, spelling| CType { kind, size, constant: false, spelling };
+        let Some(AttributeValue::UnitRef(offset)) = entry.attr_value(dw::DW_AT_type) else {
+            return Ok(new(CKind::Void, 0, "void".to_owned()));
+        };
+        let entry = &self.0.entry(offset)?;
+        let (name, size) = (self.name(entry)?, number(entry, dw::DW_AT_byte_size).unwrap_or(0));
+        let tagged = |keyword| format!("{keyword} {}", if name.is_empty() { "{...}" } else { &name });
+        Ok(match entry.tag() {
+            dw::DW_TAG_base_type => new(base_kind(entry), size, name),
+            dw::DW_TAG_enumeration_type => new(CKind::Integer, size, tagged("enum")),
+            dw::DW_TAG_structure_type => new(CKind::Record { identity: offset.0 }, size, tagged("struct")),
+            dw::DW_TAG_union_type => new(CKind::Record { identity: offset.0 }, size, tagged("union")),
+            dw::DW_TAG_typedef => CType { spelling: name, ..self.type_of(entry)? },
+            dw::DW_TAG_volatile_type | dw::DW_TAG_restrict_type | dw::DW_TAG_atomic_type => self.type_of(entry)?,
+            dw::DW_TAG_const_type => {
+                let inner = self.type_of(entry)?;
+                let spelling = match &inner.spelling {
+                    pointer if pointer.ends_with('*') => format!("{pointer}const"),
+                    other => format!("const {}", other.trim_start_matches("const ")),
+                };
+                CType { constant: true, spelling, ..inner }
+            }
+            dw::DW_TAG_pointer_type => {
+                let target = self.type_of(entry)?;
+                let spelling = match target.spelling.split_once(" (") {
+                    Some((result, params)) if !params.starts_with('*') => format!("{result} (*)({params}"),
+                    _ => format!("{}{}*", target.spelling, if target.spelling.ends_with('*') { "" } else { " " }),
+                };
+                new(CKind::Pointer(Box::new(target)), 8, spelling)
+            }
+            dw::DW_TAG_array_type if !entry.has_attr(dw::DW_AT_GNU_vector) => {
+                let element = self.type_of(entry)?;
+                let count: u64 = self.children(entry)?.iter().map(element_count).product();
+                let (size, spelling) = (element.size * count, format!("{}[{count}]", element.spelling));
+                new(CKind::Array(Box::new(element)), size, spelling)
+            }
+            dw::DW_TAG_subroutine_type => {
+                let signature = self.signature(entry)?;
+                let params = signature.params.iter().map(|param| param.spelling.as_str());
+                let params: Vec<_> = params.chain(signature.variadic.then_some("...")).collect();
+                let params = if params.is_empty() { "void".to_owned() } else { params.join(", ") };
+                let spelling = format!("{} ({params})", signature.result.spelling);
+                new(CKind::Function(signature), 0, spelling)
+            }
+            _ => new(CKind::Other, size, "a vector".to_owned()),
+        })
+    }
+
+    fn signature(&self, function: &Entry<'a>) -> Result<CSignature> {
+        let (params, others): (Vec<_>, Vec<_>) =
+            self.children(function)?.into_iter().partition(|child| child.tag() == dw::DW_TAG_formal_parameter);
+        Ok(CSignature {
+            params: params.iter().map(|param| self.type_of(param)).collect::<Result<_>>()?,
+            variadic: others.iter().any(|child| child.tag() == dw::DW_TAG_unspecified_parameters),
+            result: Box::new(self.type_of(function)?),
+        })
+    }
+}
+
+fn number(entry: &Entry, attribute: gimli::DwAt) -> Option<u64> {
+    entry.attr_value(attribute)?.udata_value()
+}
+
+/// clang gives a dimension's count, and gcc its last index.
+fn element_count(dimension: &Entry) -> u64 {
+    let from_last = || number(dimension, dw::DW_AT_upper_bound).map(|last| last.wrapping_add(1));
+    number(dimension, dw::DW_AT_count).or_else(from_last).unwrap_or(0)
+}
+
+fn base_kind(entry: &Entry) -> CKind {
+    match entry.attr_value(dw::DW_AT_encoding) {
+        Some(AttributeValue::Encoding(dw::DW_ATE_float)) => CKind::Float,
+        Some(AttributeValue::Encoding(
+            dw::DW_ATE_boolean
+            | dw::DW_ATE_signed
+            | dw::DW_ATE_signed_char
+            | dw::DW_ATE_unsigned
+            | dw::DW_ATE_unsigned_char
+            | dw::DW_ATE_UTF,
+        )) => CKind::Integer,
+        _ => CKind::Other,
+    }
+}

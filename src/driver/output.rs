@@ -1,0 +1,51 @@
+//! Writes files whole or not at all.
+
+use super::{Error, Result};
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+/// Permissions of a new file, before the umask.
+pub const PLAIN: u32 = 0o666;
+pub const EXECUTABLE: u32 = 0o777;
+
+/// Replaces the file at `path`, or the one that it links to, in one step. A device or pipe is written to instead.
+pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let written = match fs::metadata(path) {
+        Ok(existing) if !existing.is_file() => fs::write(path, bytes),
+        Ok(_) => path.canonicalize().and_then(|target| replace(&target, bytes, mode)),
+        Err(_) => replace(path, bytes, mode),
+    };
+    written.map_err(Error::cannot("write", path))
+}
+
+pub(super) fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let folder = Path::new(".").join(path.parent().unwrap_or(path));
+    // The temporary file's own error would name a path that the user never gave.
+    let without_path = |error: io::Error| io::Error::from(error.kind());
+    let mut builder = tempfile::Builder::new();
+    let builder = builder.prefix(".lamc-").permissions(Permissions::from_mode(mode));
+    fs::metadata(&folder)?;
+    let mut file = builder.tempfile_in(folder).map_err(without_path)?;
+    file.as_file_mut().write_all(bytes)?;
+    Ok(file.into_temp_path().persist(path)?)
+}
+
+/// Writes to standard output. A reader that has gone, as `head` does, is no fault.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Message(format!("cannot write to standard output: {}", super::files::reason(&error))))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Like [`write`] for a plain file, first creating the folders that lead to it.
+pub fn write_with_folders(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).map_err(Error::cannot("create", folder))?;
+    write(path, bytes, PLAIN)
+}

@@ -1,0 +1,137 @@
+//! What the commands make of a program: an executable, a library, or C.
+
+use super::compile::in_parallel;
+use super::inputs::digest;
+use super::link::Product;
+use super::toolchain::{COptions, Toolchain, generated_flags, level_flags, version_of};
+use super::{Console, Error, Project, Request, Result, output, runtime};
+use crate::{Entry, Options, Output};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Builds an executable, or for `Entry::Library` a `.a` or `.so` with its header and `lam.h` beside it.
+pub fn build(request: &Request, destination: &Path, console: &Console) -> Result<()> {
+    if destination.is_dir() {
+        let message = format!("the output `{}` is a folder; name a file with `-o`", destination.display());
+        return Err(Error::Message(message));
+    }
+    let product = match request.options.entry {
+        Entry::Library if destination.extension().is_some_and(|extension| extension == "a") => Product::Archive,
+        Entry::Library => Product::SharedLibrary(destination.file_name().unwrap_or_default()),
+        Entry::Main | Entry::Tests => Product::Executable,
+    };
+    let mut project = Project::check(request, console)?;
+    project.inputs.protect_from(destination)?;
+    let generated = project.generate(&request.options)?;
+    let objects = project.compile(&generated, product)?;
+    let built = project.link(&objects, product)?;
+
+    let mode = if product == Product::Archive { output::PLAIN } else { output::EXECUTABLE };
+    let mut files = vec![(destination.to_owned(), &built[..], mode)];
+    if let Some(header) = &generated.header {
+        files.push((header_path(destination)?, header.as_bytes(), output::PLAIN));
+        let (path, text) = (destination.with_file_name("lam.h"), runtime::public_header());
+        // The copy that an earlier build left may have become an input.
+        if !std::fs::read(&path).is_ok_and(|present| present == text.as_bytes()) {
+            files.push((path, text.as_bytes(), output::PLAIN));
+        }
+    }
+    files.iter().try_for_each(|(path, ..)| project.inputs.protect_from(path))?;
+    files.iter().try_for_each(|(path, bytes, mode)| output::write(path, bytes, *mode))
+}
+
+/// `dir/libx.so.1` gives `dir/x.h`.
+fn header_path(library: &Path) -> Result<PathBuf> {
+    let name = library.file_name().unwrap_or_default().as_bytes();
+    let end = name.windows(4).position(|part| part == b".so.").or_else(|| name.iter().rposition(|&byte| byte == b'.'));
+    let stem = &name[..end.unwrap_or(name.len())];
+    let stem = stem.strip_prefix(b"lib").filter(|rest| !rest.is_empty()).unwrap_or(stem);
+    if stem == b"lam" {
+        return Err(Error::Message(
+            "a library named `lam` would have the runtime's header; choose another name".into(),
+        ));
+    }
+    Ok(library.with_file_name(OsStr::from_bytes(&[stem, b".h"].concat())))
+}
+
+/// The program's executable in the cache, built first unless nothing that it was made from has changed.
+pub fn cached_executable(request: &Request, console: &Console) -> Result<PathBuf> {
+    let toolchain = match Toolchain::find(&request.c) {
+        Ok(toolchain) => toolchain,
+        Err(error) => return Project::check(request, console).and(Err(error)),
+    };
+    let lamc = std::env::current_exe().ok().map(|lamc| version_of(&lamc));
+    let key = digest((request, std::env::current_dir().ok(), toolchain.identity, lamc));
+    let path = toolchain.cache.path(key, "");
+    if console.stage("searching the cache", || toolchain.cache.find(&path)).is_none() {
+        let mut project = Project::check(request, console)?;
+        let generated = project.generate(&request.options)?;
+        let objects = project.compile(&generated, Product::CachedExecutable)?;
+        let built = project.link(&objects, Product::CachedExecutable)?;
+        toolchain.cache.store(&path, &built, &project.inputs)?;
+    }
+    Ok(path)
+}
+
+/// Writes the program as one C file, or to standard output.
+pub fn emit_c(request: &Request, destination: Option<&Path>, console: &Console) -> Result<()> {
+    let project = Project::check(request, console)?;
+    let text = project.generate(&Options { split: false, ..request.options.clone() })?.units.concat();
+    let Some(destination) = destination else { return output::print(&text) };
+    project.inputs.protect_from(destination)?;
+    output::write(destination, text.as_bytes(), output::PLAIN)
+}
+
+impl Project<'_> {
+    /// The objects of the generated C, then those of the user's C files.
+    fn compile(&mut self, generated: &Output, product: Product) -> Result<Vec<PathBuf>> {
+        let (toolchain, console, options) = (self.toolchain()?, self.console, &self.request.options);
+        let mut common = level_flags(options.optimise, options.line_directives);
+        common.extend(self.preprocessor_flags()?);
+        common.extend(product.is_library().then(|| OsString::from("-fPIC")));
+        let user_flags = [&common[..], &toolchain.user_flags].concat();
+        let own_flags = [generated_flags(generated.uses_c), user_flags.clone()].concat();
+
+        let mut jobs = Vec::new();
+        for unit in &generated.units {
+            jobs.push((toolchain.place_source(unit)?, &own_flags));
+        }
+        let sources = self.request.c.files.iter().filter(|file| COptions::is_source(file));
+        jobs.extend(sources.map(|source| (source.clone(), &user_flags)));
+
+        let done = AtomicUsize::new(0);
+        let results = console.stage("compiling C", || {
+            in_parallel(&jobs, |(source, flags)| {
+                let result = toolchain.compile(source, flags);
+                let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                console.describe(format!("compiling C: {done} of {} files done", jobs.len()));
+                result
+            })
+        });
+        let mut objects = Vec::new();
+        for (index, ((source, _), result)) in jobs.iter().zip(results).enumerate() {
+            let is_generated = index < generated.units.len();
+            let object = result?.map_err(|messages| refusal(source, is_generated, &messages))?;
+            if !is_generated {
+                console.print(&object.warnings);
+            }
+            self.inputs.extend(&object.inputs);
+            objects.push(object.path);
+        }
+        Ok(objects)
+    }
+}
+
+fn refusal(source: &Path, is_generated: bool, messages: &str) -> Error {
+    Error::Message(if is_generated {
+        let start: Vec<_> = messages.lines().take(20).collect();
+        format!(
+            "the C compiler failed; unless CC or CFLAGS is the cause, this is a fault in lamc\n{}",
+            start.join("\n")
+        )
+    } else {
+        format!("cannot compile `{}`\n{messages}", source.display())
+    })
+}
