@@ -1,7 +1,167 @@
-/* The C functions behind the standard library. */
+/* The C functions behind the standard library. None of them raises or checks a range: their Lam callers do both. */
 #ifndef LAM_LIBRARY_H
 #define LAM_LIBRARY_H
 
-#include "lam.h"
+#include "lam_ops.h"
+
+/* ---- Bytes (library_text.c) ---- */
+
+/* The two ranges do not overlap. Short copies are the common ones, and a call would cost more than they do. */
+static inline void lam_copy_bytes(char *to, const char *from, size_t count) {
+    if (count > 16) {
+        __builtin_memcpy(to, from, count);
+    } else if (count >= 8) {
+        __builtin_memcpy(to, from, 8);
+        __builtin_memcpy(to + count - 8, from + count - 8, 8);
+    } else if (count >= 4) {
+        __builtin_memcpy(to, from, 4);
+        __builtin_memcpy(to + count - 4, from + count - 4, 4);
+    } else if (count) {
+        to[0] = from[0];
+        to[count / 2] = from[count / 2];
+        to[count - 1] = from[count - 1];
+    }
+}
+
+void lam_bytes_put(struct string *to, ptroff at, struct string *from);
+/* The two ranges may overlap. */
+void lam_bytes_move(struct string *from, ptroff start, struct string *to, ptroff at, ptroff count);
+/* Moves the text into `to`. */
+void lam_bytes_put_text(struct string *to, ptroff at);
+struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end);
+/* Cuts a string that nothing else has seen. */
+struct string *lam_bytes_shorten(struct string *s, ptroff length);
+ptroff lam_bytes_match(struct string *s, ptroff at, struct string *part);
+/* Both give an index, or -1, in linear time. */
+ptroff lam_bytes_find_byte(struct string *s, unsigned char c, ptroff start, ptroff end);
+ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start);
+/* The line from `start` to the newline at `end`, without a carriage return before that. */
+struct string *lam_bytes_line(struct string *s, ptroff start, ptroff end);
+/* The length of the valid UTF-8 sequence of several bytes that starts at `at`, or 0. */
+ptroff lam_bytes_sequence(struct string *s, ptroff at);
+
+LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
+    char *at = lam_text_reserve((size_t)(end - start));
+    lam_text.next = at + (end - start);
+    lam_copy_bytes(at, s->data + start, (size_t)(end - start));
+}
+
+/* ---- Numbers (library_number.c) ---- */
+
+/* The nearest double to a decimal number; NaN if the range holds anything else. */
+double lam_float_parse(struct string *s, ptroff start, ptroff end);
+void lam_text_fixed(double x, ptroff digits);
+void lam_text_scientific(double x, ptroff digits);
+
+LAM_INLINE ptroff lam_count_ones(ptroff n) { return __builtin_popcountll((uint64_t)n); }
+LAM_INLINE ptroff lam_leading_zeros(ptroff n) { return n ? __builtin_clzll((uint64_t)n) : 64; }
+LAM_INLINE ptroff lam_trailing_zeros(ptroff n) { return n ? __builtin_ctzll((uint64_t)n) : 64; }
+LAM_INLINE ptroff lam_product_overflows(ptroff a, ptroff b) { return __builtin_mul_overflow(a, b, &a); }
+
+__extension__ typedef unsigned __int128 lam_u128;
+LAM_INLINE uint64_t lam_product_high(uint64_t a, uint64_t b) { return (uint64_t)((lam_u128)a * b >> 64); }
+
+LAM_INLINE uint64_t lam_float_to_bits(double x) {
+    uint64_t bits;
+    __builtin_memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+LAM_INLINE double lam_float_of_bits(uint64_t bits) {
+    double x;
+    __builtin_memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+/* These are exact, so the C compiler may work them out as it likes. */
+LAM_INLINE double lam_sqrt(double x) { return __builtin_sqrt(x); }
+LAM_INLINE double lam_floor(double x) { return __builtin_floor(x); }
+LAM_INLINE double lam_ceil(double x) { return __builtin_ceil(x); }
+LAM_INLINE double lam_round(double x) { return __builtin_round(x); }
+LAM_INLINE double lam_trunc(double x) { return __builtin_trunc(x); }
+LAM_INLINE double lam_fmod(double x, double y) { return __builtin_fmod(x, y); }
+LAM_INLINE double lam_copysign(double x, double y) { return __builtin_copysign(x, y); }
+
+/* The rest are libm's under other names. A compiler that knew them would fold constant calls when optimising, and
+   might round differently from libm. */
+#define LAM_QUOTE(text) #text
+#define LAM_SYMBOL(prefix, name) __asm__(LAM_QUOTE(prefix) #name)
+#define LAM_FROM_LIBM(name, ...) \
+    double lam_##name(__VA_ARGS__) LAM_SYMBOL(__USER_LABEL_PREFIX__, name) __attribute__((const))
+LAM_FROM_LIBM(cbrt, double);
+LAM_FROM_LIBM(hypot, double, double);
+LAM_FROM_LIBM(pow, double, double);
+LAM_FROM_LIBM(exp, double);
+LAM_FROM_LIBM(log, double);
+LAM_FROM_LIBM(log2, double);
+LAM_FROM_LIBM(log10, double);
+LAM_FROM_LIBM(sin, double);
+LAM_FROM_LIBM(cos, double);
+LAM_FROM_LIBM(tan, double);
+LAM_FROM_LIBM(asin, double);
+LAM_FROM_LIBM(acos, double);
+LAM_FROM_LIBM(atan, double);
+LAM_FROM_LIBM(atan2, double, double);
+LAM_FROM_LIBM(sinh, double);
+LAM_FROM_LIBM(cosh, double);
+LAM_FROM_LIBM(tanh, double);
+
+/* ---- Files (library_file.c). Failure gives a negative number or null, and leaves its reason in `errno`. ---- */
+
+/* Reads `errno`. */
+ptroff lam_last_error(void);
+struct string *lam_error_text(ptroff error);
+
+ptroff lam_file_open(const char *path);
+/* Gives the number of bytes read, which is 0 at the end. */
+ptroff lam_file_read(ptroff descriptor, struct string *into, ptroff at);
+/* The size of a regular file; 0 for any other. */
+ptroff lam_file_size_hint(ptroff descriptor);
+void lam_file_close(ptroff descriptor);
+ptroff lam_file_is_terminal(ptroff descriptor);
+
+/* A stream is a `FILE`, so that what it still holds is written at exit. */
+void *lam_stream_open(const char *path, ptroff appends);
+ptroff lam_stream_write(void *stream, struct string *s);
+ptroff lam_stream_flush(void *stream);
+ptroff lam_stream_close(void *stream);
+
+/* 1 for a folder, 0 for anything else. */
+ptroff lam_path_is_folder(const char *path);
+ptroff lam_path_size(const char *path);
+/* NaN on failure. */
+double lam_path_modified(const char *path);
+ptroff lam_path_remove(const char *path);
+ptroff lam_path_rename(const char *from, const char *to);
+/* Succeeds too if the folder exists. */
+ptroff lam_folder_make(const char *path);
+ptroff lam_folder_enter(const char *path);
+/* Empty on failure. */
+struct string *lam_folder_current(void);
+/* The names in a folder, each followed by a NUL. `errno` is 0 unless it failed. */
+struct string *lam_folder_list(const char *path);
+
+/* ---- The process (library_process.c), with failure as for files ---- */
+
+LAM_INLINE ptroff lam_argument_count(void) { return lam_argc; }
+LAM_INLINE const char *lam_argument(ptroff index) { return lam_argv[index]; }
+const char *lam_environment_find(const char *name);
+ptroff lam_environment_set(const char *name, const char *value);
+double lam_clock_calendar(void);
+double lam_clock_steady(void);
+double lam_clock_processor(void);
+void lam_clock_sleep(double seconds);
+
+/* Starts a program and gives its process. `arguments` holds `count` strings, each followed by a NUL. Unless `output`
+   is null, it receives a descriptor from which to read the program's standard output. */
+ptroff lam_process_start(struct string *arguments, ptroff count, void *output);
+/* The exit status, or 128 plus the signal that ended the process. */
+ptroff lam_process_wait(ptroff process);
+/* Gives 0 in the copy and its process in the original. */
+ptroff lam_process_fork(void);
+/* Ends the copy, leaving a verdict above 0 for the original. */
+void lam_process_conclude(ptroff verdict);
+/* The latest copy's verdict, or 0 if it ended in another way. */
+ptroff lam_process_verdict(void);
 
 #endif

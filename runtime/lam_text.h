@@ -36,6 +36,8 @@ void lam_text_unsigned(uint64_t n);
 void lam_text_float(double x);
 void lam_text_f32(float x);
 void lam_text_pointer(const void *pointer);
+/* The length of the valid UTF-8 sequence of several bytes that starts at `at`, or 0. */
+size_t lam_utf8_sequence(const unsigned char *at, size_t available);
 void lam_text_quoted_char(unsigned char c);
 void lam_text_quoted_string(struct string *s);
 /* Notes that `object` is being shown; gives 0, and notes nothing, if it already is. Takes constant time. */

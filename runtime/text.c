@@ -80,8 +80,7 @@ void lam_text_quoted_char(unsigned char c) {
     lam_text_char('\'');
 }
 
-/* The length of the valid UTF-8 sequence of several bytes that starts at `at`, or 0. */
-static size_t sequence_length(const unsigned char *at, size_t available) {
+size_t lam_utf8_sequence(const unsigned char *at, size_t available) {
     size_t length = *at < 0xc2 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : *at < 0xf5 ? 4 : 0;
     if (!length || length > available) return 0;
     /* The second byte's range rules out overlong forms, surrogates and values past U+10FFFF. */
@@ -97,7 +96,7 @@ void lam_text_quoted_string(struct string *s) {
     size_t length = (size_t)s->len;
     lam_text_char('"');
     for (size_t at = 0; at < length;) {
-        size_t sequence = sequence_length(bytes + at, length - at);
+        size_t sequence = lam_utf8_sequence(bytes + at, length - at);
         if (sequence) {
             lam_text_bytes(s->data + at, sequence);
             at += sequence;

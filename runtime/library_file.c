@@ -1,0 +1,96 @@
+/* Files and folders. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lam_library.h"
+#include "platform.h"
+
+ptroff lam_last_error(void) { return errno; }
+
+struct string *lam_error_text(ptroff error) { return lam_string_from_c(strerror((int)error)); }
+
+/* ---- Reading ---- */
+
+ptroff lam_file_open(const char *path) { return open(path, O_RDONLY | O_CLOEXEC); }
+
+ptroff lam_file_read(ptroff descriptor, struct string *into, ptroff at) {
+    ssize_t count;
+    do count = read((int)descriptor, into->data + at, (size_t)(into->len - at));
+    while (count < 0 && errno == EINTR);
+    return count;
+}
+
+ptroff lam_file_size_hint(ptroff descriptor) {
+    struct stat status;
+    return fstat((int)descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+void lam_file_close(ptroff descriptor) { close((int)descriptor); }
+
+ptroff lam_file_is_terminal(ptroff descriptor) { return isatty((int)descriptor); }
+
+/* ---- Writing ---- */
+
+void *lam_stream_open(const char *path, ptroff appends) { return fopen(path, appends ? "ae" : "we"); }
+
+ptroff lam_stream_write(void *stream, struct string *s) {
+    return !s->len || lam_platform_write(stream, s->data, (size_t)s->len) ? 0 : -1;
+}
+
+ptroff lam_stream_flush(void *stream) { return fflush(stream); }
+
+ptroff lam_stream_close(void *stream) { return fclose(stream); }
+
+/* ---- Paths ---- */
+
+ptroff lam_path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) ? -1 : S_ISDIR(status.st_mode);
+}
+
+ptroff lam_path_size(const char *path) {
+    struct stat status;
+    return stat(path, &status) ? -1 : status.st_size;
+}
+
+double lam_path_modified(const char *path) {
+    struct stat status;
+    return stat(path, &status) ? __builtin_nan("") : (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+}
+
+ptroff lam_path_remove(const char *path) { return remove(path); }
+
+ptroff lam_path_rename(const char *from, const char *to) { return rename(from, to); }
+
+/* ---- Folders ---- */
+
+ptroff lam_folder_make(const char *path) { return lam_path_is_folder(path) == 1 ? 0 : mkdir(path, 0777); }
+
+ptroff lam_folder_enter(const char *path) { return chdir(path); }
+
+struct string *lam_folder_current(void) {
+    char *path = realpath(".", NULL);
+    int error = errno;
+    struct string *copy = lam_string_from_c(path ? path : "");
+    free(path);
+    errno = error;
+    return copy;
+}
+
+struct string *lam_folder_list(const char *path) {
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (errno = 0, entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
+            lam_text_bytes(entry->d_name, strlen(entry->d_name) + 1);
+    int error = errno;
+    if (folder) closedir(folder);
+    struct string *names = lam_text_take();
+    errno = error;
+    return names;
+}
