@@ -20,6 +20,7 @@ pub mod check;
 pub mod diagnostic;
 pub mod driver;
 pub mod generate;
+pub mod ir;
 pub mod source;
 pub mod syntax;
 pub mod types;

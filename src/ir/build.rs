@@ -1,0 +1,65 @@
+//! Builds a function statement by statement.
+
+use super::{Atom, Block, Expr, Function, Label, Local, LocalId, Origin, Stmt, diverges};
+use crate::source::Name;
+use crate::types::Type;
+
+pub struct Builder {
+    /// Its body is the block being built.
+    pub function: Function,
+}
+
+impl Builder {
+    pub fn new(origin: Origin, result: Type) -> Self {
+        Self { function: Function::new(origin, result) }
+    }
+
+    pub fn param(&mut self, name: impl Into<Name>, ty: Type) -> Atom {
+        self.add_param(Local::new(Some(name.into()), ty)).into()
+    }
+
+    pub fn add_param(&mut self, local: Local) -> LocalId {
+        let param = self.function.add_local(local);
+        self.function.params.push(param);
+        param
+    }
+
+    pub fn push(&mut self, statement: Stmt) {
+        self.function.body.push(statement);
+    }
+
+    pub fn declare(&mut self, local: Local, value: impl Into<Expr>) -> LocalId {
+        let local = self.function.add_local(local);
+        self.push(Stmt::Let(local, value.into()));
+        local
+    }
+
+    /// Declares a mutable temporary that will be assigned before it is read.
+    pub fn declare_blank(&mut self, ty: Type) -> LocalId {
+        self.declare(Local::variable(None, ty), Atom::zero(ty))
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.function.add_label()
+    }
+
+    /// Starts an inner block, giving the outer one to hand back to `close`.
+    pub fn open(&mut self) -> Block {
+        std::mem::take(&mut self.function.body)
+    }
+
+    pub fn close(&mut self, outer: Block) -> Block {
+        std::mem::replace(&mut self.function.body, outer)
+    }
+
+    pub fn has_diverged(&self) -> bool {
+        diverges(&self.function.body)
+    }
+
+    /// Adds a jump, unless it could not be reached.
+    pub fn exit(&mut self, jump: Stmt) {
+        if !self.has_diverged() {
+            self.push(jump);
+        }
+    }
+}

@@ -1,0 +1,302 @@
+//! The one intermediate form: typed, monomorphic, first-order and structured.
+//!
+//! Every operand is an atom, so the order of evaluation is the order of statements. A closure is a top-level function
+//! with its first arguments already supplied. No operation raises by itself: each check is a `Raise`.
+
+mod build;
+mod op;
+mod print;
+mod program;
+mod verify;
+mod walk;
+
+pub use build::Builder;
+pub use op::{Effect, Op};
+pub use program::*;
+pub use walk::{diverges, each_block_mut, each_stmt, each_stmt_mut};
+
+use crate::define_id;
+use crate::source::{Name, Span};
+use crate::types::Type;
+use smallvec::SmallVec;
+
+define_id!(LocalId => Local);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atom {
+    Local(LocalId),
+    /// An integer extended to 64 bits, or the bits of a float as a double. At any other type only zero: null, the
+    /// empty list, `void`, or a value that nothing will read.
+    Bits(Type, i64),
+    Static(StaticId),
+}
+
+pub type Atoms = SmallVec<[Atom; 3]>;
+
+impl Atom {
+    pub const VOID: Self = Self::zero(Type::VOID);
+    pub const TRUE: Self = Self::bool(true);
+    pub const FALSE: Self = Self::bool(false);
+
+    pub const fn zero(ty: Type) -> Self {
+        Self::Bits(ty, 0)
+    }
+
+    pub const fn int(value: i64) -> Self {
+        Self::Bits(Type::INT, value)
+    }
+
+    pub const fn bool(value: bool) -> Self {
+        Self::Bits(Type::BOOL, value as i64)
+    }
+
+    pub fn float(ty: Type, value: f64) -> Self {
+        let rounded = if ty == Type::F32 { f64::from(value as f32) } else { value };
+        Self::Bits(ty, rounded.to_bits() as i64)
+    }
+
+    /// An integer as a value of any numeric type, or of `char` or `bool`.
+    pub fn number(ty: Type, value: i128) -> Self {
+        match (ty, ty.as_int()) {
+            (_, Some(kind)) => Self::Bits(ty, kind.wrap(value) as i64),
+            (Type::FLOAT, _) => Self::float(ty, value as f64),
+            (Type::F32, _) => Self::float(ty, f64::from(value as f32)),
+            _ => Self::Bits(ty, i64::from(value as u8)),
+        }
+    }
+
+    /// The value of a constant integer, character or `bool`.
+    pub fn as_integer(self) -> Option<i128> {
+        match self {
+            Self::Bits(Type::BOOL | Type::CHAR, bits) => Some(bits.into()),
+            Self::Bits(ty, bits) => Some(ty.as_int()?.wrap(bits.into())),
+            _ => None,
+        }
+    }
+
+    pub fn as_float(self) -> Option<f64> {
+        match self {
+            Self::Bits(ty, bits) if ty.is_float() => Some(f64::from_bits(bits as u64)),
+            _ => None,
+        }
+    }
+
+    pub fn as_local(self) -> Option<LocalId> {
+        match self {
+            Self::Local(local) => Some(local),
+            _ => None,
+        }
+    }
+
+    pub fn is_constant(self) -> bool {
+        self.as_local().is_none()
+    }
+}
+
+impl From<LocalId> for Atom {
+    fn from(local: LocalId) -> Self {
+        Self::Local(local)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Expr {
+    pub op: Op,
+    pub args: Atoms,
+}
+
+impl Expr {
+    pub fn new(op: Op, args: impl IntoIterator<Item = Atom>) -> Self {
+        Self { op, args: args.into_iter().collect() }
+    }
+
+    pub fn as_copy(&self) -> Option<Atom> {
+        (self.op == Op::Copy).then(|| self.args[0])
+    }
+}
+
+impl From<Atom> for Expr {
+    fn from(atom: Atom) -> Self {
+        Self::new(Op::Copy, [atom])
+    }
+}
+
+pub type Block = Vec<Stmt>;
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    /// Declares a local, for the rest of the block.
+    Let(LocalId, Expr),
+    Assign(LocalId, Expr),
+    Do(Expr),
+    If(Atom, Block, Block),
+    /// The last block is the default. No case falls into the next.
+    Switch(Atom, Vec<Case>, Block),
+    /// A join point: `Break` continues after it.
+    Labeled(Label, Block),
+    /// Runs until it is left. `Continue` goes to `step`, which cannot see the body's locals.
+    Loop {
+        label: Label,
+        body: Block,
+        step: Block,
+    },
+    /// Counts up from one bound to the other, both read once. The body does not assign the counter.
+    For {
+        label: Label,
+        counter: LocalId,
+        bounds: [Atom; 2],
+        inclusive: bool,
+        body: Block,
+    },
+    Break(Label),
+    Continue(Label),
+    /// A call here is a tail call. It is never inside a `Try` that catches.
+    Return(Expr),
+    /// Raises if the condition holds. The atoms are the condition, the exception and the site.
+    Raise(Raising, [Atom; 3]),
+    Try {
+        catches: Catches,
+        body: Block,
+        exception: LocalId,
+        handler: Block,
+    },
+    Unreachable,
+    /// The statements that follow come from this source, for debuggers.
+    Line(Span),
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub values: Vec<Atom>,
+    pub body: Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Raising {
+    Afresh,
+    /// What a handler caught and does not deal with.
+    Again,
+}
+
+/// The exceptions that a handler must see. It may see any other that is on its way to a handler above.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Catches {
+    All,
+    /// With none, the handler only tidies up, which is needless when the program is about to end.
+    Only(Vec<u32>),
+}
+
+impl Catches {
+    pub fn any(&self) -> bool {
+        !matches!(self, Self::Only(selectors) if selectors.is_empty())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Local {
+    /// Absent for a temporary.
+    pub name: Option<Name>,
+    pub ty: Type,
+    pub mutable: bool,
+    pub storage: Storage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// As the table of layouts says.
+    Standard,
+    /// A tuple, union or struct held as its parts, with no cell.
+    Flat,
+    /// A reference to a cell in this frame.
+    Stack,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub origin: Origin,
+    pub linkage: Linkage,
+    pub params: Vec<LocalId>,
+    pub result: Type,
+    pub result_storage: Storage,
+    pub tail_calls: TailCalls,
+    pub locals: Vec<Local>,
+    pub labels: u32,
+    pub body: Block,
+    /// Cleared once nothing reaches the function.
+    pub live: bool,
+}
+
+/// A function's part in cycles of tail calls through closures, which only the C compiler can turn into jumps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TailCalls {
+    Unconstrained,
+    /// The C compiler may inline it into a function on a cycle, so nothing may point into its frame.
+    CalledFromCycle,
+    /// Likewise, and it returns a slot and takes no argument on the stack.
+    OnCycle,
+}
+
+/// Who calls a function, and so which of its parts passes may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// Only `Op::Call`, once `passes::entry_points` has run.
+    Internal,
+    /// The `fnc` of closures of a type; its first parameters are what they capture.
+    Closure { ty: Type, captures: usize },
+    /// A method table.
+    Method,
+    /// C, through a function pointer.
+    Callback,
+    /// C, by this name.
+    Export(Name),
+    /// The runtime.
+    Runtime,
+}
+
+impl Function {
+    pub fn new(origin: Origin, result: Type) -> Self {
+        Self {
+            origin,
+            linkage: Linkage::Internal,
+            params: Vec::new(),
+            result,
+            result_storage: Storage::Standard,
+            tail_calls: TailCalls::Unconstrained,
+            locals: Vec::new(),
+            labels: 0,
+            body: Vec::new(),
+            live: true,
+        }
+    }
+
+    pub fn add_local(&mut self, local: Local) -> LocalId {
+        self.locals.push(local);
+        LocalId::new(self.locals.len() - 1)
+    }
+
+    pub fn add_temporary(&mut self, ty: Type) -> LocalId {
+        self.add_local(Local::new(None, ty))
+    }
+
+    pub fn add_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    pub fn param_types(&self) -> impl Iterator<Item = Type> {
+        self.params.iter().map(|&param| self.locals[param].ty)
+    }
+}
+
+impl Local {
+    pub fn new(name: Option<Name>, ty: Type) -> Self {
+        Self { name, ty, mutable: false, storage: Storage::Standard }
+    }
+
+    pub fn variable(name: Option<Name>, ty: Type) -> Self {
+        Self { mutable: true, ..Self::new(name, ty) }
+    }
+}

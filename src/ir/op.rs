@@ -1,0 +1,166 @@
+//! The operations, each with its type and its effect.
+
+use super::{Atom, Expr, ExternId, FunctionId, GlobalId, Local, Program};
+use crate::check::tree::{BinaryOp, UnaryOp};
+use crate::types::{Type, TypeKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Copy,
+    Unary(UnaryOp),
+    /// On scalars; `==` on references compares addresses. A divisor is not zero.
+    Binary(BinaryOp),
+    /// `(index, length)`: whether the index is negative or not less than the length.
+    Outside,
+    /// Between numbers, characters and `bool`.
+    Convert(Type),
+    /// The same address at another type, or as an `int`.
+    Retype(Type),
+    /// A variant's cell, from its fields. See `Types::field_types`.
+    Construct(Type, u32),
+    /// A field, by variant and index.
+    Field(u32, u32),
+    /// `(struct, value)`
+    SetField(u32),
+    /// `(C struct, value)`: a copy with one field changed.
+    WithField(u32),
+    /// The address of a field, of a cell or of a C struct behind a pointer.
+    FieldAddress(u32, u32),
+    /// The address of a mutable local.
+    LocalAddress,
+    /// `(address, value)`: stores a reference in a slot or local that was left blank.
+    Fill,
+    /// A union's selector, or the number of an object's class.
+    Tag,
+    /// From a flat value to a cell.
+    Box,
+    /// From a cell to a flat value.
+    Unbox,
+    /// `(length)`: an array of zero bits.
+    NewArray(Type),
+    /// An array of the operands.
+    ArrayOf(Type),
+    /// Of an array or a string.
+    Length,
+    /// `(array, string or pointer, index)`, counting from 0.
+    Element,
+    /// `(array, string or pointer, index, value)`
+    SetElement,
+    /// `(from, start, to, at, count)`
+    CopyElements,
+    /// `(array or pointer, index)`, as a pointer of this type.
+    ElementAddress(Type),
+    Global(GlobalId),
+    SetGlobal(GlobalId),
+    Call(FunctionId),
+    /// A closure of this type, whose captures are the function's first arguments.
+    Closure(Type, FunctionId),
+    CallClosure,
+    /// Through this slot of the first operand's method table.
+    CallMethod(u32),
+    /// A C function pointer of this type.
+    FunctionAddress(Type, FunctionId),
+    CallPointer,
+    Extern(ExternId),
+}
+
+/// What an operation may do, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Effect {
+    /// At most allocates.
+    None,
+    Reads,
+    Writes,
+}
+
+impl Op {
+    /// Whether Lam code runs, which may raise.
+    pub fn is_call(self) -> bool {
+        matches!(self, Op::Call(_) | Op::CallClosure | Op::CallMethod(_))
+    }
+
+    pub fn function_mut(&mut self) -> Option<&mut FunctionId> {
+        match self {
+            Op::Call(function) | Op::Closure(_, function) | Op::FunctionAddress(_, function) => Some(function),
+            _ => None,
+        }
+    }
+
+    pub fn function(mut self) -> Option<FunctionId> {
+        self.function_mut().copied()
+    }
+}
+
+impl Program<'_> {
+    pub fn effect(&self, op: Op) -> Effect {
+        match op {
+            Op::Field(..) | Op::Element | Op::Global(_) | Op::Tag | Op::Unbox => Effect::Reads,
+            Op::Extern(id) => self.externs[id.index()].effect,
+            Op::SetField(_)
+            | Op::Fill
+            | Op::SetElement
+            | Op::CopyElements
+            | Op::SetGlobal(_)
+            | Op::Call(_)
+            | Op::CallClosure
+            | Op::CallMethod(_)
+            | Op::CallPointer => Effect::Writes,
+            _ => Effect::None,
+        }
+    }
+
+    pub fn atom_type(&self, locals: &[Local], atom: Atom) -> Type {
+        match atom {
+            Atom::Local(local) => locals[local.index()].ty,
+            Atom::Bits(ty, _) => ty,
+            Atom::Static(id) => self.statics[id.index()].ty,
+        }
+    }
+
+    pub fn expr_type(&self, locals: &[Local], expr: &Expr) -> Type {
+        let first = || self.atom_type(locals, expr.args[0]);
+        match expr.op {
+            Op::Binary(op) if op.is_comparison() => Type::BOOL,
+            Op::Outside => Type::BOOL,
+            Op::Copy | Op::Unary(_) | Op::Binary(_) | Op::WithField(_) | Op::Box | Op::Unbox => first(),
+            Op::Convert(ty)
+            | Op::Retype(ty)
+            | Op::Construct(ty, _)
+            | Op::NewArray(ty)
+            | Op::ArrayOf(ty)
+            | Op::ElementAddress(ty)
+            | Op::Closure(ty, _)
+            | Op::FunctionAddress(ty, _) => ty,
+            Op::Field(variant, index) => self.types.field_type(first(), variant, index),
+            Op::FieldAddress(variant, index) => {
+                let owner = self.pointer_target(first()).unwrap_or(first());
+                self.pointer_to(self.types.field_type(owner, variant, index))
+            }
+            Op::LocalAddress => self.pointer_to(first()),
+            Op::Tag | Op::Length => Type::INT,
+            Op::Element => self.element_type(first()),
+            Op::Global(global) => self.globals[global].ty,
+            Op::Call(function) => self.functions[function].result,
+            Op::CallClosure | Op::CallPointer => self.signature(first()).result,
+            Op::CallMethod(slot) => self.signature(self.slot_type(first(), slot)).result,
+            Op::Extern(id) => self.externs[id.index()].result,
+            Op::SetField(_) | Op::Fill | Op::SetElement | Op::CopyElements | Op::SetGlobal(_) => Type::VOID,
+        }
+    }
+
+    /// What indexing an array, string or pointer gives.
+    pub fn element_type(&self, container: Type) -> Type {
+        self.types.kind(container).parts().next().unwrap_or(Type::CHAR)
+    }
+
+    pub fn pointer_target(&self, ty: Type) -> Option<Type> {
+        match self.types.kind(ty) {
+            TypeKind::Pointer { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    pub fn pointer_to(&self, target: Type) -> Type {
+        self.types.intern(TypeKind::Pointer { target, constant: false })
+    }
+}

@@ -1,0 +1,251 @@
+//! A whole program's tables: functions, globals, constant data, classes and what it uses of C.
+
+use super::{Atom, Effect, Expr, Function, Linkage, Op, each_stmt};
+use crate::define_id;
+use crate::source::{Name, Span};
+use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::ops::RangeInclusive;
+
+define_id!(FunctionId => Function);
+define_id!(GlobalId => Global);
+define_id!(StaticId => Static);
+define_id!(ExternId => Extern);
+
+pub struct Program<'t> {
+    pub types: &'t Types,
+    pub functions: Vec<Function>,
+    pub globals: Vec<Global>,
+    pub statics: IndexSet<Static, FxBuildHasher>,
+    pub externs: IndexSet<Extern, FxBuildHasher>,
+    /// The program's own C headers, in order.
+    pub headers: Vec<String>,
+    /// The method table of each class that has objects.
+    pub method_tables: IndexMap<DeclId, Vec<FunctionId>, FxBuildHasher>,
+    /// The number of each class and of its last descendant: descendants follow their ancestor.
+    pub class_numbers: FxHashMap<DeclId, RangeInclusive<i64>>,
+    /// The types that C can reach. Their values may have been built by C, so nothing may be assumed beyond the
+    /// table of layouts.
+    pub exposed: FxHashSet<Type>,
+    /// The structs whose fields are never assigned and whose identity is never asked for: as good as tuples.
+    pub value_structs: FxHashSet<Type>,
+    pub c_stores_references: bool,
+    /// Initialises the globals and, in an executable, runs the program and gives its status.
+    pub start: FunctionId,
+    pub write_exception: FunctionId,
+}
+
+/// Where a function came from, for names and comments.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// Absent for what is derived from a type.
+    pub module: Option<ModuleId>,
+    /// The enclosing class and functions, then the function's own name.
+    pub path: Vec<Name>,
+    pub type_args: Vec<Type>,
+    /// The function's name in source, or a lambda's start.
+    pub span: Option<Span>,
+    /// A word that tells a function made by a pass from the one that it was made from.
+    pub variant: Option<&'static str>,
+}
+
+impl Origin {
+    pub fn derived(name: &str, type_args: &[Type]) -> Self {
+        Self { module: None, path: vec![name.into()], type_args: type_args.to_vec(), span: None, variant: None }
+    }
+
+    pub fn variant(&self, variant: &'static str) -> Self {
+        Self { variant: Some(variant), ..self.clone() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: Name,
+    pub module: ModuleId,
+    pub ty: Type,
+    /// Whether anything but its initialisation stores to it.
+    pub assigned: bool,
+    pub initialiser: Option<FunctionId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Static {
+    pub ty: Type,
+    pub data: Data,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Data {
+    String(Vec<u8>),
+    /// Bytes with a NUL after them, as a pointer.
+    CString(Vec<u8>),
+    /// The `file.lam:line` of a raise.
+    Site(String),
+    EmptyArray,
+    /// An `Op::Construct` or `Op::Closure` of constants.
+    Cell(Expr),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Extern {
+    pub c_name: Name,
+    pub access: Access,
+    pub params: Vec<Type>,
+    pub result: Type,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// A call of the runtime, with values in their Lam layout.
+    Runtime,
+    /// A constant of the runtime.
+    RuntimeValue,
+    /// The others use a name from one of the program's headers.
+    Call,
+    Read,
+    Write,
+}
+
+impl<'t> Program<'t> {
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        self.functions.push(function);
+        FunctionId::new(self.functions.len() - 1)
+    }
+
+    pub fn add_static(&mut self, ty: Type, data: Data) -> Atom {
+        Atom::Static(StaticId::new(self.statics.insert_full(Static { ty, data }).0))
+    }
+
+    pub fn string(&mut self, bytes: impl Into<Vec<u8>>) -> Atom {
+        self.add_static(Type::STRING, Data::String(bytes.into()))
+    }
+
+    pub fn static_data(&self, atom: Atom) -> Option<&Data> {
+        match atom {
+            Atom::Static(id) => Some(&self.statics[id.index()].data),
+            _ => None,
+        }
+    }
+
+    /// Constant data for an expression that builds an immutable cell from constants.
+    pub fn make_static(&mut self, expr: &Expr) -> Option<Atom> {
+        let ty = match expr.op {
+            Op::Construct(ty, _) if self.is_immutable(ty) => ty,
+            Op::Closure(ty, _) if expr.args.is_empty() => ty,
+            _ => return None,
+        };
+        let is_data = |atom: &Atom| match atom {
+            Atom::Bits(ty, _) => !self.types.is_c_struct(*ty),
+            other => other.is_constant(),
+        };
+        expr.args.iter().all(is_data).then(|| self.add_static(ty, Data::Cell(expr.clone())))
+    }
+
+    /// Whether cells of this type never change and have no identity, so that they may be shared or never made.
+    pub fn is_immutable(&self, ty: Type) -> bool {
+        self.types.has_slots(ty) || self.value_structs.contains(&ty)
+    }
+
+    pub fn add_extern(&mut self, declaration: Extern) -> Op {
+        Op::Extern(ExternId::new(self.externs.insert_full(declaration).0))
+    }
+
+    /// A function of the runtime. Its parameters are left to the C compiler to check.
+    pub fn runtime(&mut self, c_name: &str, result: Type, effect: Effect) -> Op {
+        self.add_extern(Extern { c_name: c_name.into(), access: Access::Runtime, params: Vec::new(), result, effect })
+    }
+
+    pub fn site_type(&self) -> Type {
+        self.types.intern(TypeKind::Pointer { target: Type::CHAR, constant: true })
+    }
+
+    pub fn signature(&self, function: Type) -> Signature {
+        match self.types.kind(function) {
+            TypeKind::Function(signature) | TypeKind::CFunction(signature) => signature,
+            other => unreachable!("{other:?} is not a function"),
+        }
+    }
+
+    pub fn class_of(&self, ty: Type) -> Option<DeclId> {
+        match self.types.kind(ty) {
+            TypeKind::Named(decl, _) if self.types.decls[decl].as_class().is_some() => Some(decl),
+            _ => None,
+        }
+    }
+
+    /// The type, without `this`, of a slot in a class's method table.
+    pub fn slot_type(&self, class: Type, slot: u32) -> Type {
+        let class = self.types.decl_of(class).and_then(|decl| decl.as_class());
+        class.expect("only objects have methods").slots[slot as usize].ty
+    }
+
+    /// The classes whose objects a value of type `class` may hold, with their method tables.
+    pub fn possible_classes(&self, class: Type) -> impl Iterator<Item = (DeclId, &[FunctionId])> {
+        let family = self.class_of(class).map(|class| &self.class_numbers[&class]);
+        let belongs = move |class: &DeclId| family.is_some_and(|all| all.contains(self.class_numbers[class].start()));
+        self.method_tables.iter().filter(move |(class, _)| belongs(class)).map(|(class, table)| (*class, &**table))
+    }
+
+    pub fn is_standard(&self, function: FunctionId) -> bool {
+        self.functions[function].origin.module.is_some_and(|module| self.types.modules[module].standard)
+    }
+
+    pub fn live_functions(&self) -> Vec<FunctionId> {
+        (0..self.functions.len()).map(FunctionId::new).filter(|&id| self.functions[id].live).collect()
+    }
+
+    /// Runs `change` on the body of each live function, which is out of the program meanwhile.
+    pub fn each_body(&mut self, mut change: impl FnMut(&mut Self, FunctionId, &mut super::Block)) {
+        for id in self.live_functions() {
+            let mut body = std::mem::take(&mut self.functions[id].body);
+            change(self, id, &mut body);
+            self.functions[id].body = body;
+        }
+    }
+
+    /// Visits every expression that the roots reach: in a function, or with no function in constant data.
+    /// Gives whether each function was reached.
+    pub fn each_reachable_expr(&self, mut visit: impl FnMut(Option<FunctionId>, &Expr)) -> Vec<bool> {
+        let is_root = |function: &Function| matches!(function.linkage, Linkage::Export(_) | Linkage::Runtime);
+        let mut functions: Vec<_> =
+            self.live_functions().into_iter().filter(|&id| is_root(&self.functions[id])).collect();
+        let mut atoms = Vec::new();
+        let mut reached = vec![false; self.functions.len()];
+        let mut reached_statics = vec![false; self.statics.len()];
+        functions.extend(self.method_tables.values().flatten());
+        while let Some(id) = functions.pop() {
+            if std::mem::replace(&mut reached[id.index()], true) {
+                continue;
+            }
+            each_stmt(&self.functions[id].body, &mut |statement| {
+                atoms.extend(statement.atoms().iter().filter(|atom| matches!(atom, Atom::Static(_))));
+                if let Some(expr) = statement.expr() {
+                    functions.extend(expr.op.function());
+                    visit(Some(id), expr);
+                }
+            });
+            while let Some(atom) = atoms.pop() {
+                if let Atom::Static(id) = atom
+                    && !std::mem::replace(&mut reached_statics[id.index()], true)
+                    && let Data::Cell(expr) = &self.statics[id.index()].data
+                {
+                    functions.extend(expr.op.function());
+                    atoms.extend(&expr.args);
+                    visit(None, expr);
+                }
+            }
+        }
+        reached
+    }
+
+    /// Drops the functions that nothing reaches.
+    pub fn prune(&mut self) {
+        let reached = self.each_reachable_expr(|_, _| {});
+        for (function, _) in self.functions.iter_mut().zip(reached).filter(|(_, reached)| !reached) {
+            (function.live, function.body) = (false, Vec::new());
+        }
+    }
+}

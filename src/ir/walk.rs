@@ -1,0 +1,140 @@
+//! Generic access to the parts of statements, so that a pass names only the statements that it cares about.
+
+use super::{Atom, Block, Case, Expr, Function, Label, LocalId, Op, Raising, Stmt};
+
+/// Defines accessors twice, for shared and for mutable references.
+macro_rules! accessors {
+    ($expr:ident, $atoms:ident, $blocks:ident, $from:path, $($mutability:tt)?) => {
+        pub fn $expr(& $($mutability)? self) -> Option<& $($mutability)? Expr> {
+            match self {
+                Stmt::Let(_, expr) | Stmt::Assign(_, expr) | Stmt::Do(expr) | Stmt::Return(expr) => Some(expr),
+                _ => None,
+            }
+        }
+
+        /// The atoms that the statement itself reads.
+        pub fn $atoms(& $($mutability)? self) -> & $($mutability)? [Atom] {
+            match self {
+                Stmt::Let(_, expr) | Stmt::Assign(_, expr) | Stmt::Do(expr) | Stmt::Return(expr) => {
+                    & $($mutability)? expr.args
+                }
+                Stmt::If(atom, ..) | Stmt::Switch(atom, ..) => $from(atom),
+                Stmt::For { bounds, .. } => bounds,
+                Stmt::Raise(_, atoms) => atoms,
+                _ => & $($mutability)? [],
+            }
+        }
+
+        /// The blocks directly inside the statement, in order.
+        pub fn $blocks(& $($mutability)? self) -> impl DoubleEndedIterator<Item = & $($mutability)? Block> {
+            let (cases, first, second): (& $($mutability)? [Case], _, _) = match self {
+                Stmt::If(_, first, second)
+                | Stmt::Loop { body: first, step: second, .. }
+                | Stmt::Try { body: first, handler: second, .. } => (& $($mutability)? [], Some(first), Some(second)),
+                Stmt::Labeled(_, body) | Stmt::For { body, .. } => (& $($mutability)? [], Some(body), None),
+                Stmt::Switch(_, cases, default) => (cases, Some(default), None),
+                _ => (& $($mutability)? [], None, None),
+            };
+            IntoIterator::into_iter(cases).map(|case| & $($mutability)? case.body).chain(first).chain(second)
+        }
+    };
+}
+
+impl Stmt {
+    accessors!(expr, atoms, blocks, std::slice::from_ref,);
+    accessors!(expr_mut, atoms_mut, blocks_mut, std::slice::from_mut, mut);
+
+    pub fn raise(raising: Raising, exception: Atom, site: Atom) -> Self {
+        Stmt::Raise(raising, [Atom::TRUE, exception, site])
+    }
+
+    /// The local that the statement declares or assigns.
+    pub fn target_mut(&mut self) -> Option<&mut LocalId> {
+        match self {
+            Stmt::Let(local, _)
+            | Stmt::Assign(local, _)
+            | Stmt::For { counter: local, .. }
+            | Stmt::Try { exception: local, .. } => Some(local),
+            _ => None,
+        }
+    }
+
+    /// The label that the statement defines or jumps to.
+    pub fn label_mut(&mut self) -> Option<&mut Label> {
+        match self {
+            Stmt::Labeled(label, _)
+            | Stmt::Loop { label, .. }
+            | Stmt::For { label, .. }
+            | Stmt::Break(label)
+            | Stmt::Continue(label) => Some(label),
+            _ => None,
+        }
+    }
+
+    /// Whether the statement is a jump of some kind.
+    pub fn is_exit(&self) -> bool {
+        matches!(
+            self,
+            Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) | Stmt::Unreachable | Stmt::Raise(_, [Atom::TRUE, ..])
+        )
+    }
+}
+
+/// Whether the end of a block is plainly never reached. Loops and labelled blocks are taken to end.
+pub fn diverges(block: &[Stmt]) -> bool {
+    block.last().is_some_and(|last| match last {
+        Stmt::If(..) | Stmt::Switch(..) | Stmt::Try { .. } => last.blocks().all(|block| diverges(block)),
+        _ => last.is_exit(),
+    })
+}
+
+/// Visits each statement before those inside it.
+pub fn each_stmt<'b>(block: &'b [Stmt], visit: &mut impl FnMut(&'b Stmt)) {
+    for statement in block {
+        visit(statement);
+        statement.blocks().for_each(|inner| each_stmt(inner, visit));
+    }
+}
+
+pub fn each_stmt_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for statement in block {
+        visit(statement);
+        statement.blocks_mut().for_each(|inner| each_stmt_mut(inner, visit));
+    }
+}
+
+/// Visits each block after those inside it.
+pub fn each_block_mut(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
+    for statement in block.iter_mut() {
+        statement.blocks_mut().for_each(|inner| each_block_mut(inner, visit));
+    }
+    visit(block);
+}
+
+impl Function {
+    /// How many times each local is read.
+    pub fn read_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.locals.len()];
+        each_stmt(&self.body, &mut |statement| {
+            statement.atoms().iter().filter_map(|atom| atom.as_local()).for_each(|local| counts[local.index()] += 1);
+        });
+        counts
+    }
+
+    /// A rough measure of how much code the function is.
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        each_stmt(&self.body, &mut |statement| {
+            size += match statement {
+                Stmt::Line(_) | Stmt::Labeled(..) | Stmt::Break(_) | Stmt::Unreachable => 0,
+                Stmt::Switch(_, cases, _) => 1 + cases.len(),
+                _ => match statement.expr() {
+                    Some(Expr { op: Op::Copy | Op::Retype(_), .. }) => 0,
+                    Some(expr) => 1 + expr.args.len() / 3,
+                    None => 1,
+                },
+            }
+        });
+        size
+    }
+}
