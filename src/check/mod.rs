@@ -1,13 +1,45 @@
 //! Names, inference and the checks on control flow: syntax trees in, one typed tree out.
+//!
+//! `declare` enters every definition. `group` then checks the bodies, each callee before its callers; a body is one
+//! pass of `stmt`, `expr` and `pattern`, after which `finish` replaces its inference variables.
 
+mod annotation;
+mod assign;
+mod body;
+mod call;
+mod classes;
+mod constant;
+mod convert;
+mod declare;
+mod expr;
+mod finish;
+mod foreign;
+mod group;
+mod habits;
+mod index;
+mod members;
+mod mismatch;
+mod needs;
+mod operators;
+mod pattern;
+mod privacy;
+mod record;
+mod scope;
+mod shapes;
+mod stmt;
 pub mod tree;
+mod unify;
+mod unknown;
 pub mod walk;
 
+pub use index::{Candidate, Index, Mention};
+
 use crate::diagnostic::Diagnostic;
-use crate::source::{FileId, Name, Sources};
+use crate::source::{FileId, Name, Sources, Span};
 use crate::syntax::ast;
-use crate::types::ModuleId;
-use rustc_hash::FxHashMap;
+use crate::types::{DeclId, Module, ModuleId, Types};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::RefCell;
 
 /// One file of a program. Its index among the modules is its `ModuleId`.
 #[derive(Debug)]
@@ -21,6 +53,130 @@ pub struct ParsedModule {
 }
 
 /// Checks a whole program: `Prelude` first, then other standard modules, then the user's, imports before importers.
-pub fn check(_sources: &Sources, _modules: &[ParsedModule]) -> (tree::Program, Vec<Diagnostic>) {
-    (tree::Program::default(), Vec::new())
+pub fn check(sources: &Sources, modules: &[ParsedModule]) -> (tree::Program, Vec<Diagnostic>) {
+    Checker::new(sources, modules, None).run()
+}
+
+/// Like `check`, and fills in `index` for an editor.
+pub fn check_and_index(
+    sources: &Sources,
+    modules: &[ParsedModule],
+    index: &mut Index,
+) -> (tree::Program, Vec<Diagnostic>) {
+    Checker::new(sources, modules, Some(index)).run()
+}
+
+struct Checker<'a> {
+    sources: &'a Sources,
+    modules: &'a [ParsedModule],
+    index: Option<&'a mut Index>,
+    diagnostics: Vec<Diagnostic>,
+    /// Moves into `program` at the end.
+    types: Types,
+    program: tree::Program,
+
+    scopes: Vec<scope::Scope>,
+    standard_modules: FxHashMap<Name, ModuleId>,
+    /// Pairs of a module and another whose names it uses.
+    used_modules: FxHashSet<(ModuleId, ModuleId)>,
+    privacy: privacy::Privacy,
+    aliases: Vec<annotation::Alias<'a>>,
+    constructors: FxHashMap<(DeclId, Name), scope::Entry<scope::Value>>,
+    /// The fields and methods that each type declares itself.
+    members: FxHashMap<(DeclId, Name), members::Member>,
+    structs_with_field: FxHashMap<Name, Vec<DeclId>>,
+    /// One for each of the program's functions.
+    definitions: Vec<group::Definition<'a>>,
+    /// One for each of the program's globals.
+    constants: Vec<constant::Constant<'a>>,
+    exports: FxHashMap<Name, Span>,
+
+    variables: RefCell<unify::Variables>,
+    comparisons: needs::Comparisons,
+    /// The checked bodies of the recursive groups that are not yet complete.
+    pending: Vec<group::Checked>,
+    bodies_begun: u32,
+    body: body::Body,
+}
+
+impl<'a> Checker<'a> {
+    fn new(sources: &'a Sources, modules: &'a [ParsedModule], index: Option<&'a mut Index>) -> Self {
+        let mut types = Types::default();
+        let mut standard_modules = FxHashMap::default();
+        for &ParsedModule { name, file, standard, .. } in modules {
+            if standard {
+                standard_modules.insert(name, ModuleId::new(types.modules.len()));
+            }
+            types.modules.push(Module { name, file, standard });
+        }
+        Self {
+            sources,
+            modules,
+            index,
+            diagnostics: Vec::new(),
+            types,
+            program: tree::Program::default(),
+            scopes: modules.iter().map(|_| scope::Scope::default()).collect(),
+            standard_modules,
+            used_modules: FxHashSet::default(),
+            privacy: privacy::Privacy::default(),
+            aliases: Vec::new(),
+            constructors: FxHashMap::default(),
+            members: FxHashMap::default(),
+            structs_with_field: FxHashMap::default(),
+            definitions: Vec::new(),
+            constants: Vec::new(),
+            exports: FxHashMap::default(),
+            variables: RefCell::default(),
+            comparisons: needs::Comparisons::default(),
+            pending: Vec::new(),
+            bodies_begun: 0,
+            body: body::Body::new(scope::PRELUDE),
+        }
+    }
+
+    fn run(mut self) -> (tree::Program, Vec<Diagnostic>) {
+        self.declare_program();
+        self.find_what_comparisons_reach();
+        self.check_bodies();
+        self.check_main();
+        self.check_private_type_uses();
+        // An import's only use may be in code that could not be checked.
+        if self.diagnostics.is_empty() {
+            self.report_unused_imports();
+        }
+        let Self { mut program, types, mut diagnostics, .. } = self;
+        program.types = types;
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
+        // `t a, b;` reads its type once for each name.
+        diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+        (program, diagnostics)
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// Reports a fault, and gives an expression to stand in its place.
+    fn fail(&mut self, diagnostic: Diagnostic) -> tree::Expr {
+        let span = diagnostic.span;
+        self.report(diagnostic);
+        expr::failed(span)
+    }
+}
+
+/// `1 field` or `2 fields`.
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `` `a`, `b` and `c` ``, cut short if there are many.
+fn list_names(names: &[Name]) -> String {
+    const MOST: usize = 6;
+    let mut parts: Vec<String> = names.iter().take(MOST).map(|name| format!("`{name}`")).collect();
+    if names.len() > MOST {
+        parts.push(format!("{} more", names.len() - MOST));
+    }
+    let last = parts.pop().unwrap_or_default();
+    if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
 }

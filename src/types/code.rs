@@ -112,6 +112,10 @@ impl Type {
         Self(3 << TAG_SHIFT | index)
     }
 
+    pub fn as_var(self) -> Option<u32> {
+        (self.0 >> TAG_SHIFT == 3).then_some(self.0 & ((1 << TAG_SHIFT) - 1))
+    }
+
     pub fn code(self) -> u32 {
         self.0
     }

@@ -98,6 +98,9 @@ pub struct Types {
 }
 
 impl Types {
+    /// The largest `size` of a type in a program that is accepted.
+    pub const SIZE_LIMIT: u32 = 10_000;
+
     pub fn intern(&self, kind: TypeKind) -> Type {
         let packed = match kind {
             TypeKind::Error => Some(Type::ERROR),

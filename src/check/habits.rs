@@ -1,0 +1,111 @@
+//! What to write in place of names that are habits from C, OCaml and their kin.
+
+use crate::types::TypeKind;
+
+/// For suggestions only: a standard module is loaded only when it is named correctly.
+pub(super) const STANDARD_MODULES: [&str; 24] = [
+    "Array", "Buffer", "Char", "Deque", "File", "Float", "Gc", "Heap", "Int", "Io", "Json", "List", "Map", "Math",
+    "Option", "Path", "Ptr", "Random", "Result", "Set", "String", "Sys", "Tree", "Vec",
+];
+
+const PRINTING: &str = "print any value with `print` or `println`, and put values into text with `\"${x}\"`";
+
+pub(super) fn means_length(name: &str) -> bool {
+    matches!(name, "length" | "len" | "size" | "count" | "strlen")
+}
+
+/// For `String::length` and `Array::length`.
+pub(super) fn for_length_in(module: &str) -> Option<&'static str> {
+    matches!(module, "String" | "Array").then_some("write `value.length`")
+}
+
+/// The standard module that works on a built-in type.
+pub(super) fn module_for(kind: &TypeKind) -> Option<&'static str> {
+    match kind {
+        TypeKind::String => Some("String"),
+        TypeKind::List(_) => Some("List"),
+        TypeKind::Array(_) | TypeKind::BoundedArray { .. } => Some("Array"),
+        _ => None,
+    }
+}
+
+pub(super) fn for_value(name: &str) -> Option<String> {
+    let instead = match name {
+        "printf" | "puts" | "putchar" | "fprintf" | "sprintf" | "snprintf" | "cout" | "print_endline"
+        | "print_string" | "print_int" | "print_float" | "print_newline" => return Some(PRINTING.to_owned()),
+        "len" | "strlen" | "length" => {
+            return Some(
+                "a string or array has `.length`; for others, `List::length(l)`, `Vec::length(v)` and so on".to_owned(),
+            );
+        }
+        "malloc" | "calloc" | "free" => {
+            return Some(
+                "memory is collected: make an array with `Array::make(n, value)`, and free nothing".to_owned(),
+            );
+        }
+        "sqrt" | "sin" | "cos" | "tan" | "atan2" | "exp" | "log" | "pow" | "floor" | "ceil" | "round" | "PI" => {
+            return Some(format!("write `Math::{name}`"));
+        }
+        "ref" => return Some("every variable can be assigned, so none needs `ref`".to_owned()),
+        "fst" | "snd" => "let [first, second] = pair;",
+        "NULL" | "nullptr" | "nil" => "null",
+        "True" | "TRUE" => "true",
+        "False" | "FALSE" => "false",
+        "self" => "this",
+        "not" => "!condition",
+        "ignore" => "let _ = value;",
+        "exit" => "Sys::exit",
+        "argv" | "argc" => "Sys::args()",
+        "failwith" | "panic" | "throw" => "raise Failure[\"why\"]",
+        "string" | "str" | "to_string" | "string_of_int" | "string_of_float" | "itoa" => "show(value)",
+        "atoi" | "int_of_string" | "strtol" => "Int::parse(text)",
+        "atof" | "float_of_string" | "strtod" => "Float::parse(text)",
+        "double" | "float_of_int" => "float(n)",
+        "int_of_float" | "truncate" => "int(x)",
+        "fabs" | "abs_float" => "abs(x)",
+        "strcmp" => "compare(a, b)",
+        "INT_MAX" | "max_int" => "Int::MAX",
+        "INT_MIN" | "min_int" => "Int::MIN",
+        "M_PI" => "Math::PI",
+        "scanf" | "fgets" | "getline" | "read_line" => "Io::read_line()",
+        _ => return None,
+    };
+    Some(format!("write `{instead}`"))
+}
+
+pub(super) fn for_type(name: &str) -> Option<String> {
+    let sized = name.strip_suffix("_t").unwrap_or(name).replace("uint", "u").replace("int", "i");
+    let instead = match name {
+        "double" | "f64" | "Float" => "float",
+        "long" | "ssize_t" | "intptr_t" | "isize" | "integer" | "Int" => "int",
+        "size_t" | "usize" | "uintptr_t" => return Some("write `int`, or `u64` in an `extern` block".to_owned()),
+        "short" => "i16",
+        "unsigned" | "uint" => "u32",
+        "byte" => "u8",
+        "unit" => "void",
+        "boolean" | "_Bool" => "bool",
+        "str" | "String" => "string",
+        "auto" | "var" | "val" => "let",
+        "List" => "<t>list",
+        "Array" => "<t>array",
+        "Option" => "<t>option",
+        "Vec" | "vec" | "vector" => "<t>Vec::t",
+        "Map" | "map" | "Hashtbl" | "dict" => "<k, v>Map::t",
+        "Set" | "set" => "<t>Set::t",
+        "Buffer" => "Buffer::t",
+        _ if crate::types::Type::basic(&sized).is_some() => &sized,
+        _ => return None,
+    };
+    Some(format!("write `{instead}`"))
+}
+
+pub(super) fn for_module(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "Printf" | "Format" | "fmt" | "std" | "console" => PRINTING,
+        "Hashtbl" | "HashMap" => "the hash table is `Map`",
+        "Queue" => "use a `Deque`",
+        "Stack" | "Dynarray" => "use a `Vec`",
+        "Str" | "Bytes" => "use `String` or `Buffer`",
+        _ => return None,
+    })
+}

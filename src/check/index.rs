@@ -1,0 +1,47 @@
+//! What an editor needs to know of names. Recorded only when asked for.
+
+use super::Checker;
+use crate::source::{FileId, Name, Span};
+use crate::types::ModuleId;
+
+#[derive(Debug, Default)]
+pub struct Index {
+    /// Set by the caller: a place inside a name that means nothing, for which it wants `candidates`.
+    pub cursor: Option<(FileId, u32)>,
+    /// The names that could stand at the cursor.
+    pub candidates: Vec<Candidate>,
+    pub mentions: Vec<Mention>,
+}
+
+/// A use of a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mention {
+    pub span: Span,
+    /// The name in its definition; for a module, the empty span at the start of its file.
+    pub definition: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub name: Name,
+    /// Absent for what is built in, and for a standard module.
+    pub definition: Option<Span>,
+}
+
+impl Checker<'_> {
+    pub(super) fn mention(&mut self, span: Span, definition: Span) {
+        if let Some(index) = &mut self.index {
+            index.mentions.push(Mention { span, definition });
+        }
+    }
+
+    pub(super) fn mention_module(&mut self, span: Span, module: ModuleId) {
+        self.mention(span, Span { file: self.types.modules[module].file, start: 0, end: 0 });
+    }
+
+    /// The index, if the cursor is in `span`.
+    pub(super) fn index_at(&mut self, span: Span) -> Option<&mut Index> {
+        let is_inside = |(file, offset)| file == span.file && (span.start..=span.end).contains(&offset);
+        self.index.as_deref_mut().filter(|index| index.cursor.is_some_and(is_inside))
+    }
+}
