@@ -72,10 +72,6 @@ impl Checker<'_> {
             ast::TypeKind::Hole => self.hole(syntax.span),
             ast::TypeKind::Variable(name) => self.type_variable(*name, syntax.span),
             ast::TypeKind::Named { path, args } => self.named_type(*path, args, syntax.span),
-            ast::TypeKind::Tuple(parts) if parts.len() < 2 => {
-                self.report(Diagnostic::error(syntax.span, "a tuple has two or more parts"));
-                Type::ERROR
-            }
             ast::TypeKind::Tuple(parts) => {
                 let parts = parts.iter().map(|part| self.annotation(part)).collect();
                 self.types.intern(TypeKind::Tuple(parts))

@@ -43,7 +43,7 @@ impl Checker<'_> {
         let (kind, ty) = match &target.kind {
             ast::ExprKind::Paren(inner) => return self.target(inner),
             ast::ExprKind::Wildcard => (ExprKind::Discard, self.fresh()),
-            ast::ExprKind::Tuple(parts) if parts.len() >= 2 => {
+            ast::ExprKind::Tuple(parts) => {
                 let parts: Vec<Expr> = parts.iter().map(|part| self.target(part)).collect();
                 let ty = self.types.intern(TypeKind::Tuple(parts.iter().map(|part| part.ty).collect()));
                 (ExprKind::Tuple(parts), ty)

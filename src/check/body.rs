@@ -108,7 +108,7 @@ impl Body {
     /// Adds a variable to the innermost scope.
     pub fn declare(&mut self, Ident { name, span }: Ident, ty: Type) -> LocalId {
         let id = self.next_local();
-        self.locals.push(Local { name, ty, assigned: false, span });
+        self.locals.push(Local { name, ty, assigned: false, used_as_constant: false, span });
         self.facts.push(LocalFacts::default());
         self.hidden.push((name, self.visible.insert(name, id)));
         id

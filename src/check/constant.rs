@@ -20,7 +20,11 @@ pub(super) struct Constant<'a> {
 impl Checker<'_> {
     pub(super) fn constant_value(&mut self, value: Value) -> Option<Literal> {
         match value {
-            Value::Local(local) => self.body.facts[local.index()].value.clone(),
+            Value::Local(local) => {
+                let value = self.body.facts[local.index()].value.clone();
+                self.body.locals[local].used_as_constant |= value.is_some();
+                value
+            }
             Value::Global(global) => self.global_value(global),
             _ => None,
         }

@@ -55,14 +55,6 @@ impl<'a> Checker<'a> {
     }
 
     fn enter_item(&mut self, item: &'a ast::Item, agenda: &mut Agenda<'a>) {
-        if item.public && matches!(item.kind, ItemKind::Import { .. } | ItemKind::Test { .. } | ItemKind::Extern { .. })
-        {
-            let keyword = Span { end: item.span.start + "pub".len() as u32, ..item.span };
-            self.report(
-                Diagnostic::error(keyword, "only a definition with a name can be `pub`")
-                    .help("in an `extern` block, mark each declaration"),
-            );
-        }
         match &item.kind {
             ItemKind::Import { name, starred, .. } => self.enter_import(*name, *starred),
             ItemKind::Function(function) => {

@@ -148,10 +148,6 @@ impl Checker<'_> {
     }
 
     pub(super) fn tuple(&mut self, parts: &[ast::Expr], expected: Option<Type>, span: Span) -> Expr {
-        if parts.len() < 2 {
-            self.check_in_vain(parts);
-            return self.fail(short_tuple(span));
-        }
         let parts: Vec<Expr> = match expected.map(|ty| self.kind(ty)) {
             Some(TypeKind::Tuple(wanted)) if wanted.len() == parts.len() => {
                 parts.iter().zip(&*wanted).map(|(part, &ty)| self.check(part, ty, Site::Value)).collect()
@@ -239,8 +235,4 @@ impl Checker<'_> {
         };
         arms.iter().map(arm).collect()
     }
-}
-
-pub(super) fn short_tuple(span: Span) -> Diagnostic {
-    Diagnostic::error(span, "a tuple has two or more parts").help("a list is written `#[...]`, and an array `[|...|]`")
 }

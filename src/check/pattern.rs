@@ -1,6 +1,5 @@
 //! Patterns, and the variables that they bind.
 
-use super::expr::short_tuple;
 use super::mismatch::Site;
 use super::scope::{Miss, Tag, Value, is_capitalised};
 use super::shapes::Shapes;
@@ -52,10 +51,10 @@ impl Checker<'_> {
         let span = pattern.span;
         let kind = match &pattern.kind {
             Syntax::Wildcard => Some(PatternKind::Wildcard),
-            Syntax::Bind(name) => return binding(self.bind_name(*name, ty, bindings), ty, span),
+            Syntax::Bind(name) => return binding(self.bind_variable(*name, ty, bindings), ty, span),
             Syntax::As(inner, name) => {
                 let inner = Box::new(self.subpattern(inner, ty, bindings));
-                Some(PatternKind::Bind(self.bind_name(*name, ty, bindings), inner))
+                Some(PatternKind::Bind(self.bind_variable(*name, ty, bindings), inner))
             }
             Syntax::Literal(literal) => {
                 self.literal_fits(literal, ty, span).then(|| PatternKind::Literal(literal.clone()))
@@ -90,13 +89,6 @@ impl Checker<'_> {
             self.give_up_on(found);
         }
         outcome.is_ok() && self.shallow(subject) != Type::ERROR
-    }
-
-    fn bind_name(&mut self, name: Ident, ty: Type, bindings: &mut Bindings) -> LocalId {
-        if is_capitalised(name.name) {
-            self.report(Diagnostic::error(name.span, "a name that a pattern binds cannot start with a capital letter"));
-        }
-        self.bind_variable(name, ty, bindings)
     }
 
     fn bind_variable(&mut self, name: Ident, ty: Type, bindings: &mut Bindings) -> LocalId {
@@ -206,7 +198,7 @@ impl Checker<'_> {
 
     fn constant_pattern(&mut self, value: Value, Ident { name, span }: Ident, ty: Type) -> Option<PatternKind> {
         let found = match value {
-            Value::Local(local) => self.body.use_local(local, span).ty,
+            Value::Local(local) => self.body.locals[local].ty,
             Value::Global(global) => self.global_type(global),
             _ => Type::ERROR,
         };
@@ -257,11 +249,6 @@ impl Checker<'_> {
         span: Span,
         bindings: &mut Bindings,
     ) -> Option<PatternKind> {
-        if parts.len() < 2 {
-            self.report(short_tuple(span));
-            self.bind_in_vain(parts, bindings);
-            return None;
-        }
         let types = match self.kind(ty) {
             TypeKind::Tuple(types) if types.len() == parts.len() => types,
             _ => parts.iter().map(|_| self.fresh()).collect(),

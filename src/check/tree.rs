@@ -81,6 +81,8 @@ pub struct Local {
     pub ty: Type,
     /// Whether any assignment statement has it as its target, or as the root of a target inside a C struct.
     pub assigned: bool,
+    /// Whether it is a `const` whose value went into a pattern, an array's bounds or an index.
+    pub used_as_constant: bool,
     pub span: Span,
 }
 
