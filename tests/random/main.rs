@@ -1,0 +1,48 @@
+//! Random programs, whose output under lamc must be what an independent evaluator says.
+
+mod campaign;
+#[path = "../common/mod.rs"]
+mod common;
+mod harness;
+mod program;
+mod shrink;
+
+use campaign::Campaign;
+use program::evaluate::evaluate;
+use program::generate;
+
+#[test]
+fn a_few_dozen_programs_agree_with_the_evaluator() {
+    Campaign::plain(0..40).run();
+}
+
+#[test]
+#[ignore = "needs gcc and clang"]
+fn many_programs_agree_with_the_evaluator() {
+    Campaign::from_environment().run();
+}
+
+#[test]
+fn a_seed_always_gives_the_same_program() {
+    assert_eq!(generate(7).to_string(), generate(7).to_string());
+    assert_ne!(generate(7).to_string(), generate(8).to_string());
+}
+
+#[test]
+fn programs_reach_across_the_language() {
+    let sources: String = (0..150).map(|seed| generate(seed).to_string()).collect();
+    let features = "opt_struct,class ,override ,super.,exception ,finally, with ,raise ,break loop,continue,do {,while (let ,\
+        if (let , else {, as ,'a,f32,u64,i8,>array,..<, |> ,<<=,++,] = [,.high,compare(,List::filter,${,churn(),const ";
+    for feature in features.split(',') {
+        assert!(sources.contains(feature), "no program has `{feature}`");
+    }
+}
+
+#[test]
+fn shrinking_keeps_the_fault_and_little_else() {
+    let prints_a_list = |program: &_| evaluate(program).is_ok_and(|outcome| outcome.output.contains(&b'#'));
+    let large = (0..).map(generate).find(prints_a_list).unwrap();
+    let small = shrink::shrink(large.clone(), prints_a_list);
+    assert!(prints_a_list(&small));
+    assert!(small.to_string().len() * 4 < large.to_string().len(), "{small}");
+}

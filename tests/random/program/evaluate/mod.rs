@@ -1,0 +1,271 @@
+//! The reference evaluator: a direct walk of the tree, written from the language's definition alone. It gives up on a
+//! program that runs too long, or whose output the definition leaves open.
+
+mod library;
+mod operators;
+mod patterns;
+mod places;
+mod statements;
+mod text;
+mod value;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::tree::{Body, Expr, Kind, Literal, Program};
+use super::types::Type;
+use places::{Place, low_bound};
+pub use value::Unusable;
+use value::{Flow, ILL_TYPED, Scope, Stop, Value, raise};
+
+const FUEL: usize = 12_000;
+const DEEPEST_CALL: usize = 40;
+/// Unoptimised, one call of the program takes some tens of kilobytes of ours.
+const STACK_PER_CALL: usize = 1 << 20;
+
+pub struct Outcome {
+    pub output: Vec<u8>,
+    pub uncaught: Option<Uncaught>,
+    /// How many of the program's expressions were evaluated.
+    pub reached: usize,
+}
+
+pub struct Uncaught {
+    pub name: String,
+    pub text: Vec<u8>,
+    /// Which statement of `main` it came out of.
+    pub statement: usize,
+}
+
+pub fn evaluate(program: &Program) -> Result<Outcome, Unusable> {
+    let mut machine = Machine {
+        program,
+        reached: FxHashSet::default(),
+        top_level: Scope::default(),
+        output: vec![],
+        fuel: FUEL,
+        depth: 0,
+        field_stores: 0,
+    };
+    match stacker::grow(DEEPEST_CALL * STACK_PER_CALL, || machine.run()) {
+        Ok(uncaught) => Ok(Outcome { output: machine.output, uncaught, reached: machine.reached.len() }),
+        Err(Stop::Unusable(reason)) => Err(reason),
+        Err(_) => Err(Unusable("an initialiser raises, or a jump has no target")),
+    }
+}
+
+struct Machine<'p> {
+    program: &'p Program,
+    top_level: Scope<'p>,
+    output: Vec<u8>,
+    reached: FxHashSet<*const Expr>,
+    fuel: usize,
+    depth: usize,
+    field_stores: usize,
+}
+
+impl<'p> Machine<'p> {
+    fn run(&mut self) -> Flow<'p, Option<Uncaught>> {
+        let mut scope = Scope::default();
+        for function in &self.program.functions {
+            self.top_level.bind(&function.name, Value::Closure(function, Scope::default()));
+        }
+        for global in &self.program.globals {
+            let value = self.first_value(global, &scope)?;
+            self.top_level.bind(&global.name, value);
+        }
+        if !self.output.is_empty() {
+            return Unusable("an initialiser prints, and would be heard by every program in the executable").into();
+        }
+        for (position, statement) in self.program.main.iter().enumerate() {
+            match self.statement(statement, &mut scope) {
+                Err(Stop::Raise(exception @ Value::Variant(_, name, _))) => {
+                    return Ok(Some(Uncaught {
+                        name: name.into(),
+                        text: self.shown(&exception)?,
+                        statement: position,
+                    }));
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(None)
+    }
+
+    fn spend(&mut self, fuel: usize) -> Flow<'p, ()> {
+        let Some(left) = self.fuel.checked_sub(fuel) else { return Unusable("it runs too long").into() };
+        self.fuel = left;
+        Ok(())
+    }
+
+    fn call(&mut self, callee: &Value<'p>, mut arguments: Vec<Value<'p>>) -> Flow<'p> {
+        let (function, mut scope) = match callee {
+            Value::Closure(function, scope) => (*function, scope.clone()),
+            Value::Library(name) => return self.library(name, &arguments),
+            Value::Constructor(name) => return self.variant(name, arguments.remove(0)),
+            _ => return ILL_TYPED.into(),
+        };
+        if self.depth == DEEPEST_CALL {
+            return Unusable("it recurses too deeply").into();
+        }
+        for ((_, pattern), argument) in function.params.iter().zip(&arguments) {
+            self.matches(pattern, argument, &mut scope);
+        }
+        self.depth += 1;
+        let outcome = match &function.body {
+            Body::Expr(body) => self.expr(body, &scope),
+            Body::Block(body) => match self.block(body, &scope) {
+                Ok(()) if function.result == Type::Void => Ok(Value::Void),
+                Ok(()) => ILL_TYPED.into(),
+                Err(Stop::Return(value)) => Ok(value),
+                Err(stop) => Err(stop),
+            },
+        };
+        self.depth -= 1;
+        outcome
+    }
+
+    fn variant(&self, name: &'p str, payload: Value<'p>) -> Flow<'p> {
+        let mut declarations = self.program.declarations.0.iter();
+        let place = declarations.find_map(|union| union.members.iter().position(|member| member.name == name));
+        place.map_or(ILL_TYPED.into(), |place| Ok(Value::Variant(place, name, Rc::new(payload))))
+    }
+
+    fn method(&self, class: usize, name: &str, object: Value<'p>) -> Flow<'p> {
+        let declarations = &self.program.declarations;
+        let mut methods = declarations.lineage(class).flat_map(|class| &declarations.0[class].methods);
+        let Some((_, method)) = methods.find(|(_, method)| method.name == name) else { return ILL_TYPED.into() };
+        let mut scope = Scope::default();
+        scope.bind("this", object);
+        Ok(Value::Closure(method, scope))
+    }
+
+    fn all(&mut self, exprs: impl IntoIterator<Item = &'p Expr>, scope: &Scope<'p>) -> Flow<'p, Vec<Value<'p>>> {
+        exprs.into_iter().map(|expr| self.expr(expr, scope)).collect()
+    }
+
+    fn record(
+        &mut self,
+        index: usize,
+        base: Option<&'p Expr>,
+        fields: &'p [(String, Expr)],
+        scope: &Scope<'p>,
+    ) -> Flow<'p> {
+        let base = base.map(|base| self.expr(base, scope)).transpose()?;
+        let values = self.all(fields.iter().map(|(_, value)| value), scope)?;
+        let mut cells = match base {
+            Some(Value::Record(_, cells)) => cells.borrow().clone(),
+            Some(_) => return raise("Null_access"),
+            None => {
+                let members = self.program.declarations.declared_members(index).into_iter();
+                let defaults =
+                    members.map(|field| field.default.as_ref().map_or(Ok(Value::Void), |it| self.expr(it, scope)));
+                defaults.collect::<Flow<_>>()?
+            }
+        };
+        for ((name, _), value) in fields.iter().zip(values) {
+            cells[self.field_position(index, name)?] = value;
+        }
+        Ok(Value::Record(index, Rc::new(RefCell::new(cells))))
+    }
+
+    fn expr(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Flow<'p> {
+        self.spend(1)?;
+        self.reached.insert(expr);
+        Ok(match &expr.kind {
+            Kind::Literal(Literal::Int(value)) => operators::convert(&Value::int(*value), &expr.ty)?,
+            Kind::Literal(Literal::Float(value)) => {
+                operators::convert(&operators::real(super::types::Number::Float, *value), &expr.ty)?
+            }
+            Kind::Literal(Literal::Bool(truth)) => Value::Bool(*truth),
+            Kind::Literal(Literal::Char(byte)) => Value::Char(*byte),
+            Kind::Literal(Literal::String(bytes)) => Value::String(bytes[..].into()),
+            Kind::Interpolation(parts) => {
+                let mut text = vec![];
+                for part in parts {
+                    let value = self.expr(part, scope)?;
+                    text.extend(self.printed(&value)?);
+                }
+                Value::String(text.into())
+            }
+            Kind::Null => Value::Null,
+            Kind::Name(name) => match scope.find(name).or(self.top_level.find(name)) {
+                Some(binding) => binding.value.borrow().clone(),
+                None if name.contains(|letter: char| letter.is_ascii_digit()) => return ILL_TYPED.into(),
+                None => Value::Library(name),
+            },
+            Kind::Tuple(parts) => Value::Tuple(self.all(parts, scope)?.into()),
+            Kind::List(items, rest) => {
+                let mut items = self.all(items, scope)?;
+                if let Some(rest) = rest {
+                    items.extend(self.expr(rest, scope)?.items());
+                }
+                self.spend(items.len())?;
+                Value::List(items.into())
+            }
+            Kind::Array(items) => Value::array(self.all(items, scope)?),
+            Kind::Record(base, fields) => {
+                let Type::Named(index, _) = expr.ty else { return ILL_TYPED.into() };
+                self.record(index, base.as_deref(), fields, scope)?
+            }
+            Kind::Construct(name, None) if matches!(expr.ty, Type::Function(..)) => Value::Constructor(name),
+            Kind::Construct(name, payload) => {
+                let payload = payload.as_ref().map_or(Ok(Value::Void), |payload| self.expr(payload, scope))?;
+                self.variant(name, payload)?
+            }
+            Kind::Field(owner, name) => match (self.expr(owner, scope)?, name.as_str()) {
+                (_, "low") => Value::int(low_bound(&owner.ty)),
+                (array, "high") => Value::int(low_bound(&owner.ty) + array.items().count() as i128 - 1),
+                (sequence, "length") => Value::int(sequence.items().count() as i128),
+                (record, _) => self.load(&Place::Field(record, name))?,
+            },
+            Kind::Index(..) => {
+                let place = self.place(expr, scope)?;
+                self.load(&place)?
+            }
+            Kind::Method(object, name) => match self.expr(object, scope)? {
+                object @ Value::Record(class, _) => self.method(class, name, object)?,
+                _ => return ILL_TYPED.into(),
+            },
+            Kind::Super(parent, name) => match scope.find("this") {
+                Some(this) => self.method(*parent, name, this.value.borrow().clone())?,
+                None => return ILL_TYPED.into(),
+            },
+            Kind::Call { callee, arguments, .. } => {
+                let callee = self.expr(callee, scope)?;
+                let arguments = self.all(arguments, scope)?;
+                self.call(&callee, arguments)?
+            }
+            Kind::Unary(operator, operand) => operators::unary(operator, &self.expr(operand, scope)?)?,
+            Kind::Binary(operator @ ("&&" | "||"), left, right) => match self.expr(left, scope)?.truth()? {
+                decided if decided == (*operator == "||") => Value::Bool(decided),
+                _ => self.expr(right, scope)?,
+            },
+            Kind::Binary(operator, left, right) => {
+                let (left, right) = (self.expr(left, scope)?, self.expr(right, scope)?);
+                self.binary(operator, &left, &right)?
+            }
+            Kind::Convert(operand) => operators::convert(&self.expr(operand, scope)?, &expr.ty)?,
+            Kind::Widen(operand) => self.expr(operand, scope)?,
+            Kind::Conditional(condition, then, otherwise) => {
+                let branch = if self.expr(condition, scope)?.truth()? { then } else { otherwise };
+                self.expr(branch, scope)?
+            }
+            Kind::Lambda(function) => Value::Closure(function, scope.clone()),
+            Kind::Switch(subject, arms) => {
+                let subject = self.expr(subject, scope)?;
+                let Some((body, inner)) = self.select(&subject, arms, scope)? else { return ILL_TYPED.into() };
+                self.expr(body, &inner)?
+            }
+            Kind::Let(pattern, value, body) => {
+                let value = self.expr(value, scope)?;
+                let mut inner = scope.clone();
+                self.matches(pattern, &value, &mut inner);
+                self.expr(body, &inner)?
+            }
+            Kind::Raise(exception) => return Err(Stop::Raise(self.expr(exception, scope)?)),
+        })
+    }
+}

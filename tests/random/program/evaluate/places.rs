@@ -1,0 +1,81 @@
+//! Variables, fields and elements. Finding a place checks nothing: bounds and null are checked at the load or store.
+
+use std::rc::Rc;
+
+use super::super::tree::{Expr, Kind};
+use super::super::types::Type;
+use super::Machine;
+use super::value::{Binding, Flow, ILL_TYPED, Scope, Value, raise};
+
+pub enum Place<'p> {
+    Nowhere,
+    Variable(Rc<Binding<'p>>),
+    Field(Value<'p>, &'p str),
+    /// With a position that counts from 0.
+    Element(Value<'p>, i128),
+    Several(Vec<Place<'p>>),
+}
+
+pub fn low_bound(ty: &Type) -> i128 {
+    if let Type::Bounded(_, low, _) = ty { *low } else { 0 }
+}
+
+impl<'p> Machine<'p> {
+    pub fn place(&mut self, target: &'p Expr, scope: &Scope<'p>) -> Flow<'p, Place<'p>> {
+        Ok(match &target.kind {
+            Kind::Name(name) if name == "_" => Place::Nowhere,
+            Kind::Name(name) => match scope.find(name).or(self.top_level.find(name)) {
+                Some(binding) => Place::Variable(binding.clone()),
+                None => return ILL_TYPED.into(),
+            },
+            Kind::Field(owner, name) => Place::Field(self.expr(owner, scope)?, name),
+            Kind::Index(owner, index) => {
+                Place::Element(self.expr(owner, scope)?, self.expr(index, scope)?.whole()? - low_bound(&owner.ty))
+            }
+            Kind::Tuple(parts) => {
+                Place::Several(parts.iter().map(|part| self.place(part, scope)).collect::<Flow<_>>()?)
+            }
+            _ => return ILL_TYPED.into(),
+        })
+    }
+
+    pub fn field_position(&self, declaration: usize, name: &str) -> Flow<'p, usize> {
+        let fields = self.program.declarations.declared_members(declaration);
+        fields.iter().position(|field| field.name == name).map_or(ILL_TYPED.into(), Ok)
+    }
+
+    pub fn load(&self, place: &Place<'p>) -> Flow<'p> {
+        match place {
+            Place::Variable(binding) => Ok(binding.value.borrow().clone()),
+            Place::Field(Value::Null, _) => raise("Null_access"),
+            Place::Field(Value::Record(index, cells), name) => {
+                Ok(cells.borrow()[self.field_position(*index, name)?].clone())
+            }
+            Place::Element(owner, position) => {
+                usize::try_from(*position).ok().and_then(|at| owner.item(at)).map_or_else(|| raise("Out_of_bounds"), Ok)
+            }
+            _ => ILL_TYPED.into(),
+        }
+    }
+
+    pub fn store(&mut self, place: &Place<'p>, value: Value<'p>) -> Flow<'p, ()> {
+        match (place, value) {
+            (Place::Nowhere, _) => {}
+            (Place::Variable(binding), value) => drop(binding.value.replace(value)),
+            (Place::Field(Value::Null, _), _) => return raise("Null_access"),
+            (Place::Field(Value::Record(index, cells), name), value) => {
+                self.field_stores += 1;
+                cells.borrow_mut()[self.field_position(*index, name)?] = value;
+            }
+            (Place::Element(Value::Array(cells), position), value) => {
+                self.load(place)?;
+                cells.borrow_mut()[*position as usize] = value;
+            }
+            (Place::Several(places), Value::Tuple(parts)) => {
+                places.iter().zip(parts.iter()).try_for_each(|(place, part)| self.store(place, part.clone()))?;
+            }
+            _ => return ILL_TYPED.into(),
+        }
+        Ok(())
+    }
+}

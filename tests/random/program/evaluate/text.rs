@@ -1,0 +1,113 @@
+//! Values as `show` and `print` write them.
+
+use std::rc::Rc;
+
+use super::super::types::{Form, Number};
+use super::Machine;
+use super::value::{Cells, Flow, Unusable, Value};
+
+#[derive(Default)]
+struct Text<'p> {
+    bytes: Vec<u8>,
+    /// The structs, objects and arrays that are being written, outermost first.
+    open: Vec<Cells<'p>>,
+}
+
+impl<'p> Text<'p> {
+    fn push(&mut self, text: &str) {
+        self.bytes.extend(text.bytes());
+    }
+
+    fn quote(&mut self, bytes: &[u8], quote: u8) -> Flow<'p, ()> {
+        self.bytes.push(quote);
+        for &byte in bytes {
+            match byte {
+                b'\n' => self.push("\\n"),
+                b'\t' => self.push("\\t"),
+                0 => self.push("\\0"),
+                _ if byte == quote || byte == b'\\' => self.bytes.extend([b'\\', byte]),
+                b' '..=b'~' if !b"$'\"".contains(&byte) => self.bytes.push(byte),
+                _ => return Unusable("source has several ways to write this byte").into(),
+            }
+        }
+        self.bytes.push(quote);
+        Ok(())
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub fn printed(&mut self, value: &Value<'p>) -> Flow<'p, Vec<u8>> {
+        match value {
+            Value::String(bytes) => self.spend(bytes.len()).map(|()| bytes.to_vec()),
+            Value::Char(byte) => Ok(vec![*byte]),
+            _ => self.shown(value),
+        }
+    }
+
+    pub fn shown(&mut self, value: &Value<'p>) -> Flow<'p, Vec<u8>> {
+        let mut text = Text::default();
+        self.write(value, &mut text)?;
+        Ok(text.bytes)
+    }
+
+    fn write(&mut self, value: &Value<'p>, text: &mut Text<'p>) -> Flow<'p, ()> {
+        self.spend(2)?;
+        match value {
+            Value::Void => return Unusable("the text of void is not specified").into(),
+            Value::Null => text.push("null"),
+            Value::Bool(truth) => text.push(&truth.to_string()),
+            Value::Char(byte) => text.quote(&[*byte], b'\'')?,
+            Value::String(bytes) => self.spend(bytes.len()).and_then(|()| text.quote(bytes, b'"'))?,
+            Value::Integer(_, value) => text.push(&value.to_string()),
+            // Rust's debug form is also the shortest text, and turns to an exponent at the same two points.
+            Value::Real(Number::F32, value) => text.push(&format!("{:?}", *value as f32).to_lowercase()),
+            Value::Real(_, value) => text.push(&format!("{value:?}").to_lowercase()),
+            Value::Tuple(parts) => self.write_all(["[", "]"], &[], parts, text)?,
+            Value::List(items) => self.write_all(["#[", "]"], &[], items, text)?,
+            Value::Variant(_, name, payload) => {
+                text.push(name);
+                match &**payload {
+                    Value::Void => {}
+                    Value::Tuple(_) => self.write(payload, text)?,
+                    _ => self.write_all(["[", "]"], &[], std::slice::from_ref(payload), text)?,
+                }
+            }
+            Value::Array(cells) | Value::Record(_, cells) if text.open.iter().any(|open| Rc::ptr_eq(open, cells)) => {
+                text.push("...");
+            }
+            Value::Array(cells) => self.write_cells(["[|", "|]"], &[], cells, text)?,
+            Value::Record(index, cells) => {
+                let declarations = &self.program.declarations;
+                if matches!(declarations.0[*index].form, Form::Class { .. }) {
+                    text.push(&format!("{} ", declarations.0[*index].name));
+                }
+                let names: Vec<_> = declarations.declared_members(*index).iter().map(|field| &*field.name).collect();
+                self.write_cells(["{", "}"], &names, cells, text)?;
+            }
+            Value::Closure(..) | Value::Constructor(_) | Value::Library(_) => text.push("<fun>"),
+        }
+        Ok(())
+    }
+
+    fn write_cells(&mut self, ends: [&str; 2], names: &[&str], cells: &Cells<'p>, text: &mut Text<'p>) -> Flow<'p, ()> {
+        text.open.push(cells.clone());
+        self.write_all(ends, names, &cells.borrow(), text)?;
+        text.open.pop();
+        Ok(())
+    }
+
+    fn write_all(&mut self, ends: [&str; 2], names: &[&str], items: &[Value<'p>], text: &mut Text<'p>) -> Flow<'p, ()> {
+        text.push(ends[0]);
+        for (position, item) in items.iter().enumerate() {
+            if position > 0 {
+                text.push(", ");
+            }
+            if let Some(name) = names.get(position) {
+                text.push(&format!("{name} = "));
+            }
+            self.write(item, text)?;
+        }
+        text.push(ends[1]);
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! Run-time values, variables, and the ways in which evaluation stops early.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::super::tree::Function;
+use super::super::types::Number;
+
+#[derive(Clone)]
+pub enum Value<'p> {
+    Void,
+    Null,
+    Bool(bool),
+    Char(u8),
+    Integer(Number, i128),
+    /// An `f32` is held widened.
+    Real(Number, f64),
+    String(Rc<[u8]>),
+    Tuple(Rc<[Value<'p>]>),
+    List(Rc<[Value<'p>]>),
+    /// A constructor's place in its union, its name, and its payload.
+    Variant(usize, &'p str, Rc<Value<'p>>),
+    Array(Cells<'p>),
+    /// A struct or object: its declaration and its fields in order.
+    Record(usize, Cells<'p>),
+    Closure(&'p Function, Scope<'p>),
+    Constructor(&'p str),
+    Library(&'p str),
+}
+
+pub type Cells<'p> = Rc<RefCell<Vec<Value<'p>>>>;
+
+impl<'p> Value<'p> {
+    pub fn int(value: i128) -> Self {
+        Self::Integer(Number::Int, value)
+    }
+
+    pub fn array(items: Vec<Self>) -> Self {
+        Self::Array(Rc::new(RefCell::new(items)))
+    }
+
+    pub fn truth(&self) -> Flow<'p, bool> {
+        if let Self::Bool(truth) = self { Ok(*truth) } else { ILL_TYPED.into() }
+    }
+
+    pub fn whole(&self) -> Flow<'p, i128> {
+        if let Self::Integer(_, value) = self { Ok(*value) } else { ILL_TYPED.into() }
+    }
+
+    /// The item at a position of a list, array or string.
+    pub fn item(&self, position: usize) -> Option<Self> {
+        match self {
+            Self::List(items) => items.get(position).cloned(),
+            Self::Array(cells) => cells.borrow().get(position).cloned(),
+            Self::String(bytes) => bytes.get(position).copied().map(Self::Char),
+            _ => None,
+        }
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = Self> {
+        (0..).map_while(|position| self.item(position))
+    }
+}
+
+/// The variables in sight, innermost first.
+#[derive(Clone, Default)]
+pub struct Scope<'p>(Option<Rc<Binding<'p>>>);
+
+pub struct Binding<'p> {
+    name: &'p str,
+    pub value: RefCell<Value<'p>>,
+    outer: Scope<'p>,
+}
+
+impl<'p> Scope<'p> {
+    pub fn bind(&mut self, name: &'p str, value: Value<'p>) {
+        let outer = std::mem::take(self);
+        self.0 = Some(Rc::new(Binding { name, value: RefCell::new(value), outer }));
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Rc<Binding<'p>>> {
+        let mut binding = self.0.as_ref()?;
+        while binding.name != name {
+            binding = binding.outer.0.as_ref()?;
+        }
+        Some(binding)
+    }
+}
+
+/// Why a program has no expected output, and so cannot be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unusable(pub &'static str);
+
+/// Only the shrinker makes such programs.
+pub const ILL_TYPED: Unusable = Unusable("it is not well typed");
+
+pub enum Stop<'p> {
+    Raise(Value<'p>),
+    Return(Value<'p>),
+    Break(&'p Option<String>),
+    Continue(&'p Option<String>),
+    Unusable(Unusable),
+}
+
+pub type Flow<'p, T = Value<'p>> = Result<T, Stop<'p>>;
+
+impl<T> From<Unusable> for Flow<'_, T> {
+    fn from(reason: Unusable) -> Self {
+        Err(Stop::Unusable(reason))
+    }
+}
+
+pub fn raise<T>(name: &str) -> Flow<'_, T> {
+    Err(Stop::Raise(Value::Variant(0, name, Rc::new(Value::Void))))
+}

@@ -1,0 +1,400 @@
+//! Runs of statements in `main`, each aimed at something that an optimiser does and that chance alone would seldom reach.
+
+use super::super::tree::{Block, Body, Expr, Function, Header, Kind, Pattern, Stmt, Variable};
+use super::super::types::{Form, INT, Instance, Type};
+use super::Generator;
+
+type Scenario = fn(&mut Generator, &mut Block);
+
+const SCENARIOS: [(usize, Scenario); 15] = [
+    (14, |this, block| block.push(this.declaration(2))),
+    (18, |this, block| block.extend(this.statement(2))),
+    (4, |this, block| block.push(this.try_statement(1))),
+    (4, |this, block| block.push(this.switch_statement(1))),
+    (6, Generator::numbers),
+    (4, Generator::operand_order),
+    (9, Generator::ways_out),
+    (8, Generator::new_function),
+    (10, Generator::rebuilding),
+    (5, Generator::recursion),
+    (5, Generator::pipeline),
+    (6, Generator::array_loop),
+    (3, Generator::loop_capture),
+    (5, Generator::aliasing),
+    (2, Generator::old_to_young),
+];
+
+fn thunk(value: Expr) -> Expr {
+    let result = value.ty.clone();
+    Expr::lambda(Function { name: String::new(), params: vec![], result, body: Body::Expr(value), terse: false })
+}
+
+impl Generator {
+    pub fn scenario(&mut self) -> Block {
+        let mut block = vec![];
+        // `main` starts with some variables for the rest to use.
+        let scenario =
+            if self.program.main.len() < 2 { Some(SCENARIOS[0].1) } else { self.random.weighted(&SCENARIOS) };
+        scenario.expect("a weight is positive")(self, &mut block);
+        block
+    }
+
+    fn numbers(&mut self, block: &mut Block) {
+        for _ in 0..3 {
+            let (from, to) = (self.number_type(), self.number_type());
+            let value = match self.random.below(4) {
+                0 => self.build(&from, 0).convert(&to),
+                1 => self.arithmetic(&from, 0).convert(&to),
+                2 => self.arithmetic(&from, 0).binary(self.random.pick(&["<", ">=", "=="]), self.build(&from, 0)),
+                _ => self.arithmetic(&from, 1),
+            };
+            block.push(Stmt::print(value));
+        }
+    }
+
+    /// Reads a place on both sides of an operand that assigns to it.
+    fn operand_order(&mut self, block: &mut Block) {
+        let Some(place) = self.target(0) else { return };
+        let ty = place.ty.clone();
+        let spoil = vec![self.assignment_to(place.clone(), 0), Stmt::Return(Some(self.expr(&ty, 0)))];
+        let spoil = Function {
+            name: self.fresh("spoil"),
+            params: vec![],
+            result: ty.clone(),
+            body: Body::Block(spoil),
+            terse: false,
+        };
+        let call = self.bind(&spoil.name, &spoil.ty(), false).call(vec![], &ty);
+        block.push(Stmt::Functions(vec![spoil]));
+        let operands = vec![place.clone(), call.clone(), place.clone()];
+        let value = match (self.random.below(6), self.operator(&ty)) {
+            (0, Some(operator)) => {
+                block.push(Stmt::update(place.clone(), operator, call));
+                place
+            }
+            (1 | 2, Some(operator)) => place.binary(operator, call),
+            (0 | 3, _) => {
+                let callee = self.top_level_function(&[ty.clone(), ty.clone(), ty.clone()], &ty, None, 0);
+                callee.call(operands, &ty)
+            }
+            (1, _) => Kind::List(operands, None).typed(&ty.list()),
+            (4, _) => Kind::Array(operands).typed(&ty.array()),
+            _ => Kind::Tuple(operands).typed(&Type::Tuple(vec![ty; 3])),
+        };
+        block.push(Stmt::print(value));
+    }
+
+    /// Called twice, so that it is not simply inlined at its only use.
+    fn new_function(&mut self, block: &mut Block) {
+        let ty = self.any_type();
+        block.extend(self.call_new(&ty, 2).map(Stmt::print));
+        block.extend(self.call_method(&ty, 1).map(Stmt::print));
+        let latest = self.signatures.last().expect("the library is there").clone();
+        let again = self.instantiate(latest, Instance::default(), None, 1);
+        block.push(if again.ty == Type::Void { Stmt::Expr(again) } else { Stmt::print(again) });
+    }
+
+    /// A function of loops and `try`s inside one another, which are left in a different way on each turn.
+    fn ways_out(&mut self, block: &mut Block) {
+        let result = self.any_type();
+        let function = self.scoped(|this| {
+            this.enter_function(&result);
+            let params = this.params(&[INT]);
+            let Pattern::Bind(turn) = &params[0].1 else { unreachable!("a number is bound to a name") };
+            let mut body = this.layers(Expr::name(turn, &INT), 3);
+            body.push(Stmt::Return(Some(this.expr(&result, 0))));
+            Function {
+                name: this.fresh("leave"),
+                params,
+                result: result.clone(),
+                body: Body::Block(body),
+                terse: false,
+            }
+        });
+        let callee = self.bind(&function.name, &function.ty(), false);
+        block.push(Stmt::Functions(vec![function]));
+        block.extend([0, 1].map(|turn| Stmt::print(callee.clone().call(vec![self.small(turn, turn)], &result))));
+    }
+
+    fn layers(&mut self, turn: Expr, count: usize) -> Block {
+        let mut block = vec![];
+        if count < 2
+            && let Some(jump) = self.jump()
+        {
+            block.push(Stmt::when(turn.clone().binary("==", self.small(0, 2)), vec![jump]));
+        }
+        if count > 0 && self.random.chance(if self.scope.loops.is_empty() { 70 } else { 25 }) {
+            let counter = self.fresh("i");
+            let header = |this: &mut Self| this.counted(&counter, turn, Expr::int(3));
+            block.push(self.repeat(header, |this| this.layers(Expr::name(&counter, &INT), count - 1)));
+        } else if count > 0 {
+            let body = self.scoped(|this| this.layers(turn, count - 1));
+            block.push(self.guard(body, 0));
+        }
+        block.push(if self.random.chance(50) { self.assignment(0) } else { Stmt::print(Expr::int(count as i128)) });
+        block
+    }
+
+    fn recursive_type(&mut self) -> Type {
+        let at_hand: Vec<_> = self.palette.iter().filter(|ty| self.is_recursive(ty)).collect();
+        self.random.any(&at_hand).cloned().unwrap_or_else(|| {
+            let ty = if self.random.chance(50) { self.union_of(true) } else { self.any_type().list() };
+            self.palette.push(ty.clone());
+            ty
+        })
+    }
+
+    fn apply(&mut self, callee: &Expr, first: Expr) -> Expr {
+        self.instantiate(callee.clone(), Instance::default(), Some(first), 0)
+    }
+
+    /// A value built at run time, which nothing else refers to.
+    fn unshared(&mut self, ty: &Type, block: &mut Block) -> Expr {
+        let builder = self.recursive(&INT, ty, block);
+        let size = self.small(2, 3);
+        self.apply(&builder, size)
+    }
+
+    /// Gives a list or tree to a function that rebuilds it, having perhaps kept all or part of it somewhere.
+    fn rebuilding(&mut self, block: &mut Block) {
+        let ty = self.recursive_type();
+        let source = match self.variable_of(&ty) {
+            Some(earlier) if self.random.chance(30) => earlier,
+            _ if self.random.chance(20) => self.build(&ty, 1),
+            _ => self.unshared(&ty, block),
+        };
+        let rebuilder = self.recursive(&ty, &ty, block);
+        let data = self.keep(block, source);
+        let mut kept = vec![];
+        for _ in 0..self.random.between(1, 2) {
+            if self.random.chance(60) {
+                kept.push(self.stash(&data, block));
+            }
+            let mut call = self.apply(&rebuilder, data.clone());
+            if self.random.chance(25) {
+                call = self.apply(&rebuilder, call);
+            }
+            let update = Stmt::assign(data.clone(), call.clone());
+            block.push(match self.random.below(8) {
+                0 => Stmt::print(call),
+                1 => Stmt::print(Kind::Tuple(vec![data.clone(), call]).typed(&Type::Tuple(vec![ty.clone(); 2]))),
+                2 | 3 => self.repeat(Self::any_header, |this| {
+                    let mut body = vec![];
+                    let earlier = this.random.chance(40).then(|| this.stash(&data, &mut body));
+                    body.into_iter().chain([update]).chain(earlier.map(Stmt::print)).collect()
+                }),
+                _ => update,
+            });
+        }
+        block.extend([data].into_iter().chain(kept).map(Stmt::print));
+        // Later statements then leave these values alone, and they stay unshared.
+        if self.random.chance(50) {
+            self.scope.variables.retain(|known| known.ty != ty);
+        }
+    }
+
+    /// Keeps a value, or a part of it, somewhere else. Gives the expression that reads it back.
+    fn stash(&mut self, value: &Expr, block: &mut Block) -> Expr {
+        let ty = &value.ty;
+        let elsewhere = match self.random.below(9) {
+            0 => Kind::Tuple(vec![value.clone(), Expr::int(1)]).typed(&Type::Tuple(vec![ty.clone(), INT])),
+            1 => Kind::Array(vec![value.clone()]).typed(&ty.clone().array()),
+            2 => Kind::Construct("Some".into(), Some(Box::new(value.clone()))).typed(&ty.clone().option()),
+            3 => {
+                let copy = self.keep(block, value.clone());
+                return self.keep(block, thunk(copy)).call(vec![], ty);
+            }
+            4 | 5 => {
+                let place = self.part(Some(ty), 0).unwrap_or_else(|| self.new_global(ty));
+                block.push(Stmt::assign(place.clone(), value.clone()));
+                return place;
+            }
+            6 | 7 => {
+                let arms = self.arms(ty, &mut |this| this.variable_of(ty).unwrap_or_else(|| value.clone()));
+                Kind::Switch(Box::new(value.clone()), arms).typed(ty)
+            }
+            _ => value.clone(),
+        };
+        self.keep(block, elsewhere)
+    }
+
+    fn new_global(&mut self, ty: &Type) -> Expr {
+        let (name, value) = (self.fresh("v"), Expr::simplest(ty, &self.program.declarations));
+        let global = Expr::name(&name, ty);
+        self.program.globals.push(Variable { name, ty: ty.clone(), value, constant: false });
+        global
+    }
+
+    fn recursion(&mut self, block: &mut Block) {
+        let over = if self.random.chance(55) { INT } else { self.recursive_type() };
+        let result = self.any_type();
+        let callee = self.recursive(&over, &result, block);
+        let first = if over == INT { self.small(2, 5) } else { self.expr(&over, 1) };
+        block.push(Stmt::print(self.apply(&callee, first)));
+    }
+
+    fn pipeline(&mut self, block: &mut Block) {
+        let ty = self.any_type().list();
+        let mut flow = match self.random.below(3) {
+            0 => self.signature("List::range").call(vec![Expr::int(0), self.small(2, 6)], &INT.list()),
+            _ => self.expr(&ty, 1),
+        };
+        let middle = ["map", "map", "map", "filter", "filter", "filter", "flat_map", "take", "rev", "append"];
+        let last = ["fold", "fold", "fold", "iter", "length", "any", "all", "find", "map", "to_array"];
+        let mut stages: Vec<_> = (0..self.random.between(1, 3)).map(|_| self.random.pick(&middle)).collect();
+        stages.push(self.random.pick(&last));
+        for stage in stages {
+            flow = self.apply(&self.signature(&format!("List::{stage}")), flow);
+        }
+        block.push(if flow.ty == Type::Void { Stmt::Expr(flow) } else { Stmt::print(flow) });
+    }
+
+    fn array(&mut self, block: &mut Block) -> Expr {
+        let at_hand = self.known(|_, known| matches!(known.ty, Type::Array(_) | Type::Bounded(..)));
+        at_hand.filter(|_| self.random.chance(60)).unwrap_or_else(|| {
+            let ty = self.any_type().array();
+            let value = self.build(&ty, 0);
+            self.keep(block, value)
+        })
+    }
+
+    /// A counted loop over an array, whose range may be off by one, and whose body may change the array or the counter.
+    fn array_loop(&mut self, block: &mut Block) {
+        let array = self.array(block);
+        let other = if self.random.chance(30) { self.array(block) } else { array.clone() };
+        let nudge = |this: &mut Self, bound: Expr| match this.random.below(12) {
+            0 => bound.binary("-", Expr::int(1)),
+            1 => bound.binary("+", Expr::int(1)),
+            _ => bound,
+        };
+        let (low, end) = match array.ty {
+            Type::Bounded(_, low, high) if self.random.chance(50) => (Expr::int(low), Expr::int(high + 1)),
+            Type::Bounded(..) => {
+                (array.clone().field("low", &INT), array.clone().field("high", &INT).binary("+", Expr::int(1)))
+            }
+            _ if self.random.chance(25) => (self.small(0, 1), self.small(2, 4)),
+            _ => (Expr::int(0), array.clone().field("length", &INT)),
+        };
+        let (low, end, counter) = (nudge(self, low), nudge(self, end), self.fresh("i"));
+        let body = |this: &mut Self| {
+            let mut body = vec![];
+            let index = Expr::name(&counter, &INT);
+            match this.random.below(10) {
+                0 => body.push(Stmt::update(index.clone(), "+", Expr::int(1))),
+                1 => {
+                    let assignable =
+                        this.known(|_, it| it.assignable && it.ty == array.ty && matches!(it.ty, Type::Array(_)));
+                    body.extend(assignable.map(|variable| this.assignment_to(variable, 0)));
+                }
+                2..=4 => body.extend(this.statement(0)),
+                _ => {}
+            }
+            let read = other.clone().index(nudge(this, index.clone()));
+            let read = this.keep(&mut body, read);
+            let written = array.clone().index(nudge(this, index));
+            body.push(if this.random.chance(75) { this.assignment_to(written, 1) } else { Stmt::print(read) });
+            body
+        };
+        block.push(self.repeat(|this| this.counted(&counter, low, end), body));
+        block.push(Stmt::print(array));
+    }
+
+    /// Closures made in a loop, and called twice each after it.
+    fn loop_capture(&mut self, block: &mut Block) {
+        let result = if self.random.chance(60) { INT } else { self.any_type() };
+        let ty = Type::function(vec![], result.clone());
+        let name = self.fresh("closures");
+        let closures = Expr::name(&name, &ty.clone().list());
+        block.push(Stmt::declare(&name, Kind::List(vec![], None).typed(&closures.ty)));
+        block.push(self.repeat(Self::any_header, |this| {
+            let mut body = if this.random.chance(50) { vec![this.declaration(0)] } else { vec![] };
+            let longer = Kind::List(vec![this.build(&ty, 0)], Some(Box::new(closures.clone())));
+            body.push(Stmt::assign(closures.clone(), longer.typed(&closures.ty)));
+            body.extend(this.random.chance(40).then(|| this.assignment(0)));
+            body
+        }));
+        let each = self.fresh("closure");
+        let print = Stmt::print(Expr::name(&each, &ty).call(vec![], &result));
+        block.push(Stmt::Loop {
+            label: None,
+            header: Header::Each(Pattern::Bind(each), closures),
+            body: vec![print; 2],
+        });
+    }
+
+    /// A struct, object or array, in a new variable.
+    fn mutable_value(&mut self, block: &mut Block) -> Expr {
+        let is_record = |ty: &&Type| self.program.declarations.form(ty).is_some_and(|form| form != Form::Union);
+        let records: Vec<_> = self.palette.iter().filter(is_record).collect();
+        let ty = match self.random.any(&records).cloned() {
+            _ if self.random.chance(25) => self.any_type().array(),
+            Some(ty) => ty,
+            None => self.structure(),
+        };
+        let value = self.build(&ty, 1);
+        self.keep(block, value)
+    }
+
+    /// Writes through one name for a mutable value and reads through another, with or without letting it escape.
+    fn aliasing(&mut self, block: &mut Block) {
+        let first = self.mutable_value(block);
+        let second = match self.random.below(4) {
+            0 => self.stash(&first, block),
+            1 => first.clone(),
+            _ => {
+                let maybe_same = self.expr(&first.ty, 1);
+                self.keep(block, maybe_same)
+            }
+        };
+        let touch = |this: &mut Self, owner: &Expr| match this.random.any(&this.program.declarations.fields(&owner.ty))
+        {
+            Some(field) => owner.clone().field(&field.name, &field.ty),
+            None if matches!(owner.ty, Type::Array(_)) => this.element(owner.clone(), 0),
+            None => owner.clone(),
+        };
+        let change = |this: &mut Self| {
+            let (target, seen) = (touch(this, &first), touch(this, &second));
+            let mut body = vec![Stmt::print(seen.clone()), this.assignment_to(target, 1), Stmt::print(seen)];
+            if this.random.chance(30) {
+                let (older, newer) = (this.keep(&mut body, first.clone()), this.build(&first.ty, 1));
+                body.extend([Stmt::assign(first.clone(), newer), Stmt::print(touch(this, &older))]);
+            }
+            body
+        };
+        let changes = if self.random.chance(50) { vec![self.repeat(Self::any_header, change)] } else { change(self) };
+        block.extend(changes);
+    }
+
+    /// Stores fresh values in one that has outlived a collection, and reads them after another.
+    fn old_to_young(&mut self, block: &mut Block) {
+        let ty = if self.random.chance(50) { Type::String } else { self.any_type().list() };
+        let young = |this: &mut Self| match &ty {
+            Type::List(element) => Kind::List(vec![this.expr(element, 0), this.build(element, 0)], None).typed(&ty),
+            _ => Kind::Interpolation(vec![this.small(0, 99), Expr::text("-"), this.subject(0)]).typed(&ty),
+        };
+        let holder = match self.random.below(3) {
+            0 => Kind::Array(vec![young(self)]).typed(&ty.clone().array()),
+            1 => {
+                let holder = self.holder_of(&ty);
+                self.build(&holder, 0)
+            }
+            _ => young(self),
+        };
+        let holder = self.keep(block, holder);
+        let place = match self.program.declarations.fields(&holder.ty).first() {
+            Some(field) => holder.field(&field.name, &ty),
+            None if holder.ty == ty => holder,
+            None => holder.index(Expr::int(0)),
+        };
+        // A closure in a global makes the holder, or the variable itself, live in the heap.
+        let reader = thunk(place.clone());
+        let global = self.new_global(&reader.ty);
+        block.extend([
+            Stmt::assign(global.clone(), reader),
+            Stmt::Churn,
+            Stmt::assign(place, young(self)),
+            Stmt::Churn,
+        ]);
+        block.push(Stmt::print(global.call(vec![], &ty)));
+    }
+}
