@@ -14,11 +14,6 @@ pub(super) fn means_length(name: &str) -> bool {
     matches!(name, "length" | "len" | "size" | "count" | "strlen")
 }
 
-/// For `String::length` and `Array::length`.
-pub(super) fn for_length_in(module: &str) -> Option<&'static str> {
-    matches!(module, "String" | "Array").then_some("write `value.length`")
-}
-
 /// The standard module that works on a built-in type.
 pub(super) fn module_for(kind: &TypeKind) -> Option<&'static str> {
     match kind {

@@ -39,9 +39,8 @@ impl Checker<'_> {
         self.mention(span, Span { file: self.types.modules[module].file, start: 0, end: 0 });
     }
 
-    /// The index, if the cursor is in `span`.
-    pub(super) fn index_at(&mut self, span: Span) -> Option<&mut Index> {
-        let is_inside = |(file, offset)| file == span.file && (span.start..=span.end).contains(&offset);
-        self.index.as_deref_mut().filter(|index| index.cursor.is_some_and(is_inside))
+    pub(super) fn is_at_cursor(&self, span: Span) -> bool {
+        let cursor = self.index.as_ref().and_then(|index| index.cursor);
+        cursor.is_some_and(|(file, offset)| file == span.file && (span.start..=span.end).contains(&offset))
     }
 }

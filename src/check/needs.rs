@@ -29,7 +29,8 @@ pub(super) enum Reason {
     Operator(BinaryOp),
     /// Words for the construct.
     Other(&'static str),
-    Use(FunctionId),
+    /// A use of a generic function, which may be a container's indexing.
+    Use,
 }
 
 #[derive(Clone, Copy)]
@@ -145,8 +146,12 @@ impl Checker<'_> {
                 let mut obligations = duties.obligations.clone();
                 for Instance { function, args, span } in &duties.instances {
                     for (&ty, needs) in args.iter().zip(&self.definitions[function.index()].needs) {
-                        let reason = Reason::Use(*function);
-                        obligations.extend(needs.iter().map(|&need| Obligation { ty, need, reason, span: *span }));
+                        obligations.extend(needs.iter().map(|&need| Obligation {
+                            ty,
+                            need,
+                            reason: Reason::Use,
+                            span: *span,
+                        }));
                     }
                 }
                 obligations.into_iter().for_each(|obligation| grew |= self.discharge(duties.function, obligation));
@@ -234,7 +239,7 @@ impl Checker<'_> {
             Reason::Literal => String::new(),
             Reason::Operator(op) => format!("`{}`", op.symbol()),
             Reason::Other(words) => words.to_owned(),
-            Reason::Use(callee) => format!("`{}`", self.program.functions[callee].name),
+            Reason::Use => self.quote(span, "this"),
         };
         let too_large = |literal: String| match reason {
             Reason::Literal => format!("{literal} does not fit in {whole}"),

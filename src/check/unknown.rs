@@ -26,12 +26,14 @@ impl Checker<'_> {
         wrong: Ident,
         candidates: impl FnOnce(&Self) -> Vec<Candidate>,
     ) -> Diagnostic {
-        if self.index_at(wrong.span).is_none() && self.diagnostics.len() >= MOST_SUGGESTIONS {
+        if !self.is_at_cursor(wrong.span) && self.diagnostics.len() >= MOST_SUGGESTIONS {
             return error;
         }
         let candidates = candidates(self);
         let nearest = nearest_spelling(wrong.name, &candidates).filter(|_| error.help.is_none());
-        if let Some(index) = self.index_at(wrong.span) {
+        if self.is_at_cursor(wrong.span)
+            && let Some(index) = &mut self.index
+        {
             index.candidates = candidates;
         }
         match nearest {
@@ -131,8 +133,6 @@ impl Checker<'_> {
         let Some((mut error, qualifier)) = self.unknown(path, miss, noun, |scope| &scope.values) else { return };
         if qualifier.is_none() {
             error.help = error.help.or_else(|| self.other_meaning(path.name));
-        } else if habits::means_length(&name) {
-            error.help = habits::for_length_in(&path.module.map_or(name, |module| module.name)).map(String::from);
         }
         let error = self.suggest(error, path.name, |checker| {
             let mut candidates = Vec::new();
@@ -145,6 +145,10 @@ impl Checker<'_> {
                 candidates.extend(checker.module_candidates());
             }
             candidates.extend(checker.candidates(qualifier, |scope| &scope.values));
+            // What is being typed may yet turn out to be a declaration.
+            if checker.is_at_cursor(path.name.span) {
+                candidates.extend(checker.type_candidates(qualifier));
+            }
             candidates
         });
         self.report(error);
@@ -189,15 +193,17 @@ impl Checker<'_> {
         } else if qualifier.is_none() {
             error.help = error.help.or_else(|| habits::for_type(&name));
         }
-        let error = self.suggest(error, path.name, |checker| {
-            let mut candidates = checker.candidates(qualifier, |scope| &scope.types);
-            if qualifier.is_none() {
-                candidates.extend(Candidate::built_in(BUILT_IN_TYPES.split(' ')));
-                candidates.extend(checker.module_candidates());
-            }
-            candidates
-        });
+        let error = self.suggest(error, path.name, |checker| checker.type_candidates(qualifier));
         self.report(error);
+    }
+
+    fn type_candidates(&self, qualifier: Option<ModuleId>) -> Vec<Candidate> {
+        let mut candidates = self.candidates(qualifier, |scope| &scope.types);
+        if qualifier.is_none() {
+            candidates.extend(Candidate::built_in(BUILT_IN_TYPES.split(' ')));
+            candidates.extend(self.module_candidates());
+        }
+        candidates
     }
 }
 

@@ -1,0 +1,39 @@
+//! Types that grow exponentially are refused, and large programs are not.
+
+use super::{accept, analyse, errors};
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (1..=count).map(|index| line(index) + "\n").collect()
+}
+
+#[track_caller]
+fn too_large(source: &str) {
+    let errors = errors(&analyse(source));
+    assert!(errors.starts_with("error: this type is too large"), "{errors}");
+    assert!(errors.len() < 20_000, "{} bytes of errors", errors.len());
+}
+
+#[test]
+fn types_that_double_are_refused() {
+    let lets = lines(40, |n| format!("let x{n} = [x{0}, x{0}];", n - 1));
+    too_large(&format!("void main() {{ let x0 = 1; {lets} println(x40 == x40); }}"));
+    too_large(&format!("void main() {{ let x0 = true; {lets} println(x40); }}"));
+    too_large(&format!("f(x0) {{ {lets} return x40; }}"));
+    too_large(&format!("twice(x) => [x, x]; void main() {{ println({}1{}); }}", "twice(".repeat(40), ")".repeat(40)));
+    too_large(&format!("f0(x) => [x, x]; {}", lines(40, |n| format!("f{n}(x) => f{0}(f{0}(x));", n - 1))));
+    too_large(&format!("typedef int t0; {}", lines(40, |n| format!("typedef *[t{0}, t{0}] t{n};", n - 1))));
+}
+
+#[test]
+fn types_that_double_after_they_are_used_are_refused() {
+    let params = lines(40, |n| format!(", x{n}"));
+    too_large(&format!("f(x0 {params}) {{ {} }}", lines(40, |n| format!("x{} = [x{n}, x{n}];", n - 1))));
+}
+
+#[test]
+fn long_literals_and_wide_unions_are_accepted() {
+    accept(&format!("_ table = [|{}|];", lines(10_000, |n| format!("[{n}, 0.5],"))));
+    let constructors = lines(1500, |n| format!("int K{n};"));
+    let arms = lines(1500, |n| format!("case K{n}[x] => x;"));
+    accept(&format!("union wide {{ {constructors} }} int f(wide w) => switch w {{ {arms} }};"));
+}
