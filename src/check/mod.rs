@@ -13,6 +13,7 @@ mod convert;
 mod declare;
 mod expr;
 mod finish;
+mod flow;
 mod foreign;
 mod group;
 mod habits;
@@ -145,8 +146,11 @@ impl<'a> Checker<'a> {
         if self.diagnostics.is_empty() {
             self.report_unused_imports();
         }
-        let Self { mut program, types, mut diagnostics, .. } = self;
+        let Self { mut program, types, mut diagnostics, sources, .. } = self;
         program.types = types;
+        // So may a variable's.
+        let warns = !diagnostics.iter().any(Diagnostic::is_error);
+        diagnostics.extend(flow::check(&program, sources).into_iter().filter(|found| warns || found.is_error()));
         diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
         // `t a, b;` reads its type once for each name.
         diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);

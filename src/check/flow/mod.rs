@@ -1,0 +1,34 @@
+//! The checks that need a finished typed tree: coverage of patterns, paths through functions, the order in which
+//! globals are initialised, and recursion that needs ever larger types. Silent about whatever holds an `Error`.
+
+mod coverage;
+mod growth;
+mod initialisation;
+mod matches;
+mod paths;
+mod witness;
+
+use super::tree::{Program, Role};
+use crate::diagnostic::Diagnostic;
+use crate::source::Sources;
+use crate::types::ModuleId;
+
+pub fn check(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    let matches = matches::Matches::new(&program.types, sources);
+    let exit = paths::find_exit(program);
+    for function in &program.functions {
+        if function.role != Role::Intrinsic && is_checked(program, function.module) {
+            diagnostics.extend(paths::check(program, &matches, exit, function));
+        }
+    }
+    diagnostics.extend(initialisation::check(program));
+    diagnostics.extend(growth::check_functions(program));
+    diagnostics.extend(growth::check_types(&program.types));
+    diagnostics
+}
+
+/// The standard modules never change, so only lamc's own tests spend time on them.
+fn is_checked(program: &Program, module: ModuleId) -> bool {
+    cfg!(debug_assertions) || !program.types.modules[module].standard
+}

@@ -1,0 +1,432 @@
+//! Follows the paths through one function, in one pass: variables used before they are assigned, ends that must not be
+//! reached, unreachable code and unused variables. Hands each pattern that it meets to `matches`.
+
+use fixedbitset::FixedBitSet;
+
+use super::matches::Matches;
+use crate::check::tree::*;
+use crate::check::walk::Node;
+use crate::diagnostic::Diagnostic;
+use crate::source::{Name, Span};
+use crate::types::{Type, Types};
+
+pub fn find_exit(program: &Program) -> Option<FunctionId> {
+    let is_exit = |function: &Function| {
+        let module = &program.types.modules[function.module];
+        module.standard && function.name == "exit" && module.name == "Sys"
+    };
+    program.functions.iter().position(is_exit).map(FunctionId::new)
+}
+
+pub fn check(program: &Program, matches: &Matches, exit: Option<FunctionId>, function: &Function) -> Vec<Diagnostic> {
+    let mut walker = Walker {
+        types: &program.types,
+        matches,
+        exit,
+        locals: &function.locals,
+        usage: vec![Usage::default(); function.locals.len()],
+        tracked: 0,
+        state: Some(FixedBitSet::new()),
+        jumps: Vec::new(),
+        closure: None,
+        in_dead_code: false,
+
+        diagnostics: Vec::new(),
+    };
+    walker.function(&function.lambda, Some((function.name, function.span)));
+    walker.report_unused();
+    let warns = !program.types.modules[function.module].standard;
+    walker.diagnostics.retain(|diagnostic| warns || diagnostic.is_error());
+    walker.diagnostics
+}
+
+/// The variables that some path to here leaves unassigned; `None` where no path leads.
+type State = Option<FixedBitSet>;
+
+fn join(first: State, second: State) -> State {
+    match (first, second) {
+        (Some(mut first), Some(second)) => {
+            first.union_with(&second);
+            Some(first)
+        }
+        (first, second) => first.or(second),
+    }
+}
+
+/// The state after a `finally` that ends in `last`, for a path that enters it in `state`.
+fn through_finally(state: State, last: &State) -> State {
+    let mut state = state?;
+    state.intersect_with(last.as_ref()?);
+    Some(state)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// Its bit in a `State`, if it starts without a value.
+    bit: Option<usize>,
+    /// What a warning calls it, if it ought to be used.
+    noun: Option<&'static str>,
+    is_read: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Jump {
+    Break(LoopId),
+    Continue(LoopId),
+}
+
+struct Walker<'a> {
+    types: &'a Types,
+    matches: &'a Matches<'a>,
+    exit: Option<FunctionId>,
+    locals: &'a [Local],
+    usage: Vec<Usage>,
+    /// How many bits have been given out.
+    tracked: usize,
+    state: State,
+    /// Jumps whose loop is still being walked.
+    jumps: Vec<(Jump, State)>,
+    /// The innermost closure, and how many bits had been given out before it.
+    closure: Option<(Span, usize)>,
+    /// Whether the statement at hand is inside one that has been reported as unreachable.
+    in_dead_code: bool,
+
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Walker<'_> {
+    /// Walks one of several ways on from `start`, and gives the state at its end.
+    fn way(&mut self, start: &State, walk: impl FnOnce(&mut Self)) -> State {
+        self.state.clone_from(start);
+        walk(self);
+        self.state.take()
+    }
+
+    fn function(&mut self, lambda: &Lambda, name: Option<(Name, Span)>) {
+        for param in &lambda.params {
+            self.diagnostics.extend(self.matches.irrefutable(param, "name the parameter, and `switch` on it"));
+        }
+        self.block(&lambda.body);
+        if self.state.is_some() && lambda.result != Type::VOID && lambda.result != Type::ERROR {
+            let (subject, head) =
+                name.map_or(("this function".to_owned(), lambda.span), |(name, span)| (format!("`{name}`"), span));
+            let end = Span { start: lambda.span.end - 1, ..lambda.span };
+            let mut error = Diagnostic::error(head, format!("{subject} can reach its end without returning a value"));
+            error = error.related(end, "a path gets here");
+            self.diagnostics.push(error.help(match lambda.body.last().map(|last| &last.kind) {
+                Some(StmtKind::Expr(_)) => "a block's last expression is not its value: write `return` before it",
+                _ => "end every path with `return` or `raise`",
+            }));
+        }
+    }
+
+    fn closure(&mut self, lambda: &Lambda, name: Option<(Name, Span)>) {
+        let outside = self.state.clone();
+        let outer_closure = self.closure.replace((lambda.span, self.tracked));
+        self.state.get_or_insert_default();
+        self.function(lambda, name);
+        self.closure = outer_closure;
+        self.state = outside;
+    }
+
+    fn block(&mut self, statements: &[Stmt]) {
+        let was_in_dead_code = self.in_dead_code;
+        for statement in statements {
+            if self.state.is_none() && !std::mem::replace(&mut self.in_dead_code, true) {
+                let warning = Diagnostic::warning(statement.span, "this code is unreachable");
+                self.diagnostics.push(warning.label("every path ends before it"));
+            }
+            self.statement(statement);
+        }
+        self.in_dead_code = was_in_dead_code;
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        match &statement.kind {
+            StmtKind::Block(statements) => self.block(statements),
+            StmtKind::Declare(local) => self.declare(*local),
+            StmtKind::Let { pattern, value, otherwise } => {
+                self.expr(value);
+                match otherwise {
+                    Some(otherwise) => self.let_else(statement.span, pattern, otherwise),
+                    None => self.bind_always(pattern, "use `if (let P = e)`, `let P = e else { ... }`, or a `switch`"),
+                }
+            }
+            StmtKind::Functions(functions) => {
+                for (local, lambda) in functions {
+                    let Local { name, span, .. } = self.locals[local.index()];
+                    self.usage[local.index()].noun = Some("function");
+                    self.closure(lambda, Some((name, span)));
+                }
+            }
+            StmtKind::Assign { target, op, value } => {
+                let mut assigned = Vec::new();
+                if op.is_some() {
+                    self.expr(target)
+                } else {
+                    self.target(target, &mut assigned)
+                }
+                self.expr(value);
+                assigned.into_iter().for_each(|local| self.assign(local));
+            }
+            StmtKind::Expr(expr) => {
+                self.expr(expr);
+                // What failed to check may have been meant to assign, or to leave.
+                if expr.ty == Type::ERROR || matches!(expr.kind, ExprKind::Error) {
+                    self.state = None;
+                }
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                self.condition(condition);
+                let start = self.state.take();
+                let after_then = self.way(&start, |walker| walker.block(then));
+                self.state = join(after_then, self.way(&start, |walker| walker.block(otherwise)));
+            }
+            StmtKind::Loop { id, header, body } => self.repeat(*id, header, body),
+            StmtKind::Switch { subject, arms } => {
+                self.diagnostics.extend(self.matches.switch(statement.span, subject, arms, "default: ..."));
+                self.expr(subject);
+                self.arms(arms, |walker, body| walker.block(body));
+            }
+            StmtKind::Try { body, arms, finally } => self.attempt(body, arms, finally.as_deref()),
+            StmtKind::Return(value) => {
+                value.iter().for_each(|value| self.expr(value));
+                self.state = None;
+            }
+            StmtKind::Break(id) => self.jumps.push((Jump::Break(*id), self.state.take())),
+            StmtKind::Continue(id) => self.jumps.push((Jump::Continue(*id), self.state.take())),
+        }
+    }
+
+    fn let_else(&mut self, span: Span, pattern: &Pattern, otherwise: &[Stmt]) {
+        let start = self.state.take();
+        if self.way(&start, |walker| walker.block(otherwise)).is_some() {
+            let error = Diagnostic::error(span, "the `else` block of a `let` must leave")
+                .related(Span { start: span.end - 1, ..span }, "a path gets here, with the pattern's names unbound");
+            self.diagnostics.push(error.help("end it with `return`, `raise`, `break` or `continue`"));
+        }
+        self.state = start;
+        self.bind(pattern);
+    }
+
+    /// A turn can only assign more than the one before it, so one walk of the body is enough.
+    fn repeat(&mut self, id: LoopId, header: &LoopHeader, body: &[Stmt]) {
+        const HELP: &str = "bind a name, and use `if (let P = name)` in the body";
+        let is_true = |condition: &Expr| matches!(condition.kind, ExprKind::Bool(true));
+        let mut can_finish = true;
+        match header {
+            LoopHeader::While(condition) => {
+                self.condition(condition);
+                can_finish = !matches!(condition, Condition::Expr(condition) if is_true(condition));
+            }
+            LoopHeader::DoWhile(_) => can_finish = false,
+            LoopHeader::For { init, condition, .. } => {
+                self.block(init);
+                condition.iter().for_each(|condition| self.expr(condition));
+                can_finish = !condition.as_ref().is_none_or(is_true);
+            }
+            // An unused counter is the usual way to do something several times, so it draws no warning.
+            LoopHeader::Range { pattern, low, high, .. } => {
+                self.expr(low);
+                self.expr(high);
+                self.diagnostics.extend(self.matches.irrefutable(pattern, HELP));
+            }
+            LoopHeader::Each { pattern, source } => {
+                self.expr(source);
+                self.bind_always(pattern, HELP);
+            }
+        }
+        let mut finished = self.state.clone().filter(|_| can_finish);
+        let first_jump = self.jumps.len();
+        self.block(body);
+        self.land(first_jump, Jump::Continue(id));
+        match header {
+            LoopHeader::For { step, .. } => step.iter().for_each(|statement| self.statement(statement)),
+            LoopHeader::DoWhile(condition) => {
+                self.expr(condition);
+                finished = self.state.take().filter(|_| !is_true(condition));
+            }
+            _ => {}
+        }
+        self.state = finished;
+        self.land(first_jump, Jump::Break(id));
+    }
+
+    fn land(&mut self, first_jump: usize, here: Jump) {
+        let arriving = self.jumps.extract_if(first_jump.., |(jump, _)| *jump == here);
+        self.state = arriving.map(|(_, state)| state).fold(self.state.take(), join);
+    }
+
+    /// The body may raise before it has assigned anything, so the handlers and `finally` start where it does.
+    fn attempt(&mut self, body: &[Stmt], arms: &[Arm<Block>], finally: Option<&[Stmt]>) {
+        self.diagnostics.extend(self.matches.handlers(arms));
+        let start = self.state.take();
+        let first_jump = self.jumps.len();
+        let after_body = self.way(&start, |walker| walker.block(body));
+        let mut after =
+            join(after_body, self.way(&start, |walker| walker.arms(arms, |walker, body| walker.block(body))));
+        if let Some(finally) = finally {
+            let last = self.way(&start, |walker| walker.block(finally));
+            after = through_finally(after, &last);
+            self.jumps[first_jump..].iter_mut().for_each(|(_, state)| *state = through_finally(state.take(), &last));
+        }
+        self.state = after;
+    }
+
+    fn arms<B>(&mut self, arms: &[Arm<B>], body: impl Fn(&mut Self, &B)) {
+        let start = self.state.take();
+        let mut after = None;
+        for arm in arms {
+            self.bind(&arm.pattern);
+            let end = self.way(&start, |walker| {
+                arm.guard.iter().for_each(|guard| walker.expr(guard));
+                body(walker, &arm.body);
+            });
+            after = join(after, end);
+        }
+        self.state = after;
+    }
+
+    fn condition(&mut self, condition: &Condition) {
+        match condition {
+            Condition::Expr(expr) => self.expr(expr),
+            Condition::Let(pattern, value) => {
+                self.expr(value);
+                self.bind(pattern);
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Local(local) => {
+                self.usage[local.index()].is_read = true;
+                self.require(*local, expr.span);
+            }
+            ExprKind::Lambda(lambda) => self.closure(lambda, None),
+            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, left, right) => {
+                self.expr(left);
+                let skipped = self.state.clone();
+                self.expr(right);
+                self.state = skipped;
+            }
+            ExprKind::Conditional(condition, yes, no) => {
+                self.expr(condition);
+                let start = self.state.take();
+                let after_yes = self.way(&start, |walker| walker.expr(yes));
+                self.state = join(after_yes, self.way(&start, |walker| walker.expr(no)));
+            }
+            ExprKind::Switch { subject, arms } => {
+                self.diagnostics.extend(self.matches.switch(expr.span, subject, arms, "default => ...;"));
+                self.expr(subject);
+                self.arms(arms, Self::expr);
+            }
+            ExprKind::Let { pattern, value, body } => {
+                self.expr(value);
+                self.bind_always(pattern, "use a `switch`");
+                self.expr(body);
+            }
+            _ => {
+                Node::Expr(expr).children(&mut |child| {
+                    if let Node::Expr(child) = child {
+                        self.expr(child);
+                    }
+                });
+                if self.leaves(expr) {
+                    self.state = None;
+                }
+            }
+        }
+    }
+
+    fn leaves(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Raise(_) => true,
+            ExprKind::Call(callee, _) => matches!(callee.kind, ExprKind::Function(id, _) if Some(id) == self.exit),
+            _ => false,
+        }
+    }
+
+    /// Walks what an assignment's target evaluates, and collects the variables that it stores into.
+    fn target(&mut self, target: &Expr, assigned: &mut Vec<LocalId>) {
+        match &target.kind {
+            ExprKind::Local(local) => {
+                if self.captured_by(*local).is_some() {
+                    self.require(*local, target.span);
+                }
+                assigned.push(*local);
+            }
+            ExprKind::Tuple(parts) => parts.iter().for_each(|part| self.target(part, assigned)),
+            _ => self.expr(target),
+        }
+    }
+
+    fn bind_always(&mut self, pattern: &Pattern, help: &str) {
+        self.diagnostics.extend(self.matches.irrefutable(pattern, help));
+        self.bind(pattern);
+    }
+
+    fn bind(&mut self, pattern: &Pattern) {
+        Node::Pattern(pattern).walk(&mut |node| {
+            if let Node::Pattern(Pattern { kind: PatternKind::Bind(local, _), .. }) = node {
+                self.usage[local.index()].noun = Some("variable");
+            }
+        });
+    }
+
+    fn declare(&mut self, local: LocalId) {
+        self.usage[local.index()].noun = Some("variable");
+        if !self.types.has_zero(self.locals[local.index()].ty) {
+            self.usage[local.index()].bit = Some(self.tracked);
+            self.state.iter_mut().for_each(|unassigned| unassigned.grow_and_insert(self.tracked));
+            self.tracked += 1;
+        }
+    }
+
+    fn is_unassigned(&self, local: LocalId) -> bool {
+        self.state.as_ref().zip(self.usage[local.index()].bit).is_some_and(|(unassigned, bit)| unassigned.contains(bit))
+    }
+
+    fn assign(&mut self, local: LocalId) {
+        if let Some((unassigned, bit)) = self.state.as_mut().zip(self.usage[local.index()].bit)
+            && unassigned.contains(bit)
+        {
+            unassigned.remove(bit);
+        }
+    }
+
+    /// The closure at hand, if the variable is declared outside it and starts without a value.
+    fn captured_by(&self, local: LocalId) -> Option<Span> {
+        let (closure, bits_outside) = self.closure?;
+        (self.usage[local.index()].bit? < bits_outside).then_some(closure)
+    }
+
+    fn require(&mut self, local: LocalId, span: Span) {
+        if !self.is_unassigned(local) {
+            return;
+        }
+        let Local { name, span: declared, .. } = self.locals[local.index()];
+        let error = match self.captured_by(local) {
+            Some(closure) => Diagnostic::error(span, format!("`{name}` is captured before it is assigned"))
+                .related(Span { end: closure.start, ..closure }, "the function is made here")
+                .help("assign it on every path before the function is made"),
+            None => Diagnostic::error(span, format!("`{name}` may be read before it is assigned")).help(
+                "assign it on every path; a closure's assignment does not count, nor a `try` body's in its `with` or `finally`",
+            ),
+        };
+        self.diagnostics.push(error.related(declared, "its type has no zero value"));
+        // Once is enough.
+        self.assign(local);
+    }
+
+    fn report_unused(&mut self) {
+        for (local, usage) in self.locals.iter().zip(&self.usage) {
+            if let Some(noun) = usage.noun.filter(|_| !usage.is_read && !local.name.starts_with('_')) {
+                let name = local.name;
+                let fault = if local.assigned { "is assigned but never read" } else { "is never used" };
+                let warning = Diagnostic::warning(local.span, format!("unused {noun}: `{name}` {fault}"));
+                self.diagnostics.push(warning.help(format!("remove it, or call it `_{name}`")));
+            }
+        }
+    }
+}
