@@ -63,9 +63,10 @@ pub fn analyse_for(entry: &Entry, root: &Path, files: &dyn Files) -> io::Result<
 }
 
 impl Analysis {
-    fn of(Loaded { sources, modules, mut diagnostics, damage }: Loaded) -> Self {
+    fn of(Loaded { sources, modules, mut diagnostics, damaged }: Loaded) -> Self {
         let (program, found) = check::check(&sources, &modules);
-        diagnostics.extend(found.into_iter().filter(|diagnostic| !damage.explains(diagnostic)));
+        // What the checker finds in a tree with holes is mostly an echo of the syntax errors.
+        diagnostics.extend(found.into_iter().filter(|_| !damaged));
         Self { sources, modules, program, diagnostics }
     }
 

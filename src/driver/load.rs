@@ -5,7 +5,7 @@ use super::files::{Files, folder_of, reason, without_dots};
 use crate::check::ParsedModule;
 use crate::diagnostic::Diagnostic;
 use crate::generate::Entry;
-use crate::source::{FileId, Name, Sources, Span};
+use crate::source::{FileId, Name, Sources, Span, decode};
 use crate::syntax::{self, ast};
 use crate::types::ModuleId;
 use rustc_hash::FxHashMap;
@@ -24,41 +24,8 @@ pub struct Loaded {
     pub sources: Sources,
     pub modules: Vec<ParsedModule>,
     pub diagnostics: Vec<Diagnostic>,
-    pub damage: Damage,
-}
-
-/// What could not be parsed. The checker's complaints about it would only be echoes of the syntax errors.
-#[derive(Debug, Default)]
-pub struct Damage {
-    /// The functions and tests that hold a syntax error in their bodies.
-    bodies: Vec<Span>,
-    /// Whether there is any other, so that a definition may be missing.
-    elsewhere: bool,
-}
-
-impl Damage {
-    fn note(&mut self, error: Span, file: &ast::File) {
-        let body = |item: &ast::Item| match &item.kind {
-            ast::ItemKind::Function(function) | ast::ItemKind::Export(function) => match function.body.as_ref()? {
-                ast::Body::Block(block) => Some(block.span),
-                ast::Body::Expr(expr) => Some(Span { end: item.span.end, ..expr.span }),
-            },
-            ast::ItemKind::Test { body, .. } => Some(body.span),
-            _ => None,
-        };
-        match file.items.iter().find(|item| body(item).is_some_and(|body| covers(body, error))) {
-            Some(item) => self.bodies.push(item.span),
-            None => self.elsewhere = true,
-        }
-    }
-
-    pub fn explains(&self, diagnostic: &Diagnostic) -> bool {
-        self.elsewhere || self.bodies.iter().any(|&body| !diagnostic.is_error() || covers(body, diagnostic.span))
-    }
-}
-
-fn covers(outer: Span, inner: Span) -> bool {
-    outer.file == inner.file && (outer.start..=outer.end).contains(&inner.start)
+    /// Whether any file has a syntax error, and so holes in its tree.
+    pub damaged: bool,
 }
 
 /// Fails only if the root cannot be read; any other fault is a diagnostic.
@@ -68,7 +35,7 @@ pub fn load(root: &Path, files: &dyn Files, entry: &Entry) -> io::Result<Loaded>
         files,
         sources: Sources::default(),
         diagnostics: Vec::new(),
-        damage: Damage::default(),
+        damaged: false,
         finished: Vec::new(),
         standard: FxHashMap::default(),
         users: FxHashMap::default(),
@@ -92,7 +59,7 @@ pub fn load(root: &Path, files: &dyn Files, entry: &Entry) -> io::Result<Loaded>
         modules: modules.collect(),
         sources: loader.sources,
         diagnostics: loader.diagnostics,
-        damage: loader.damage,
+        damaged: loader.damaged,
     })
 }
 
@@ -100,28 +67,6 @@ pub fn load(root: &Path, files: &dyn Files, entry: &Entry) -> io::Result<Loaded>
 pub fn standard_module_names() -> impl Iterator<Item = Name> {
     let names = embedded::STANDARD_MODULES.iter().map(|file| Name::from(&embedded::module_name(file)));
     names.filter(|name| !INTERNAL_MODULES.contains(&name.as_str()))
-}
-
-/// Adds a file to `sources`. If it is not UTF-8, the error says so, and the text that was added is a likeness.
-pub fn decode(sources: &mut Sources, path: PathBuf, bytes: Vec<u8>) -> (FileId, Option<Diagnostic>) {
-    let marked = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
-    if marked || matches!(bytes[..], [0, 1..=127, 0, ..] | [1..=127, 0, _, 0, ..]) {
-        let file = sources.add(path, String::new());
-        let error = Diagnostic::error(Span { file, start: 0, end: 0 }, "this file is UTF-16, and Lam source is UTF-8");
-        return (file, Some(error.help("save it as UTF-8")));
-    }
-    match String::from_utf8(bytes) {
-        Ok(text) => (sources.add(path, text), None),
-        Err(invalid) => {
-            let start = invalid.utf8_error().valid_up_to();
-            let file = sources.add(path, String::from_utf8_lossy(invalid.as_bytes()).into_owned());
-            let span = Span { file, start: start as u32, end: (start + '\u{fffd}'.len_utf8()) as u32 };
-            let error = Diagnostic::error(span, "this file is not UTF-8")
-                .label(format!("the byte 0x{:02x} is not UTF-8 here", invalid.as_bytes()[start]))
-                .help("it may be Latin-1 or Windows-1252; save it as UTF-8");
-            (file, Some(error))
-        }
-    }
 }
 
 /// `lexer` gives `Lexer`.
@@ -143,7 +88,7 @@ struct Loader<'a> {
     files: &'a dyn Files,
     sources: Sources,
     diagnostics: Vec<Diagnostic>,
-    damage: Damage,
+    damaged: bool,
     /// Each module after those that it uses, with its imports.
     finished: Vec<(ParsedModule, Vec<(Name, FileId)>)>,
     standard: FxHashMap<Name, FileId>,
@@ -172,7 +117,7 @@ impl Loader<'_> {
         let (file, fault) = decode(&mut self.sources, path, bytes);
         self.users.insert(canonical, file);
         let syntax = if fault.is_some() { ast::File::default() } else { self.parse(file) };
-        self.damage.elsewhere |= fault.is_some();
+        self.damaged |= fault.is_some();
         self.diagnostics.extend(fault);
         self.finish(ParsedModule { name, file, standard: false, syntax, imports: FxHashMap::default() });
         file
@@ -180,7 +125,7 @@ impl Loader<'_> {
 
     fn parse(&mut self, file: FileId) -> ast::File {
         let (syntax, diagnostics) = syntax::parse(file, &self.sources.files[file].text);
-        diagnostics.iter().filter(|found| found.is_error()).for_each(|error| self.damage.note(error.span, &syntax));
+        self.damaged |= diagnostics.iter().any(Diagnostic::is_error);
         self.diagnostics.extend(diagnostics);
         syntax
     }

@@ -170,7 +170,7 @@ impl Comparer<'_> {
             (TypeKind::CFunction(declared), CKind::Pointer(target)) => match &target.kind {
                 CKind::Function(signature) => {
                     let arguments = if flow == Flow::FromC { Flow::ToC } else { Flow::FromC };
-                    let owner = if what == "it" { String::new() } else { format!(" of {what}") };
+                    let owner = if what == "it" { String::new() } else { format!(" of the function that is {what}") };
                     return self.signature(&declared, signature, arguments, &owner);
                 }
                 kind => matches!(kind, CKind::Void),
@@ -204,12 +204,16 @@ impl Comparer<'_> {
     }
 
     fn mismatch(&self, what: &str, ty: Type, c: &CType) -> Difference {
-        let difference = differ(format!("{what} is `{}` here, but `{}` in C", self.types.show(ty, &[]), c.spelling));
-        let bits = c.size * 8;
+        let (shown, bits) = (self.types.show(ty, &[]), c.size * 8);
+        // `int` and `float` mean different sizes in the two languages.
+        let difference = differ(if ty.is_number() && c.is_number() {
+            let own_bits = self.types.layout(ty).size * 8;
+            format!("{what} is `{shown}` ({own_bits} bits) here, but `{}` ({bits} bits) in C", c.spelling)
+        } else {
+            format!("{what} is `{shown}` here, but `{}` in C", c.spelling)
+        });
         match (&c.kind, self.types.kind(ty)) {
-            (CKind::Integer, _) if bits <= 64 => {
-                difference.help(format!("`{}` has {bits} bits, like `i{bits}` and `u{bits}`", c.spelling))
-            }
+            (CKind::Integer, _) if bits <= 64 => difference.help(format!("declare it `i{bits}` or `u{bits}`")),
             (CKind::Float, _) if bits == 32 => difference.help("C's `float` is Lam's `f32`"),
             (CKind::Float, _) if bits == 64 => difference.help("C's `double` is Lam's `float`"),
             (CKind::Pointer(_), TypeKind::Function(_)) if c.signature().is_some() => {
