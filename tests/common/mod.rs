@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test crate uses its own share")]
 
+pub mod case;
+
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
