@@ -1,0 +1,118 @@
+//! The standard library: its `test` blocks, the test runner, standard input, and its reference page.
+
+mod common;
+
+use common::{Folder, STRICT, check_all, repository, run, run_with_input};
+use std::fmt::Write;
+use std::fs;
+
+#[test]
+fn test_blocks_pass() {
+    check_all(&["containers", "sequences", "text", "system"], |name| {
+        let folder = Folder::with(&[]);
+        let mut command = folder.lamc_command(&["test"]);
+        let outcome = run(command.arg(repository(&format!("tests/library/{name}.lam"))).env("CFLAGS", STRICT));
+        let passed = outcome.status == Some(0) && outcome.stdout.starts_with("ok") && outcome.stderr.is_empty();
+        if passed { Ok(()) } else { Err(format!("{name}.lam:\n{}{}", outcome.stdout, outcome.stderr)) }
+    });
+}
+
+#[test]
+fn no_failure_stops_the_other_tests() {
+    let source = r#"int count = 0;
+int forever(int n) => n < 0 ? 0 : forever(n + 1) ^ forever(n + 2);
+test "compares" { count++; assert(count + 1 == 3); }
+test "raises" { raise Failure["no"]; }
+test "exits" { Sys::exit(0); }
+test "overflows" { println(forever(0)); }
+test "starts afresh" { assert(count == 0); }
+"#;
+    let folder = Folder::with(&[("cases.lam", source)]);
+    let outcome = folder.lamc(&["test", "-O0", "cases.lam"]);
+    assert_eq!(outcome.status, Some(1), "{outcome:?}");
+    for expected in [
+        "FAIL  compares (cases.lam:3)\n",
+        "FAIL  raises (cases.lam:4)\n      cases.lam:4: uncaught exception Failure[\"no\"]\n",
+        "FAIL  exits (cases.lam:5)\n      the test ended the program, with status 0\n",
+        "FAIL  overflows (cases.lam:6)\n      the test ended the program, with status 70\n",
+        "ok    starts afresh\n1 passed, 4 failed\n",
+    ] {
+        assert!(outcome.stdout.contains(expected), "lacks {expected:?}:\n{}", outcome.stdout);
+    }
+    let filtered = folder.lamc(&["test", "-O0", "cases.lam", "afresh"]).success();
+    assert_eq!(filtered, "ok    starts afresh\n1 passed, 0 failed, 4 filtered out\n");
+}
+
+#[test]
+fn standard_input_is_shared_by_every_way_of_reading() {
+    let source = "void main() { println([Io::read_line(), Io::read_char(), Io::read_bytes(2), Io::read_all(), Io::read_line()]); }";
+    let folder = Folder::with(&[("input.lam", source)]);
+    let output = run_with_input(&mut folder.lamc_command(&["run", "-O0", "input.lam"]), b"one\r\ntwo\nrest").success();
+    assert_eq!(output, "[Some[\"one\"], Some['t'], \"wo\", \"\\nrest\", None]\n");
+}
+
+/// The modules that users can name, in the order of the page.
+const MODULES: &[&str] = &[
+    "Prelude", "String", "Char", "Buffer", "Int", "Float", "Math", "Option", "Result", "List", "Array", "Vec", "Map",
+    "Set", "Tree", "Heap", "Deque", "Io", "File", "Path", "Sys", "Json", "Random", "Gc", "Ptr",
+];
+
+const INTRODUCTION: &str = "# The standard library
+
+<!-- Made from the doc comments in runtime/std by `UPDATE_DOCS=1 cargo test --test library reference`. -->
+
+Standard modules need no `import`. The data comes first and the function last, so calls chain with `|>`. Absence is an
+`option`. An `order` gives a negative number, zero or a positive number, as `compare` does. `show` writes a container as
+its name and elements, such as `Vec[1, 2]` or `Map[[\"a\", 1]]`.
+";
+
+/// A definition without its body or value.
+fn signature(definition: &str) -> String {
+    let shows_constructors = definition.starts_with("pub union");
+    let definition = definition.strip_prefix("pub ").unwrap_or(definition);
+    let ends: &[&str] = if shows_constructors { &["\n\n", "\n///"] } else { &[" =", " {", ";"] };
+    let end = ends.iter().filter_map(|end| definition.find(end)).min().unwrap();
+    definition[..end].split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn section(module: &str) -> String {
+    let source = fs::read_to_string(repository(&format!("runtime/std/{}.lam", module.to_lowercase()))).unwrap();
+    let mut section = if module == "Prelude" {
+        "\n## Everywhere\n\nThese names need no module.\n".to_owned()
+    } else {
+        let opening: Vec<_> = source.lines().map_while(|line| line.strip_prefix("// ")).collect();
+        format!("\n## {module}\n\n{}\n", opening.join("\n"))
+    };
+    section.push_str("\n| Name | Meaning |\n|---|---|\n");
+    let (mut comment, mut rest) = (Vec::new(), source.as_str());
+    while let Some((line, after)) = rest.split_once('\n') {
+        if let Some(text) = line.strip_prefix("/// ") {
+            comment.push(text);
+        } else if comment.is_empty() {
+            assert!(!line.starts_with("pub "), "{module} has no doc comment on: {line}");
+        } else {
+            let meaning = std::mem::take(&mut comment).join(" ").replace('|', "\\|");
+            writeln!(section, "| `{}` | {meaning} |", signature(rest)).unwrap();
+        }
+        rest = after;
+    }
+    section
+}
+
+#[test]
+fn reference_page_is_current() {
+    for entry in fs::read_dir(repository("runtime/std")).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let is_listed = MODULES.iter().chain(&["Prim", "Testing"]).any(|module| module.eq_ignore_ascii_case(name));
+        assert!(is_listed || !fs::read_to_string(&path).unwrap().contains("\npub "), "add {name} to MODULES");
+    }
+    let links: Vec<_> = MODULES[1..].iter().map(|module| format!("[{module}](#{})", module.to_lowercase())).collect();
+    let sections: String = MODULES.iter().map(|module| section(module)).collect();
+    let page = format!("{INTRODUCTION}\n[Everywhere](#everywhere) · {}\n{sections}", links.join(" · "));
+    let path = repository("docs/library.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(&path, &page).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == page, "run: UPDATE_DOCS=1 cargo test --test library reference");
+}
