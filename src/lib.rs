@@ -21,6 +21,7 @@ pub mod diagnostic;
 pub mod driver;
 pub mod generate;
 pub mod ir;
+pub mod lsp;
 pub mod source;
 pub mod syntax;
 pub mod types;
@@ -59,12 +60,12 @@ pub fn analyse(root: &Path, files: &dyn Files) -> io::Result<Analysis> {
 
 /// Like [`analyse`], for a program that will be generated with `entry`.
 pub fn analyse_for(entry: &Entry, root: &Path, files: &dyn Files) -> io::Result<Analysis> {
-    on_large_stack(|| load(root, files, entry).map(Analysis::of))
+    on_large_stack(|| load(root, files, entry).map(|loaded| Analysis::of(loaded, None)))
 }
 
 impl Analysis {
-    fn of(Loaded { sources, modules, mut diagnostics, damaged }: Loaded) -> Self {
-        let (program, found) = check::check(&sources, &modules);
+    fn of(Loaded { sources, modules, mut diagnostics, damaged }: Loaded, index: Option<&mut check::Index>) -> Self {
+        let (program, found) = check::check(&sources, &modules, index);
         // What the checker finds in a tree with holes is mostly an echo of the syntax errors.
         diagnostics.extend(found.into_iter().filter(|_| !damaged));
         Self { sources, modules, program, diagnostics }

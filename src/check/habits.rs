@@ -10,6 +10,8 @@ pub(super) const STANDARD_MODULES: [&str; 24] = [
 
 const PRINTING: &str = "print any value with `print` or `println`, and put values into text with `\"${x}\"`";
 
+pub(super) const NESTED_FUNCTIONS: &str = "a function is defined as `int f(int x) => x + 1;`, and may call itself";
+
 pub(super) fn means_length(name: &str) -> bool {
     matches!(name, "length" | "len" | "size" | "count" | "strlen")
 }
@@ -71,6 +73,10 @@ pub(super) fn for_value(name: &str) -> Option<String> {
 pub(super) fn for_type(name: &str) -> Option<String> {
     let sized = name.strip_suffix("_t").unwrap_or(name).replace("uint", "u").replace("int", "i");
     let instead = match name {
+        "goto" => return Some("there is no `goto`: label a loop, and `break` or `continue` it".to_owned()),
+        "throw" => "raise",
+        "open" | "using" | "use" => "import Module::*;",
+        "rec" => return Some(NESTED_FUNCTIONS.to_owned()),
         "double" | "f64" | "Float" => "float",
         "long" | "ssize_t" | "intptr_t" | "isize" | "integer" | "Int" => "int",
         "size_t" | "usize" | "uintptr_t" => return Some("write `int`, or `u64` in an `extern` block".to_owned()),

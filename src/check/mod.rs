@@ -54,17 +54,13 @@ pub struct ParsedModule {
 }
 
 /// Checks a whole program: `Prelude` first, then other standard modules, then the user's, imports before importers.
-pub fn check(sources: &Sources, modules: &[ParsedModule]) -> (tree::Program, Vec<Diagnostic>) {
-    Checker::new(sources, modules, None).run()
-}
-
-/// Like `check`, and fills in `index` for an editor.
-pub fn check_and_index(
+/// An editor also passes an `index` to be filled in.
+pub fn check(
     sources: &Sources,
     modules: &[ParsedModule],
-    index: &mut Index,
+    index: Option<&mut Index>,
 ) -> (tree::Program, Vec<Diagnostic>) {
-    Checker::new(sources, modules, Some(index)).run()
+    Checker::new(sources, modules, index).run()
 }
 
 struct Checker<'a> {

@@ -188,8 +188,14 @@ impl Checker<'_> {
         let name = path.name.name;
         let Some((mut error, qualifier)) = self.unknown(path, miss, "type", |scope| &scope.types) else { return };
         let value = self.search(qualifier, name, |scope| &scope.values, |_| true).map(|entry| entry.item);
-        if let Ok(Value::Constructor(Tag { union: Some(union), .. })) = value {
-            error = error.help(format!("`{name}` is a constructor of the type `{}`", self.types.decls[union].name));
+        if let Ok(Value::Constructor(Tag { union, .. })) = value {
+            let owner = union.map_or("exn", |union| self.types.decls[union].name.as_str());
+            error =
+                error.help(format!("`{name}` is a constructor of `{owner}`; a payload goes in brackets: `{name}[x]`"));
+        } else if matches!(value, Ok(Value::Function(_))) {
+            error = error.help(format!("`{name}` is a function; its arguments go in parentheses: `{name}(x)`"));
+        } else if self.sources.files[path.name.span.file].text[..path.name.span.start as usize].ends_with("let ") {
+            error = error.help(habits::NESTED_FUNCTIONS);
         } else if qualifier.is_none() {
             error.help = error.help.or_else(|| habits::for_type(&name));
         }

@@ -81,6 +81,12 @@ pub enum Command {
         #[command(flatten)]
         program: Program,
     },
+    /// Serve an editor over standard input and output, with the Language Server Protocol
+    Lsp {
+        /// Changes nothing; some editors always pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }

@@ -15,6 +15,7 @@ pub mod output;
 mod products;
 mod project;
 mod runtime;
+mod standard;
 mod toolchain;
 
 pub use bundle::emit_bundle;
@@ -22,4 +23,5 @@ pub use console::Console;
 pub use error::{Error, Result};
 pub use products::{build, cached_executable, emit_c};
 pub use project::{Project, Request};
+pub use standard::standard_sources;
 pub use toolchain::COptions;

@@ -49,7 +49,7 @@ impl<'a> Project<'a> {
         let disk = WatchedDisk::default();
         let loaded = console.stage("parsing", || load(&request.root, &disk, &request.options.entry));
         let loaded = loaded.map_err(Error::cannot("read", &request.root))?;
-        let analysis = ManuallyDrop::new(console.stage("checking", || Analysis::of(loaded)));
+        let analysis = ManuallyDrop::new(console.stage("checking", || Analysis::of(loaded, None)));
         console.report(&analysis.diagnostics, &analysis.sources)?;
 
         let inputs = disk.0.into_inner();

@@ -154,8 +154,8 @@ fn comparisons_look_only_at_what_they_reach() {
 fn constants_give_bounds_and_patterns() {
     infers(
         "<int, FIRST..LAST>array table = [|1, 2, 3|];
-         const int LAST = FIRST + (1 << 1);
          const int FIRST = -1;
+         const int LAST = FIRST + (1 << 1);
          const u8 WRAPPED = 200 + 100;
          void f(u8 n) {
              const int N = LAST * 4;

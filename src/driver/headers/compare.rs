@@ -107,7 +107,7 @@ impl Comparer<'_> {
         let fields = self.types.cell_layout(self.types.named(decl, &[]), 0).fields;
         let in_header = |index: usize| self.answers.get(&(self.probe.structs[&decl] + 2 + 2 * index));
         let misplaced =
-            |index: usize| in_header(index).is_some_and(|array| array.size - 1 != fields[index].offset.into());
+            |index: usize| in_header(index).is_some_and(|array| array.size - 1 != u64::from(fields[index].offset));
         if (0..=index).position(misplaced) != Some(index) {
             return Ok(());
         }
