@@ -1,12 +1,14 @@
 //! A diagnostic as text, with excerpts of the source.
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::{Diagnostic, Severity};
 use crate::source::{SourceFile, Sources, Span};
 
-/// How many bytes of a line are shown on either side of the start of a span.
-const REACH: usize = 120;
+/// How many bytes of a line are shown after the start of a span.
+const REACH: usize = 160;
+/// The renderer cuts lines that are wider than this.
+const WIDTH: usize = 160;
 
 /// The text ends with a newline.
 pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> String {
@@ -26,22 +28,19 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> Strin
         let index = shared.unwrap_or(excerpts.len() - 1);
         excerpts[index].annotate(kind, span, label);
     }
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
-    for excerpt in excerpts {
-        group = excerpt.add_to(group);
-    }
+    let group = Group::with_title(level.primary_title(&diagnostic.message));
+let group = group.elements(excerpts.into_iter().map(Excerpt::into_snippet));
     let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-    renderer.term_width(3 * REACH).render(&[group]) + "\n"
+    renderer.term_width(WIDTH).render(&[group]) + "\n"
 }
 
-/// One line of a file, or the part of a very long one that is near a span.
+/// One line of a file, or a very long one up to a little past a span.
 struct Excerpt<'a> {
     file: &'a SourceFile,
     /// The span that it was made for.
     focus: Span,
     shown: std::ops::Range<usize>,
-    is_cut: bool,
     annotations: Vec<Annotation<'a>>,
 }
 
@@ -52,14 +51,13 @@ impl<'a> Excerpt<'a> {
         let line_start =
             if line_start == 0 && text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { line_start };
         let line_end = line_start + text[line_start..].lines().next().map_or(0, str::len);
-        let is_near = |&other: &usize| text.is_char_boundary(other) && other.abs_diff(at) <= REACH;
-        let start = (line_start.max(at.saturating_sub(REACH))..=at).find(is_near).unwrap_or(line_start).min(line_end);
-        let end = (start..=line_end.min(at + REACH)).rfind(is_near).unwrap_or(start);
-        Self { file, focus, shown: start..end, is_cut: start > line_start, annotations: Vec::new() }
+        let end = (line_start..=line_end.min(at + REACH)).rfind(|&end| text.is_char_boundary(end)).unwrap_or(line_start);
+        Self { file, focus, shown: line_start..end, annotations: Vec::new() }
     }
 
     fn holds(&self, span: Span) -> bool {
-        span.file == self.focus.file && (self.shown.start..=self.shown.end).contains(&(span.start as usize))
+        let is_near = span.start.abs_diff(self.focus.start) as usize <= REACH;
+        span.file == self.focus.file && is_near && (self.shown.start..=self.shown.end).contains(&(span.start as usize))
     }
 
     /// A span that goes on to further lines is marked to the end of its first.
@@ -69,15 +67,8 @@ impl<'a> Excerpt<'a> {
         self.annotations.push(annotation.label((!label.is_empty()).then_some(label)));
     }
 
-    fn add_to(self, group: Group<'a>) -> Group<'a> {
-        let path = self.file.path.to_string_lossy();
-        let line = self.file.line(self.focus.start) as usize;
-        let snippet = Snippet::source(&self.file.text[self.shown]).line_start(line).annotations(self.annotations);
-        if !self.is_cut && !self.file.text.is_empty() {
-            return group.element(snippet.path(path));
-        }
-        // The renderer would count columns from the cut.
-        let origin = Origin::path(path).line(line).char_column(self.file.column(self.focus.start) as usize);
-        group.element(origin).element(snippet)
+    fn into_snippet(self) -> Snippet<'a, Annotation<'a>> {
+        let snippet = Snippet::source(&self.file.text[self.shown]).line_start(self.file.line(self.focus.start) as usize);
+        snippet.path(self.file.path.to_string_lossy()).annotations(self.annotations)
     }
 }

@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::ast::*;
+use super::token::{Kind, Token};
 use super::{DEEPEST_TREE, MOST_ERRORS};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Name, Span};
@@ -40,12 +41,16 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Forgets the definition that is under way, and gives the offset from which to parse again.
-    pub fn rewind(&mut self) -> u32 {
+    /// Forgets the definition that is under way.
+    pub fn rewind(&mut self) {
         self.errors.truncate(self.finished.1);
         self.orphans.clear();
         self.too_deep = false;
-        self.finished.0
+    }
+
+    /// The index of the first token after the last finished definition.
+    pub fn resumption(&self, tokens: &[Token]) -> usize {
+        tokens.partition_point(|token| token.end <= self.finished.0 && token.kind != Kind::End)
     }
 
     pub fn span(&self, start: u32, end: u32) -> Span {

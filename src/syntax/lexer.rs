@@ -197,6 +197,9 @@ impl<'a> Lexer<'a> {
             }
             escaped = character == '\\' && !escaped;
         }
+        if rest.starts_with("\\'") {
+            self.logos.bump(2);
+        }
         self.invalid("this character is never closed", "write a character as `'a'`, and a backslash as `'\\\\'`")
     }
 

@@ -36,7 +36,7 @@ fn foreign_word(stuck: &Stuck) -> Option<(isize, Advice)> {
             }
             "rec" if stuck.kind(offset - 1) == Let => LET_FUNCTION,
             "then" if offset == 0 => ("Lam has no `then`", "write `if (c) a(); else b();`, or `c ? a : b` for a value"),
-            "when" if offset == 0 => ("a guard starts with `if`", "write `case pattern if condition`"),
+            "when" if offset >= -1 && stuck.expects("if") => ("a guard starts with `if`", "write `case pattern if condition`"),
             "catch" if offset == 0 => {
                 ("Lam's `catch` is called `with`", "write `try { ... } with { case Failure[why]: ... }`")
             }
@@ -264,6 +264,9 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
         Float if is_in_pattern || stuck.kind(-1) == Minus && !stuck.expects("sizeof") => {
             ("a float cannot be a pattern", "test it in a guard: `case x if x == 1.5`")
         }
+        TypeVariable if stuck.expects("sizeof") => {
+            ("single quotes hold one character", "write a string in double quotes")
+        }
         OpenArray if is_in_pattern => ("an array cannot be a pattern", "test its `.length` and elements in a guard"),
         StringHead if is_in_pattern => ("a pattern cannot hold `${...}`", "test the string in a guard"),
         Return | Break | Continue | Try | While | For | ForIn if stuck.expects("sizeof") && !stuck.starts_line() => {
@@ -277,7 +280,10 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
         {
             ("this can be defined only at the top level", "move it out of the function")
         }
-        Pub if stuck.expects("}") => (
+        Comma | CloseBrace | Semicolon if stuck.expects("NAME") && is_in_union(stuck) => {
+("each constructor has a line of its own, with its payload's type first", "write `union shape { void Dot; float Circle; }`")
+}
+Pub if stuck.expects("}") => (
             "only a top-level definition can be `pub`",
             "a `pub` type shows all of its fields, constructors and methods",
         ),
@@ -286,4 +292,10 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
         }
         _ => return None,
     })
+}
+
+fn is_in_union(stuck: &Stuck) -> bool {
+    let open = stuck.open_brackets().next().filter(|&open| stuck.tokens[open].kind == OpenBrace).unwrap_or(0);
+    let head = stuck.tokens[..open].iter().rev().map(|token| token.kind);
+    head.take_while(|kind| !matches!(kind, Semicolon | OpenBrace | CloseBrace)).any(|kind| kind == Union)
 }

@@ -6,7 +6,7 @@ mod expected;
 pub(crate) mod lexer;
 mod literal;
 mod mistakes;
-mod operators;
+pub(crate) mod operators;
 mod recovery;
 pub(crate) mod token;
 
@@ -39,13 +39,14 @@ pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
     let lexer::Lexed { mut tokens, comments, mut errors } = lexer::lex(file, text);
     let mut builder = Builder::new(file, text, comments);
     let mut recovery = Recovery::new(tokens.len());
-    let mut from = 0;
-    while let Err((at, expected)) = parse_from(&mut builder, &tokens, from) {
+    while let Err((at, _)) = resume(&mut builder, &tokens, None) {
+        // The parser may reduce before it finds a token wrong, and so forget some of what it would have taken. A token
+        // that the grammar does not know stops it at once.
+        let expected = resume(&mut builder, &tokens, Some(at)).err().unwrap_or_default().1;
+        let tokens_parsed = 2 * at.saturating_sub(builder.resumption(&tokens));
         let stuck = Stuck { file, text, tokens: &tokens, at, expected };
-        let Some(repair) = recovery.plan(&stuck, at - from, &mut errors) else { break };
+        let Some(repair) = recovery.plan(&stuck, tokens_parsed, &mut errors) else { break };
         repair.apply(&mut tokens);
-        let offset = builder.rewind();
-        from = tokens.partition_point(|token| token.start < offset || token.end <= offset && token.kind != Kind::End);
     }
     errors.append(&mut builder.errors);
     errors.sort_by_key(|error| error.span.start);
@@ -54,13 +55,15 @@ pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
     (builder.tree, errors)
 }
 
-/// Adds to `builder` the definitions from token `from` on. Fails with the index of the first token that does not fit,
-/// and the grammar's names for those that would have.
-fn parse_from(builder: &mut Builder, tokens: &[Token], from: usize) -> Result<(), (usize, Vec<String>)> {
-    let current = Cell::new(from);
-    let feed = (from..tokens.len()).flat_map(|at| {
+/// Adds to `builder` the definitions after those that it has, taking the token at `stop` as invalid. Fails with the
+/// index of the first token that does not fit, and the grammar's names for those that would have.
+fn resume(builder: &mut Builder, tokens: &[Token], stop: Option<usize>) -> Result<(), (usize, Vec<String>)> {
+    builder.rewind();
+    let current = Cell::new(0);
+    let feed = (builder.resumption(tokens)..tokens.len()).flat_map(|at| {
         current.set(at);
         let Token { kind, start, end } = tokens[at];
+        let kind = if stop == Some(at) { Kind::Invalid } else { kind };
         let before = (kind == Kind::CloseBrace).then(|| {
             let previous = tokens[at.saturating_sub(1)].end.min(start);
             (previous, Kind::BeforeBrace, previous)

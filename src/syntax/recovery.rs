@@ -45,11 +45,7 @@ impl Recovery {
         let (error, repair) = if stuck.kind(0) == Kind::Invalid {
             (None, skip(stuck))
         } else if let Some(error) = unclosed_brace(stuck) {
-            // A string or comment that runs to the end of the file has swallowed the brace.
-            (
-                (stuck.kind(-1) != Kind::Skipped && stuck.kind(-1) != Kind::SkippedExpr).then_some(error),
-                insert(Kind::CloseBrace),
-            )
+            (Some(error), insert(Kind::CloseBrace))
         } else if is_echo {
             (None, if lacks_semicolon(stuck) { insert(Kind::Semicolon) } else { skip(stuck) })
         } else if let Some(error) = mistakes::recognise(stuck) {
@@ -61,7 +57,8 @@ impl Recovery {
         } else {
             (Some(stuck.general_error()), skip(stuck))
         };
-        errors.extend(error.filter(|_| !is_echo || errors.is_empty()));
+        let is_aftershock = self.mended.is_some_and(|mended| stuck.at == mended + 2) && !stuck.starts_line();
+        errors.extend(error.filter(|_| !is_echo && !is_aftershock));
         self.mended = Some(repair.replaced.start);
         self.budget = self.budget.checked_sub(tokens_parsed + 500 + self.tokens / 64)?;
         (errors.len() < MOST_ERRORS).then_some(repair)
@@ -71,7 +68,12 @@ impl Recovery {
 fn lacks_semicolon(stuck: &Stuck) -> bool {
     let ends_here = stuck.starts_line() || matches!(stuck.kind(0), Kind::End | Kind::CloseBrace);
     let goes_on = stuck.kind(0) == Kind::OpenBrace && stuck.kind(-1) == Kind::CloseParen;
-    let starts_statement = stuck.kind(0).is_keyword() && !matches!(stuck.kind(0), Kind::In | Kind::With | Kind::As);
+    let is_keyword_as_name = matches!(stuck.kind(1), Kind::Assign | Kind::Comma)
+        || stuck.kind(-1) == Kind::Name && stuck.kind(1) == Kind::Semicolon;
+    let starts_statement = matches!(
+        stuck.kind(0),
+        Kind::Return | Kind::Let | Kind::Case | Kind::Default | Kind::Else | Kind::Break | Kind::Continue
+    ) && !is_keyword_as_name;
     stuck.expects(";")
         && !stuck.expects("sizeof")
         && !stuck.expects("import")
