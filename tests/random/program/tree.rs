@@ -227,6 +227,14 @@ impl Expr {
         Self { ty: function.ty(), kind: Kind::Lambda(Box::new(function)) }
     }
 
+    /// Runs a statement first, in a closure that is called on the spot.
+    pub fn after(self, effect: Stmt) -> Self {
+        let result = self.ty.clone();
+        let body = Body::Block(vec![effect, Stmt::Return(Some(self))]);
+        let closure = Function { name: String::new(), params: vec![], result: result.clone(), body, terse: false };
+        Self::lambda(closure).call(vec![], &result)
+    }
+
     /// The plainest expression of a type that needs no variable; the zero value where there is one.
     pub fn simplest(ty: &Type, declarations: &Declarations) -> Option<Self> {
         let simplest = |ty: &Type| Self::simplest(ty, declarations);

@@ -1,6 +1,6 @@
 //! Expressions of a wanted type.
 
-use super::super::tree::{Body, COMPARISONS, Expr, Function, Kind, Stmt};
+use super::super::tree::{COMPARISONS, Expr, Kind, Stmt};
 use super::super::types::{Constraint, EXN, INT, Type};
 use super::Generator;
 
@@ -192,16 +192,9 @@ impl Generator {
         })
     }
 
-    /// An operand that assigns or prints before it gives its value: a closure that is called on the spot.
+    /// An operand that assigns or prints before it gives its value.
     pub fn effectful(&mut self, ty: &Type, depth: usize) -> Expr {
-        let body = self.scoped(|this| {
-            this.enter_function(ty);
-            let effect =
-                if this.random.chance(75) { this.assignment(depth.min(1)) } else { Stmt::print(this.subject(0)) };
-            vec![effect, Stmt::Return(Some(this.expr(ty, depth)))]
-        });
-        let body = Body::Block(body);
-        Expr::lambda(Function { name: String::new(), params: vec![], result: ty.clone(), body, terse: false })
-            .call(vec![], ty)
+        let effect = if self.random.chance(75) { self.assignment(depth.min(1)) } else { Stmt::print(self.subject(0)) };
+        self.expr(ty, depth).after(effect)
     }
 }

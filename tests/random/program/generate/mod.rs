@@ -10,6 +10,7 @@ mod places;
 mod random;
 mod recursion;
 mod scenarios;
+mod sharing;
 mod statements;
 
 use super::evaluate::{Outcome, Uncaught, evaluate};

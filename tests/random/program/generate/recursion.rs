@@ -105,21 +105,19 @@ impl Generator {
         Expr::name(&names[0], &ty)
     }
 
+    /// One cell of a list or recursive union, over the given children.
+    pub fn node(&mut self, ty: &Type, child: &mut dyn FnMut(&mut Self) -> Expr) -> Expr {
+        let shape = self.scoped(|this| this.case_pattern(ty, 1, &mut Self::binder));
+        rebuilt(&shape, ty, self, &mut |this, part| if part.ty == *ty { child(this) } else { this.expr(&part.ty, 1) })
+    }
+
     fn count_down(&mut self, counter: Expr, callee: Expr, result: &Type) -> Body {
         let (done, base) = (counter.clone().binary("<=", Expr::int(0)), self.expr(result, 0));
         let recursion = Recursion { callee, first: counter.binary("-", Expr::int(1)) };
         self.scope.recursions = vec![recursion.clone()];
         let mut block = if self.random.chance(30) { self.statement(0) } else { vec![] };
         let step = match self.random.below(10) {
-            0..=7 if self.is_recursive(result) => self.scoped(|this| {
-                let outer = this.scope.clone();
-                let pattern = this.case_pattern(result, 1, &mut Self::binder);
-                this.scope = outer;
-                rebuilt(&pattern, result, this, &mut |this, part| match part.ty == *result {
-                    true => this.recur(recursion.clone(), 0),
-                    false => this.expr(&part.ty, 1),
-                })
-            }),
+            0..=7 if self.is_recursive(result) => self.node(result, &mut |this| this.recur(recursion.clone(), 0)),
             _ => self.step(result),
         };
         if block.is_empty() {

@@ -1,6 +1,6 @@
 //! Runs of statements in `main`, each aimed at something that an optimiser does and that chance alone would seldom reach.
 
-use super::super::tree::{Block, Body, Expr, Function, Header, Kind, Pattern, Stmt, Variable};
+use super::super::tree::{Block, Body, Expr, Function, Header, Kind, Pattern, Stmt};
 use super::super::types::{Form, INT, Instance, Type};
 use super::Generator;
 
@@ -15,7 +15,7 @@ const SCENARIOS: [(usize, Scenario); 15] = [
     (4, Generator::operand_order),
     (9, Generator::ways_out),
     (8, Generator::new_function),
-    (10, Generator::rebuilding),
+    (12, Generator::rebuilding),
     (5, Generator::recursion),
     (5, Generator::pipeline),
     (6, Generator::array_loop),
@@ -24,7 +24,7 @@ const SCENARIOS: [(usize, Scenario); 15] = [
     (2, Generator::old_to_young),
 ];
 
-fn thunk(value: Expr) -> Expr {
+pub fn thunk(value: Expr) -> Expr {
     let result = value.ty.clone();
     Expr::lambda(Function { name: String::new(), params: vec![], result, body: Body::Expr(value), terse: false })
 }
@@ -133,96 +133,6 @@ impl Generator {
         }
         block.push(if self.random.chance(50) { self.assignment(0) } else { Stmt::print(Expr::int(count as i128)) });
         block
-    }
-
-    fn recursive_type(&mut self) -> Type {
-        let at_hand: Vec<_> = self.palette.iter().filter(|ty| self.is_recursive(ty)).collect();
-        self.random.any(&at_hand).cloned().unwrap_or_else(|| {
-            let ty = if self.random.chance(50) { self.union_of(true) } else { self.any_type().list() };
-            self.palette.push(ty.clone());
-            ty
-        })
-    }
-
-    fn apply(&mut self, callee: &Expr, first: Expr) -> Expr {
-        self.instantiate(callee.clone(), Instance::default(), Some(first), 0)
-    }
-
-    /// A value built at run time, which nothing else refers to.
-    fn unshared(&mut self, ty: &Type, block: &mut Block) -> Expr {
-        let builder = self.recursive(&INT, ty, block);
-        let size = self.small(2, 3);
-        self.apply(&builder, size)
-    }
-
-    /// Gives a list or tree to a function that rebuilds it, having perhaps kept all or part of it somewhere.
-    fn rebuilding(&mut self, block: &mut Block) {
-        let ty = self.recursive_type();
-        let source = match self.variable_of(&ty) {
-            Some(earlier) if self.random.chance(30) => earlier,
-            _ if self.random.chance(20) => self.build(&ty, 1),
-            _ => self.unshared(&ty, block),
-        };
-        let rebuilder = self.recursive(&ty, &ty, block);
-        let data = self.keep(block, source);
-        let mut kept = vec![];
-        for _ in 0..self.random.between(1, 2) {
-            if self.random.chance(60) {
-                kept.push(self.stash(&data, block));
-            }
-            let mut call = self.apply(&rebuilder, data.clone());
-            if self.random.chance(25) {
-                call = self.apply(&rebuilder, call);
-            }
-            let update = Stmt::assign(data.clone(), call.clone());
-            block.push(match self.random.below(8) {
-                0 => Stmt::print(call),
-                1 => Stmt::print(Kind::Tuple(vec![data.clone(), call]).typed(&Type::Tuple(vec![ty.clone(); 2]))),
-                2 | 3 => self.repeat(Self::any_header, |this| {
-                    let mut body = vec![];
-                    let earlier = this.random.chance(40).then(|| this.stash(&data, &mut body));
-                    body.into_iter().chain([update]).chain(earlier.map(Stmt::print)).collect()
-                }),
-                _ => update,
-            });
-        }
-        block.extend([data].into_iter().chain(kept).map(Stmt::print));
-        // Later statements then leave these values alone, and they stay unshared.
-        if self.random.chance(50) {
-            self.scope.variables.retain(|known| known.ty != ty);
-        }
-    }
-
-    /// Keeps a value, or a part of it, somewhere else. Gives the expression that reads it back.
-    fn stash(&mut self, value: &Expr, block: &mut Block) -> Expr {
-        let ty = &value.ty;
-        let elsewhere = match self.random.below(9) {
-            0 => Kind::Tuple(vec![value.clone(), Expr::int(1)]).typed(&Type::Tuple(vec![ty.clone(), INT])),
-            1 => Kind::Array(vec![value.clone()]).typed(&ty.clone().array()),
-            2 => Kind::Construct("Some".into(), Some(Box::new(value.clone()))).typed(&ty.clone().option()),
-            3 => {
-                let copy = self.keep(block, value.clone());
-                return self.keep(block, thunk(copy)).call(vec![], ty);
-            }
-            4 | 5 => {
-                let place = self.part(Some(ty), 0).unwrap_or_else(|| self.new_global(ty));
-                block.push(Stmt::assign(place.clone(), value.clone()));
-                return place;
-            }
-            6 | 7 => {
-                let arms = self.arms(ty, &mut |this| this.variable_of(ty).unwrap_or_else(|| value.clone()));
-                Kind::Switch(Box::new(value.clone()), arms).typed(ty)
-            }
-            _ => value.clone(),
-        };
-        self.keep(block, elsewhere)
-    }
-
-    fn new_global(&mut self, ty: &Type) -> Expr {
-        let (name, value) = (self.fresh("v"), Expr::simplest(ty, &self.program.declarations));
-        let global = Expr::name(&name, ty);
-        self.program.globals.push(Variable { name, ty: ty.clone(), value, constant: false });
-        global
     }
 
     fn recursion(&mut self, block: &mut Block) {
