@@ -124,7 +124,7 @@ impl Generator {
             block.push(Stmt::when(turn.clone().binary("==", self.small(0, 2)), vec![jump]));
         }
         if count > 0 && self.random.chance(if self.scope.loops.is_empty() { 70 } else { 25 }) {
-            let counter = self.fresh("i");
+            let counter = self.fresh("n");
             let header = |this: &mut Self| this.counted(&counter, turn, Expr::int(3));
             block.push(self.repeat(header, |this| this.layers(Expr::name(&counter, &INT), count - 1)));
         } else if count > 0 {
@@ -185,7 +185,7 @@ impl Generator {
             _ if self.random.chance(25) => (self.small(0, 1), self.small(2, 4)),
             _ => (Expr::int(0), array.clone().field("length", &INT)),
         };
-        let (low, end, counter) = (nudge(self, low), nudge(self, end), self.fresh("i"));
+        let (low, end, counter) = (nudge(self, low), nudge(self, end), self.fresh("n"));
         let body = |this: &mut Self| {
             let mut body = vec![];
             let index = Expr::name(&counter, &INT);

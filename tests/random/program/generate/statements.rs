@@ -302,7 +302,7 @@ impl Generator {
     }
 
     pub fn any_header(&mut self) -> Header {
-        let counter = self.fresh("i");
+        let counter = self.fresh("n");
         match self.random.below(10) {
             0..=3 => {
                 let (low, end) = (self.small(-1, 1), self.small(2, 4));
