@@ -29,7 +29,7 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> Strin
         excerpts[index].annotate(kind, span, label);
     }
     let group = Group::with_title(level.primary_title(&diagnostic.message));
-let group = group.elements(excerpts.into_iter().map(Excerpt::into_snippet));
+    let group = group.elements(excerpts.into_iter().map(Excerpt::into_snippet));
     let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
     renderer.term_width(WIDTH).render(&[group]) + "\n"
@@ -51,7 +51,8 @@ impl<'a> Excerpt<'a> {
         let line_start =
             if line_start == 0 && text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { line_start };
         let line_end = line_start + text[line_start..].lines().next().map_or(0, str::len);
-        let end = (line_start..=line_end.min(at + REACH)).rfind(|&end| text.is_char_boundary(end)).unwrap_or(line_start);
+        let end =
+            (line_start..=line_end.min(at + REACH)).rfind(|&end| text.is_char_boundary(end)).unwrap_or(line_start);
         Self { file, focus, shown: line_start..end, annotations: Vec::new() }
     }
 
@@ -68,7 +69,8 @@ impl<'a> Excerpt<'a> {
     }
 
     fn into_snippet(self) -> Snippet<'a, Annotation<'a>> {
-        let snippet = Snippet::source(&self.file.text[self.shown]).line_start(self.file.line(self.focus.start) as usize);
+        let snippet =
+            Snippet::source(&self.file.text[self.shown]).line_start(self.file.line(self.focus.start) as usize);
         snippet.path(self.file.path.to_string_lossy()).annotations(self.annotations)
     }
 }

@@ -94,11 +94,11 @@ impl Stuck<'_> {
 
     fn expectation(&self) -> String {
         let follows_operand = self.expects("%") && !(self.kind(0).is_keyword() && self.expects("NAME"));
-let class = CLASSES.iter().find(|(token, ..)| self.expects(token) && !follows_operand);
+        let class = CLASSES.iter().find(|(token, ..)| self.expects(token) && !follows_operand);
         if self.expects("%") && !follows_operand {
-return "a name".to_owned();
-}
-let covered = class.map_or(if follows_operand { "( >" } else { "" }, |class| class.2);
+            return "a name".to_owned();
+        }
+        let covered = class.map_or(if follows_operand { "( >" } else { "" }, |class| class.2);
         let marks = PUNCTUATION.iter().filter(|&&mark| self.expects(mark) && !covered.split(' ').any(|c| c == mark));
         let mut choices: Vec<String> = class.map(|class| class.1.to_owned()).into_iter().collect();
         choices.extend(marks.take(3).map(|mark| format!("`{mark}`")));

@@ -36,7 +36,9 @@ fn foreign_word(stuck: &Stuck) -> Option<(isize, Advice)> {
             }
             "rec" if stuck.kind(offset - 1) == Let => LET_FUNCTION,
             "then" if offset == 0 => ("Lam has no `then`", "write `if (c) a(); else b();`, or `c ? a : b` for a value"),
-            "when" if offset >= -1 && stuck.expects("if") => ("a guard starts with `if`", "write `case pattern if condition`"),
+            "when" if offset >= -1 && stuck.expects("if") => {
+                ("a guard starts with `if`", "write `case pattern if condition`")
+            }
             "catch" if offset == 0 => {
                 ("Lam's `catch` is called `with`", "write `try { ... } with { case Failure[why]: ... }`")
             }
@@ -280,10 +282,11 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
         {
             ("this can be defined only at the top level", "move it out of the function")
         }
-        Comma | CloseBrace | Semicolon if stuck.expects("NAME") && is_in_union(stuck) => {
-("each constructor has a line of its own, with its payload's type first", "write `union shape { void Dot; float Circle; }`")
-}
-Pub if stuck.expects("}") => (
+        Comma | CloseBrace | Semicolon if stuck.expects("NAME") && is_in_union(stuck) => (
+            "each constructor has a line of its own, with its payload's type first",
+            "write `union shape { void Dot; float Circle; }`",
+        ),
+        Pub if stuck.expects("}") => (
             "only a top-level definition can be `pub`",
             "a `pub` type shows all of its fields, constructors and methods",
         ),

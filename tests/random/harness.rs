@@ -74,7 +74,12 @@ impl Build {
         let folder = Folder::with(&[]);
         self.files(programs).iter().for_each(|(name, text)| folder.write(name, text));
         let mut build = limited(&folder, 120, "");
-        build.arg(&self.lamc).args(["build", "main.lam"]).args(self.arguments()).env("CFLAGS", self.c_flags());
+        build
+            .arg(&self.lamc)
+            .args(["build", "main.lam"])
+            .args(self.arguments())
+            .env("CFLAGS", self.c_flags())
+            .env("RUST_BACKTRACE", "0");
         let built = common::run(&mut build);
         if built.status != Some(0) {
             return Err(build_fault(&built.stderr));

@@ -1,0 +1,168 @@
+//! Programs far larger or deeper than people write. Each builds and runs, or is refused in a few located lines.
+
+mod common;
+
+use common::{Folder, STRICT};
+
+fn joined(items: impl IntoIterator<Item = usize>, separator: &str, text: impl Fn(usize) -> String) -> String {
+    items.into_iter().map(text).collect::<Vec<_>>().join(separator)
+}
+
+/// Runs lamc, and so its C compiler, in 4 GiB.
+fn lamc_in_bounded_memory(folder: &Folder, arguments: &[&str]) -> common::Outcome {
+    let mut command = folder.command("sh");
+    command.args(["-c", "ulimit -v 4194304; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_lamc")]).args(arguments);
+    common::run(command.env("CFLAGS", STRICT))
+}
+
+#[track_caller]
+fn assert_prints(source: &str, expected: &str) {
+    let folder = Folder::with(&[("large.lam", source)]);
+    for level in [&["-O0"][..], &[]] {
+        lamc_in_bounded_memory(&folder, &[&["build", "large.lam"], level].concat()).success();
+        assert_eq!(common::run(&mut folder.command("./large")).success(), expected, "built with {level:?}");
+    }
+}
+
+#[track_caller]
+fn assert_refused(source: &str) {
+    let folder = Folder::with(&[("large.lam", source)]);
+    let report = lamc_in_bounded_memory(&folder, &["build", "large.lam"]).failure(1, &["error", "large.lam:"]);
+    assert!(report.len() < 4000, "a report of {} bytes:\n{report:.4000}", report.len());
+}
+
+/// Declares `one`, whose value the compiler cannot know.
+const ONE: &str = "int one = Sys::args().length + 1;\n";
+
+#[test]
+#[ignore = "needs some seconds of the C compiler"]
+fn an_expression_of_5000_terms() {
+    let sum = joined(0..5000, " + ", |term| format!("(one ^ {term})"));
+    let expected: usize = (0..5000).map(|term| 1 ^ term).sum();
+    assert_prints(&format!("{ONE}void main() {{ println({sum}); }}"), &format!("{expected}\n"));
+}
+
+#[test]
+#[ignore = "needs some seconds of the C compiler"]
+fn an_expression_of_5000_calls_and_one_of_5000_strings() {
+    let calls = joined(0..5000, " + ", |_| "next()".into());
+    let text = joined(0..5000, " + ", |_| "word".into());
+    let source = format!(
+        "{ONE}int next() {{ one++; return one; }}
+        void main() {{ string word = show(one); println({calls}); println(({text}).length); }}"
+    );
+    assert_prints(&source, &format!("{}\n5000\n", (2..5002).sum::<usize>()));
+}
+
+#[test]
+#[ignore = "needs some seconds of the C compiler"]
+fn a_chain_of_2000_else_ifs() {
+    let chain = joined(0..2000, " else ", |case| format!("if (n * n == {}) println(\"case {case}\");\n", case * case));
+    let source = format!(
+        "{ONE}void name(int n) {{ {chain} else println(\"none\"); }}
+        void main() {{ for (n in #[0, 1234, 1999, 2000]) name(n * one); }}"
+    );
+    assert_prints(&source, "case 0\ncase 1234\ncase 1999\nnone\n");
+}
+
+#[test]
+#[ignore = "needs some seconds of the C compiler"]
+fn literals_of_30000_tuples() {
+    let rows = joined(0..30_000, ",\n", |row| format!("[{row}, \"row {row}\", {row}.5]"));
+    for (open, close) in [("[|", "|]"), ("#[", "]")] {
+        let source = format!(
+            "void main() {{
+                int total;
+                for ([number, name, half] in {open}{rows}{close}) total += number + name.length + int(half);
+                println(total);
+            }}"
+        );
+        let expected: usize = (0..30_000).map(|row| 2 * row + format!("row {row}").len()).sum();
+        assert_prints(&source, &format!("{expected}\n"));
+    }
+}
+
+#[test]
+#[ignore = "needs some seconds of the C compiler"]
+fn a_union_of_1500_constructors() {
+    let constructors =
+        joined(0..1500, "\n", |case| format!("{} C{case};", ["void", "int", "*[int, string]"][case % 3]));
+    let arms = joined(0..1500, "\n", |case| {
+        format!("case C{case}{} + {case};", [" => 0", "[n] => n", "[n, _] => n"][case % 3])
+    });
+    let source = format!(
+        "{ONE}union wide {{ {constructors} }}
+        int number(wide w) => switch w {{ {arms} }};
+        void main() {{
+            let all = #[C1499[one, \"x\"], C0, C700[one]];
+            println([List::sort(all), List::map(all, number), all == List::rev(all), hash(C1[one]) == hash(C1[1])]);
+        }}"
+    );
+    assert_prints(&source, "[#[C0, C700[1], C1499[1, \"x\"]], #[1500, 0, 701], false, true]\n");
+}
+
+/// A decision tree that copied what follows each failed test would have 2^24 leaves.
+#[test]
+fn a_match_on_48_booleans() {
+    let flags = joined(0..48, ", ", |flag| format!("bits >> {flag} & 1 == 1"));
+    for partner in [|arm| [2 * arm, 2 * arm + 1], |arm| [arm, 47 - arm]] {
+        let tested: fn(usize) -> [usize; 2] = partner;
+        let arms = joined(0..24, "\n", |arm| {
+            let pattern = joined(0..48, ", ", |flag| if tested(arm).contains(&flag) { "true" } else { "_" }.into());
+            format!("case [{pattern}] => {arm};")
+        });
+        let both = |arm| tested(arm).iter().map(|flag| 1_usize << flag).sum::<usize>();
+        let inputs = joined([both(0), both(23) | both(11), both(23) | 1, 1], ", ", |bits| format!("{bits} * one"));
+        let source = format!(
+            "{ONE}int first_pair(int bits) => switch [{flags}] {{ {arms} default => -1; }};
+            void main() {{ for (bits in [|{inputs}|]) println(first_pair(bits)); }}"
+        );
+        assert_prints(&source, "0\n11\n23\n-1\n");
+    }
+}
+
+#[test]
+#[ignore = "needs some seconds and hundreds of megabytes"]
+fn values_a_million_long_and_a_million_deep() {
+    let source = "
+        union nest { int End; *[nest, int] Left; *[int, nest] Right; }
+        nest wrap(int core, bool left) {
+            nest whole = End[core];
+            for (_ in 0..<1_000_000) whole = left ? Left[whole, 0] : Right[0, whole];
+            return whole;
+        }
+        void examine('a value, 'a same, 'a greater) {
+            println([value == same, value == greater, compare(value, greater), hash(value) == hash(same), show(value).length]);
+        }
+        <int>list ending(int last) => List::append(Array::to_list(Array::make(999_999, 7)), #[last]);
+        void main() {
+            examine(ending(1), ending(1), ending(2));
+            for (left in #[true, false]) examine(wrap(1, left), wrap(1, left), wrap(2, left));
+        }";
+    let lengths = [
+        "#[]".len() + 1_000_000 * "7, ".len() - 2,
+        1_000_000 * "Left[, 0]".len() + 6,
+        1_000_000 * "Right[0, ]".len() + 6,
+    ];
+    assert_prints(source, &joined(lengths, "", |length| format!("[true, false, -1, true, {length}]\n")));
+}
+
+#[test]
+fn half_a_million_nested_parentheses_are_refused() {
+    assert_refused(&format!("void main() {{ println({}1{}); }}", "(".repeat(500_000), ")".repeat(500_000)));
+}
+
+#[test]
+fn types_that_double_at_each_of_40_calls_are_refused() {
+    let pair = "pair(x) => [x, x];\n";
+    assert_refused(&format!("{pair}void main() {{ println({}1{}); }}", "pair(".repeat(40), ")".repeat(40)));
+    let callers = joined(0..40, "\n", |level| format!("void f{level}('a x) {{ f{}([x, x]); }}", level + 1));
+    assert_refused(&format!("{callers}\nvoid f40('a x) {{ println(x); }}\nvoid main() {{ f0(1); }}"));
+}
+
+#[test]
+#[ignore = "needs some seconds to reach the limit"]
+fn specialisations_that_double_at_each_of_40_calls_are_refused() {
+    let callers = joined(0..40, "\n", |level| format!("void f{level}('a x) {{ f{0}(#[x]); f{0}([|x|]); }}", level + 1));
+    assert_refused(&format!("{callers}\nvoid f40('a x) {{ print(1); }}\nvoid main() {{ f0(1); }}"));
+}
