@@ -117,6 +117,8 @@ impl Checker<'_> {
         let mut known = usize::MAX;
         while std::mem::replace(&mut known, self.comparisons.reached.len()) != known {
             generic.iter().for_each(|&(decl, ty)| self.mark_reached(decl, ty));
+            // Going both ways settles a long chain of unions in a few rounds, whichever end is declared first.
+            generic.reverse();
         }
     }
 
