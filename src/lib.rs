@@ -19,6 +19,7 @@
 pub mod check;
 pub mod diagnostic;
 pub mod driver;
+pub mod format;
 pub mod generate;
 pub mod ir;
 pub mod lsp;

@@ -76,6 +76,15 @@ pub enum Command {
         #[command(flatten)]
         code: Code,
     },
+    /// Put source files into the standard style
+    Fmt {
+        /// Change nothing: list the files that would change, and fail if there are any
+        #[arg(long)]
+        check: bool,
+        /// Files, folders to search for .lam files, or `-` [default: standard input to standard output]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
     /// Print the size, alignment and field offsets of each type
     Layout {
         #[command(flatten)]

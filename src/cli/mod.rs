@@ -1,6 +1,7 @@
 //! The commands, each a few lines over the library.
 
 mod arguments;
+mod fmt;
 mod layout;
 
 use arguments::{Arguments, Code, Command, Program, is_c_input, is_shared_library};
@@ -44,6 +45,7 @@ fn perform(command: Command, console: &Console) -> Result<()> {
                 None => driver::emit_c(&request, output.as_deref(), console),
             }
         }
+        Command::Fmt { check, paths } => fmt::run(&paths, check, console),
         Command::Layout { program } => {
             let request = request(program, Code::default(), Entry::Main);
             output::print(&layout::describe(&Project::check(&request, console)?.analysis.program.types))

@@ -3,12 +3,13 @@
 use super::{Error, Result};
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 /// Permissions of a new file, before the umask.
 pub const PLAIN: u32 = 0o666;
 pub const EXECUTABLE: u32 = 0o777;
+const PRIVATE: u32 = 0o600;
 
 /// Replaces the file at `path`, or the one that it links to, in one step. A device or pipe is written to instead.
 pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
@@ -20,7 +21,30 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     written.map_err(Error::cannot("write", path))
 }
 
+/// Like [`write`] for a source file: it keeps its permissions exactly, and is refused if it may not be written.
+pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    let attempt = || {
+        let target = path.canonicalize()?;
+        let existing = fs::metadata(&target)?;
+        if !existing.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        fs::File::options().write(true).open(&target)?;
+        let file = write_beside(&target, bytes, PRIVATE)?;
+        // Only root may give a file away; for anyone else it is already theirs, or becomes so.
+        let _ = std::os::unix::fs::fchown(&file, Some(existing.uid()), Some(existing.gid()));
+        file.as_file().set_permissions(existing.permissions())?;
+        file.as_file().sync_all()?;
+        Ok(file.into_temp_path().persist(target)?)
+    };
+    attempt().map_err(Error::cannot("write", path))
+}
+
 pub(super) fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    Ok(write_beside(path, bytes, mode)?.into_temp_path().persist(path)?)
+}
+
+fn write_beside(path: &Path, bytes: &[u8], mode: u32) -> io::Result<tempfile::NamedTempFile> {
     let folder = Path::new(".").join(path.parent().unwrap_or(path));
     // The temporary file's own error would name a path that the user never gave.
     let without_path = |error: io::Error| io::Error::from(error.kind());
@@ -29,7 +53,7 @@ pub(super) fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     fs::metadata(&folder)?;
     let mut file = builder.tempfile_in(folder).map_err(without_path)?;
     file.as_file_mut().write_all(bytes)?;
-    Ok(file.into_temp_path().persist(path)?)
+    Ok(file)
 }
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no fault.

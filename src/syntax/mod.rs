@@ -3,12 +3,12 @@
 pub mod ast;
 mod builder;
 mod expected;
-pub(crate) mod lexer;
+pub mod lexer;
 mod literal;
 mod mistakes;
 pub(crate) mod operators;
 mod recovery;
-pub(crate) mod token;
+pub mod token;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unused_qualifications, missing_docs)]

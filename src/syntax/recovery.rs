@@ -76,7 +76,7 @@ fn lacks_semicolon(stuck: &Stuck) -> bool {
     ) && !is_keyword_as_name;
     stuck.expects(";")
         && !stuck.expects("sizeof")
-        && !stuck.expects("import")
+        && !stuck.expects("SKIPPED")
         && !goes_on
         && (ends_here || starts_statement && stuck.expects("%"))
 }
@@ -139,6 +139,11 @@ fn skip(stuck: &Stuck) -> Repair {
     {
         start -= 1;
     }
+    // The semicolons in a `for` header end no statement.
+    let unclosed = stuck.open_brackets().take_while(|&open| tokens[open].kind != OpenBrace).last();
+    if let Some(keyword) = unclosed.and_then(|open| open.checked_sub(1)).filter(|&before| tokens[before].kind == For) {
+        start = start.min(keyword);
+    }
     let kind = if start > 0 && matches!(tokens[start - 1].kind, Assign | FatArrow) { SkippedExpr } else { Skipped };
     Repair { replaced: start..end_of(tokens, start, at, kind), kind }
 }
@@ -168,7 +173,11 @@ fn end_of(tokens: &[Token], start: usize, error: usize, placeholder: Kind) -> us
             OpenBrace => (braces, for_header) = (braces + 1, 0),
             // A `}` that closes nothing is itself the error.
             CloseBrace if braces == 0 && is_late => {
-                return if at == start && placeholder == Skipped { at + 1 } else { at };
+                return if at == error && placeholder == Skipped && (at == start || tokens[at - 1].kind == Skipped) {
+                    at + 1
+                } else {
+                    at
+                };
             }
             CloseBrace if braces == 1 && is_late && !goes_on() => return at + 1,
             CloseBrace if braces > 0 => braces -= 1,

@@ -421,7 +421,9 @@ impl Walker<'_> {
 
     fn report_unused(&mut self) {
         for (local, usage) in self.locals.iter().zip(&self.usage) {
-            if let Some(noun) = usage.noun.filter(|_| !usage.is_read && !local.name.starts_with('_')) {
+            let is_excused =
+                local.name.starts_with('_') || local.used_as_constant || local.span.start == local.span.end;
+            if let Some(noun) = usage.noun.filter(|_| !usage.is_read && !is_excused) {
                 let name = local.name;
                 let fault = if local.assigned { "is assigned but never read" } else { "is never used" };
                 let warning = Diagnostic::warning(local.span, format!("unused {noun}: `{name}` {fault}"));
