@@ -134,6 +134,10 @@ impl Checker<'_> {
         let (ty, name, payload) = self.constructor_instance(tag, expected);
         let (payload, args) = match (payload, args) {
             (None, None | Some([])) => return Expr { kind: ExprKind::Construct(tag.index, None), ty, span },
+            // `void` has no literal, so `Ok` and `Ok[]` must be able to make a `<void, 'e>result`.
+            (Some(payload), None | Some([])) if self.shallow(payload) == Type::VOID => {
+                return Expr { kind: ExprKind::Construct(tag.index, Some(Box::new(self.void_value(span)))), ty, span };
+            }
             (Some(payload), None) => {
                 return Expr { kind: ExprKind::Constructor(tag.index), ty: self.types.function(&[payload], ty), span };
             }
@@ -152,6 +156,13 @@ impl Checker<'_> {
         };
         let value = self.coerce(value, payload, Site::Payload(name));
         Expr { kind: ExprKind::Construct(tag.index, Some(Box::new(value))), ty, span }
+    }
+
+    /// `(fun () {})()`
+    fn void_value(&self, span: Span) -> Expr {
+        let lambda = Box::new(Lambda { params: Vec::new(), result: Type::VOID, body: Vec::new(), span });
+        let callee = Expr { kind: ExprKind::Lambda(lambda), ty: self.types.function(&[], Type::VOID), span };
+        Expr { kind: ExprKind::Call(Box::new(callee), Vec::new()), ty: Type::VOID, span }
     }
 
     /// Whether a payload may be written as so many parts.

@@ -227,7 +227,8 @@ impl Checker<'_> {
         let (found, name, payload) = self.constructor_instance(tag, Some(ty));
         let fits = self.fits(found, ty, span);
         let payload = match (payload, args) {
-            (_, None) | (None, Some([])) => None,
+            (_, None) => None,
+            (_, Some([])) if payload.is_none_or(|payload| self.shallow(payload) == Type::VOID) => None,
             (Some(payload), Some([single])) => Some(self.subpattern(single, payload, bindings)),
             (Some(payload), Some(parts)) if self.takes_parts(payload, parts.len()) => {
                 let span = parts[0].span.to(parts[parts.len() - 1].span);

@@ -64,9 +64,10 @@ impl Checker<'_> {
             Syntax::Loop { label, header, body } => self.scoped(|checker| {
                 let id = LoopId(checker.body.loops);
                 checker.body.loops += 1;
-                let header = Box::new(checker.loop_header(header));
+                // Types are worked out in the order of the text.
+                let leading = (!matches!(header, ast::LoopHeader::DoWhile(_))).then(|| checker.loop_header(header));
                 let body = checker.inside(Enclosing::Loop(id, *label), |checker| checker.substatement(body));
-                StmtKind::Loop { id, header, body }
+                StmtKind::Loop { id, header: Box::new(leading.unwrap_or_else(|| checker.loop_header(header))), body }
             }),
             Syntax::Switch { subject, arms } => {
                 let subject = self.infer(subject);

@@ -122,6 +122,16 @@ fn expected_types_flow_inward() {
 }
 
 #[test]
+fn a_do_loop_is_read_before_its_condition() {
+    infers("void f() { _ text; do { text = \"a\"; } while (text.length > 1); }", &["text: string"]);
+}
+
+#[test]
+fn a_payload_known_to_be_void_can_be_left_out() {
+    accept("<void, int>result f(<void, int>result r) => switch r { case Ok[] => Ok; case Err[_] => Ok[]; };");
+}
+
+#[test]
 fn objects_convert_to_their_ancestors() {
     infers(
         "class shape { int id = 0; } class circle : shape {} class square : shape {} class ring : circle {}
