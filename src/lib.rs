@@ -87,3 +87,5 @@ impl Drop for Analysis {
         on_large_stack(|| drop((std::mem::take(&mut self.modules), std::mem::take(&mut self.program))));
     }
 }
+pub mod lower;
+pub mod passes;

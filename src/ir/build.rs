@@ -1,6 +1,6 @@
 //! Builds a function statement by statement.
 
-use super::{Atom, Block, Expr, Function, Label, Local, LocalId, Origin, Stmt, diverges};
+use super::{Atom, Block, Expr, Function, FunctionId, Label, Local, LocalId, Op, Origin, Stmt, diverges};
 use crate::source::Name;
 use crate::types::Type;
 
@@ -12,6 +12,22 @@ pub struct Builder {
 impl Builder {
     pub fn new(origin: Origin, result: Type) -> Self {
         Self { function: Function::new(origin, result) }
+    }
+
+    /// Starts a function that has the result and the first `arity` parameters of another.
+    pub fn forwarding(model: &Function, variant: &'static str, arity: usize) -> Self {
+        let mut builder = Self::new(model.origin.variant(variant), model.result);
+        for &param in &model.params[..arity] {
+            builder.add_param(Local { mutable: false, ..model.locals[param] });
+        }
+        builder
+    }
+
+    /// Ends the function with a tail call that takes its parameters and then `extra`.
+    pub fn forward_to(mut self, callee: FunctionId, extra: Option<Atom>) -> Function {
+        let args = self.function.params.iter().map(|&param| param.into()).chain(extra);
+        self.push(Stmt::Return(Expr::new(Op::Call(callee), args)));
+        self.function
     }
 
     pub fn param(&mut self, name: impl Into<Name>, ty: Type) -> Atom {

@@ -204,7 +204,7 @@ pub struct Local {
     pub storage: Storage,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Storage {
     /// As the table of layouts says.
     Standard,
@@ -233,14 +233,14 @@ pub struct Function {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TailCalls {
     Unconstrained,
-    /// The C compiler may inline it into a function on a cycle, so nothing may point into its frame.
+    /// If anything points into its frame, the C compiler must not inline it.
     CalledFromCycle,
-    /// Likewise, and it returns a slot and takes no argument on the stack.
+    /// It returns a slot and takes no argument on the stack, and nothing points into its frame.
     OnCycle,
 }
 
 /// Who calls a function, and so which of its parts passes may change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Linkage {
     /// Only `Op::Call`, once `passes::entry_points` has run.
     Internal,
@@ -270,6 +270,12 @@ impl Function {
             body: Vec::new(),
             live: true,
         }
+    }
+
+    /// Takes the body, and leaves the signature for a pass to consult meanwhile.
+    pub fn take(&mut self) -> Self {
+        let body = std::mem::take(&mut self.body);
+        Self { body, ..self.clone() }
     }
 
     pub fn add_local(&mut self, local: Local) -> LocalId {

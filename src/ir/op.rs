@@ -32,10 +32,6 @@ pub enum Op {
     Fill,
     /// A union's selector, or the number of an object's class.
     Tag,
-    /// From a flat value to a cell.
-    Box,
-    /// From a cell to a flat value.
-    Unbox,
     /// `(length)`: an array of zero bits.
     NewArray(Type),
     /// An array of the operands.
@@ -94,7 +90,7 @@ impl Op {
 impl Program<'_> {
     pub fn effect(&self, op: Op) -> Effect {
         match op {
-            Op::Field(..) | Op::Element | Op::Global(_) | Op::Tag | Op::Unbox => Effect::Reads,
+            Op::Field(..) | Op::Element | Op::Global(_) | Op::Tag => Effect::Reads,
             Op::Extern(id) => self.externs[id.index()].effect,
             Op::SetField(_)
             | Op::Fill
@@ -122,7 +118,7 @@ impl Program<'_> {
         match expr.op {
             Op::Binary(op) if op.is_comparison() => Type::BOOL,
             Op::Outside => Type::BOOL,
-            Op::Copy | Op::Unary(_) | Op::Binary(_) | Op::WithField(_) | Op::Box | Op::Unbox => first(),
+            Op::Copy | Op::Unary(_) | Op::Binary(_) | Op::WithField(_) => first(),
             Op::Convert(ty)
             | Op::Retype(ty)
             | Op::Construct(ty, _)

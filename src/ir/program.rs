@@ -1,6 +1,6 @@
 //! A whole program's tables: functions, globals, constant data, classes and what it uses of C.
 
-use super::{Atom, Effect, Expr, Function, Linkage, Op, each_stmt};
+use super::{Atom, Effect, Expr, Function, Linkage, Op, each_stmt, each_stmt_mut};
 use crate::define_id;
 use crate::source::{Name, Span};
 use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
@@ -48,11 +48,20 @@ pub struct Origin {
     pub span: Option<Span>,
     /// A word that tells a function made by a pass from the one that it was made from.
     pub variant: Option<&'static str>,
+    /// For a function that is specialised on a closure, that closure's function.
+    pub partner: Option<Box<Origin>>,
 }
 
 impl Origin {
     pub fn derived(name: &str, type_args: &[Type]) -> Self {
-        Self { module: None, path: vec![name.into()], type_args: type_args.to_vec(), span: None, variant: None }
+        Self {
+            module: None,
+            path: vec![name.into()],
+            type_args: type_args.to_vec(),
+            span: None,
+            variant: None,
+            partner: None,
+        }
     }
 
     pub fn variant(&self, variant: &'static str) -> Self {
@@ -239,6 +248,27 @@ impl<'t> Program<'t> {
             }
         }
         reached
+    }
+
+    /// Changes the function of each closure and C function pointer for which `replacement` gives another. It must
+    /// give the same for the same operation, and keep different ones apart.
+    pub fn redirect_indirect_uses(&mut self, replacement: impl Fn(Op, FunctionId) -> Option<FunctionId>) {
+        let redirect = |expr: &mut Expr| {
+            let op = expr.op;
+            if let Op::Closure(_, function) | Op::FunctionAddress(_, function) = &mut expr.op {
+                *function = replacement(op, *function).unwrap_or(*function);
+            }
+        };
+        for function in &mut self.functions {
+            each_stmt_mut(&mut function.body, &mut |statement| statement.expr_mut().into_iter().for_each(redirect));
+        }
+        let redirect_static = |mut constant: Static| {
+            if let Data::Cell(expr) = &mut constant.data {
+                redirect(expr);
+            }
+            constant
+        };
+        self.statics = std::mem::take(&mut self.statics).into_iter().map(redirect_static).collect();
     }
 
     /// Drops the functions that nothing reaches.

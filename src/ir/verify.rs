@@ -134,7 +134,7 @@ impl Verifier<'_> {
             Op::Copy if matches!(expr.args[0], Atom::Bits(..)) => return Ok(()),
             Op::Copy => self.is_flat(expr.args[0]),
             Op::Call(function) => self.program.functions[function].result_storage == Storage::Flat,
-            op => op == Op::Unbox,
+            _ => false,
         };
         require(gives_flat == (storage == Storage::Flat), || format!("{expr:?} does not give {storage:?} storage"))
     }
@@ -155,7 +155,7 @@ impl Verifier<'_> {
                     let callee = &program.functions[function];
                     callee.params.get(index).is_some_and(|&param| callee.locals[param].storage == Storage::Flat)
                 }
-                op => op == Op::Box,
+                _ => false,
             };
             require(self.is_flat(atom) == wants_flat, || format!("operand {index} has the wrong storage"))?;
         }

@@ -48,14 +48,23 @@ impl Stmt {
         Stmt::Raise(raising, [Atom::TRUE, exception, site])
     }
 
-    /// The local that the statement declares or assigns.
-    pub fn target_mut(&mut self) -> Option<&mut LocalId> {
-        match self {
-            Stmt::Let(local, _)
-            | Stmt::Assign(local, _)
-            | Stmt::For { counter: local, .. }
-            | Stmt::Try { exception: local, .. } => Some(local),
-            _ => None,
+    /// A switch whose subject is sure to have a case, so that the last can be the default.
+    pub fn exhaustive_switch(subject: Atom, mut cases: Vec<Case>) -> Self {
+        let default = cases.pop().map_or_else(|| vec![Stmt::Unreachable], |case| case.body);
+        Stmt::Switch(subject, cases, default)
+    }
+
+    /// Changes every local that the statement itself reads, declares or assigns.
+    pub fn rename_locals(&mut self, mut rename: impl FnMut(LocalId) -> LocalId) {
+        for atom in self.atoms_mut() {
+            *atom = atom.as_local().map_or(*atom, |local| rename(local).into());
+        }
+        if let Stmt::Let(local, _)
+        | Stmt::Assign(local, _)
+        | Stmt::For { counter: local, .. }
+        | Stmt::Try { exception: local, .. } = self
+        {
+            *local = rename(*local);
         }
     }
 

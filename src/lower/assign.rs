@@ -1,0 +1,187 @@
+//! Places: whatever can be read and assigned. A place's subexpressions are evaluated once; its checks are made at each
+//! read and store.
+
+use super::Lowerer;
+use crate::check::tree::{self, BinaryOp, ExprKind};
+use crate::ir::{Access, Atom, Expr, GlobalId, LocalId, Op, Stmt};
+use crate::source::Span;
+use crate::types::{DeclKind, Type, TypeKind};
+
+pub enum Place {
+    /// Can only be read.
+    Value(Atom),
+    Discard,
+    Local(LocalId),
+    Global(GlobalId),
+    Extern(tree::ExternId),
+    Field(Atom, u32, Span),
+    Element(Atom, Atom, Span),
+    /// A field of a C struct, which is a value: to assign the field is to assign the struct.
+    Part(Box<Place>, u32),
+    Tuple(Vec<Place>),
+}
+
+impl<'t> Lowerer<'t> {
+    pub(super) fn assignment(
+        &mut self,
+        target: &'t tree::Expr,
+        op: Option<BinaryOp>,
+        value: &'t tree::Expr,
+        span: Span,
+    ) {
+        let place = self.place(target);
+        let value = match (op, &place) {
+            (_, Place::Tuple(_)) => {
+                let place = self.steady_place(place);
+                let mut stores = Vec::new();
+                self.pair_up(&place, value, &mut stores);
+                return stores.into_iter().for_each(|(place, value)| self.store(place, value.into()));
+            }
+            (None, _) => self.compute(value),
+            (Some(op), _) => {
+                let old = self.read(&place);
+                let (old, operand) = (self.bind(old), self.value(value));
+                self.operate(op, old, operand, span)
+            }
+        };
+        self.store(&place, value);
+    }
+
+    /// Evaluates the right side of a tuple assignment, without making the tuples that it spells out.
+    fn pair_up<'p>(&mut self, place: &'p Place, value: &'t tree::Expr, stores: &mut Vec<(&'p Place, Atom)>) {
+        match (place, &value.kind) {
+            (Place::Tuple(places), ExprKind::Tuple(parts)) => {
+                places.iter().zip(parts).for_each(|(place, part)| self.pair_up(place, part, stores));
+            }
+            _ => {
+                let value = self.value(value);
+                stores.push((place, self.snapshot(value)));
+            }
+        }
+    }
+
+    /// The same place, safe from assignments to the variables that locate it.
+    fn steady_place(&mut self, place: Place) -> Place {
+        match place {
+            Place::Field(owner, index, span) => Place::Field(self.snapshot(owner), index, span),
+            Place::Element(container, index, span) => {
+                Place::Element(self.snapshot(container), self.snapshot(index), span)
+            }
+            Place::Part(whole, index) => Place::Part(Box::new(self.steady_place(*whole)), index),
+            Place::Tuple(places) => Place::Tuple(places.into_iter().map(|place| self.steady_place(place)).collect()),
+            other => other,
+        }
+    }
+
+    pub(super) fn place(&mut self, expr: &'t tree::Expr) -> Place {
+        match &expr.kind {
+            ExprKind::Discard => Place::Discard,
+            &ExprKind::Local(id) if self.has_cell(id) => Place::Field(self.frame.variables[&id].into(), 0, expr.span),
+            ExprKind::Local(id) => Place::Local(self.frame.variables[id]),
+            ExprKind::Global(id) => Place::Global(self.global(*id)),
+            ExprKind::Extern(id) => Place::Extern(*id),
+            ExprKind::Tuple(parts) => Place::Tuple(parts.iter().map(|part| self.place(part)).collect()),
+            ExprKind::Index(container, index) => Place::Element(self.value(container), self.value(index), expr.span),
+            ExprKind::Field(owner, index) if self.types.is_c_struct(self.ty(owner.ty)) => match self.place(owner) {
+                Place::Element(pointer, offset, span)
+                    if self.program.pointer_target(self.type_of(pointer)).is_some() =>
+                {
+                    let offset = self.convert(offset, Type::INT);
+                    let element = match offset == Atom::int(0) {
+                        true => pointer,
+                        false => self.apply(Op::ElementAddress(self.type_of(pointer)), [pointer, offset]),
+                    };
+                    Place::Element(self.apply(Op::FieldAddress(0, *index), [element]), Atom::int(0), span)
+                }
+                whole => Place::Part(Box::new(whole), *index),
+            },
+            ExprKind::Field(owner, index) => Place::Field(self.value(owner), *index, expr.span),
+            _ => Place::Value(self.value(expr)),
+        }
+    }
+
+    pub(super) fn read(&mut self, place: &Place) -> Expr {
+        match *place {
+            Place::Value(value) => value.into(),
+            Place::Local(local) => Atom::Local(local).into(),
+            Place::Global(global) => Expr::new(Op::Global(global), []),
+            Place::Extern(id) => Expr::new(self.foreign(id, Access::Read), []),
+            Place::Field(owner, index, span) => {
+                self.check_not_null(owner, span);
+                Expr::new(Op::Field(0, index), [owner])
+            }
+            Place::Element(container, index, span) => match self.hook(self.type_of(container), "index_get") {
+                Some(get) => self.call_at(get, [container, index], span),
+                None => Expr::new(Op::Element, [container, self.checked_index(container, index, span)]),
+            },
+            Place::Part(ref whole, index) => {
+                let whole = self.read(whole);
+                Expr::new(Op::Field(0, index), [self.bind(whole)])
+            }
+            Place::Discard | Place::Tuple(_) => unreachable!("the checker refuses to read these"),
+        }
+    }
+
+    fn store(&mut self, place: &Place, value: Expr) {
+        if let Place::Local(local) = *place {
+            let value = self.program.make_static(&value).map_or(value, Expr::from);
+            return self.push(Stmt::Assign(local, value));
+        }
+        let value = self.bind(value);
+        let store = match *place {
+            Place::Value(_) | Place::Discard | Place::Local(_) => return,
+            Place::Global(global) => {
+                self.program.globals[global].assigned = true;
+                Expr::new(Op::SetGlobal(global), [value])
+            }
+            Place::Extern(id) => Expr::new(self.foreign(id, Access::Write), [value]),
+            Place::Field(owner, index, span) => {
+                self.check_not_null(owner, span);
+                Expr::new(Op::SetField(index), [owner, value])
+            }
+            Place::Element(container, index, span) => match self.hook(self.type_of(container), "index_set") {
+                Some(set) => self.call_at(set, [container, index, value], span),
+                None => Expr::new(Op::SetElement, [container, self.checked_index(container, index, span), value]),
+            },
+            Place::Part(ref whole, index) => {
+                let old = self.read(whole);
+                let changed = Expr::new(Op::WithField(index), [self.bind(old), value]);
+                return self.store(whole, changed);
+            }
+            Place::Tuple(ref places) => {
+                return (0..)
+                    .zip(places)
+                    .for_each(|(index, place)| self.store(place, Expr::new(Op::Field(0, index), [value])));
+            }
+        };
+        self.push(Stmt::Do(store));
+    }
+
+    pub(super) fn is_nullable(&self, ty: Type) -> bool {
+        self.types.decl_of(ty).is_some_and(|decl| matches!(decl.kind, DeclKind::Struct { nullable: true, .. }))
+    }
+
+    pub(super) fn check_not_null(&mut self, owner: Atom, span: Span) {
+        if self.is_nullable(self.type_of(owner)) {
+            let is_null = self.is_zero(owner);
+            self.raise_if(is_null, "Null_access", None, span);
+        }
+    }
+
+    /// The index counted from 0, once it is known to be inside.
+    fn checked_index(&mut self, container: Atom, index: Atom, span: Span) -> Atom {
+        let index = self.convert(index, Type::INT);
+        let index = match self.types.kind(self.type_of(container)) {
+            TypeKind::Pointer { target, .. } => {
+                self.expose_to_c(target);
+                return index;
+            }
+            TypeKind::BoundedArray { low, .. } if low != 0 => self.binary(BinaryOp::Sub, index, Atom::int(low)),
+            _ => index,
+        };
+        let length = self.length(container);
+        let is_outside = self.apply(Op::Outside, [index, length]);
+        self.raise_if(is_outside, "Out_of_bounds", None, span);
+        index
+    }
+}

@@ -1,0 +1,150 @@
+//! Functions, lambdas and their variables. A variable that is both captured and assigned lives in a cell of its own;
+//! any other capture is a copy.
+
+use super::captures::Captures;
+use super::frame::Instance;
+use super::matching::Subject;
+use super::{Lowerer, PRELUDE};
+use crate::check::tree::{self, Lambda, PatternKind, Role};
+use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, Op, Origin, Stmt};
+use crate::source::Name;
+use crate::types::{DeclId, Type};
+use std::rc::Rc;
+
+impl<'t> Lowerer<'t> {
+    pub(super) fn origin(&self, id: tree::FunctionId, type_args: &[Type]) -> Origin {
+        let function = &self.checked.functions[id];
+        let path = match function.role {
+            Role::Method(class) => vec![self.types.decls[class].name, function.name],
+            Role::FieldDefault(owner) => vec![self.types.decls[owner].name, function.name, "default".into()],
+            Role::Initialiser(global) => vec![self.checked.globals[global].name, "initial".into()],
+            Role::Test(_) => vec!["test".into()],
+            Role::Plain | Role::Intrinsic | Role::Export => vec![function.name],
+        };
+        Origin { module: Some(function.module), path, span: Some(function.span), ..Origin::derived("", type_args) }
+    }
+
+    pub(super) fn instance_body(&mut self, id: FunctionId, function: tree::FunctionId, type_args: Rc<[Type]>) {
+        let source = &self.checked.functions[function];
+        let captures = self.captures.entry(function).or_insert_with(|| Rc::new(Captures::of(source))).clone();
+        let instance = Rc::new(Instance { source, type_args, captures, nested_functions: Default::default() });
+        self.define(id, Some(instance), |this| match source.role {
+            Role::Intrinsic => this.intrinsic_body(source),
+            _ => this.lambda_body(&source.lambda),
+        });
+    }
+
+    fn lambda_body(&mut self, lambda: &'t Lambda) {
+        self.mark_line(lambda.span);
+        for pattern in &lambda.params {
+            let ty = self.ty(pattern.ty);
+            match &pattern.kind {
+                &PatternKind::Bind(id, ref inner)
+                    if matches!(inner.kind, PatternKind::Wildcard) && !self.has_cell(id) =>
+                {
+                    let param = self.frame.builder.add_param(self.local_for(id));
+                    self.frame.variables.insert(id, param);
+                }
+                _ => {
+                    let param = self.frame.builder.add_param(Local::new(None, ty));
+                    self.bind_pattern(pattern, Subject::Value(param.into()));
+                }
+            }
+        }
+        self.statements(&lambda.body, self.frame.builder.function.result == Type::VOID);
+    }
+
+    fn declare_inner_function(&mut self, name: Name, lambda: &Lambda) -> FunctionId {
+        let mut origin = self.frame.builder.function.origin.clone();
+        // Lambdas within lambdas are told apart by number, so that names stay short.
+        if origin.path.last() != Some(&name) {
+            origin.path.truncate(3);
+            origin.path.push(name);
+        }
+        origin.span = Some(lambda.span);
+        self.program.add_function(Function::new(origin, self.ty(lambda.result)))
+    }
+
+    fn define_inner_function(&mut self, id: FunctionId, lambda: &'t Lambda) {
+        let instance = self.frame.instance().clone();
+        let captures = instance.captures.of_lambda(lambda);
+        self.define(id, Some(instance), |this| {
+            for capture in captures {
+                let param = this.frame.builder.add_param(this.local_for(capture));
+                this.frame.variables.insert(capture, param);
+            }
+            this.lambda_body(lambda);
+        });
+    }
+
+    /// A lambda's function, and the values that it captures here.
+    pub(super) fn lambda(&mut self, lambda: &'t Lambda) -> (FunctionId, Atoms) {
+        let id = self.declare_inner_function("lambda".into(), lambda);
+        self.define_inner_function(id, lambda);
+        (id, self.captured_values(self.frame.instance().captures.of_lambda(lambda)))
+    }
+
+    pub(super) fn nested_functions(&mut self, functions: &'t [(tree::LocalId, Lambda)]) {
+        let instance = self.frame.instance().clone();
+        for (name, lambda) in functions {
+            let id = self.declare_inner_function(instance.source.locals[*name].name, lambda);
+            instance.nested_functions.borrow_mut().insert(*name, id);
+        }
+        for (name, lambda) in functions {
+            let id = instance.nested_functions.borrow()[name];
+            self.define_inner_function(id, lambda);
+        }
+    }
+
+    /// If the local names a nested function: that function, and the values that it captures.
+    pub(super) fn nested_function(&self, name: tree::LocalId) -> Option<(FunctionId, Atoms)> {
+        let instance = self.frame.instance();
+        let id = *instance.nested_functions.borrow().get(&name)?;
+        Some((id, self.captured_values(instance.captures.of_nested_function(name))))
+    }
+
+    fn captured_values(&self, captures: impl IntoIterator<Item = tree::LocalId>) -> Atoms {
+        captures.into_iter().map(|capture| self.frame.variables[&capture].into()).collect()
+    }
+
+    pub(super) fn source_local(&self, id: tree::LocalId) -> &'t tree::Local {
+        &self.frame.instance().source.locals[id]
+    }
+
+    pub(super) fn has_cell(&self, id: tree::LocalId) -> bool {
+        self.source_local(id).assigned && self.frame.instance().captures.is_captured(id)
+    }
+
+    fn cell_type(&self, content: Type) -> Type {
+        let cell = self.types.decls.iter().position(|decl| decl.module == PRELUDE && decl.name == "variable");
+        self.types.named(DeclId::new(cell.expect("the prelude declares it")), &[content])
+    }
+
+    pub(super) fn local_for(&self, id: tree::LocalId) -> Local {
+        let source = self.source_local(id);
+        match self.has_cell(id) {
+            true => Local::new(Some(source.name), self.cell_type(self.ty(source.ty))),
+            false => Local { mutable: source.assigned, ..Local::new(Some(source.name), self.ty(source.ty)) },
+        }
+    }
+
+    pub(super) fn declare_variable(&mut self, id: tree::LocalId, value: Expr) {
+        let local = self.local_for(id);
+        let value = match self.has_cell(id) {
+            true => Expr::new(Op::Construct(local.ty, 0), [self.bind(value)]),
+            false => self.program.make_static(&value).map_or(value, Expr::from),
+        };
+        let local = self.frame.builder.declare(local, value);
+        self.frame.variables.insert(id, local);
+    }
+
+    /// Moves a variable that has a cell into a fresh one, leaving the old to the closures made so far.
+    pub(super) fn renew_cell(&mut self, id: tree::LocalId) {
+        let cell = self.frame.variables[&id];
+        let value = self.apply(Op::Field(0, 0), [Atom::Local(cell)]);
+        let local = &mut self.frame.builder.function.locals[cell];
+        local.mutable = true;
+        let fresh = Expr::new(Op::Construct(local.ty, 0), [value]);
+        self.push(Stmt::Assign(cell, fresh));
+    }
+}

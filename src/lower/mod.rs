@@ -1,0 +1,228 @@
+//! From the typed tree to the IR. Only what the entry points reach is lowered, once for each set of type arguments.
+
+mod assign;
+mod blame;
+mod call;
+mod captures;
+mod compare;
+mod exit;
+mod expr;
+mod foreign;
+mod frame;
+mod function;
+mod intrinsic;
+mod loops;
+mod matching;
+mod rows;
+mod show;
+mod start;
+mod statement;
+mod text;
+
+use crate::check::tree;
+use crate::diagnostic::Diagnostic;
+use crate::generate::Options;
+use crate::ir::{self, Builder, FunctionId, GlobalId, Origin};
+use crate::source::{Name, Sources, Span};
+use crate::types::{ModuleId, Type, TypeKind, Types};
+use captures::Captures;
+use compare::Floats;
+use frame::Frame;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+const MOST_SPECIALISATIONS: usize = 50_000;
+const LARGEST_TYPE_ARGUMENT: u32 = 10_000;
+const PRELUDE: ModuleId = ModuleId(0);
+
+/// A function that the program needs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Job {
+    Instance(tree::FunctionId, Rc<[Type]>),
+    /// A constructor, by its union and selector, as a function.
+    Constructor(Type, u32),
+    /// A C function as a Lam function.
+    Extern(tree::ExternId),
+    /// A virtual method, by class and slot, as a function of the object.
+    Dispatch(Type, u32),
+    Equal(Type, Floats),
+    Compare(Type, Floats),
+    Hash(Type),
+    Show(Type),
+    /// Shows the fields of an object of exactly this class.
+    ShowObject(Type),
+}
+
+struct Lowerer<'t> {
+    checked: &'t tree::Program,
+    types: &'t Types,
+    sources: &'t Sources,
+    marks_lines: bool,
+    program: ir::Program<'t>,
+    /// The function being built.
+    frame: Frame<'t>,
+    jobs: FxHashMap<Job, FunctionId>,
+    queue: VecDeque<(Job, FunctionId)>,
+    /// Functions that depend on which exceptions and classes have values, and so are built again as those grow.
+    open_ended: Vec<(Job, FunctionId)>,
+    made_exceptions: IndexSet<u32, FxBuildHasher>,
+    specialisations: usize,
+    globals: FxHashMap<tree::GlobalId, GlobalId>,
+    captures: FxHashMap<tree::FunctionId, Rc<Captures>>,
+    standard_functions: FxHashMap<(ModuleId, Name), tree::FunctionId>,
+    fault: Option<Diagnostic>,
+}
+
+pub fn lower<'t>(
+    checked: &'t tree::Program,
+    sources: &'t Sources,
+    options: &Options,
+) -> Result<ir::Program<'t>, Diagnostic> {
+    let types = &checked.types;
+    let standard_functions = (checked.functions.iter().enumerate())
+        .filter(|(_, function)| types.modules[function.module].standard)
+        .filter(|(_, function)| matches!(function.role, tree::Role::Plain | tree::Role::Intrinsic))
+        .map(|(index, function)| ((function.module, function.name), tree::FunctionId::new(index)))
+        .collect();
+    let mut lowerer = Lowerer {
+        checked,
+        types,
+        sources,
+        marks_lines: options.line_directives,
+        program: start::empty_program(checked),
+        frame: Frame::new(Builder::new(Origin::derived("", &[]), Type::VOID), None),
+        jobs: FxHashMap::default(),
+        queue: VecDeque::new(),
+        open_ended: Vec::new(),
+        made_exceptions: IndexSet::default(),
+        specialisations: 0,
+        globals: FxHashMap::default(),
+        captures: FxHashMap::default(),
+        standard_functions,
+        fault: None,
+    };
+    lowerer.entry_points(&options.entry)?;
+    Ok(lowerer.program)
+}
+
+impl<'t> Lowerer<'t> {
+    /// The function that does a job. Its body is built later.
+    fn require(&mut self, job: Job) -> FunctionId {
+        if let Some(&id) = self.jobs.get(&job) {
+            return id;
+        }
+        let (origin, result) = self.heading(&job);
+        let id = self.program.add_function(ir::Function::new(origin, result));
+        self.jobs.insert(job.clone(), id);
+        self.queue.push_back((job, id));
+        id
+    }
+
+    fn heading(&self, job: &Job) -> (Origin, Type) {
+        let by_floats = |floats, ieee, key| if floats == Floats::Ieee { ieee } else { key };
+        match *job {
+            Job::Instance(function, ref type_args) => {
+                let result = self.types.substitute(self.checked.functions[function].lambda.result, type_args);
+                (self.origin(function, type_args), result)
+            }
+            Job::Constructor(ty, selector) => {
+                (Origin::derived(&format!("make_{}", self.types.constructors(ty)[selector as usize].name), &[]), ty)
+            }
+            Job::Extern(id) => {
+                let function = &self.checked.externs[id];
+                (Origin::derived(&format!("call_{}", function.name), &[]), self.program.signature(function.ty).result)
+            }
+            Job::Dispatch(class, slot) => (
+                Origin::derived("call_method", &[class]),
+                self.program.signature(self.program.slot_type(class, slot)).result,
+            ),
+            Job::Equal(ty, floats) => (Origin::derived(by_floats(floats, "ieee_equal", "equal"), &[ty]), Type::BOOL),
+            Job::Compare(ty, floats) => {
+                (Origin::derived(by_floats(floats, "ieee_compare", "compare"), &[ty]), Type::INT)
+            }
+            Job::Hash(ty) => (Origin::derived("hash", &[ty]), Type::INT),
+            Job::Show(ty) => (Origin::derived("show", &[ty]), Type::VOID),
+            Job::ShowObject(ty) => (Origin::derived("show_fields", &[ty]), Type::VOID),
+        }
+    }
+
+    fn build(&mut self, job: &Job, id: FunctionId) {
+        match *job {
+            Job::Instance(function, ref type_args) => self.instance_body(id, function, type_args.clone()),
+            Job::Constructor(ty, selector) => self.define(id, None, |this| this.constructor_body(ty, selector)),
+            Job::Extern(function) => self.define(id, None, |this| this.extern_body(function)),
+            Job::Dispatch(class, slot) => self.define(id, None, |this| this.dispatch_body(class, slot)),
+            Job::Equal(ty, floats) => self.define(id, None, |this| this.equal_body(ty, floats)),
+            Job::Compare(ty, floats) => self.define(id, None, |this| this.compare_body(ty, floats)),
+            Job::Hash(ty) => self.define(id, None, |this| this.hash_body(ty)),
+            Job::Show(ty) => self.define(id, None, |this| this.show_body(ty)),
+            Job::ShowObject(ty) => self.define(id, None, |this| this.show_fields_body(ty)),
+        }
+    }
+
+    /// Builds every function that has been required, and all that those require.
+    fn finish_jobs(&mut self) -> Result<(), Diagnostic> {
+        while !self.queue.is_empty() {
+            while let Some((job, id)) = self.queue.pop_front() {
+                match job {
+                    Job::Show(ty) if ty == Type::EXN || self.program.class_of(ty).is_some() => {
+                        self.open_ended.push((job, id))
+                    }
+                    _ => self.build(&job, id),
+                }
+                self.fault.take().map_or(Ok(()), Err)?;
+            }
+            for (job, id) in self.open_ended.clone() {
+                self.build(&job, id);
+            }
+        }
+        Ok(())
+    }
+
+    fn instance(&mut self, function: tree::FunctionId, type_args: Rc<[Type]>, span: Span) -> FunctionId {
+        let name = self.checked.functions[function].name;
+        let is_too_large = type_args.iter().any(|&ty| self.types.size(ty) > LARGEST_TYPE_ARGUMENT);
+        let (is_generic, before) = (!type_args.is_empty(), self.jobs.len());
+        let id = self.require(Job::Instance(function, type_args));
+        self.specialisations += usize::from(is_generic && self.jobs.len() > before);
+        if is_too_large {
+            let message = format!("`{name}` is used at a type of more than {LARGEST_TYPE_ARGUMENT} parts");
+            self.fault
+                .get_or_insert(Diagnostic::error(span, message).label("its type has grown with each generic call"));
+        } else if self.specialisations > MOST_SPECIALISATIONS {
+            let message =
+                format!("the program needs more than {MOST_SPECIALISATIONS} specialisations of generic functions");
+            self.fault
+                .get_or_insert(Diagnostic::error(span, message).label(format!("one more of `{name}` is needed here")));
+        }
+        id
+    }
+
+    fn standard(&mut self, module: ModuleId, name: &str, type_args: &[Type]) -> FunctionId {
+        let function = self.standard_functions[&(module, name.into())];
+        self.require(Job::Instance(function, type_args.into()))
+    }
+
+    /// The function by which a standard container takes part in the language, if its module has one of that name.
+    fn hook(&mut self, container: Type, name: &str) -> Option<FunctionId> {
+        let TypeKind::Named(decl, args) = self.types.kind(container) else { return None };
+        let id = *self.standard_functions.get(&(self.types.decls[decl].module, name.into()))?;
+        let function = &self.checked.functions[id];
+        let TypeKind::Named(taken, params) = self.types.kind(function.lambda.params.first()?.ty) else { return None };
+        let type_arg = |index| params.iter().position(|&param| param == Type::param(index)).map(|place| args[place]);
+        let type_args: Option<Rc<[Type]>> = (0..function.type_params.len() as u32).map(type_arg).collect();
+        Some(self.require(Job::Instance(id, type_args.filter(|_| taken == decl)?)))
+    }
+
+    fn global(&mut self, id: tree::GlobalId) -> GlobalId {
+        if let Some(&global) = self.globals.get(&id) {
+            return global;
+        }
+        let tree::Global { name, module, ty, initialiser, .. } = self.checked.globals[id];
+        let initialiser = initialiser.map(|function| self.require(Job::Instance(function, Rc::new([]))));
+        self.program.globals.push(ir::Global { name, module, ty, assigned: false, initialiser });
+        *self.globals.entry(id).or_insert(GlobalId::new(self.program.globals.len() - 1))
+    }
+}

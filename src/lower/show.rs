@@ -1,0 +1,146 @@
+//! `show`, derived for each type: functions that append a value to the runtime's text.
+
+use super::{Job, Lowerer};
+use crate::ir::{Atom, Case, Effect, Expr, Op, Stmt};
+use crate::types::{Type, TypeKind};
+
+impl Lowerer<'_> {
+    pub(super) fn show(&mut self, value: Atom) -> Atom {
+        let ty = self.type_of(value);
+        let function = match self.types.kind(ty) {
+            TypeKind::Int(kind) if kind.is_signed() => "lam_text_int",
+            TypeKind::Int(_) => "lam_text_unsigned",
+            TypeKind::Float(_) if ty == Type::F32 => "lam_text_f32",
+            TypeKind::Float(_) => "lam_text_float",
+            TypeKind::Char => "lam_text_quoted_char",
+            TypeKind::String => "lam_text_quoted_string",
+            _ => {
+                let function = self.require(Job::Show(ty));
+                return self.apply(Op::Call(function), [value]);
+            }
+        };
+        self.write(function, [value])
+    }
+
+    pub(super) fn show_body(&mut self, ty: Type) {
+        let value = self.param("value", ty);
+        let kind = self.types.kind(ty);
+        if self.is_nullable(ty) || matches!(kind, TypeKind::Pointer { .. } | TypeKind::CFunction(_)) {
+            let is_null = self.is_zero(value);
+            self.finish_with_if(is_null, "null");
+        }
+        // A cycle must pass through something mutable.
+        let may_close_cycle = self.has_identity(ty)
+            && (self.program.class_of(ty).is_some() || self.types_within(ty, false).contains(&ty));
+        let address = may_close_cycle.then(|| self.retype(value, self.program.pointer_to(Type::VOID)));
+        if let Some(address) = address {
+            let is_new = self.runtime("lam_text_enter", Type::BOOL, Effect::Writes, [address]);
+            let is_open = self.not(is_new);
+            self.finish_with_if(is_open, "...");
+        }
+        match kind {
+            _ if let Some(write_text) = self.hook(ty, "write_text") => drop(self.apply(Op::Call(write_text), [value])),
+            TypeKind::Bool => {
+                self.finish_with_if(value, "true");
+                self.write_literal("false");
+            }
+            TypeKind::Function(_) | TypeKind::CFunction(_) => self.write_literal("<fun>"),
+            TypeKind::Pointer { .. } => drop(self.write("lam_text_pointer", [value])),
+            TypeKind::List(_) => self.show_items(value, "#[", "]"),
+            TypeKind::Array(_) | TypeKind::BoundedArray { .. } => self.show_items(value, "[|", "|]"),
+            TypeKind::Tuple(_) => self.show_parts(value, 0, ""),
+            _ if self.types.is_union(ty) => self.show_union(value),
+            _ if self.program.class_of(ty).is_some() => self.show_object(value),
+            TypeKind::Named(..) => self.show_fields(value),
+            _ => self.write_literal("void"),
+        }
+        if let Some(address) = address {
+            self.write("lam_text_leave", [address]);
+        }
+    }
+
+    fn finish_with_if(&mut self, condition: Atom, text: &str) {
+        self.when(condition, |this| {
+            this.write_literal(text);
+            this.push(Stmt::Return(Atom::VOID.into()));
+        });
+    }
+
+    fn show_items(&mut self, container: Atom, open: &str, close: &str) {
+        self.write_literal(open);
+        let has_begun = self.frame.builder.declare_blank(Type::BOOL);
+        self.each(container, |this, _, item| {
+            this.when(has_begun.into(), |this| this.write_literal(", "));
+            this.push(Stmt::Assign(has_begun, Atom::TRUE.into()));
+            this.show(item);
+        });
+        self.write_literal(close);
+    }
+
+    fn show_parts(&mut self, value: Atom, variant: u32, name: &str) {
+        let fields = self.types.field_types(self.type_of(value), variant);
+        if fields.is_empty() {
+            return self.write_literal(name);
+        }
+        self.write_literal(&format!("{name}["));
+        for index in 0..fields.len() as u32 {
+            self.write_literal(if index == 0 { "" } else { ", " });
+            let part = self.apply(Op::Field(variant, index), [value]);
+            self.show(part);
+        }
+        self.write_literal("]");
+    }
+
+    fn show_union(&mut self, value: Atom) {
+        let ty = self.type_of(value);
+        let selectors: Vec<_> = match ty == Type::EXN && !self.program.exposed.contains(&ty) {
+            true => self.made_exceptions.iter().copied().collect(),
+            false => (0..self.types.variant_count(ty)).collect(),
+        };
+        self.by_variant(value, selectors, |this, selector| {
+            this.show_parts(value, selector, &this.types.constructors(ty)[selector as usize].name);
+        });
+    }
+
+    /// A switch on a union's selector, which is one of `selectors`.
+    pub(super) fn by_variant(&mut self, value: Atom, selectors: Vec<u32>, mut arm: impl FnMut(&mut Self, u32)) {
+        let tag = self.apply(Op::Tag, [value]);
+        let case = |selector: u32| Case {
+            values: vec![Atom::int(selector.into())],
+            body: self.block(|this| arm(this, selector)),
+        };
+        let cases = selectors.into_iter().map(case).collect();
+        self.push(Stmt::exhaustive_switch(tag, cases));
+    }
+
+    fn show_object(&mut self, object: Atom) {
+        let tag = self.apply(Op::Tag, [object]);
+        let classes: Vec<_> = self.program.possible_classes(self.type_of(object)).map(|(class, _)| class).collect();
+        let case = |class| {
+            let ty = self.types.named(class, &[]);
+            let body = self.block(|this| {
+                let call = Expr::new(Op::Call(this.require(Job::ShowObject(ty))), [this.retype(object, ty)]);
+                this.push(Stmt::Do(call));
+            });
+            Case { values: vec![Atom::int(*self.program.class_numbers[&class].start())], body }
+        };
+        let cases = classes.into_iter().map(case).collect();
+        self.push(Stmt::exhaustive_switch(tag, cases));
+    }
+
+    pub(super) fn show_fields_body(&mut self, class: Type) {
+        let object = self.param("object", class);
+        self.write_literal(&format!("{} ", self.types.decl_of(class).expect("it is a class").name));
+        self.show_fields(object);
+    }
+
+    fn show_fields(&mut self, value: Atom) {
+        let fields = self.types.decl_of(self.type_of(value)).map_or(&[][..], |decl| decl.fields());
+        for (index, field) in (0..).zip(fields) {
+            self.write_literal(&format!("{}{} = ", if index == 0 { "{" } else { ", " }, field.name));
+            let content = self.apply(Op::Field(0, index), [value]);
+            self.show(content);
+        }
+        self.write_literal(if fields.is_empty() { "{}" } else { "}" });
+    }
+}

@@ -1,0 +1,114 @@
+//! Interpolation and `+` on strings. A string is allocated once, however many parts it has.
+
+use super::{Lowerer, PRELUDE};
+use crate::check::tree::{self, BinaryOp, ExprKind};
+use crate::ir::{Atom, Data, Effect, Expr};
+use crate::source::Span;
+use crate::types::Type;
+
+/// Whether evaluating an expression plainly changes nothing.
+fn is_inert(expr: &tree::Expr) -> bool {
+    matches!(expr.kind, ExprKind::String(_) | ExprKind::Local(_) | ExprKind::Global(_))
+}
+
+impl<'t> Lowerer<'t> {
+    pub(super) fn call_prelude(&mut self, name: &str, args: impl IntoIterator<Item = Atom>, span: Span) -> Atom {
+        let function = self.standard(PRELUDE, name, &[]);
+        let call = self.call_at(function, args, span);
+        self.bind(call)
+    }
+
+    /// Evaluates the parts. All must be evaluated before any is written, since each may use the runtime's one text.
+    fn interpolated_values(&mut self, parts: &'t [tree::Expr]) -> Vec<Atom> {
+        let last_effect = parts.iter().rposition(|part| !is_inert(part)).unwrap_or(0);
+        let evaluate = |(index, part): (usize, &'t tree::Expr)| {
+            let value = self.value(part);
+            let ty = self.type_of(value);
+            if index >= last_effect || ty == Type::STRING || !self.types.layout(ty).holds_pointers {
+                return value;
+            }
+            // A later part might change what this one leads to.
+            self.write_bare(value);
+            self.call_prelude("finish_text", [], part.span)
+        };
+        parts.iter().enumerate().map(evaluate).collect()
+    }
+
+    pub(super) fn interpolation(&mut self, parts: &'t [tree::Expr], span: Span) -> Atom {
+        let values = self.interpolated_values(parts);
+        if values.iter().all(|&value| self.type_of(value) == Type::STRING) {
+            return self.join_strings(&values, span);
+        }
+        values.into_iter().for_each(|value| drop(self.write_bare(value)));
+        self.call_prelude("finish_text", [], span)
+    }
+
+    /// `println("... ${x}")` needs no string: the parts go into the text, which printing nothing more then sends.
+    pub(super) fn print_interpolation(
+        &mut self,
+        callee: tree::FunctionId,
+        args: &'t [tree::Expr],
+        span: Span,
+    ) -> Option<Expr> {
+        let function = &self.checked.functions[callee];
+        let [tree::Expr { kind: ExprKind::Interpolation(parts), .. }] = args else { return None };
+        if function.module != PRELUDE || !["print", "println", "eprintln"].contains(&function.name.as_str()) {
+            return None;
+        }
+        self.interpolated_values(parts).into_iter().for_each(|value| drop(self.write_bare(value)));
+        let (print, nothing) = (self.standard(PRELUDE, &function.name, &[Type::STRING]), self.program.string(""));
+        Some(self.call_at(print, [nothing], span))
+    }
+
+    pub(super) fn concatenation(&mut self, expr: &'t tree::Expr) -> Atom {
+        let (mut parts, mut pending) = (Vec::new(), vec![expr]);
+        while let Some(part) = pending.pop() {
+            match &part.kind {
+                ExprKind::Binary(BinaryOp::Add, left, right) => pending.extend([&**right, left]),
+                _ => parts.push(self.value(part)),
+            }
+        }
+        self.join_strings(&parts, expr.span)
+    }
+
+    pub(super) fn join_strings(&mut self, parts: &[Atom], span: Span) -> Atom {
+        let mut total = Atom::int(0);
+        for (index, &part) in parts.iter().enumerate() {
+            let length = self.length(part);
+            total = if index == 0 { length } else { self.binary(BinaryOp::Add, total, length) };
+        }
+        let whole = self.call_prelude("new_string", [total], span);
+        let put = |offset, &part| self.runtime("lam_string_put", Type::INT, Effect::Writes, [whole, offset, part]);
+        parts.iter().fold(Atom::int(0), put);
+        whole
+    }
+
+    /// Appends a value to the text as `print` writes it.
+    pub(super) fn write_bare(&mut self, value: Atom) -> Atom {
+        match (self.type_of(value), self.program.static_data(value)) {
+            (_, Some(Data::String(bytes))) => self.write_bytes(bytes.clone()),
+            (Type::STRING, _) => self.write("lam_text_string", [value]),
+            (Type::CHAR, _) => self.write("lam_text_char", [value]),
+            _ => self.show(value),
+        }
+    }
+
+    pub(super) fn write_literal(&mut self, text: &str) {
+        self.write_bytes(text.into());
+    }
+
+    fn write_bytes(&mut self, bytes: Vec<u8>) -> Atom {
+        match bytes[..] {
+            [] => Atom::VOID,
+            [byte] => self.write("lam_text_char", [Atom::number(Type::CHAR, byte.into())]),
+            _ => {
+                let literal = self.program.add_static(self.program.site_type(), Data::CString(bytes));
+                self.write("lam_text_literal", [literal])
+            }
+        }
+    }
+
+    pub(super) fn write(&mut self, function: &str, args: impl IntoIterator<Item = Atom>) -> Atom {
+        self.runtime(function, Type::VOID, Effect::Writes, args)
+    }
+}

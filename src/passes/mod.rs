@@ -1,0 +1,74 @@
+//! Rewrites of the IR, one a file. Each keeps the program's meaning and leaves the IR valid.
+
+mod call_graph;
+mod dead_code;
+mod devirtualise;
+mod entry_points;
+mod flatten;
+mod sibling_calls;
+mod simplify;
+mod stack;
+mod structure;
+mod tail_calls;
+mod tail_cons;
+mod unwinding;
+
+use crate::generate::Options;
+use crate::ir::Program;
+
+pub struct Pass {
+    pub name: &'static str,
+    /// An optional pass runs only when optimising, and can be turned off.
+    pub is_optional: bool,
+    run: fn(&mut Program<'_>, &Options),
+}
+
+const fn always(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pass {
+    Pass { name, is_optional: false, run }
+}
+
+const fn optional(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pass {
+    Pass { name, is_optional: true, run }
+}
+
+pub const PASSES: &[Pass] = &[
+    always("dead-code", dead_code::run),
+    always("devirtualise", devirtualise::run),
+    // A loop can be inlined, where a function that calls itself cannot.
+    always("self-tail-calls", tail_calls::make_loops),
+    optional("simplify", simplify::run),
+    // From here on a cell may be filled after it is made, so `simplify` cannot run again.
+    always("tail-cons", tail_cons::run),
+    always("mutual-tail-calls", tail_calls::merge_cycles),
+    always("entry-points", entry_points::run),
+    always("sibling-calls", sibling_calls::run),
+    optional("flatten", flatten::run),
+    optional("stack", stack::run),
+    // Last, so that it sees only the checks and calls that remain.
+    always("unwinding", unwinding::run),
+    always("dead-code", dead_code::run),
+];
+
+impl Options {
+    /// Whether an optional pass, or an optional part of one, is on.
+    fn enables(&self, name: &str) -> bool {
+        self.optimise && !self.disabled_passes.iter().any(|disabled| *disabled == name)
+    }
+}
+
+/// Runs every pass that the options ask for, showing the program to `inspect` after each.
+pub fn run(program: &mut Program<'_>, options: &Options, inspect: &mut dyn FnMut(&str, &Program<'_>)) {
+    let mut finished = |name: &str, program: &Program<'_>| {
+        if options.verify
+            && let Err(fault) = program.verify()
+        {
+            panic!("the IR is not valid after `{name}`: {fault}");
+        }
+        inspect(name, program);
+    };
+    finished("lower", program);
+    for pass in PASSES.iter().filter(|pass| !pass.is_optional || options.enables(pass.name)) {
+        (pass.run)(program, options);
+        finished(pass.name, program);
+    }
+}

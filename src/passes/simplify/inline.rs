@@ -1,0 +1,125 @@
+//! Inlining: which calls, and how their results reach the caller.
+
+use super::rewrite::{Rewriter, Sink, Source};
+use crate::ir::{Atom, Expr, Function, FunctionId, Op, Stmt, each_stmt};
+use crate::types::{Type, TypeKind};
+use std::rc::Rc;
+
+/// No larger than the call that it replaces.
+const TRIVIAL_SIZE: usize = 4;
+const SMALL_SIZE: usize = 20;
+/// For a call whose inlining is likely to save an allocation.
+const PROMISING_SIZE: usize = 64;
+const MOST_GROWTH: usize = 1500;
+const MOST_DEPTH: usize = 12;
+
+pub struct Summary {
+    pub function: Function,
+    pub size: usize,
+    /// False while it is being simplified, and if it calls itself.
+    can_inline: bool,
+    /// Its only `Return` is its last statement.
+    is_straight: bool,
+}
+
+impl Summary {
+    pub fn unfinished(function: Function) -> Self {
+        Self { size: function.size(), function, can_inline: false, is_straight: false }
+    }
+
+    pub fn finished(id: FunctionId, function: Function) -> Self {
+        let (mut returns, mut is_recursive) = (0, false);
+        each_stmt(&function.body, &mut |statement| {
+            returns += usize::from(matches!(statement, Stmt::Return(_)));
+            is_recursive |= statement.expr().is_some_and(|expr| expr.op.function() == Some(id));
+        });
+        let is_straight = returns == 1 && matches!(function.body.last(), Some(Stmt::Return(_)));
+        Self { can_inline: !is_recursive, is_straight, ..Self::unfinished(function) }
+    }
+}
+
+impl Rewriter<'_, '_, '_> {
+    fn callee_to_inline(&mut self, call: &Expr) -> Option<Rc<Summary>> {
+        let Op::Call(id) = call.op else { return None };
+        let callee = self.simplifier.summary(id);
+        let program = &self.simplifier.program;
+        let is_made_here = |&arg: &Atom| match self.facts.definition(arg).map(|made| made.op) {
+            Some(Op::Construct(ty, _)) => !program.is_immutable(ty),
+            op => matches!(op, Some(Op::Closure(..))),
+        };
+        let gives_cell = match program.types.kind(callee.function.result) {
+            TypeKind::Function(_) => true,
+            TypeKind::Named(..) => !program.is_immutable(callee.function.result),
+            _ => false,
+        };
+        let limit = match () {
+            _ if self.growth > MOST_GROWTH => TRIVIAL_SIZE,
+            _ if gives_cell || call.args.iter().any(is_made_here) => PROMISING_SIZE,
+            _ => SMALL_SIZE,
+        };
+        (self.simplifier.inlines && callee.can_inline && callee.size <= limit && self.depth < MOST_DEPTH)
+            .then_some(callee)
+    }
+
+    fn inlining<T>(
+        &mut self,
+        callee: &Summary,
+        call: &Expr,
+        returns: Sink,
+        copy: impl FnOnce(&mut Self, &mut Source<'_>) -> T,
+    ) -> T {
+        let function = &callee.function;
+        let mut source = self.source(function, returns);
+        for (&param, &arg) in function.params.iter().zip(&call.args) {
+            source.atoms[param.index()] = self.bind(function.locals[param], arg.into());
+        }
+        self.growth += callee.size;
+        self.depth += 1;
+        let result = copy(self, &mut source);
+        self.depth -= 1;
+        result
+    }
+
+    /// Improves an expression, perhaps adding statements before it.
+    pub fn value(&mut self, expr: Expr) -> Expr {
+        let expr = self.fold(expr);
+        match self.callee_to_inline(&expr) {
+            None => expr,
+            Some(callee) if callee.is_straight => self.inlining(&callee, &expr, Sink::Return, |this, source| {
+                let Some((Stmt::Return(result), before)) = source.function.body.split_last() else { unreachable!() };
+                this.statements(source, before);
+                match this.builder.function.body.last().is_some_and(Stmt::is_exit) {
+                    true => Atom::zero(source.function.result).into(),
+                    false => this.value(this.expr(source, result)),
+                }
+            }),
+            Some(callee) => {
+                let ty = callee.function.result;
+                let result = (ty != Type::VOID).then(|| self.builder.declare_blank(ty));
+                self.inline_into(&callee, &expr, Sink::Store(result, None));
+                result.map_or(Atom::VOID, Atom::Local).into()
+            }
+        }
+    }
+
+    /// Improves an expression and sends its value on.
+    pub fn send(&mut self, expr: Expr, sink: Sink) {
+        let expr = self.fold(expr);
+        match self.callee_to_inline(&expr) {
+            Some(callee) => self.inline_into(&callee, &expr, sink),
+            None => self.store(expr, sink),
+        }
+    }
+
+    fn inline_into(&mut self, callee: &Summary, call: &Expr, sink: Sink) {
+        let copy = |this: &mut Self, source: &mut Source<'_>| this.statements(source, &source.function.body);
+        match sink {
+            Sink::Store(local, None) if !callee.is_straight => {
+                let label = self.builder.label();
+                let body = self.nested(|this| this.inlining(callee, call, Sink::Store(local, Some(label)), copy));
+                self.builder.push(Stmt::Labeled(label, body));
+            }
+            _ => self.inlining(callee, call, sink, copy),
+        }
+    }
+}

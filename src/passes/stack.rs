@@ -1,0 +1,108 @@
+//! Escape analysis: a struct, object, captured variable or closure that cannot outlive its block is made in the
+//! frame, where the C compiler can often keep it in registers.
+
+use crate::generate::Options;
+use crate::ir::{Expr, FunctionId, LocalId, Op, Program, Stmt, Storage, TailCalls, each_stmt};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A larger cell would make deep recursion too costly in stack.
+const LARGEST_CELL: u32 = 256;
+
+/// Something that may be true of what a local refers to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Fact {
+    /// It may outlive the function.
+    Escapes(FunctionId, LocalId),
+    /// It may outlive the local's block.
+    Leaves(FunctionId, LocalId),
+}
+
+#[derive(Default)]
+struct Escapes {
+    implied: FxHashMap<Fact, Vec<Fact>>,
+    pending: Vec<Fact>,
+}
+
+impl Escapes {
+    fn imply(&mut self, cause: Fact, consequence: Fact) {
+        self.implied.entry(cause).or_default().push(consequence);
+    }
+
+    fn note(&mut self, program: &Program<'_>, id: FunctionId, statement: &Stmt) {
+        let function = &program.functions[id];
+        let op = statement.expr().map(|expr| expr.op);
+        for (place, atom) in statement.atoms().iter().enumerate() {
+            let Some(local) = atom.as_local().filter(|&it| program.types.layout(function.locals[it].ty).holds_pointers)
+            else {
+                continue;
+            };
+            let (escapes, leaves) = (Fact::Escapes(id, local), Fact::Leaves(id, local));
+            if let Some(Op::Call(callee) | Op::Closure(_, callee)) = op {
+                self.imply(Fact::Escapes(callee, program.functions[callee].params[place]), escapes);
+            }
+            match (op, statement) {
+                (Some(Op::Field(..) | Op::Tag | Op::Binary(_) | Op::Call(_)), _) => {}
+                // A closure's function copies its captures out and forgets the closure, unless C wrote it.
+                (Some(Op::SetField(_) | Op::CallClosure), _)
+                    if place == 0 && !program.exposed.contains(&function.locals[local].ty) => {}
+                (Some(Op::Retype(ty)), _) if program.class_of(ty).is_none() => self.pending.push(escapes),
+                (
+                    Some(Op::Copy | Op::Retype(_) | Op::Closure(..)),
+                    &(Stmt::Let(holder, _) | Stmt::Assign(holder, _)),
+                ) => {
+                    self.imply(Fact::Escapes(id, holder), escapes);
+                    match statement {
+                        Stmt::Let(..) => self.imply(Fact::Leaves(id, holder), leaves),
+                        _ => self.pending.push(leaves),
+                    }
+                }
+                _ => self.pending.push(escapes),
+            }
+        }
+    }
+
+    fn solve(mut self) -> FxHashSet<Fact> {
+        let mut facts = FxHashSet::default();
+        while let Some(fact) = self.pending.pop() {
+            facts.insert(fact);
+            self.pending.extend(self.implied.remove(&fact).into_iter().flatten());
+        }
+        facts
+    }
+}
+
+pub fn run(program: &mut Program<'_>, _: &Options) {
+    let mut escapes = Escapes::default();
+    let mut cells = Vec::new();
+    for id in program.live_functions() {
+        let function = &program.functions[id];
+        each_stmt(&function.body, &mut |statement| {
+            escapes.note(program, id, statement);
+            if let &Stmt::Let(local, Expr { op, .. }) = statement
+                && function.tail_calls != TailCalls::OnCycle
+                && !function.locals[local].mutable
+                && function.locals[local].storage == Storage::Standard
+                && fits_in_frame(program, op)
+            {
+                cells.push((id, local));
+            }
+        });
+    }
+    let facts = escapes.solve();
+    for (id, local) in cells {
+        if !facts.contains(&Fact::Escapes(id, local)) && !facts.contains(&Fact::Leaves(id, local)) {
+            program.functions[id].locals[local].storage = Storage::Stack;
+        }
+    }
+}
+
+fn fits_in_frame(program: &Program<'_>, op: Op) -> bool {
+    let types = program.types;
+    match op {
+        Op::Construct(ty, _) => {
+            !types.has_slots(ty) && !types.is_c_struct(ty) && types.cell_layout(ty, 0).whole.size <= LARGEST_CELL
+        }
+        Op::Closure(..) => true,
+        _ => false,
+    }
+}
