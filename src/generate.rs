@@ -3,6 +3,7 @@
 use crate::check::tree::Program;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Sources};
+use crate::{emit, ir, lower, passes};
 
 /// What the generated C is for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,6 +42,22 @@ pub struct Output {
 }
 
 /// Turns a program without errors into C.
-pub fn generate(_program: &Program, _sources: &Sources, _options: &Options) -> Result<Output, Diagnostic> {
-    todo!("the back end")
+pub fn generate(checked: &Program, sources: &Sources, options: &Options) -> Result<Output, Diagnostic> {
+    generate_inspecting(checked, sources, options, &mut |_, _| {})
+}
+
+/// The same, showing the IR to `inspect` after lowering and after each pass, with that stage's name.
+pub fn generate_inspecting(
+    checked: &Program,
+    sources: &Sources,
+    options: &Options,
+    inspect: &mut dyn FnMut(&str, &ir::Program<'_>),
+) -> Result<Output, Diagnostic> {
+    let mut program = lower::lower(checked, sources, options)?;
+    passes::run(&mut program, options, inspect);
+    Ok(Output {
+        units: emit::emit(&program, sources, options),
+        header: (options.entry == Entry::Library).then(|| emit::library_header(checked)),
+        uses_c: program.uses_c,
+    })
 }

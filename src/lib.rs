@@ -20,9 +20,12 @@ pub mod check;
 pub mod diagnostic;
 pub mod driver;
 pub mod format;
+mod emit;
 pub mod generate;
 pub mod ir;
+mod lower;
 pub mod lsp;
+pub mod passes;
 pub mod source;
 pub mod syntax;
 pub mod types;
@@ -87,5 +90,3 @@ impl Drop for Analysis {
         on_large_stack(|| drop((std::mem::take(&mut self.modules), std::mem::take(&mut self.program))));
     }
 }
-pub mod lower;
-pub mod passes;

@@ -13,7 +13,7 @@ mod walk;
 pub use build::Builder;
 pub use op::{Effect, Op};
 pub use program::*;
-pub use walk::{diverges, each_block_mut, each_stmt, each_stmt_mut};
+pub use walk::{assigned_in, diverges, each_block_mut, each_stmt, each_stmt_mut};
 
 use crate::define_id;
 use crate::source::{Name, Span};

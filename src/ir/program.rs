@@ -30,6 +30,8 @@ pub struct Program<'t> {
     pub exposed: FxHashSet<Type>,
     /// The structs whose fields are never assigned and whose identity is never asked for: as good as tuples.
     pub value_structs: FxHashSet<Type>,
+    /// Whether the program has C names, exports or pointers of its own.
+    pub uses_c: bool,
     pub c_stores_references: bool,
     /// Initialises the globals and, in an executable, runs the program and gives its status.
     pub start: FunctionId,
@@ -116,6 +118,12 @@ pub enum Access {
     Call,
     Read,
     Write,
+}
+
+impl Access {
+    pub fn is_foreign(self) -> bool {
+        !matches!(self, Self::Runtime | Self::RuntimeValue)
+    }
 }
 
 impl<'t> Program<'t> {

@@ -147,3 +147,12 @@ impl Function {
         size
     }
 }
+
+/// The locals that a block assigns, once for each assignment.
+pub fn assigned_in(block: &[Stmt]) -> Vec<LocalId> {
+    let mut assigned = Vec::new();
+    each_stmt(block, &mut |statement| {
+        assigned.extend(if let Stmt::Assign(local, _) = statement { Some(*local) } else { None })
+    });
+    assigned
+}

@@ -79,7 +79,7 @@ impl Captures {
             for &local in &self.of_lambda[&lambda] {
                 match self.nested_functions.get(&local) {
                     Some(&function) => pending.extend(seen.insert(local).then_some(function)),
-                    None => drop(variables.insert(local)),
+                    None => _ = variables.insert(local),
                 }
             }
         }

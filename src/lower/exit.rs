@@ -113,7 +113,7 @@ impl<'t> Lowerer<'t> {
         let pending = self.frame.builder.declare(Local::variable(None, Type::BOOL), Atom::TRUE);
         let scope = Scope::Tidy { pending, call: call.clone() };
         let tidy = Stmt::Do(call);
-        let body = |this: &mut Self| drop(this.within(scope, body));
+        let body = |this: &mut Self| _ = this.within(scope, body);
         self.try_statement(Catches::Only(Vec::new()), body, |this, exception, site| {
             this.when(pending.into(), |this| this.push(tidy.clone()));
             this.push(Stmt::raise(Raising::Again, exception, site));
@@ -128,7 +128,7 @@ impl<'t> Lowerer<'t> {
         let mut selectors = Vec::new();
         let is_selective = arms.iter().all(|arm| collect_selectors(&arm.pattern, &mut selectors));
         let catches = if is_selective { Catches::Only(selectors) } else { Catches::All };
-        let body = |this: &mut Self| drop(this.within(Scope::Catch, |this| this.statements(body, false)));
+        let body = |this: &mut Self| _ = this.within(Scope::Catch, |this| this.statements(body, false));
         self.try_statement(catches, body, |this, exception, site| {
             this.switch(
                 Subject::Value(exception),

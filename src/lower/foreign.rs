@@ -45,6 +45,7 @@ impl<'t> Lowerer<'t> {
     /// The same for the program's own C, which unlike the runtime may store references without a word to the collector.
     pub(super) fn expose_to_c(&mut self, ty: Type) {
         let found = self.types_within(ty, true);
+        self.program.uses_c = true;
         let is_c_data =
             |ty: Type| matches!(self.types.kind(ty), TypeKind::Pointer { .. }) || self.types.is_c_struct(ty);
         self.program.c_stores_references |=

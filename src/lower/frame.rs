@@ -156,14 +156,8 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    /// `file.lam:line`
-    pub(super) fn place_name(&self, span: Span) -> String {
-        let file = self.sources.files[span.file].path.file_name().unwrap_or_default();
-        format!("{}:{}", file.display(), self.sources.line(span))
-    }
-
     pub(super) fn site(&mut self, span: Span) -> Atom {
-        self.program.add_static(self.program.site_type(), Data::Site(self.place_name(span)))
+        self.program.add_static(self.program.site_type(), Data::Site(self.sources.place_name(span)))
     }
 
     pub(super) fn construct(&mut self, ty: Type, variant: u32, fields: impl IntoIterator<Item = Atom>) -> Expr {

@@ -98,7 +98,7 @@ impl<'t> Lowerer<'t> {
 
     fn assertion(&mut self, condition: &'t tree::Expr, span: Span) {
         let written: Vec<_> = self.sources.text(condition.span).lines().map(str::trim).collect();
-        let message = format!("{}: {}", self.place_name(span), written.join(" "));
+        let message = format!("{}: {}", self.sources.place_name(span), written.join(" "));
         match &condition.kind {
             ExprKind::Binary(op, left, right) if op.is_comparison() => {
                 let sides = [self.value(left), self.value(right)];

@@ -38,7 +38,7 @@ fn assigns(block: &[tree::Stmt], id: tree::LocalId) -> bool {
 impl<'t> Lowerer<'t> {
     pub(super) fn loop_statement(&mut self, id: LoopId, header: &'t LoopHeader, body: &'t [tree::Stmt], span: Span) {
         let turn =
-            |this: &mut Self, label| drop(this.within(Scope::Loop(id, label), |this| this.statements(body, false)));
+            |this: &mut Self, label| _ = this.within(Scope::Loop(id, label), |this| this.statements(body, false));
         match header {
             LoopHeader::While(Condition::Expr(test)) => self.repeat(Some(test), turn, |_, _| {}),
             LoopHeader::While(test) => {
@@ -163,7 +163,7 @@ impl<'t> Lowerer<'t> {
         let (label, counter) = (self.frame.builder.label(), self.frame.builder.function.add_local(counter));
         let body = self.block(|this| {
             match variable {
-                Some(id) => drop(this.frame.variables.insert(id, counter)),
+                Some(id) => _ = this.frame.variables.insert(id, counter),
                 None => this.bind_pattern(pattern, Subject::Value(counter.into())),
             }
             turn(this, label);

@@ -198,7 +198,7 @@ impl<'t> Lowerer<'t> {
         on_match: OnMatch<'_, 't>,
     ) -> Vec<Stmt> {
         let mark = parts.mark();
-        let block = self.block(|this| drop(this.match_rows(parts, rows, is_total, on_match)));
+        let block = self.block(|this| _ = this.match_rows(parts, rows, is_total, on_match));
         parts.forget_since(mark);
         block
     }
@@ -224,7 +224,7 @@ impl<'t> Lowerer<'t> {
             return rest(self, parts, None);
         }
         let mark = parts.mark();
-        self.labeled(|this, failed| drop(rest(this, parts, Some(failed))));
+        self.labeled(|this, failed| _ = rest(this, parts, Some(failed)));
         parts.forget_since(mark);
         true
     }

@@ -39,13 +39,13 @@ impl Lowerer<'_> {
             self.finish_with_if(is_open, "...");
         }
         match kind {
-            _ if let Some(write_text) = self.hook(ty, "write_text") => drop(self.apply(Op::Call(write_text), [value])),
+            _ if let Some(write_text) = self.hook(ty, "write_text") => _ = self.apply(Op::Call(write_text), [value]),
             TypeKind::Bool => {
                 self.finish_with_if(value, "true");
                 self.write_literal("false");
             }
             TypeKind::Function(_) | TypeKind::CFunction(_) => self.write_literal("<fun>"),
-            TypeKind::Pointer { .. } => drop(self.write("lam_text_pointer", [value])),
+            TypeKind::Pointer { .. } => _ = self.write("lam_text_pointer", [value]),
             TypeKind::List(_) => self.show_items(value, "#[", "]"),
             TypeKind::Array(_) | TypeKind::BoundedArray { .. } => self.show_items(value, "[|", "|]"),
             TypeKind::Tuple(_) => self.show_parts(value, 0, ""),

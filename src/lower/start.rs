@@ -27,6 +27,7 @@ pub fn empty_program(checked: &tree::Program) -> ir::Program<'_> {
         class_numbers: number_classes(types),
         exposed: FxHashSet::default(),
         value_structs: FxHashSet::default(),
+        uses_c: false,
         c_stores_references: false,
         start: FunctionId(0),
         write_exception: FunctionId(1),
@@ -52,7 +53,7 @@ fn find_value_structs(program: &ir::Program<'_>) -> FxHashSet<Type> {
     let (mut made, mut with_identity) = (FxHashSet::default(), program.exposed.clone());
     for function in &program.functions {
         each_stmt(&function.body, &mut |statement| match statement.expr() {
-            Some(&Expr { op: Op::Construct(ty, _), .. }) => drop(made.insert(ty)),
+            Some(&Expr { op: Op::Construct(ty, _), .. }) => _ = made.insert(ty),
             Some(Expr {
                 op: Op::SetField(_) | Op::Retype(_) | Op::Binary(BinaryOp::Equal | BinaryOp::NotEqual),
                 args,
@@ -145,8 +146,11 @@ impl Lowerer<'_> {
             {
                 let body = self.require(Job::Instance(tree::FunctionId::new(index), [].into()));
                 let body = self.apply(Op::Closure(body_type, body), []);
-                let parts =
-                    [self.program.string(name.as_str()), self.program.string(self.place_name(function.span)), body];
+                let parts = [
+                    self.program.string(name.as_str()),
+                    self.program.string(self.sources.place_name(function.span)),
+                    body,
+                ];
                 tests.push(self.apply(Op::Construct(test_type, 0), parts));
             }
         }

@@ -39,7 +39,7 @@ impl<'t> Lowerer<'t> {
         if values.iter().all(|&value| self.type_of(value) == Type::STRING) {
             return self.join_strings(&values, span);
         }
-        values.into_iter().for_each(|value| drop(self.write_bare(value)));
+        values.into_iter().for_each(|value| _ = self.write_bare(value));
         self.call_prelude("finish_text", [], span)
     }
 
@@ -55,7 +55,7 @@ impl<'t> Lowerer<'t> {
         if function.module != PRELUDE || !["print", "println", "eprintln"].contains(&function.name.as_str()) {
             return None;
         }
-        self.interpolated_values(parts).into_iter().for_each(|value| drop(self.write_bare(value)));
+        self.interpolated_values(parts).into_iter().for_each(|value| _ = self.write_bare(value));
         let (print, nothing) = (self.standard(PRELUDE, &function.name, &[Type::STRING]), self.program.string(""));
         Some(self.call_at(print, [nothing], span))
     }

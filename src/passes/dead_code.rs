@@ -2,7 +2,7 @@
 
 use super::structure;
 use crate::generate::Options;
-use crate::ir::{Atom, Block, Effect, Function, LocalId, Op, Program, Stmt, each_block_mut, each_stmt};
+use crate::ir::{Atom, Block, Effect, Function, LocalId, Op, Program, Stmt, each_block_mut};
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let mut is_read = vec![!options.optimise; program.globals.len()];
@@ -127,13 +127,4 @@ impl Settler<'_> {
         let mut places = 0..;
         block.retain(|_| places.next().is_some_and(|place| settled.binary_search(&place).is_err()));
     }
-}
-
-/// The locals that a block assigns.
-pub fn assigned_in(block: &[Stmt]) -> Vec<LocalId> {
-    let mut assigned = Vec::new();
-    each_stmt(block, &mut |statement| {
-        assigned.extend(if let Stmt::Assign(local, _) = statement { Some(*local) } else { None })
-    });
-    assigned
 }

@@ -104,6 +104,11 @@ impl Sources {
         &self.files[span.file].text[span.start as usize..span.end as usize]
     }
 
+    /// `file.lam:line`, as a running program reports a place.
+    pub fn place_name(&self, span: Span) -> String {
+        format!("{}:{}", self.files[span.file].path.file_name().unwrap_or_default().display(), self.line(span))
+    }
+
     /// The line on which a span starts, counted from 1.
     pub fn line(&self, span: Span) -> u32 {
         self.files[span.file].line(span.start)

@@ -2,8 +2,7 @@
 
 use super::Simplifier;
 use super::facts::Facts;
-use crate::ir::{Atom, Block, Builder, Case, Expr, Function, Label, Local, LocalId, Op, Stmt};
-use crate::passes::dead_code::assigned_in;
+use crate::ir::{Atom, Block, Builder, Case, Expr, Function, Label, Local, LocalId, Op, Stmt, assigned_in};
 use crate::types::Type;
 
 pub struct Rewriter<'r, 's, 't> {

@@ -1,0 +1,110 @@
+/* The one header of generated code: Lam's arithmetic, and shorthand for the layouts in lam.h. Not a public interface. */
+#ifndef LAM_GENERATED_H
+#define LAM_GENERATED_H
+
+#include "lam.h"
+#include "lam_library.h"
+#include "lam_ops.h"
+
+/* These warn of what a Lam program may rightly do, such as compare a value with itself or recurse without end, or of
+   paths that Lam's checks have ruled out where the C compiler cannot see it. */
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Waddress"
+#pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wbool-compare"
+#pragma GCC diagnostic ignored "-Wconstant-logical-operand"
+#pragma GCC diagnostic ignored "-Wdiv-by-zero"
+#pragma GCC diagnostic ignored "-Winfinite-recursion"
+#pragma GCC diagnostic ignored "-Wint-in-bool-context"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wnonnull"
+#pragma GCC diagnostic ignored "-Wnull-dereference"
+#pragma GCC diagnostic ignored "-Wpointer-bool-conversion"
+#pragma GCC diagnostic ignored "-Wrestrict"
+#pragma GCC diagnostic ignored "-Wself-assign"
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wxor-used-as-pow"
+
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#define LAM_HUGE __attribute__((optnone, noinline))
+#else
+#define LAM_HUGE __attribute__((optimize("O0"), noinline))
+#endif
+#define LAM_NOINLINE __attribute__((noinline))
+/* Shared between the units of one program. */
+#define LAM_SHARED extern __attribute__((visibility("hidden")))
+/* An export has its name only for the linker, where it cannot clash with anything that C declares. */
+#define LAM_QUOTE(text) #text
+#define LAM_SYMBOL(prefix, name) __asm__(LAM_QUOTE(prefix) name)
+#define LAM_EXPORT(name) LAM_SYMBOL(__USER_LABEL_PREFIX__, name) __attribute__((visibility("default")))
+
+/* ---- Layouts ---- */
+
+typedef void (*lam_function)(void);
+
+#define lam_slot(integer) ((void *)(ptroff)(integer))
+/* The tuple payload of a union value that Lam made, which lies behind its header. */
+#define lam_payload(value) ((void **)((value) + 1))
+/* The box of a slot's value, where it lies in the same cell. */
+#define lam_box_at(type, cell, offset) (*(type *)((char *)(cell) + (offset)))
+/* A class's number lies before its method table. */
+#define lam_class_number(object) (((const ptroff *)(object)->lam_methods)[-1])
+
+/* Stores into a cell that already existed. */
+#define lam_store(place, value)                 \
+    do {                                        \
+        __typeof__(place) lam_value = (value);  \
+        __typeof__(place) *lam_place = &(place); \
+        *lam_place = lam_value;                 \
+        lam_touch(lam_place);                   \
+    } while (0)
+
+#define lam_text_literal(text) lam_text_bytes(text, sizeof(text) - 1)
+
+LAM_INLINE float *lam_box_f32(float value) {
+    float *box = lam_new_plain(sizeof value);
+    *box = value;
+    return box;
+}
+
+/* ---- Closures that C can call ---- */
+
+LAM_INLINE void lam_announce(struct lambda_exp *callee) { lam_callee = callee->fnc; }
+
+LAM_INLINE ptroff lam_called_by_c(void *self) {
+    ptroff is_announced = lam_callee == self;
+    lam_callee = 0;
+    return !is_announced;
+}
+
+/* ---- Arithmetic, which wraps ---- */
+
+#define lam_add(a, b) ((ptroff)((uint64_t)(a) + (uint64_t)(b)))
+#define lam_sub(a, b) ((ptroff)((uint64_t)(a) - (uint64_t)(b)))
+#define lam_mul(a, b) ((ptroff)((uint64_t)(a) * (uint64_t)(b)))
+#define lam_neg(a) ((ptroff)(0 - (uint64_t)(a)))
+#define lam_shift_left(a, count) ((ptroff)((uint64_t)(a) << (count)))
+#define lam_outside(index, length) ((uint64_t)(index) >= (uint64_t)(length))
+
+/* The divisor is not zero. */
+LAM_INLINE ptroff lam_div(ptroff a, ptroff b) { return b == -1 ? lam_neg(a) : a / b; }
+LAM_INLINE ptroff lam_rem(ptroff a, ptroff b) { return b == -1 ? 0 : a % b; }
+
+LAM_INLINE ptroff lam_saturate(double x, ptroff least, ptroff greatest) {
+    if (x > (double)least && x < (double)greatest) return (ptroff)x;
+    return x != x ? 0 : x > 0 ? greatest : least;
+}
+
+LAM_INLINE uint64_t lam_saturate_u64(double x) { return x >= 0x1p64 ? UINT64_MAX : x > 0 ? (uint64_t)x : 0; }
+
+/* Equality as keys have it. */
+LAM_INLINE ptroff lam_same_float(double a, double b) { return a == b || (a != a && b != b); }
+
+#endif

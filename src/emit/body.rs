@@ -1,0 +1,205 @@
+//! A function's definition: its heading, how its parameters arrive, and the names of its locals.
+
+use super::c::{self, word};
+use super::calls::Passing;
+use super::control::Target;
+use super::names::{self, Names};
+use super::operands::Pending;
+use super::print;
+use super::unit::Unit;
+use crate::generate::Entry;
+use crate::ir::{Function, FunctionId, Label, Linkage, LocalId, StaticId, Stmt, TailCalls, assigned_in, each_stmt};
+use crate::types::Type;
+use rustc_hash::FxHashMap;
+
+/// C compilers take time out of all proportion to optimise a function larger than this. One that has no loop is most
+/// likely a table being built once.
+const HUGE_SIZE: usize = 6_000;
+
+pub struct Body<'u, 'p> {
+    pub unit: &'u mut Unit<'p>,
+    pub id: FunctionId,
+    pub function: &'p Function,
+    pub result: (Type, Passing),
+    pub reads: Vec<u32>,
+    pub assignments: Vec<u32>,
+    /// The block being written.
+    pub out: Vec<c::Stmt>,
+    pub pending: Vec<Pending>,
+    /// The C loops and switches around this point.
+    pub targets: Vec<Target>,
+    /// The C labels that have been jumped to: after a construct, or at the end of a loop's turn.
+    pub labels: FxHashMap<(Label, bool), String>,
+    pub label_names: Names,
+    /// How deeply C's braces are nested.
+    pub depth: usize,
+    /// The union whose selector each local is, for comments.
+    pub selectors: FxHashMap<LocalId, Type>,
+    pub sites: FxHashMap<StaticId, String>,
+    pub points_into_frame: bool,
+    names: Names,
+    local_names: Vec<Option<String>>,
+    temporaries: u32,
+}
+
+pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
+    let (function, convention) = (&unit.program.functions[id], unit.convention(id));
+    unit.function(id);
+    let mut assignments = vec![0; function.locals.len()];
+    assigned_in(&function.body).into_iter().for_each(|local| assignments[local.index()] += 1);
+    let mut body = Body {
+        unit,
+        id,
+        function,
+        result: convention.result,
+        reads: function.read_counts(),
+        assignments,
+        out: Vec::new(),
+        pending: Vec::new(),
+        targets: Vec::new(),
+        labels: FxHashMap::default(),
+        label_names: Names::default(),
+        depth: 0,
+        selectors: FxHashMap::default(),
+        sites: FxHashMap::default(),
+        points_into_frame: false,
+        names: Names::default(),
+        local_names: vec![None; function.locals.len()],
+        temporaries: 0,
+    };
+    if let Some(span) = function.origin.span.filter(|_| body.unit.context.options.line_directives) {
+        body.statement(&Stmt::Line(span));
+    }
+    let params = body.params(&convention.params);
+    if matches!(function.linkage, Linkage::Export(_)) && body.unit.context.options.entry == Entry::Library {
+        let start = body.unit.library_starter();
+        body.out.push(start);
+    }
+    body.statements(&function.body);
+    body.out.pop_if(|last| *last == c::Stmt::Return(None));
+
+    let Body { out, points_into_frame, .. } = body;
+    let attribute = match function.tail_calls {
+        TailCalls::CalledFromCycle if points_into_frame => "LAM_NOINLINE ",
+        TailCalls::Unconstrained if unit.context.options.optimise && is_huge(function) => "LAM_HUGE ",
+        _ => "",
+    };
+    let declarator = c::declaration(&unit.result_type(convention.result), &unit.context.function_names[id.index()]);
+    let heading = format!("{attribute}{}{declarator}{}", unit.storage_classes(id)[1], c::parameter_list(params));
+    let text = format!("{}{}\n", description(unit, function), print::function(&heading, &out));
+    unit.sections.functions += &text;
+}
+
+fn is_huge(function: &Function) -> bool {
+    let mut has_loop = false;
+    each_stmt(&function.body, &mut |it| {
+        has_loop |= matches!(it, Stmt::Loop { .. } | Stmt::For { .. } | Stmt::Switch(..))
+    });
+    function.size() > if has_loop { 4 * HUGE_SIZE } else { HUGE_SIZE }
+}
+
+/// A comment that gives a function's place and Lam signature.
+fn description(unit: &Unit<'_>, function: &Function) -> String {
+    let Some(span) = function.origin.span.filter(|_| !unit.context.is_split) else { return String::new() };
+    let (types, sources) = (unit.types, unit.context.sources);
+    let shown = |ty| if types.size(ty) > 32 { "_".into() } else { types.show(ty, &[]) };
+    let param = |&param: &LocalId| {
+        let local = function.locals[param];
+        format!("{} {}", shown(local.ty), local.name.map_or("_", |name| name.as_str()))
+    };
+    let params: Vec<_> = function.params.iter().map(param).collect();
+    let signature =
+        format!("{} {}({})", shown(function.result), names::source_name(types, &function.origin), params.join(", "));
+    c::comment(&format!("{}: {signature}", sources.place_name(span))) + "\n"
+}
+
+impl Body<'_, '_> {
+    pub fn fresh_name(&mut self, wish: &str) -> String {
+        let unit = &mut *self.unit;
+        let name = self.names.fresh(wish, |name| unit.names.contains(name) || unit.context.names.contains(name));
+        unit.local_names.reserve(&name);
+        name
+    }
+
+    pub fn temporary_name(&mut self) -> String {
+        self.temporaries += 1;
+        self.fresh_name(&format!("t{}", self.temporaries))
+    }
+
+    pub fn name(&mut self, local: LocalId) -> String {
+        if self.local_names[local.index()].is_none() {
+            self.local_names[local.index()] = Some(match self.function.locals[local].name {
+                Some(name) => self.fresh_name(&name),
+                None => self.temporary_name(),
+            });
+        }
+        self.local_names[local.index()].clone().expect("it was named above")
+    }
+
+    pub fn declaration(&mut self, id: LocalId) -> String {
+        let local = self.function.locals[id];
+        c::declaration(&self.unit.stored_type(local.ty, local.storage), &self.name(id))
+    }
+
+    pub fn declare(&mut self, local: LocalId, value: c::Expr) {
+        let declaration = self.declaration(local);
+        self.out.push(c::Stmt::Declare(declaration, Some(value.implicit())));
+        if self.reads[local.index()] == 0 {
+            let name = self.name(local);
+            self.mention(&name);
+        }
+    }
+
+    /// Tells the C compiler that a variable is unused on purpose.
+    fn mention(&mut self, name: &str) {
+        self.out.push(c::Stmt::Expr(word(name).cast("void")));
+    }
+
+    fn is_needed(&self, param: LocalId) -> bool {
+        let local = self.function.locals[param];
+        local.ty != Type::VOID
+            && (self.reads[param.index()] > 0 || local.mutable || !self.unit.context.options.optimise)
+    }
+
+    /// Gives the C parameters, and writes what turns them into the function's own.
+    fn params(&mut self, passed: &[(Type, Passing)]) -> Vec<String> {
+        let (mut params, mut passed) = (&self.function.params[..], passed);
+        let mut declarations = Vec::new();
+        if let Linkage::Closure { captures, .. } = self.function.linkage {
+            declarations.push(self.unpack_captures(&params[..captures]));
+            (params, passed) = (&params[captures..], &passed[1..]);
+        }
+        for (&param, &(_, passing)) in params.iter().zip(passed) {
+            let local = self.function.locals[param];
+            let c_type = self.unit.passed_type((local.ty, passing));
+            let arrives_as_it_is = c_type == self.unit.stored_type(local.ty, local.storage);
+            let name = match local.name {
+                Some(name) if !arrives_as_it_is => self.fresh_name(&format!("{name}_in")),
+                None if !arrives_as_it_is => self.temporary_name(),
+                _ => self.name(param),
+            };
+            declarations.push(c::declaration(&c_type, &name));
+            if !arrives_as_it_is && self.is_needed(param) {
+                let value = self.unit.receive(word(&name), (local.ty, passing));
+                self.declare(param, value);
+            } else if self.reads[param.index()] == 0 || local.ty == Type::VOID {
+                self.mention(&name);
+            }
+        }
+        declarations
+    }
+
+    fn unpack_captures(&mut self, captures: &[LocalId]) -> String {
+        let closure = self.fresh_name("closure");
+        let needed: Vec<_> =
+            captures.iter().zip(self.unit.captures(self.id)).filter(|(it, _)| self.is_needed(**it)).collect();
+        if needed.is_empty() {
+            self.mention(&closure);
+        } else {
+            let (cell_type, cell) = (self.unit.captures_struct(self.id), self.fresh_name("captures"));
+            self.out.push(c::Stmt::Declare(format!("{cell_type} *{cell}"), Some(word(&closure))));
+            needed.into_iter().for_each(|(&capture, (member, _))| self.declare(capture, word(&cell).arrow(&member)));
+        }
+        format!("void *{closure}")
+    }
+}

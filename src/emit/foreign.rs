@@ -1,0 +1,117 @@
+//! The program's uses of its own C headers. Each goes through a small inline function that comes after the
+//! `#include`s, at the end of the file; so the rest sees none of the headers' macros, and needs none of their types.
+
+use super::c::{self, call, word};
+use super::print;
+use super::unit::Unit;
+use crate::ir::{Access, ExternId};
+use crate::types::{DeclKind, Type, TypeKind, Types};
+
+/// The header check has compared each declaration with its header; these are differences that it allows.
+const TOLERATED: [&str; 10] = [
+    "deprecated-declarations",
+    "discarded-qualifiers",
+    "format",
+    "format-nonliteral",
+    "format-security",
+    "ignored-qualifiers",
+    "incompatible-pointer-types",
+    "pointer-sign",
+    "unused-result",
+    "unused-value",
+];
+
+/// What a C struct is called in its header.
+pub fn header_name(types: &Types, ty: Type) -> Option<&str> {
+    match &types.decl_of(ty)?.kind {
+        DeclKind::CStruct { c_name, .. } => Some(c_name),
+        _ => None,
+    }
+}
+
+fn copy(to: &str, from: &str) -> c::Stmt {
+    c::Stmt::Expr(call(
+        "__builtin_memcpy",
+        [word(to).prefix("&"), word(from).prefix("&"), word(format!("sizeof {to}"))],
+    ))
+}
+
+impl Unit<'_> {
+    fn thunk_heading(&mut self, id: ExternId, storage_class: &str) -> String {
+        let declared = &self.program.externs[id.index()];
+        let param = |(place, &ty): (usize, &Type)| c::declaration(&self.c_type(ty), &format!("lam_{place}"));
+        let params = c::parameter_list(declared.params.iter().enumerate().map(param));
+        let result = if declared.result == Type::VOID { "void".into() } else { self.c_type(declared.result) };
+        format!("{storage_class}{}{params}", c::declaration(&result, &self.context.thunk_names[id.index()]))
+    }
+
+    /// The name through which the runtime's or a header's function or variable is used.
+    pub fn external(&mut self, id: ExternId) -> c::Expr {
+        if self.program.externs[id.index()].access.is_foreign() && self.thunks_used.insert(id) {
+            let heading = self.thunk_heading(id, if self.context.is_split { "LAM_SHARED " } else { "static inline " });
+            self.sections.prototypes += &format!("{heading};\n");
+        }
+        word(&self.context.thunk_names[id.index()])
+    }
+
+    pub fn define_thunks(&mut self) {
+        if self.thunks_used.is_empty() {
+            return;
+        }
+        for header in &self.program.headers {
+            self.sections.foreign += &format!("#include \"{header}\"\n");
+        }
+        self.sections.foreign += "\n";
+        for warning in TOLERATED {
+            self.sections.foreign += &format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
+        }
+        for id in self.thunks_used.clone() {
+            let heading = self.thunk_heading(id, if self.context.is_split { "" } else { "static inline " });
+            let text = print::function(&heading, &self.thunk_body(id));
+            self.sections.foreign += &format!("\n{text}");
+        }
+    }
+
+    fn thunk_body(&mut self, id: ExternId) -> Vec<c::Stmt> {
+        let declared = &self.program.externs[id.index()];
+        let mut body = Vec::new();
+        let argument = |(place, &ty): (usize, &Type)| {
+            let param = format!("lam_{place}");
+            match (header_name(self.types, ty), self.types.kind(ty)) {
+                (Some(c_name), _) => {
+                    let converted = format!("{param}_in_c");
+                    body.extend([c::Stmt::Declare(c::declaration(c_name, &converted), None), copy(&converted, &param)]);
+                    word(converted)
+                }
+                // A macro may look through the pointer.
+                (_, TypeKind::Pointer { target, .. }) => match header_name(self.types, target) {
+                    Some(c_name) => word(param).cast(c::pointer_to(c_name)),
+                    None if target == Type::CHAR => word(param).cast("char *"),
+                    None if target.is_number() => word(param).cast(c::pointer_to(&self.c_type(target))),
+                    None => word(param),
+                },
+                (_, TypeKind::Char) => word(param).cast("char"),
+                _ if self.is_pointer(ty) => word(param).cast("void *"),
+                _ => word(param),
+            }
+        };
+        let mut args: Vec<_> = declared.params.iter().enumerate().map(argument).collect();
+        let value = match declared.access {
+            Access::Call => call(&declared.c_name, args),
+            Access::Write => word(declared.c_name).binary("=", args.remove(0)),
+            _ => word(declared.c_name),
+        };
+        match (declared.result, header_name(self.types, declared.result)) {
+            (Type::VOID, _) => body.push(c::Stmt::Expr(value)),
+            (ty, Some(c_name)) => body.extend([
+                c::Stmt::Declare(c::declaration(c_name, "lam_in_c"), Some(value)),
+                c::Stmt::Declare(c::declaration(&self.c_type(ty), "lam_result"), None),
+                copy("lam_result", "lam_in_c"),
+                c::Stmt::Return(Some(word("lam_result"))),
+            ]),
+            // A macro's text is unknown, so it goes in parentheses.
+            (ty, None) => body.push(c::Stmt::Return(Some(word("").call([value]).cast(self.foreign_type(ty))))),
+        }
+        body
+    }
+}

@@ -1,0 +1,128 @@
+//! C identifiers: as close to the source's as they can be, and never two alike or one that C or the runtime has taken.
+
+use crate::ir::Origin;
+use crate::types::{Type, TypeKind, Types};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::fmt::Write;
+
+const LONGEST_TYPE_NAME: usize = 40;
+
+/// Keywords of C and C++, predefined macros, what the runtime's headers declare, and the functions with an underscore
+/// in their names that compilers have built in.
+const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept \
+    const const_cast consteval constexpr constinit continue co_await co_return co_yield decltype default delete do double \
+    dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable namespace new \
+    noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires restrict \
+    return short signed sizeof static static_assert static_cast struct switch template thread_local throw true try \
+    typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile while xor xor_eq \
+    i386 linux mips unix main offsetof unreachable NULL ptroff union_exp lambda_exp \
+    aligned_alloc posix_memalign gamma_r gammaf_r gammal_r lgamma_r lgammaf_r lgammal_r";
+
+fn is_reserved(name: &str) -> bool {
+    static WORDS: std::sync::LazyLock<FxHashSet<&str>> = std::sync::LazyLock::new(|| RESERVED.split(' ').collect());
+    let is_limit = ["_MAX", "_MIN", "_WIDTH"].iter().any(|end| name.ends_with(end))
+        && ["INT", "UINT", "SIZE", "PTRDIFF", "SIG_", "WCHAR", "WINT"].iter().any(|start| name.starts_with(start));
+    is_limit || name.ends_with("_t") || name.ends_with("_unlocked") || WORDS.contains(name)
+}
+
+/// A name that C can spell, and that means nothing to it.
+pub fn identifier(name: &str) -> String {
+    let mut safe = String::with_capacity(name.len());
+    for c in name.chars() {
+        match c {
+            '0'..='9' | 'a'..='z' | 'A'..='Z' => safe.push(c),
+            _ if c.is_ascii() => safe.push('_'),
+            _ => _ = write!(safe, "u{:04x}", c as u32),
+        }
+    }
+    let is_implementations = matches!(safe.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..] | [b'0'..=b'9', ..] | []);
+    if is_implementations || ["lam_", "LAM_"].iter().any(|prefix| safe.starts_with(prefix)) {
+        safe.insert(0, 'v');
+    }
+    if is_reserved(&safe) {
+        safe.push('_');
+    }
+    safe
+}
+
+/// The names of one scope.
+#[derive(Clone, Default)]
+pub struct Names {
+    /// For each name that is taken, the last number that was tried after it.
+    taken: FxHashMap<String, u32>,
+}
+
+impl Names {
+    pub fn contains(&self, name: &str) -> bool {
+        self.taken.contains_key(name)
+    }
+
+    pub fn reserve(&mut self, name: &str) {
+        if !self.contains(name) {
+            self.taken.insert(name.into(), 1);
+        }
+    }
+
+    /// A name like `wish` that is new to this scope, and for which `is_elsewhere` does not hold.
+    pub fn fresh(&mut self, wish: &str, is_elsewhere: impl Fn(&str) -> bool) -> String {
+        let base = identifier(wish);
+        let (mut name, mut number) = (base.clone(), self.taken.get(&base).copied().unwrap_or(1));
+        while self.contains(&name) || is_elsewhere(&name) {
+            number += 1;
+            name = format!("{base}_{number}");
+        }
+        self.taken.insert(base, number);
+        self.reserve(&name);
+        name
+    }
+}
+
+/// A few words for a type, such as `list_int`.
+pub fn type_words(types: &Types, ty: Type) -> String {
+    fn add(types: &Types, ty: Type, words: &mut String) {
+        if words.len() >= LONGEST_TYPE_NAME {
+            return;
+        }
+        let kind = types.kind(ty);
+        let head = match kind {
+            _ if let Some(name) = ty.basic_name() => name,
+            TypeKind::List(_) => "list",
+            TypeKind::Array(_) | TypeKind::BoundedArray { .. } => "array",
+            TypeKind::Tuple(_) => "tuple",
+            TypeKind::Pointer { .. } => "ptr",
+            TypeKind::Named(decl, _) if types.decls[decl].name == "t" => &types.modules[types.decls[decl].module].name,
+            TypeKind::Named(decl, _) => &types.decls[decl].name,
+            _ => "fun",
+        };
+        words.extend([if words.is_empty() { "" } else { "_" }, head]);
+        kind.parts().for_each(|part| add(types, part, words));
+    }
+    let mut words = String::new();
+    add(types, ty, &mut words);
+    words
+}
+
+/// The name that a function would like, such as `list_map_int_string`.
+pub fn function_words(types: &Types, origin: &Origin) -> String {
+    let module = origin.module.map(|module| types.modules[module].name.to_lowercase());
+    let path = origin.path.iter().map(|name| name.to_string());
+    let type_args =
+        origin.type_args.iter().filter(|_| origin.partner.is_none()).take(3).map(|&ty| type_words(types, ty));
+    let partner = origin.partner.iter().flat_map(|partner| &partner.path).map(|name| name.to_string());
+    let words: Vec<_> = module
+        .into_iter()
+        .chain(path)
+        .chain(type_args)
+        .chain(origin.variant.map(String::from))
+        .chain(partner)
+        .collect();
+    words.join("_")
+}
+
+/// A function's name as a Lam programmer knows it.
+pub fn source_name(types: &Types, origin: &Origin) -> String {
+    let is_root = |module: &crate::types::ModuleId| module.index() + 1 == types.modules.len() || module.index() == 0;
+    let module =
+        origin.module.filter(|module| !is_root(module)).map(|module| format!("{}::", types.modules[module].name));
+    module.unwrap_or_default() + &origin.path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
+}

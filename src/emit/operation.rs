@@ -1,0 +1,339 @@
+//! Each operation of the IR as a C expression or statement.
+
+use super::body::Body;
+use super::c::{self, call, word};
+use super::calls::{Convention, Passing};
+use super::numbers;
+use super::operands::Traits;
+use super::types::field_names;
+use crate::ir::{Access, Atom, Data, Effect, Expr, Linkage, Op, Storage, TailCalls};
+use crate::types::{Type, TypeKind};
+
+/// An array literal of more elements is copied from a table.
+const MOST_STORED_ELEMENTS: usize = 16;
+
+impl Body<'_, '_> {
+    fn operands(&mut self, atoms: &[Atom], traits: &mut Traits) -> Vec<c::Expr> {
+        atoms.iter().map(|&atom| self.operand(atom, traits)).collect()
+    }
+
+    /// An operand in the storage that is wanted, which only a blank can lack.
+    fn stored_operand(&mut self, atom: Atom, storage: Storage, traits: &mut Traits) -> c::Expr {
+        match atom {
+            Atom::Bits(ty, _) if storage == Storage::Flat => {
+                c::Expr::Braces(Some(self.unit.flat_struct(ty)), vec![word(0)])
+            }
+            _ => self.operand(atom, traits),
+        }
+    }
+
+    fn argument(&mut self, atom: Atom, (ty, passing): (Type, Passing), traits: &mut Traits) -> c::Expr {
+        let storage = if let Passing::Value(storage) = passing { storage } else { Storage::Standard };
+        let value = self.stored_operand(atom, storage, traits);
+        let needs_box = matches!(passing, Passing::Slot | Passing::Boxed) && self.unit.types.is_boxed_in_slots(ty);
+        if needs_box && self.function.tail_calls != TailCalls::OnCycle {
+            self.points_into_frame = true;
+            return self.unit.temporary(value, ty);
+        }
+        self.unit.pass(value, (ty, passing))
+    }
+
+    /// If the operation calls a function of the program: the call, and how it gives its result.
+    pub fn call(&mut self, expr: &Expr) -> Option<(c::Expr, Passing, Traits)> {
+        let (mut traits, mut args) = (Traits::of(Effect::Writes), &expr.args[..]);
+        let (function, convention): (_, Convention) = match expr.op {
+            Op::Call(id) => (self.unit.function(id), self.unit.convention(id)),
+            Op::CallClosure => {
+                let ty = self.type_of(args[0]);
+                let convention = self.unit.convention_of_type(ty, Linkage::Closure { ty, captures: 0 });
+                (word(self.unit.closure_caller(&convention)), convention)
+            }
+            Op::CallMethod(slot) => {
+                let class = self.type_of(args[0]);
+                let convention =
+                    self.unit.convention_of_type(self.unit.program.slot_type(class, slot), Linkage::Method);
+                (word(self.unit.method_caller(class, slot, &convention)), convention)
+            }
+            Op::CallPointer => {
+                let convention = self.unit.convention_of_type(self.type_of(args[0]), Linkage::Callback);
+                let pointer = self.operand(args[0], &mut traits).cast(self.unit.pointer_type(&convention));
+                args = &args[1..];
+                (pointer, convention)
+            }
+            _ => return None,
+        };
+        let args: Vec<_> =
+            args.iter().zip(&convention.params).map(|(&arg, &param)| self.argument(arg, param, &mut traits)).collect();
+        Some((function.call(args), convention.result.1, traits))
+    }
+
+    /// An operation's value, in the given storage.
+    pub fn value(&mut self, expr: &Expr, storage: Storage) -> (c::Expr, Traits) {
+        let ty = self.unit.program.expr_type(&self.function.locals, expr);
+        if let Some((call, passing, traits)) = self.call(expr) {
+            return (self.unit.receive(call, (ty, passing)), traits);
+        }
+        let (types, mut traits) = (self.unit.types, Traits::of(self.unit.program.effect(expr.op)));
+        let value = match (expr.op, &expr.args[..]) {
+            (Op::Copy, &[value]) => self.stored_operand(value, storage, &mut traits),
+            (Op::Unary(op), &[value]) => numbers::unary(types, op, self.operand(value, &mut traits), ty),
+            (Op::Binary(op), &[left, right]) => {
+                let operands = [left, right].map(|atom| self.operand(atom, &mut traits));
+                numbers::binary(types, op, operands, self.type_of(left), right.as_integer())
+            }
+            (Op::Outside, args) => call("lam_outside", self.operands(args, &mut traits)),
+            (Op::Convert(_), &[value]) => {
+                numbers::convert(types, self.operand(value, &mut traits), self.type_of(value), ty)
+            }
+            (Op::Retype(_), &[value]) => match (self.operand(value, &mut traits), self.unit.c_type(ty)) {
+                (operand, c_type) if c_type == self.unit.c_type(self.type_of(value)) => operand,
+                (operand, c_type) => operand.cast(c_type),
+            },
+            (Op::Construct(..) | Op::Closure(..), args) => {
+                let fields = self.operands(args, &mut traits).into_iter().map(c::Expr::implicit).collect();
+                self.make(expr.op, fields, storage)
+            }
+            (Op::Field(variant, index), &[cell]) => self.field(cell, variant, index, &mut traits),
+            (Op::WithField(index), &[whole, part]) => self.with_field(whole, index, part),
+            (Op::FieldAddress(variant, index), &[cell]) => {
+                let (owner, cell) = (self.type_of(cell), self.operand(cell, &mut traits));
+                let place = match self.unit.program.pointer_target(owner) {
+                    Some(target) => cell
+                        .cast(c::pointer_to(&self.unit.c_type(target)))
+                        .arrow(&field_names(types, target)[index as usize]),
+                    None => self.unit.slot(cell, owner, variant, index),
+                };
+                place.prefix("&").cast("void *")
+            }
+            (Op::LocalAddress, &[variable]) => {
+                self.points_into_frame = true;
+                self.operand(variable, &mut traits).prefix("&")
+            }
+            (Op::Tag, &[cell]) => match (self.operand(cell, &mut traits), self.type_of(cell)) {
+                (flat, _) if self.storage_of(cell) == Storage::Flat => flat.dot("sel"),
+                (union, ty) if types.is_union(ty) => union.arrow("sel"),
+                (object, class) => call("lam_class_number", [self.unit.as_root(object, class)]),
+            },
+            (Op::NewArray(_), &[length]) => {
+                let length = self.operand(length, &mut traits);
+                self.new_array(ty, length)
+            }
+            (Op::ArrayOf(_), items) => self.array_of(ty, items),
+            (Op::Length, &[container]) => match self.operand(container, &mut traits) {
+                string if self.type_of(container) == Type::STRING => string.arrow("len").cast("ptroff"),
+                array => array.arrow("length"),
+            },
+            (Op::Element, &[container, index]) => {
+                match (self.element(container, index, &mut traits), self.type_of(container)) {
+                    (byte, Type::STRING) => byte.cast("unsigned char"),
+                    (element, owner) if self.unit.program.pointer_target(owner).is_some() => element,
+                    (element, _) => self.unit.typed(element, ty),
+                }
+            }
+            (Op::ElementAddress(_), &[container, index]) => {
+                self.element(container, index, &mut traits).prefix("&").cast("void *")
+            }
+            (Op::Global(global), _) => self.unit.global(global),
+            (Op::FunctionAddress(_, function), _) => self.unit.function(function).cast("void *"),
+            (Op::Extern(_), _) => match self.external(expr, &mut traits) {
+                pointer if self.unit.program.pointer_target(ty).is_some() => pointer.cast("void *"),
+                other => other,
+            },
+            _ => unreachable!("{expr:?} has no value"),
+        };
+        (value, traits)
+    }
+
+    fn external(&mut self, expr: &Expr, traits: &mut Traits) -> c::Expr {
+        let Op::Extern(id) = expr.op else { unreachable!() };
+        let argument = |&atom: &Atom| match self.unit.program.static_data(atom) {
+            Some(Data::CString(bytes)) if self.unit.program.externs[id.index()].params.is_empty() => {
+                word(c::string_literal(bytes))
+            }
+            _ => self.operand(atom, traits).implicit(),
+        };
+        let args: Vec<_> = expr.args.iter().map(argument).collect();
+        match self.unit.program.externs[id.index()].access {
+            Access::RuntimeValue => self.unit.external(id),
+            _ => self.unit.external(id).call(args),
+        }
+    }
+
+    fn make(&mut self, op: Op, mut fields: Vec<c::Expr>, storage: Storage) -> c::Expr {
+        let unit = &mut *self.unit;
+        match (op, storage) {
+            (Op::Construct(ty, _), _) if unit.types.is_c_struct(ty) => c::Expr::Braces(Some(unit.c_type(ty)), fields),
+            (Op::Construct(ty, variant), Storage::Flat) => {
+                let parts = unit.types.simple_parts(ty).into_iter();
+                let mut parts: Vec<_> = parts.map(|part| unit.constant(Atom::zero(part))).collect();
+                unit.flat_places(ty, variant).into_iter().zip(fields).for_each(|(place, field)| parts[place] = field);
+                parts.splice(..0, unit.types.is_union(ty).then(|| word(variant)));
+                c::Expr::Braces(Some(unit.flat_struct(ty)), parts)
+            }
+            (_, Storage::Stack) => {
+                let room = match op {
+                    Op::Construct(ty, _) => unit.struct_type(ty),
+                    _ => unit.captures_struct(op.function().expect("it makes a closure")),
+                };
+                self.points_into_frame = true;
+                fields.insert(0, c::Expr::Braces(Some(room), vec![word(0)]).prefix("&"));
+                call(&unit.maker(op, storage), fields)
+            }
+            _ => call(&unit.maker(op, storage), fields),
+        }
+    }
+
+    fn field(&mut self, cell: Atom, variant: u32, index: u32, traits: &mut Traits) -> c::Expr {
+        let (ty, operand) = (self.type_of(cell), self.operand(cell, traits));
+        if self.storage_of(cell) != Storage::Flat {
+            return self.unit.field(operand, ty, variant, index);
+        }
+        let member = &self.unit.flat_member_names(ty)[self.unit.flat_places(ty, variant)[index as usize]];
+        self.unit.typed(operand.dot(member), self.unit.types.field_type(ty, variant, index))
+    }
+
+    /// Declares a variable that is no local of the IR.
+    fn scratch(&mut self, ty: Type, value: c::Expr) -> c::Expr {
+        let name = self.temporary_name();
+        self.out.push(c::Stmt::Declare(c::declaration(&self.unit.c_type(ty), &name), Some(value.implicit())));
+        word(name)
+    }
+
+    fn with_field(&mut self, whole: Atom, index: u32, part: Atom) -> c::Expr {
+        let (ty, [whole, part]) = (self.type_of(whole), [whole, part].map(|atom| self.steady_operand(atom)));
+        let copy = self.scratch(ty, whole);
+        self.out.push(self.unit.member(copy.clone(), ty, index).assign(part));
+        copy
+    }
+
+    /// `void` elements take no room.
+    fn element_size(&self, container: Type) -> u32 {
+        let element = self.unit.program.element_type(container);
+        if element == Type::VOID { 0 } else { self.unit.types.layout(element).size }
+    }
+
+    fn holds_references(&self, container: Type) -> bool {
+        self.unit.types.layout(self.unit.program.element_type(container)).holds_pointers
+    }
+
+    fn new_array(&mut self, ty: Type, length: c::Expr) -> c::Expr {
+        let array =
+            call("lam_new_array", [length, word(self.element_size(ty)), word(u8::from(self.holds_references(ty)))]);
+        self.unit.typed(array, ty)
+    }
+
+    fn array_of(&mut self, ty: Type, items: &[Atom]) -> c::Expr {
+        self.flush_all();
+        let size = items.len() as u32 * self.element_size(ty);
+        let values: Vec<_> = items.iter().map(|&item| self.steady_operand(item).implicit()).collect();
+        let room = call(
+            if self.holds_references(ty) { "lam_new" } else { "lam_new_plain" },
+            [word(size_of::<i64>() as u32 + size)],
+        );
+        let array = self.scratch(ty, room);
+        self.out.push(array.clone().arrow("length").assign(word(items.len())));
+        let element = self.unit.element_storage(self.unit.program.element_type(ty));
+        if items.len() > MOST_STORED_ELEMENTS && size > 0 && !self.unit.types.is_c_struct(element) {
+            let table = self.unit.fresh("array_items");
+            let declaration =
+                format!("static {}", c::declaration(&self.unit.c_type(element), &format!("const {table}[]")));
+            self.unit.define_data(declaration, c::Expr::Braces(None, values));
+            self.out
+                .push(c::Stmt::Expr(call("__builtin_memcpy", [array.clone().arrow("items"), word(table), word(size)])));
+        } else if size > 0 {
+            self.out.extend(
+                (0..).zip(values).map(|(index, value)| array.clone().arrow("items").index(word(index)).assign(value)),
+            );
+        }
+        array
+    }
+
+    fn element(&mut self, container: Atom, index: Atom, traits: &mut Traits) -> c::Expr {
+        let ty = self.type_of(container);
+        let [container, index] = [container, index].map(|atom| self.operand(atom, traits));
+        let items = match self.unit.types.kind(ty) {
+            TypeKind::String => container.arrow("data"),
+            TypeKind::Pointer { target, .. } => container.cast(c::pointer_to(&self.unit.foreign_type(target))),
+            _ => container.arrow("items"),
+        };
+        items.index(index)
+    }
+
+    pub fn evaluate(&mut self, expr: c::Expr) {
+        self.make_way(Effect::Writes);
+        self.out.push(c::Stmt::Expr(expr));
+    }
+
+    /// Does an operation for its effect.
+    pub fn perform(&mut self, expr: &Expr) {
+        let mut traits = Traits::of(Effect::Writes);
+        if let Some((call, ..)) = self.call(expr) {
+            return self.evaluate(call);
+        }
+        let stored = expr.args.last().map(|&value| self.type_of(value));
+        if matches!(expr.op, Op::SetField(_) | Op::SetElement)
+            && stored.is_some_and(|ty| self.unit.types.is_c_struct(ty))
+        {
+            // The place may be written twice.
+            self.flush_all();
+        }
+        let (place, value) = match (expr.op, &expr.args[..]) {
+            (Op::Extern(_), _) => {
+                let call = self.external(expr, &mut traits);
+                return self.evaluate(call);
+            }
+            (Op::CopyElements, &[from, start, to, at, count]) => {
+                return self.copy_elements([from, start], [to, at], count);
+            }
+            (Op::SetGlobal(global), &[value]) => (self.unit.global(global), value),
+            (Op::Fill, &[hole, value]) => (self.operand(hole, &mut traits).cast("void **").prefix("*"), value),
+            (Op::SetField(index), &[owner, value]) => {
+                let operand = self.operand(owner, &mut traits);
+                (self.unit.member(operand, self.type_of(owner), index), value)
+            }
+            (Op::SetElement, &[container, index, value]) if stored != Some(Type::VOID) => {
+                (self.element(container, index, &mut traits), value)
+            }
+            _ => return self.discard(&expr.args),
+        };
+        let (ty, operand) = (self.type_of(value), self.operand(value, &mut traits).implicit());
+        self.make_way(Effect::Writes);
+        let is_in_heap = !matches!(expr.op, Op::SetGlobal(_)) && self.storage_of(expr.args[0]) != Storage::Stack;
+        if !is_in_heap || value.is_constant() || !self.needs_barrier(ty) {
+            self.out.push(place.assign(operand));
+        } else if self.unit.types.is_c_struct(ty) {
+            self.out.push(place.clone().assign(operand));
+            self.out.push(c::Stmt::Expr(call(
+                "lam_touch_range",
+                [place.prefix("&"), word(self.unit.types.layout(ty).size)],
+            )));
+        } else {
+            self.out.push(c::Stmt::Expr(call("lam_store", [place, operand])));
+        }
+    }
+
+    fn needs_barrier(&self, stored: Type) -> bool {
+        self.unit.types.layout(stored).holds_pointers && !self.unit.program.c_stores_references
+    }
+
+    /// Evaluates operands whose operation needs no code.
+    fn discard(&mut self, atoms: &[Atom]) {
+        for &atom in atoms.iter().filter(|atom| !atom.is_constant()) {
+            if self.type_of(atom) != Type::VOID {
+                let unused = self.operand(atom, &mut Traits::of(Effect::None)).cast("void");
+                self.evaluate(unused);
+            }
+        }
+    }
+
+    fn copy_elements(&mut self, from: [Atom; 2], to: [Atom; 2], count: Atom) {
+        let (ty, count) = (self.type_of(to[0]), self.steady_operand(count));
+        let size = count.cast("size_t").binary("*", word(self.element_size(ty)));
+        let [from, to] =
+            [from, to].map(|[array, start]| self.element(array, start, &mut Traits::of(Effect::None)).prefix("&"));
+        self.out.push(c::Stmt::Expr(call("__builtin_memmove", [to.clone(), from, size.clone()])));
+        if self.needs_barrier(self.unit.program.element_type(ty)) {
+            self.out.push(c::Stmt::Expr(call("lam_touch_range", [to, size])));
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The C syntax tree as text.
+
+use super::c::{Case, Expr, Stmt};
+use pretty::{Arena, DocAllocator, DocBuilder};
+use std::cell::Cell;
+
+const WIDTH: usize = 120;
+const INDENT: isize = 4;
+
+type Doc<'a> = DocBuilder<'a, Arena<'a>>;
+
+/// How tightly each kind of expression binds.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Level {
+    Assignment,
+    Conditional,
+    Logical,
+    Comparison,
+    Bitwise,
+    Sum,
+    Product,
+    Prefix,
+    Postfix,
+}
+
+fn level(expr: &Expr) -> Level {
+    match expr {
+        Expr::Binary(op, _) | Expr::FloatOrder(op, _) => match *op {
+            "=" => Level::Assignment,
+            "&&" | "||" => Level::Logical,
+            "&" | "|" | "^" | "<<" | ">>" => Level::Bitwise,
+            "+" | "-" => Level::Sum,
+            "*" | "/" | "%" => Level::Product,
+            _ => Level::Comparison,
+        },
+        Expr::Conditional(_) => Level::Conditional,
+        Expr::Prefix(..) | Expr::Cast(..) | Expr::FromVoid(..) => Level::Prefix,
+        _ => Level::Postfix,
+    }
+}
+
+pub fn function(heading: &str, body: &[Stmt]) -> String {
+    render(|printer| {
+        let first_line =
+            if let Some(line @ Stmt::Line(_)) = body.first() { printer.located(line) } else { printer.arena.nil() };
+        first_line + printer.text(heading) + " " + printer.braces(body)
+    })
+}
+
+pub fn statement(statement: &Stmt) -> String {
+    render(|printer| printer.statement(statement))
+}
+
+fn render(build: impl for<'a> FnOnce(&Printer<'a>) -> Doc<'a>) -> String {
+    let (arena, mut text) = (Arena::new(), String::new());
+    build(&Printer { arena: &arena, line: Cell::new(None) })
+        .render_fmt(WIDTH, &mut text)
+        .expect("a string takes any text");
+    text + "\n"
+}
+
+struct Printer<'a> {
+    arena: &'a Arena<'a>,
+    /// C counts lines on from a `#line`, so each statement has the latest again.
+    line: Cell<Option<Doc<'a>>>,
+}
+
+impl<'a> Printer<'a> {
+    fn text(&self, text: &str) -> Doc<'a> {
+        self.arena.text(text.to_owned())
+    }
+
+    /// The `#line` to put before a statement, if any.
+    fn located(&self, statement: &Stmt) -> Doc<'a> {
+        let line = if let Stmt::Line(line) = statement { Some(self.text(line)) } else { self.line.take() };
+        self.line.set(line.clone());
+        line.map_or(self.arena.nil(), |line| line + self.arena.hardline())
+    }
+
+    fn statements(&self, block: &[Stmt]) -> Doc<'a> {
+        let mut doc = self.arena.nil();
+        for statement in block {
+            let location = self.located(statement);
+            if !matches!(statement, Stmt::Line(_)) {
+                let indent = if let Stmt::Label(_) = statement { 0 } else { INDENT };
+                doc += (self.arena.hardline() + location + self.statement(statement)).nest(indent);
+            }
+        }
+        doc
+    }
+
+    fn braces(&self, block: &[Stmt]) -> Doc<'a> {
+        self.arena.text("{") + self.statements(block) + self.arena.hardline() + self.located(&Stmt::Break) + "}"
+    }
+
+    fn declaration(&self, declaration: &str, value: &Expr) -> Doc<'a> {
+        self.text(declaration) + " = " + self.expr(value, Level::Conditional)
+    }
+
+    fn statement(&self, statement: &Stmt) -> Doc<'a> {
+        let arena = self.arena;
+        match statement {
+            Stmt::Declare(declaration, Some(value)) => self.declaration(declaration, value) + ";",
+            Stmt::Declare(declaration, None) => self.text(declaration) + ";",
+            Stmt::Expr(expr) => self.whole(expr) + ";",
+            Stmt::Return(Some(value)) => arena.text("return ") + self.whole(value) + ";",
+            Stmt::Return(None) => arena.text("return;"),
+            Stmt::If(condition, then, otherwise) => {
+                let heading = arena.text("if (") + self.whole(condition) + ") ";
+                match (&then[..], &otherwise[..]) {
+                    ([only], []) if only.is_jump() => heading + self.statement(only),
+                    (_, []) => heading + self.braces(then),
+                    (_, [next @ Stmt::If(..)]) => heading + self.braces(then) + " else " + self.statement(next),
+                    _ => heading + self.braces(then) + " else " + self.braces(otherwise),
+                }
+            }
+            Stmt::Switch(subject, cases) => {
+                let cases = arena.concat(cases.iter().map(|case| arena.hardline() + self.case(case)));
+                arena.text("switch (") + self.whole(subject) + ") {" + cases + arena.hardline() + "}"
+            }
+            Stmt::For { init: None, condition: Some(condition), step, body } if step.is_empty() => {
+                arena.text("while (") + self.whole(condition) + ") " + self.braces(body)
+            }
+            Stmt::For { init, condition, step, body } => {
+                let init = init.as_ref().map(|(declaration, value)| self.declaration(declaration, value));
+                let condition = condition.as_ref().map(|condition| arena.space() + self.whole(condition));
+                let step = arena.intersperse(step.iter().map(|step| arena.space() + self.whole(step)), ",");
+                arena.text("for (") + init + ";" + condition + ";" + step + ") " + self.braces(body)
+            }
+            Stmt::Break => arena.text("break;"),
+            Stmt::Continue => arena.text("continue;"),
+            Stmt::Goto(label) => self.text(&format!("goto {label};")),
+            Stmt::Label(label) => self.text(&format!("{label}:;")),
+            Stmt::Line(_) => arena.nil(),
+        }
+    }
+
+    fn case(&self, case: &Case) -> Doc<'a> {
+        let arena = self.arena;
+        let labels = case.values.iter().map(|value| arena.text("case ") + self.whole(value) + ":");
+        let labels =
+            if case.values.is_empty() { arena.text("default:") } else { arena.intersperse(labels, arena.softline()) };
+        let comment = case.comment.as_ref().map(|comment| arena.space() + self.text(comment));
+        match case.body.iter().any(|statement| matches!(statement, Stmt::Declare(..))) {
+            true => labels + " {" + comment + self.statements(&case.body) + arena.hardline() + "}",
+            false => labels + comment + self.statements(&case.body),
+        }
+    }
+
+    fn whole(&self, expr: &Expr) -> Doc<'a> {
+        self.expr(expr, Level::Assignment)
+    }
+
+    /// Where a line may break, unless lines have to match the source's.
+    fn gap(&self) -> Doc<'a> {
+        let line = self.line.take();
+        let gap = if line.is_some() { self.arena.space() } else { self.arena.line() };
+        self.line.set(line);
+        gap
+    }
+
+    fn list(&self, items: &[Expr]) -> Doc<'a> {
+        let separator = self.arena.text(",") + self.gap().group();
+        self.arena
+            .intersperse(items.iter().map(|item| self.expr(item, Level::Conditional).group()), separator)
+            .nest(INDENT)
+    }
+
+    fn expr(&self, expr: &Expr, least: Level) -> Doc<'a> {
+        let doc = match expr {
+            Expr::Word(word) => self.text(word),
+            Expr::Call(function, args) => self.expr(function, Level::Postfix) + self.list(args).parens(),
+            Expr::Prefix(op, operand) => {
+                // `- -x` must not become `--x`.
+                let least = if let Expr::Prefix("-" | "&", _) = **operand { Level::Postfix } else { Level::Prefix };
+                self.arena.text(*op) + self.expr(operand, least)
+            }
+            Expr::Binary("=", operands) => {
+                self.expr(&operands[0], Level::Prefix) + " = " + self.expr(&operands[1], Level::Conditional)
+            }
+            Expr::Binary(op, operands) | Expr::FloatOrder(op, operands) => self.binary(op, level(expr), operands),
+            Expr::Cast(ty, operand) | Expr::FromVoid(ty, operand) => {
+                self.text(ty).parens() + self.expr(operand, Level::Prefix)
+            }
+            Expr::Postfix(operand, suffix) => self.expr(operand, Level::Postfix) + self.text(suffix),
+            Expr::Index(parts) => self.expr(&parts[0], Level::Postfix) + self.whole(&parts[1]).brackets(),
+            Expr::Conditional(parts) => {
+                let ways = self.gap() + "? " + self.expr(&parts[1], Level::Logical) + self.gap() + ": ";
+                let test = if level(&parts[0]) == Level::Bitwise { Level::Prefix } else { Level::Logical };
+                (self.expr(&parts[0], test) + (ways + self.expr(&parts[2], Level::Conditional)).nest(INDENT)).group()
+            }
+            Expr::Braces(ty, items) => {
+                self.arena.nil() + ty.as_ref().map(|ty| self.text(ty).parens()) + self.list(items).braces()
+            }
+        };
+        if level(expr) < least { doc.parens() } else { doc }
+    }
+
+    /// Operands get parentheses wherever a reader, or `-Wparentheses`, might be in doubt.
+    fn binary(&self, op: &'static str, own: Level, [left, right]: &[Expr; 2]) -> Doc<'a> {
+        let tighter = match own {
+            Level::Logical => Level::Comparison,
+            Level::Comparison => Level::Sum,
+            Level::Sum => Level::Product,
+            _ => Level::Prefix,
+        };
+        let operand = |expr: &Expr, is_left| match expr {
+            Expr::Prefix("!", _) if own != Level::Logical => self.expr(expr, Level::Postfix),
+            Expr::Binary(same, _)
+                if is_left && (*same == op && own != Level::Comparison || own >= Level::Sum && level(expr) == own) =>
+            {
+                self.expr(expr, own)
+            }
+            _ => self.expr(expr, if level(expr) == Level::Bitwise { Level::Prefix } else { tighter }),
+        };
+        (operand(left, true) + (self.gap() + op + " " + operand(right, false)).nest(INDENT)).group()
+    }
+}

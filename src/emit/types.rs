@@ -1,0 +1,137 @@
+//! The C type of each Lam type, and the structs behind them. Every `ptr` is a `void *` until it is used.
+
+use super::c;
+use super::names::{Names, type_words};
+use super::unit::{Item, Unit};
+use crate::ir::Storage;
+use crate::types::{FloatKind, IntKind, Type, TypeKind, Types};
+
+/// The C type of a type that needs no struct of its own.
+pub fn plain_type(types: &Types, ty: Type) -> Option<String> {
+    let name = match types.kind(ty) {
+        TypeKind::Int(IntKind::Int) | TypeKind::Bool | TypeKind::Void => "ptroff",
+        TypeKind::Int(kind) => return Some(format!("{}int{}_t", if kind.is_signed() { "" } else { "u" }, kind.bits())),
+        TypeKind::Float(FloatKind::F64) => "double",
+        TypeKind::Float(FloatKind::F32) => "float",
+        TypeKind::Char => "unsigned char",
+        TypeKind::String => "struct string *",
+        TypeKind::Tuple(_) => "void **",
+        TypeKind::List(_) => "struct lam_list *",
+        TypeKind::Function(_) => "struct lambda_exp *",
+        TypeKind::Pointer { .. } | TypeKind::CFunction(_) => "void *",
+        _ if types.is_union(ty) => "struct union_exp *",
+        _ => return None,
+    };
+    Some(name.into())
+}
+
+/// The C names of a struct's fields, in order.
+pub fn field_names(types: &Types, ty: Type) -> Vec<String> {
+    let mut names = Names::default();
+    let fields = types.decl_of(ty).map_or(&[][..], |decl| decl.fields());
+    fields.iter().map(|field| names.fresh(&field.name, |_| false)).collect()
+}
+
+pub fn struct_text(tag: &str, members: impl IntoIterator<Item = String>) -> String {
+    let members: String = members.into_iter().map(|member| format!("    {member};\n")).collect();
+    format!("struct {tag} {{\n{}}};\n", if members.is_empty() { "    char unused;\n" } else { &members })
+}
+
+impl Unit<'_> {
+    pub fn c_type(&mut self, ty: Type) -> String {
+        match (plain_type(self.types, ty), self.types.kind(ty)) {
+            (Some(plain), _) => plain,
+            (_, TypeKind::Named(..)) if self.types.is_c_struct(ty) => self.struct_type(ty),
+            (_, TypeKind::Named(..)) => c::pointer_to(&self.struct_type(ty)),
+            _ => c::pointer_to(&self.array_struct(self.program.element_type(ty))),
+        }
+    }
+
+    pub fn stored_type(&mut self, ty: Type, storage: Storage) -> String {
+        if storage == Storage::Flat { self.flat_struct(ty) } else { self.c_type(ty) }
+    }
+
+    /// The type where C's conventions rule: in a C struct, behind a `ptr`, or in a call to or from C.
+    pub fn foreign_type(&mut self, ty: Type) -> String {
+        if ty == Type::BOOL { "_Bool".into() } else { self.c_type(ty) }
+    }
+
+    pub fn is_pointer(&self, ty: Type) -> bool {
+        !(ty.is_number() || [Type::BOOL, Type::CHAR, Type::VOID].contains(&ty) || self.types.is_c_struct(ty))
+    }
+
+    pub fn struct_type(&mut self, ty: Type) -> String {
+        let wish = |unit: &Self| match unit.types.decl_of(ty).filter(|decl| decl.name != "t") {
+            Some(decl) => {
+                format!("{}_{}", unit.types.modules[decl.module].name.to_lowercase(), type_words(unit.types, ty))
+            }
+            None => type_words(unit.types, ty),
+        };
+        let define = |unit: &mut Self, tag: &str| {
+            unit.sections.tags += &format!("struct {tag};\n");
+            let is_foreign = unit.types.is_c_struct(ty);
+            let table = unit.program.class_of(ty).map(|_| "const lam_function *lam_methods".to_owned());
+            let fields = unit.types.field_types(ty, 0).into_iter().zip(field_names(unit.types, ty));
+            let member = |(ty, name): (_, String)| {
+                c::declaration(&if is_foreign { unit.foreign_type(ty) } else { unit.c_type(ty) }, &name)
+            };
+            let text = struct_text(tag, table.into_iter().chain(fields.map(member)).collect::<Vec<_>>());
+            unit.sections.types += &text;
+        };
+        format!("struct {}", self.item(Item::Struct(ty), wish, define))
+    }
+
+    /// The type of an array's elements as the array holds them.
+    pub fn element_storage(&self, element: Type) -> Type {
+        if self.is_pointer(element) { self.program.pointer_to(Type::VOID) } else { element }
+    }
+
+    fn array_struct(&mut self, element: Type) -> String {
+        let stored = self.element_storage(element);
+        let define = |unit: &mut Self, tag: &str| {
+            let items = c::declaration(&unit.c_type(stored), "items[]");
+            unit.sections.types += &struct_text(tag, ["ptroff length".into(), items]);
+        };
+        let wish = |unit: &Self| {
+            format!(
+                "array_of_{}",
+                if unit.is_pointer(stored) { "pointer".into() } else { type_words(unit.types, stored) }
+            )
+        };
+        format!("struct {}", self.item(Item::ArrayStruct(stored), wish, define))
+    }
+
+    pub fn flat_struct(&mut self, ty: Type) -> String {
+        let define = |unit: &mut Self, tag: &str| {
+            let selector = unit.types.is_union(ty).then(|| "ptroff sel".to_owned());
+            let parts = unit.types.simple_parts(ty).into_iter().zip(unit.flat_member_names(ty));
+            let members: Vec<_> =
+                selector.into_iter().chain(parts.map(|(ty, name)| c::declaration(&unit.c_type(ty), &name))).collect();
+            unit.sections.types += &struct_text(tag, members);
+        };
+        format!(
+            "struct {}",
+            self.item(Item::FlatStruct(ty), |unit| format!("flat_{}", type_words(unit.types, ty)), define)
+        )
+    }
+
+    pub fn flat_member_names(&self, ty: Type) -> Vec<String> {
+        match self.types.has_slots(ty) {
+            true => (0..self.types.simple_parts(ty).len()).map(|part| format!("part_{part}")).collect(),
+            false => field_names(self.types, ty),
+        }
+    }
+
+    /// The part of a flat value that holds each of a variant's fields.
+    pub fn flat_places(&self, ty: Type, variant: u32) -> Vec<usize> {
+        self.types.place_in_parts(ty, variant, &mut self.types.simple_parts(ty))
+    }
+
+    /// A value of a type, from a `void *` that holds it or from its own C type.
+    pub fn typed(&mut self, value: c::Expr, ty: Type) -> c::Expr {
+        match self.c_type(ty) {
+            c_type if self.is_pointer(ty) && c_type != "void *" => c::Expr::FromVoid(c_type, Box::new(value)),
+            _ => value,
+        }
+    }
+}
