@@ -41,9 +41,8 @@
 /* Shared between the units of one program. */
 #define LAM_SHARED extern __attribute__((visibility("hidden")))
 /* An export has its name only for the linker, where it cannot clash with anything that C declares. */
-#define LAM_QUOTE(text) #text
-#define LAM_SYMBOL(prefix, name) __asm__(LAM_QUOTE(prefix) name)
-#define LAM_EXPORT(name) LAM_SYMBOL(__USER_LABEL_PREFIX__, name) __attribute__((visibility("default")))
+#define LAM_EXPORT(name) __asm__(LAM_EXPORT_PREFIX(__USER_LABEL_PREFIX__) #name) __attribute__((visibility("default")))
+#define LAM_EXPORT_PREFIX(prefix) LAM_QUOTE(prefix)
 
 /* ---- Layouts ---- */
 

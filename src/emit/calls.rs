@@ -128,7 +128,7 @@ impl Unit<'_> {
             let params: Vec<_> = convention.params.iter().map(|&param| self.passed_type(param)).collect();
             let heading = c::declaration(&self.result_type(convention.result), name) + &c::parameter_list(params);
             let symbol = match self.program.functions[id].linkage {
-                Linkage::Export(name) => format!(" LAM_EXPORT({})", c::string_literal(name.as_bytes())),
+                Linkage::Export(name) => format!(" LAM_EXPORT({name})"),
                 _ => String::new(),
             };
             self.sections.prototypes += &format!("{}{heading}{symbol};\n", self.storage_classes(id)[0]);
