@@ -12,16 +12,11 @@ struct lam_root {
     size_t size;
 };
 
-struct lam_function_name {
-    void (*address)(void);
-    const char *name;
-};
-
 struct lam_program {
     /* The globals that may hold pointers, ended by a null address. */
     const struct lam_root *roots;
-    /* Every generated function, ended by a null address. */
-    const struct lam_function_name *functions;
+    /* For backtraces, each function's name in C and in Lam: "calc_eval\0Calc::eval\0", ended by an empty name. */
+    const char *function_names;
     /* Appends an exception, as `show` writes it, to the text. */
     void (*write_exception)(struct union_exp *exception);
     /* Whether C code may store references in the heap, which it does without `lam_touch`. */

@@ -19,8 +19,8 @@
 pub mod check;
 pub mod diagnostic;
 pub mod driver;
-pub mod format;
 mod emit;
+pub mod format;
 pub mod generate;
 pub mod ir;
 mod lower;

@@ -15,7 +15,7 @@ impl Unit<'_> {
 
     pub fn shared_site(&mut self, name: String, site: &str) -> String {
         let name = format!("lam_{name}");
-        self.sections.data += &format!("LAM_SHARED const char {name}[];\n");
+        self.sections.data += &format!("LAM_SHARED char {name}[];\n");
         self.sites.push((name.clone(), site.into()));
         name
     }
@@ -39,7 +39,7 @@ impl Unit<'_> {
             other.globals_used.iter().for_each(|&global| _ = self.global(global));
             other.thunks_used.iter().for_each(|&thunk| _ = self.external(thunk));
             for (name, site) in &other.sites {
-                self.define_data(format!("const char {name}[]"), word(c::string_literal(site.as_bytes())));
+                self.define_data(format!("char {name}[]"), word(c::string_literal(site.as_bytes())));
             }
         }
         for global in self.globals_used.clone().into_iter().filter(|_| self.context.is_split) {
