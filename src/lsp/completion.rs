@@ -5,7 +5,6 @@ use super::snapshot::Snapshot;
 use super::workspace::{Edited, Workspace};
 use super::{Answer, places};
 use crate::check::Candidate;
-use crate::source::Sources;
 use lsp_types::{CompletionItem, CompletionItemKind, CompletionParams, CompletionResponse, Documentation, SymbolKind};
 use rustc_hash::FxHashSet;
 use std::collections::HashMap;
@@ -20,8 +19,7 @@ pub fn complete(workspace: &mut Workspace, params: CompletionParams) -> Answer<C
     let place = params.text_document_position;
     let path = places::path_of(&place.text_document.uri);
     let Some(document) = workspace.documents.get(&path) else { return Ok(None) };
-    let mut sources = Sources::default();
-    let file = sources.add(path.clone(), document.text.clone());
+    let (sources, file) = document.alone();
     let offset = places::offset(&sources.files[file], place.position);
     let (before, after) = document.text.split_at(offset as usize);
 

@@ -3,6 +3,7 @@
 
 mod completion;
 mod diagnostics;
+mod formatting;
 mod navigation;
 mod outline;
 mod places;
@@ -104,6 +105,7 @@ fn respond(workspace: &mut Workspace, Request { id, method, params }: Request) -
         request::References::METHOD => answer::<request::References>(workspace, params, navigation::references),
         request::Rename::METHOD => answer::<request::Rename>(workspace, params, rename::rename),
         request::Completion::METHOD => answer::<request::Completion>(workspace, params, completion::complete),
+        request::Formatting::METHOD => answer::<request::Formatting>(workspace, params, formatting::format),
         request::DocumentSymbolRequest::METHOD => {
             answer::<request::DocumentSymbolRequest>(workspace, params, navigation::document_symbols)
         }

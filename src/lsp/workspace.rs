@@ -3,7 +3,7 @@
 use super::places;
 use super::snapshot::Snapshot;
 use crate::driver::{self, embedded, load::STANDARD_FOLDER};
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Sources, Span};
 use crate::{Disk, Files};
 use lsp_types::{InitializeParams, Location, TextDocumentPositionParams, Uri};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -16,6 +16,15 @@ pub struct Document {
     pub uri: Uri,
     pub version: i32,
     pub text: String,
+}
+
+impl Document {
+    /// The text as a source file, for finding places in it without checking it.
+    pub fn alone(&self) -> (Sources, FileId) {
+        let mut sources = Sources::default();
+        let file = sources.add(PathBuf::new(), self.text.clone());
+        (sources, file)
+    }
 }
 
 /// Every path here is canonical.

@@ -196,6 +196,22 @@ fn symbols_are_nested_in_their_types() {
 }
 
 #[test]
+fn formatting_leaves_alone_what_is_tidy_or_broken() {
+    let mut editor = project();
+    let mut format = |text| {
+        editor.change("my café.lam", text);
+        let options = json!({ "options": { "tabSize": 2, "insertSpaces": true } });
+        let edits = editor.ask("formatting", "my café.lam", "|string", options).unwrap();
+        edits.get(0).map(|_| editor.edited("my café.lam", &edits))
+    };
+    let tidy = "string s = \"😀\";\n";
+    assert_eq!(format("string  s=\r\n\"😀\" ;").as_deref(), Some(tidy));
+    assert_eq!(format("string  s=\"😀\";\n\n").as_deref(), Some(tidy));
+    assert_eq!(format(tidy), None);
+    assert_eq!(format("string  s = (;"), None);
+}
+
+#[test]
 fn a_wrong_request_is_refused_and_the_server_goes_on() {
     let mut editor = project();
     assert!(editor.request("textDocument/moniker", json!({})).unwrap_err().contains("does not answer"));
