@@ -39,6 +39,8 @@ pub fn write(document: Doc) -> String {
 struct Writer {
     text: String,
     line_start: usize,
+    /// Whether the line holds more than its indentation.
+    is_line_started: bool,
     /// After a comment that ends its line: the indentation of the next, should the layout not break here itself.
     owed_break: Option<usize>,
     /// Where the last such comment ends.
@@ -54,8 +56,9 @@ impl Writer {
         self.line().bytes().take_while(|&byte| byte == b' ').count()
     }
 
-    fn line_is_empty(&self) -> bool {
-        self.line().trim_end_matches(' ').is_empty()
+    fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.is_line_started = true;
     }
 
     fn new_line(&mut self, indent: usize) {
@@ -63,6 +66,7 @@ impl Writer {
         self.text.push('\n');
         self.line_start = self.text.len();
         self.text.extend(std::iter::repeat_n(' ', indent.min(DEEPEST_INDENT)));
+        self.is_line_started = false;
         self.owed_break = None;
     }
 
@@ -74,11 +78,11 @@ impl Writer {
 
     fn own_line(&mut self, comment: &str) {
         self.pay_break();
-        if !self.line_is_empty() {
+        if self.is_line_started {
             self.new_line(self.indent() + INDENT as usize);
         }
         self.owed_break = Some(self.indent());
-        self.text.push_str(comment);
+        self.push(comment);
         self.comment_end = self.text.len();
     }
 
@@ -87,10 +91,10 @@ impl Writer {
         if end == self.comment_end {
             return self.own_line(comment);
         }
-        let is_on_earlier_line = self.line_is_empty();
+
         self.text.insert_str(end, &format!(" {comment}"));
         self.comment_end = end + 1 + comment.len();
-        if is_on_earlier_line {
+        if !self.is_line_started {
             self.line_start += 1 + comment.len();
         } else {
             self.owed_break = Some(self.indent() + INDENT as usize);
@@ -100,7 +104,7 @@ impl Writer {
     fn blank_line(&mut self) {
         self.pay_break();
         let before = &self.text[..self.line_start];
-        if self.line_is_empty() && !before.trim_end().is_empty() && !before.ends_with("\n\n") {
+        if !self.is_line_started && !before.trim_end().is_empty() && !before.ends_with("\n\n") {
             self.new_line(self.indent());
         }
     }
@@ -112,11 +116,12 @@ impl Render for Writer {
     fn write_str(&mut self, text: &str) -> Result<usize, fmt::Error> {
         if text == "\n" {
             self.new_line(0);
-        } else if !text.trim_start_matches(' ').is_empty() {
-            let text = if self.owed_break.is_some() { text.trim_start_matches(' ') } else { text };
+        } else if !text.starts_with(' ') {
             self.pay_break();
-            self.text.push_str(text);
-        } else if self.owed_break.is_none() && (self.line().len() < DEEPEST_INDENT || !self.line_is_empty()) {
+            self.push(text);
+        } else if self.owed_break.is_none()
+            && (self.is_line_started || self.text.len() - self.line_start < DEEPEST_INDENT)
+        {
             self.text.push_str(text);
         }
         Ok(text.len())
