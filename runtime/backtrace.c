@@ -1,14 +1,217 @@
-/* The place in the report of a failure. */
+/* The chain of Lam functions in the report of a failure: the frames that an exception has left, then those still live.
+   Names come from the program's symbol table, and lines, where it was built with them, from `addr2line`. */
 #include "backtrace.h"
 
-#include <stdio.h>
+#include <string.h>
 
-#include "program.h"
+#include "platform.h"
 
-int lam_note_frame(void) { return 1; }
+/* These bound the time that a report takes, however deep the stack. */
+#define MOST_NOTED 1024
+#define MOST_LIVE 100000
+#define MOST_PLACES 512
+#define MOST_INLINED 8
+/* Of a long chain, only the two ends are written. */
+#define FIRST_LINES 30
+#define LAST_LINES 10
 
-const struct lam_program *lam_backtrace_program(void) { return lam_started ? lam_started->program : NULL; }
+/* ---- Noting frames ---- */
 
-void lam_backtrace_write(const char *site) {
-    if (site) fprintf(stderr, "  raised at %s\n", site);
+/* The last entry stands for all that there was no room for. */
+static struct {
+    const void *address;
+    size_t times;
+} noted[MOST_NOTED];
+
+void lam_note_caller(void) {
+    size_t depth = lam_raising.depth;
+    const void *address = depth < MOST_NOTED - 1 ? __builtin_return_address(0) : NULL;
+    if (depth && noted[depth - 1].address == address) {
+        noted[depth - 1].times++;
+    } else {
+        noted[depth].address = address;
+        noted[depth].times = 1;
+        lam_raising.depth = depth + 1;
+    }
+}
+
+/* ---- Naming addresses ---- */
+
+struct call {
+    const char *function;
+    /* "file.lam:line", or empty. */
+    char line[128];
+};
+
+/* An address in one of the program's functions. */
+struct place {
+    const void *address;
+    /* In the image's file: an address within the instruction, and the function's start. */
+    uintptr_t instruction, function_start;
+    /* Innermost first. There are several only where the C compiler inlined, and said so. */
+    struct call calls[MOST_INLINED];
+    size_t call_count;
+};
+
+static struct {
+    const char *function_names;
+    struct lam_image image;
+    _Bool is_overflow;
+    struct place places[MOST_PLACES];
+    size_t place_count;
+} report;
+
+/* The Lam name for a C symbol, or null. C compilers name the parts of a function that they split `name.suffix`. */
+static const char *lam_name(const char *symbol) {
+    size_t length = strcspn(symbol, ".\n");
+    for (const char *name = report.function_names; *name;) {
+        const char *shown = name + strlen(name) + 1;
+        if (strncmp(name, symbol, length) == 0 && !name[length]) return shown;
+        name = shown + strlen(shown) + 1;
+    }
+    return NULL;
+}
+
+/* Null for an address that is in no Lam function. */
+static struct place *find_place(const void *address) {
+    struct place *place = report.places, *end = place + report.place_count;
+    while (place < end && place->address != address) place++;
+    if (place == end) {
+        if (report.place_count == MOST_PLACES) return NULL;
+        report.place_count++;
+        place->address = address;
+        /* An address follows its instruction, and after a call that never returns may be the next function's. But an
+           overflow can also stop a function before its first instruction. */
+        place->instruction = (uintptr_t)address - report.image.bias - !report.is_overflow;
+        const char *symbol = lam_platform_function_at(&report.image, place->instruction, &place->function_start);
+        if (report.is_overflow && place->instruction != place->function_start) place->instruction--;
+        place->calls[0].function = symbol ? lam_name(symbol) : NULL;
+        place->call_count = place->calls[0].function != NULL;
+    }
+    return place->call_count ? place : NULL;
+}
+
+static void add_call(struct place *place, size_t index, const char *function, const char *path) {
+    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *colon = strrchr(file, ':');
+    struct call *call = &place->calls[index];
+    call->function = function;
+    place->call_count = index + 1;
+    /* A line of generated C means nothing to the reader. */
+    if (!colon || colon - file < 2 || strncmp(colon - 2, ".c", 2) == 0 || colon[1] < '1' || colon[1] > '9') return;
+    size_t length = (size_t)(colon + 1 - file) + strspn(colon + 1, "0123456789");
+    if (length < sizeof call->line) memcpy(call->line, file, length);
+}
+
+/* For each address, `addr2line` writes the address and then a function and a path for each level of inlining. */
+static void find_lines(void) {
+    static char texts[MOST_PLACES][24], *arguments[MOST_PLACES + 4];
+    static struct place *asked[MOST_PLACES];
+    size_t count = 0;
+    memcpy(arguments, (char *[]){"addr2line", "-afie", report.image.path}, 3 * sizeof *arguments);
+    for (struct place *place = report.places; place < report.places + report.place_count; place++) {
+        if (!place->call_count) continue;
+        snprintf(texts[count], sizeof *texts, "%#jx", (uintmax_t)place->instruction);
+        arguments[3 + count] = texts[count];
+        asked[count++] = place;
+    }
+    FILE *answers = count ? lam_platform_read_program(arguments) : NULL;
+    if (!answers) return;
+
+    static char symbol[4096], path[8192];
+    for (size_t answered = 0, calls = 0; fgets(symbol, sizeof symbol, answers);) {
+        if (strncmp(symbol, "0x", 2) == 0) {
+            answered++;
+            calls = 0;
+        } else if (fgets(path, sizeof path, answers) && answered - 1 < count && calls < MOST_INLINED) {
+            const char *function = lam_name(symbol);
+            if (function) add_call(asked[answered - 1], calls++, function, path);
+        }
+    }
+    fclose(answers);
+}
+
+/* ---- Writing ---- */
+
+/* A call that repeats, or with a null `call`, frames that are not known. */
+struct row {
+    const struct call *call;
+    size_t times;
+};
+
+/* The first rows, then the latest ones in a ring. */
+static struct row rows[FIRST_LINES + LAST_LINES];
+static size_t row_count;
+
+static struct row *row_at(size_t index) {
+    return &rows[index < FIRST_LINES ? index : FIRST_LINES + (index - FIRST_LINES) % LAST_LINES];
+}
+
+static int same_call(const struct call *a, const struct call *b) {
+    return a == b || (a && b && strcmp(a->function, b->function) == 0 && strcmp(a->line, b->line) == 0);
+}
+
+static void add_row(const struct call *call, size_t times) {
+    if (row_count && same_call(row_at(row_count - 1)->call, call)) row_at(row_count - 1)->times += times;
+    else *row_at(row_count++) = (struct row){call, times};
+}
+
+static void add_frame(const void *address, size_t times) {
+    const struct place *place = find_place(address);
+    if (!address) add_row(NULL, times);
+    if (!place) return;
+    /* A frame with several calls makes several rows each time, of which only the ends can be written. */
+    size_t rounds = place->call_count == 1 ? 1 : times < MOST_LIVE ? times : MOST_LIVE;
+    for (size_t round = 0; round < rounds; round++)
+        for (size_t i = 0; i < place->call_count; i++) add_row(&place->calls[i], place->call_count == 1 ? times : 1);
+}
+
+static const char *outermost_function(const struct place *place) {
+    return place ? place->calls[place->call_count - 1].function : NULL;
+}
+
+static void add_frames(const struct lam_raising *raising, void *const *live, size_t live_count) {
+    const void *last_left = NULL;
+    if (raising && raising->code) add_frame(last_left = raising->code, 1);
+    for (size_t i = 0; raising && i < raising->depth; i++) add_frame(last_left = noted[i].address, noted[i].times);
+
+    /* The function that found the exception uncaught is the last that was noted, and also the first that is live. */
+    size_t first = 0;
+    while (first < live_count && !find_place(live[first])) first++;
+    if (first < live_count && outermost_function(find_place(live[first])) == outermost_function(find_place(last_left)))
+        first++;
+    for (size_t i = first; i < live_count; i++) add_frame(live[i], 1);
+    if (live_count == MOST_LIVE) add_row(NULL, 1);
+}
+
+static void write_row(const struct row *row, int may_go_on) {
+    if (!row->call) {
+        fputs("  ...\n", stderr);
+        return;
+    }
+    fprintf(stderr, *row->call->line ? "  in %s (%s)" : "  in %s", row->call->function, row->call->line);
+    if (row->times > 1) fprintf(stderr, ", %s%zu times", may_go_on ? "at least " : "", row->times);
+    fputc('\n', stderr);
+}
+
+void lam_backtrace_write(const struct lam_program *program, const struct lam_raising *raising) {
+    if (!program || !program->function_names || !lam_platform_open_image(program, &report.image)) return;
+    report.function_names = program->function_names;
+    report.is_overflow = !raising;
+    static void *live[MOST_LIVE];
+    size_t live_count = lam_platform_live_frames(live, MOST_LIVE);
+
+    add_frames(raising, live, live_count);
+    if (report.image.has_lines) {
+        /* The first pass has found the places to ask about. */
+        find_lines();
+        row_count = 0;
+        add_frames(raising, live, live_count);
+    }
+    for (size_t index = 0; index < row_count; index++) {
+        if (index == FIRST_LINES && row_count > FIRST_LINES + LAST_LINES) {
+            write_row(&(struct row){NULL, 1}, 0);
+            index = row_count - LAST_LINES;
+        }
+        write_row(row_at(index), index + 1 < row_count && !row_at(index + 1)->call);
+    }
 }

@@ -4,9 +4,7 @@
 
 #include "lam_ops.h"
 
-/* The program whose code is failing, out of those that have started; null if none has. */
-const struct lam_program *lam_backtrace_program(void);
-/* Writes the chain to standard error: for an exception raised at `site`, or for a stack overflow if that is null. */
-void lam_backtrace_write(const char *site);
+/* Writes the chain of `program`'s functions to standard error: for a raise, or if that is null for a stack overflow. */
+void lam_backtrace_write(const struct lam_program *program, const struct lam_raising *raising);
 
 #endif

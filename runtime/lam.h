@@ -84,7 +84,7 @@ void lam_release(void *value);
 
 /* Frees all that cannot be reached, and runs the finalizers that are due. */
 void lam_collect(void);
-/* The bytes that the heap takes, free room included. */
+/* The bytes of the heap's blocks that are in use, whether or not their cells are still alive. */
 ptroff lam_heap_size(void);
 
 #ifdef __cplusplus

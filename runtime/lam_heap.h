@@ -13,11 +13,15 @@
 #define LAM_GRANULE 16
 #define LAM_INLINE_LIMIT 256
 #define LAM_SIZE_CLASSES 48
+#define LAM_BLOCK_SIZE 32768
 #define LAM_CARD_SHIFT 8
 
-/* A run of free cells of one size. No Lam value has the fields' type, so C knows that a store to a cell spares them. */
+/* The free cells of one block, as offsets from `base` ended by 0, and the index of the next to use. No Lam value has
+   the type of `next`, so C knows that a store to a cell spares it. */
 struct lam_cursor {
-    unsigned long long next, end;
+    unsigned long long next, base;
+    /* With room to list a little too much, and so that cursors do not all fall on the same lines of the cache. */
+    uint16_t offsets[LAM_BLOCK_SIZE / LAM_GRANULE + 24];
 };
 
 /* The cursor for cells of `granules` granules is at `2 * granules + holds_pointers`. */
@@ -25,23 +29,27 @@ extern struct lam_cursor lam_cursors[2 * LAM_SIZE_CLASSES];
 /* Which parts of memory were stored to, by the low 32 bits of the address. Not `char`, which may alias anything. */
 extern _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 
-/* Points an exhausted cursor at a new run, collecting if it is time, and gives the run's start. */
+/* Gives an exhausted cursor a new block, collecting if it is time, and gives the first offset. */
 unsigned long long lam_refill(struct lam_cursor *cursor);
 /* A cell of more than LAM_INLINE_LIMIT bytes. Only the padding behind `size` is cleared. */
 void *lam_new_big(size_t size, int holds_pointers);
+
+LAM_INLINE char *lam_take_cell(struct lam_cursor *cursor) {
+    unsigned long long next = cursor->next, offset = cursor->offsets[next];
+    if (lam_unlikely(!offset)) offset = lam_refill(cursor), next = 0;
+    cursor->next = next + 1;
+    char *cell = (char *)(uintptr_t)(cursor->base + offset);
+    if (!cell) lam_unreachable();
+    return cell;
+}
 
 LAM_INLINE void *lam_new_cell(size_t size, int holds_pointers) {
     if (size > LAM_INLINE_LIMIT) return lam_new_big(size, holds_pointers);
     size_t granules = size ? (size + LAM_GRANULE - 1) / LAM_GRANULE : 1;
     size_t rounded = granules * LAM_GRANULE;
-    struct lam_cursor *cursor = &lam_cursors[2 * granules + (holds_pointers != 0)];
-    unsigned long long next = cursor->next;
-    if (lam_unlikely(next == cursor->end)) next = lam_refill(cursor);
-    cursor->next = next + rounded;
-    void **cell = (void **)(uintptr_t)next;
-    if (!cell) lam_unreachable();
+    char *cell = lam_take_cell(&lam_cursors[2 * granules + (holds_pointers != 0)]);
     /* A stale pointer in the padding would keep garbage alive. */
-    if (holds_pointers && size + sizeof(void *) <= rounded) cell[rounded / sizeof(void *) - 1] = 0;
+    if (holds_pointers && size + sizeof(void *) <= rounded) ((void **)(cell + rounded))[-1] = 0;
     return cell;
 }
 
@@ -57,15 +65,17 @@ void *lam_new_array(ptroff length, size_t element_size, int holds_pointers);
 /* Cleared room for `count` elements, with no header. `count` is not negative. */
 void *lam_new_zeroed(ptroff count, size_t size, int holds_pointers);
 
-/* A string whose bytes the caller fills. `length` is from 0 to INT32_MAX. */
+/* A string whose bytes the caller fills. `length` is from 0 to INT32_MAX. With the byte to spare, a pointer to the end
+   of the bytes still keeps the string alive. */
 LAM_INLINE struct string *lam_new_string(ptroff length) {
-    struct string *s = lam_new_plain(sizeof(struct string) + (size_t)length);
+    struct string *s = lam_new_plain(sizeof(struct string) + (size_t)length + 1);
     s->len = (int)length;
     s->data = (char *)(s + 1);
     return s;
 }
 
-/* Follows each store of a reference into a cell that already existed. Any address will do, the stack's too. */
+/* Follows each store of a reference into a cell that already existed. Any address will do, the stack's too.
+   For a cell of up to LAM_INLINE_LIMIT bytes, one address in it stands for all of its fields. */
 LAM_INLINE void lam_touch(const void *field) { lam_cards[(uint32_t)(uintptr_t)field >> LAM_CARD_SHIFT] = 1; }
 
 void lam_touch_range(const void *start, size_t size);

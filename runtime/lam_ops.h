@@ -25,8 +25,15 @@ struct lam_program {
 
 /* Runs `body` on the large stack, flushes output, and gives the exit status. */
 int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, char **argv);
+
+/* Several libraries may share one runtime, and only its own can show an exception. Null in an executable. */
+static __attribute__((unused)) const struct lam_program *lam_this_library;
+
+void lam_add_program(const struct lam_program *program);
+
 /* Called once by a library, at its first call. */
-void lam_start_library(const struct lam_program *program);
+LAM_INLINE void lam_start_library(const struct lam_program *program) { lam_add_program(lam_this_library = program); }
+
 /* Flushes output and exits: with `status`, or with a report and 70 if the output cannot be written. */
 LAM_NORETURN void lam_exit(ptroff status);
 
@@ -41,6 +48,8 @@ extern struct union_exp *lam_pending;
 /* What is known of the latest raise. */
 struct lam_raising {
     const char *site;
+    /* An address in the code that raised, or null if that is still on the stack. */
+    const void *code;
     /* How many entries its chain of frames has. */
     unsigned long long depth;
     /* The exception that `lam_catch` last gave: only compared, so not kept alive. */
@@ -51,16 +60,31 @@ extern struct lam_raising lam_raising;
 
 /* `site` is "file.lam:line". Starts a new chain of frames for the report. */
 LAM_INLINE void lam_raise(struct union_exp *exception, const char *site) {
+    /* The portable ways to learn this address need a call, or stop the function from being inlined. */
+    const void *code = 0;
+#if defined(__x86_64__)
+    __asm__ volatile("lea 0(%%rip), %0" : "=r"(code));
+#elif defined(__aarch64__)
+    __asm__ volatile("adr %0, .+4" : "=r"(code));
+#endif
     lam_pending = exception;
     lam_raising.site = site;
+    lam_raising.code = code;
     lam_raising.depth = 0;
 }
 
+void lam_note_caller(void);
+
 /* Adds the calling frame to the chain, and gives 1. */
-int lam_note_frame(void);
+LAM_INLINE int lam_note_frame(void) {
+    lam_note_caller();
+    /* A sibling call would note the wrong frame. */
+    __asm__ volatile("");
+    return 1;
+}
 
 /* Tests `lam_pending`, and if it is set adds the calling frame to the chain. */
-#define lam_raised() (lam_unlikely(lam_pending) && (lam_note_frame(), 1))
+#define lam_raised() (lam_unlikely(lam_pending) && lam_note_frame())
 
 /* Clears `lam_pending` and gives what it held. */
 LAM_INLINE struct union_exp *lam_catch(void) {
@@ -79,10 +103,19 @@ LAM_INLINE void lam_reraise(struct union_exp *exception, const char *site) {
     lam_pending = exception;
 }
 
+/* Reports `lam_pending`, which came from `library` or else from the executable, and exits. */
+LAM_NORETURN void lam_report_pending(const struct lam_program *library);
+
 /* Reports `lam_pending` and exits. */
-LAM_NORETURN void lam_uncaught(void);
+static __attribute__((unused, noinline)) LAM_NORETURN void lam_uncaught(void) { lam_report_pending(lam_this_library); }
+
 /* Reports an exception that nothing can catch, and exits. */
-LAM_NORETURN void lam_fail(struct union_exp *exception, const char *site);
+static __attribute__((unused, noinline)) LAM_NORETURN void lam_fail(struct union_exp *exception, const char *site) {
+    lam_pending = exception;
+    lam_raising = (struct lam_raising){site, 0, 0, 0};
+    lam_report_pending(lam_this_library);
+}
+
 /* The `fnc` that Lam code is about to call, so that a closure can tell when its caller is C. */
 extern void *lam_callee;
 

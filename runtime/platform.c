@@ -2,12 +2,18 @@
 #define _GNU_SOURCE
 #include "platform.h"
 
+#include <execinfo.h>
+#include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -23,16 +29,26 @@
 #define SPARE_STACK_SIZE MIB
 /* Most programs stay within this much stack, and should not pay for a huge page. */
 #define SHALLOW_STACK MIB
+/* About as much stack as a collection uses. */
+#define COLLECTOR_FRAMES 1024
+/* A quarter of the address space is cut into this many places for a heap. */
+#define PLACES 64
 
 /* ---- Memory ---- */
 
-void *lam_platform_map(size_t size, size_t alignment) {
+static char *map_near(uintptr_t address, size_t size) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    char *mapped = mmap(NULL, size + alignment, PROT_READ | PROT_WRITE, flags, -1, 0);
-    return mapped == MAP_FAILED ? NULL : mapped + (-(uintptr_t)mapped & (alignment - 1));
+    char *mapped = mmap((void *)address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    return mapped == MAP_FAILED ? NULL : mapped;
 }
 
-void lam_platform_prefer_huge_pages(void *start, size_t size) {
+static int map_exactly(uintptr_t address, size_t size) {
+    char *mapped = map_near(address, size);
+    if (mapped && (uintptr_t)mapped != address) munmap(mapped, size);
+    return (uintptr_t)mapped == address;
+}
+
+static void prefer_huge_pages(void *start, size_t size) {
 #ifdef MADV_HUGEPAGE
     madvise(start, size, MADV_HUGEPAGE);
 #else
@@ -40,10 +56,51 @@ void lam_platform_prefer_huge_pages(void *start, size_t size) {
 #endif
 }
 
+void *lam_platform_map(size_t size, size_t alignment) {
+    char *mapped = map_near(0, size + alignment);
+    return mapped ? mapped + (-(uintptr_t)mapped & (alignment - 1)) : NULL;
+}
+
+/* Systems put stacks and libraries at one end of the address space and work inward, so the middle stays empty. Another
+   Lam library in the process may have been there first. */
+void *lam_platform_map_growable(size_t offset, size_t size) {
+    uintptr_t step = (uintptr_t)__builtin_frame_address(0) / 2;
+    step = ((uintptr_t)1 << (63 - __builtin_clzll(step))) / PLACES;
+    if (step >> 32 == 0) step = (uintptr_t)1 << 32;
+    for (uintptr_t place = 2 * PLACES - 1; place > 0; place--)
+        if (map_exactly(place * step + offset, size)) return (void *)(place * step + offset);
+    return NULL;
+}
+
+int lam_platform_map_more(void *end, size_t size) {
+    if (!map_exactly((uintptr_t)end, size)) return 0;
+    prefer_huge_pages(end, size);
+    return 1;
+}
+
+int lam_platform_release(void *start, size_t size) {
+#ifdef __linux__
+    return madvise(start, size, MADV_DONTNEED) == 0;
+#else
+    return mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+#endif
+}
+
+static size_t address_space_limit(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < SIZE_MAX ? (size_t)limit.rlim_cur : SIZE_MAX;
+}
+
+size_t lam_platform_memory_size(void) {
+    size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE), limit = address_space_limit();
+    return physical < limit ? physical : limit;
+}
+
 /* ---- The stack ---- */
 
 static struct {
     char *low, *high;
+    _Bool is_own;
 } stack;
 
 static void (*report_overflow)(void);
@@ -55,24 +112,18 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     raise(signal);
 }
 
-/* Under a limit on address space, most of it is left for the heap. */
-static size_t wanted_stack_size(void) {
-    struct rlimit limit;
-    size_t size = LARGEST_STACK;
-    if (getrlimit(RLIMIT_AS, &limit) == 0)
-        while (size > SMALLEST_STACK && size > limit.rlim_cur / 3) size /= 2;
-    return size;
-}
-
 int lam_platform_run(void (*body)(void), void (*overflow)(void)) {
-    size_t size = wanted_stack_size();
+    /* Under a limit on address space, most of it is left for the heap. */
+    size_t size = LARGEST_STACK, share = address_space_limit() / 3;
+    while (size > SMALLEST_STACK && size > share) size /= 2;
     char *spare;
     while (!(spare = lam_platform_map(SPARE_STACK_SIZE + GUARD_SIZE + size, MIB)))
         if ((size /= 2) < SMALLEST_STACK) return 0;
     stack.low = spare + SPARE_STACK_SIZE + GUARD_SIZE;
     stack.high = stack.low + size;
+    stack.is_own = 1;
     if (mprotect(stack.low - GUARD_SIZE, GUARD_SIZE, PROT_NONE) != 0) return 0;
-    lam_platform_prefer_huge_pages(stack.low, size - SHALLOW_STACK);
+    prefer_huge_pages(stack.low, size - SHALLOW_STACK);
 
     report_overflow = overflow;
     sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = SPARE_STACK_SIZE}, NULL);
@@ -91,6 +142,7 @@ int lam_platform_run(void (*body)(void), void (*overflow)(void)) {
 char *lam_platform_stack_base(void) {
     char *here = __builtin_frame_address(0);
     if (here < stack.low || here >= stack.high) {
+        if (stack.is_own) return NULL;
         /* A library runs on its host's stack. */
         pthread_attr_t attributes;
         void *low;
@@ -103,6 +155,17 @@ char *lam_platform_stack_base(void) {
         stack.high = stack.low + size;
     }
     return stack.high;
+}
+
+void lam_platform_wipe_dead_stack(void) {
+    static char *previous;
+    char *here = __builtin_frame_address(0);
+    if (!stack.is_own || here < stack.low || here >= stack.high) return;
+    size_t size = COLLECTOR_FRAMES + (previous && previous < here ? (size_t)(here - previous) : 0);
+    previous = here;
+    char *dead = __builtin_alloca(size);
+    memset(dead, 0, size);
+    __asm__ volatile("" : : "r"(dead) : "memory");
 }
 
 /* ---- Output ---- */
@@ -129,4 +192,81 @@ void lam_platform_end_quietly(void) {
     signal(SIGPIPE, SIG_DFL);
     raise(SIGPIPE);
     _Exit(128 + SIGPIPE);
+}
+
+/* ---- Backtraces ---- */
+
+/* glibc loads the unwinder only at this call, so a program that does not fail never pays for it. */
+size_t lam_platform_live_frames(void **addresses, size_t most) { return (size_t)backtrace(addresses, (int)most); }
+
+struct image_search {
+    uintptr_t address;
+    struct lam_image *image;
+};
+
+static int match_image(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct image_search *search = data;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+        if (part->p_type != PT_LOAD || search->address - info->dlpi_addr - part->p_vaddr >= part->p_memsz) continue;
+        search->image->bias = info->dlpi_addr;
+        return realpath(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe", search->image->path) ? 1 : -1;
+    }
+    return 0;
+}
+
+static int holds_section(size_t file_size, const ElfW(Shdr) *section) {
+    return section->sh_offset <= file_size && section->sh_size <= file_size - section->sh_offset;
+}
+
+int lam_platform_open_image(const void *address, struct lam_image *image) {
+    if (dl_iterate_phdr(match_image, &(struct image_search){(uintptr_t)address, image}) != 1) return 0;
+    int descriptor = open(image->path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) return 0;
+    size_t size = (size_t)status.st_size;
+    const char *file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+
+    const ElfW(Ehdr) *header = (const void *)file;
+    if (file == MAP_FAILED || size < sizeof *header || memcmp(file, ELFMAG, SELFMAG) != 0) return 0;
+    size_t count = header->e_shnum;
+    if (header->e_shoff + count * sizeof(ElfW(Shdr)) > size || header->e_shstrndx >= count) return 0;
+    const ElfW(Shdr) *sections = (const void *)(file + header->e_shoff), *titles = &sections[header->e_shstrndx];
+    if (!holds_section(size, titles)) return 0;
+    for (const ElfW(Shdr) *section = sections; section < sections + count; section++) {
+        image->has_lines |= strcmp(file + titles->sh_offset + section->sh_name, ".debug_line") == 0;
+        if (section->sh_type != SHT_SYMTAB || section->sh_link >= count) continue;
+        if (!holds_section(size, section) || !holds_section(size, &sections[section->sh_link])) return 0;
+        image->symbols = file + section->sh_offset;
+        image->symbol_count = section->sh_size / sizeof(ElfW(Sym));
+        image->names = file + sections[section->sh_link].sh_offset;
+    }
+    return image->symbols != NULL;
+}
+
+const char *lam_platform_function_at(const struct lam_image *image, uintptr_t address, uintptr_t *start) {
+    const ElfW(Sym) *symbol = image->symbols, *end = symbol + image->symbol_count;
+    for (; symbol < end; symbol++) {
+        if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || address - symbol->st_value >= symbol->st_size) continue;
+        *start = symbol->st_value;
+        return image->names + symbol->st_name;
+    }
+    return NULL;
+}
+
+FILE *lam_platform_read_program(char *const *arguments) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return NULL;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child;
+    int error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (!error) return fdopen(ends[0], "r");
+    close(ends[0]);
+    return NULL;
 }

@@ -3,17 +3,27 @@
 #define LAM_PLATFORM_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* Calls `body` on a stack of up to 1 GiB, and `overflow` on a spare stack if that fills. Gives 0 if there is no room. */
 int lam_platform_run(void (*body)(void), void (*overflow)(void));
-/* The address just above the oldest frame of the stack that is in use. */
+/* The address just above the oldest frame of the stack that is in use; null if that is not known. */
 char *lam_platform_stack_base(void);
+/* Zeroes what calls have left below the caller's frame, as deep as earlier calls to this show that the stack went.
+   Stale pointers there would turn up in the unused slots of later frames, and keep garbage alive. */
+void lam_platform_wipe_dead_stack(void);
 
 /* Zeroed memory that is committed as it is used, or null. `alignment` is a power of two. */
 void *lam_platform_map(size_t size, size_t alignment);
-/* Asks for huge pages, where the system has them. */
-void lam_platform_prefer_huge_pages(void *start, size_t size);
+/* The same, `offset` bytes above a multiple of 4 GiB, and far from other mappings so that it has room to grow. */
+void *lam_platform_map_growable(size_t offset, size_t size);
+/* Grows such a mapping at its `end`, in huge pages where the system has them; tells whether it could. */
+int lam_platform_map_more(void *end, size_t size);
+/* Makes mapped memory zero and uncommitted again; tells whether it could. */
+int lam_platform_release(void *start, size_t size);
+/* The most memory that this process could use. */
+size_t lam_platform_memory_size(void);
 
 /* Gives standard output a large buffer, unless it is a terminal. */
 void lam_platform_buffer_output(void);
@@ -21,5 +31,26 @@ void lam_platform_buffer_output(void);
 int lam_platform_write(FILE *stream, const char *bytes, size_t length);
 /* Ends the program as writing to a closed pipe does by default, even if its parent left that signal ignored. */
 void lam_platform_end_quietly(void);
+
+/* Stores the return addresses on the stack, innermost first, and gives how many it stored. */
+size_t lam_platform_live_frames(void **addresses, size_t most);
+
+/* An executable or a shared library, as it is on disk. */
+struct lam_image {
+    char path[4096];
+    /* Added to an address in the file, gives the address in memory. */
+    uintptr_t bias;
+    _Bool has_lines;
+    const void *symbols;
+    size_t symbol_count;
+    const char *names;
+};
+
+/* Opens the image that holds `address`; tells whether it could, and found a symbol table. */
+int lam_platform_open_image(const void *address, struct lam_image *image);
+/* The symbol of the function whose code holds an address in the file, or null. */
+const char *lam_platform_function_at(const struct lam_image *image, uintptr_t address, uintptr_t *start);
+/* Starts a program from the search path and gives its output, or null. Its errors are dropped. */
+FILE *lam_platform_read_program(char *const *arguments);
 
 #endif

@@ -1,6 +1,7 @@
 /* How a program starts, and each way in which it ends. */
 #include "program.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,34 +45,37 @@ void lam_die(const char *problem) {
 
 void lam_out_of_memory(void) { lam_die("out of memory"); }
 
+/* The executable's, if that is written in Lam. */
+static const struct lam_program *first_program(void) {
+    struct lam_started *started = lam_started;
+    while (started && started->next) started = started->next;
+    return started ? started->program : NULL;
+}
+
 static void report_overflow(void) {
     begin_report("stack overflow\n");
-    lam_backtrace_write(NULL);
+    lam_backtrace_write(first_program(), NULL);
     end_report();
 }
 
-void lam_uncaught(void) {
+void lam_report_pending(const struct lam_program *library) {
     struct union_exp *exception = lam_catch();
-    const char *site = lam_raising.site;
+    const struct lam_program *program = library ? library : first_program();
     lam_text_discard();
-    const struct lam_program *program = lam_backtrace_program();
     if (program && program->write_exception) program->write_exception(exception);
     begin_report("uncaught exception ");
     fwrite(lam_text.start, 1, (size_t)lam_text_length(), stderr);
     fputc('\n', stderr);
-    lam_backtrace_write(site);
+    if (lam_raising.site) fprintf(stderr, "  raised at %s\n", lam_raising.site);
+    lam_backtrace_write(program, &lam_raising);
     end_report();
-}
-
-void lam_fail(struct union_exp *exception, const char *site) {
-    lam_raise(exception, site);
-    lam_uncaught();
 }
 
 static void finish_output(void) {
     int error = (int)lam_flush();
-    if (!error) return;
-    fprintf(stderr, "uncaught exception Io_error[\"standard output: %s\"]\n", strerror(error));
+    if (!error && fflush(NULL) == 0) return;
+    const char *stream = error ? "standard output" : "a file that was left open";
+    fprintf(stderr, "uncaught exception Io_error[\"%s: %s\"]\n", stream, strerror(error ? error : errno));
     end_report();
 }
 
@@ -82,7 +86,7 @@ void lam_exit(ptroff status) {
 
 /* ---- Starting ---- */
 
-void lam_start_library(const struct lam_program *program) {
+void lam_add_program(const struct lam_program *program) {
     struct lam_started *started = lam_resize(NULL, 1, sizeof *started);
     *started = (struct lam_started){program, lam_started};
     lam_started = started;
@@ -101,7 +105,7 @@ int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, c
     lam_argc = argc;
     lam_argv = argv;
     main_body = body;
-    lam_start_library(program);
+    lam_add_program(program);
     lam_platform_buffer_output();
     if (!lam_platform_run(run_main, report_overflow)) lam_out_of_memory();
     finish_output();

@@ -35,7 +35,7 @@ struct string *lam_text_take(void) {
     if (length > INT32_MAX) lam_out_of_memory();
     struct string *s = lam_new_string((ptroff)length);
     /* The cell and the buffer both have a whole granule here, and one fixed copy is quicker than a call. */
-    if (length - 1 < LAM_GRANULE) memcpy(s + 1, lam_text.start, LAM_GRANULE);
+    if (length < LAM_GRANULE) memcpy(s + 1, lam_text.start, LAM_GRANULE);
     else memcpy(s + 1, lam_text.start, length);
     lam_text_discard();
     return s;

@@ -1,13 +1,31 @@
 /* The Boehm collector, unchanged, and how it is configured. */
+#define _GNU_SOURCE 1
+#include "lam_heap.h"
 
 /* Hidden, so that a shared library does not meet a copy of the collector that its host has. */
 #define GC_API extern __attribute__((visibility("hidden")))
+
+#define HBLKSIZE LAM_BLOCK_SIZE
+/* One bit a cell, so that a clear bit is a free cell. */
+#define MARK_BIT_PER_OBJ
+
+/* All memory comes from region.c. */
+static void *region_take(size_t size);
+#define GET_MEM(size) region_take(size)
+
+/* mark.c traces from every root, the stack included, with a mark stack of its own. */
+#define STACK_NOT_SCANNED
+#define INITIAL_MARK_STACK_SIZE (HBLKSIZE / 16)
+
+/* No setting comes from the environment, and nothing is installed in the process. */
 #define NO_GETENV
+#define DONT_USE_ATEXIT
+#define GC_DISABLE_INCREMENTAL
+
+#define GC_NO_FINALIZATION
+#define GC_TOGGLE_REFS_NOT_NEEDED
 #define NO_DEBUGGING
 #define NO_CLOCK
-#define NO_EXECUTE_PERMISSION
-#define GC_DISABLE_INCREMENTAL
-#define DONT_USE_ATEXIT
-#define USE_MMAP
+#define SHORT_DBG_HDRS
 
 #include "bdwgc/extra/gc.c"

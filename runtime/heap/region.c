@@ -1,0 +1,75 @@
+/* The one range of addresses that the heap lives in, and a directory with an entry for each of its blocks. */
+
+#define MIB ((size_t)1 << 20)
+#define HUGE_PAGE (2 * MIB)
+/* The heap starts this far below its first huge page, so that small programs stay small. */
+#define SMALL_PAGES (3 * MIB / 2)
+
+/* A `cell_size` for each block of a cell that is too large to share blocks. */
+#define LARGE_CELL 0
+
+/* What marking needs to know of a block, at one lookup. */
+struct block {
+    /* Null unless the block holds cells. Every block of a large cell has that cell's header. */
+    hdr *header;
+    /* Times an offset in the block, and over 2^32, this is the index of the cell there. */
+    uint32_t inverse;
+    uint16_t cell_size;
+    _Bool holds_pointers;
+    /* Whether it may hold anything but zeros, and so take up memory. */
+    _Bool written;
+};
+
+static struct {
+    /* Aligned to 4 GiB, so that an offset from it is also an index of cards. */
+    uintptr_t base;
+    /* As offsets: the first byte, the end so far, and the furthest that the end may go. */
+    size_t start, size, most;
+    struct block *directory;
+    /* The bytes of blocks that are `written`. */
+    size_t written;
+} region;
+
+static struct block *block_at(const void *address) {
+    return &region.directory[((uintptr_t)address - region.base) / HBLKSIZE];
+}
+
+/* Maps the first small pages. The rest is mapped as the heap grows, so that none of a limit on address space is idle. */
+static void region_start(void) {
+    region.start = region.size = HUGE_PAGE - SMALL_PAGES;
+    region.most = lam_platform_memory_size();
+    region.directory = lam_platform_map((region.most / HBLKSIZE + 1) * sizeof *region.directory, 1);
+    char *first = lam_platform_map_growable(region.start, SMALL_PAGES);
+    if (!region.directory || !first) lam_out_of_memory();
+    region.base = (uintptr_t)first - region.start;
+}
+
+static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+static void *region_take(size_t size) {
+    if (size > region.most - region.size) return NULL;
+    size_t end = region.size + round_up(size, HBLKSIZE);
+    size_t mapped = round_up(region.size, HUGE_PAGE), more = round_up(end, HUGE_PAGE) - mapped;
+    if (more && !lam_platform_map_more((void *)(region.base + mapped), more)) return NULL;
+    void *taken = (void *)(region.base + region.size);
+    region.size = end;
+    return taken;
+}
+
+static void note_written(struct block *block) {
+    region.written += block->written ? 0 : HBLKSIZE;
+    block->written = 1;
+}
+
+/* Gives the system back each whole huge page in a free stretch of the heap. */
+static void region_release(void *start, size_t size) {
+    uintptr_t end = (uintptr_t)start + size;
+    for (uintptr_t page = round_up((uintptr_t)start, HUGE_PAGE); page + HUGE_PAGE <= end; page += HUGE_PAGE) {
+        struct block *blocks = block_at((void *)page);
+        size_t written = 0;
+        for (size_t i = 0; i < HUGE_PAGE / HBLKSIZE; i++) written += blocks[i].written;
+        if (!written || !lam_platform_release((void *)page, HUGE_PAGE)) continue;
+        for (size_t i = 0; i < HUGE_PAGE / HBLKSIZE; i++) blocks[i].written = 0;
+        region.written -= written * HBLKSIZE;
+    }
+}

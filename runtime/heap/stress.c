@@ -1,0 +1,61 @@
+/* The stress build, in which a missing root or `lam_touch` soon shows: it collects very often, and checks its work. */
+#ifdef LAM_STRESS
+enum { STRESSED = 1 };
+#else
+enum { STRESSED = 0 };
+#endif
+
+/* Repeated, this is an address that nothing maps, a huge length, and no constructor's selector. */
+#define POISON 0xdb
+
+static void for_each_cell(hdr *header, void (*visit)(char *cell, size_t size), int marked) {
+    size_t size = header->hb_sz, count = is_large(header) ? 1 : HBLKSIZE / size;
+    for (size_t index = 0; index < count; index++)
+        if ((int)mark_bit_from_hdr(header, index) == marked) visit((char *)header->hb_block + index * size, size);
+}
+
+static void poison_cell(char *cell, size_t size) { memset(cell, POISON, size); }
+
+static void GC_CALLBACK poison_block(struct hblk *start, void *unused) {
+    (void)unused;
+    hdr *header = HDR(start);
+    if (GC_block_empty(header)) poison_cell((char *)start, most(header->hb_sz, HBLKSIZE));
+    else for_each_cell(header, poison_cell, 0);
+}
+
+static void poison_free_cells(enum collection collection) {
+    if (!STRESSED) return;
+    if (collection == FULL) GC_apply_to_all_blocks(poison_block, NULL);
+    else for (struct hblk *start = blocks.young; start; start = HDR(start)->hb_next) poison_block(start, NULL);
+}
+
+static void check_cell(char *cell, size_t size) {
+    for (void **field = (void **)cell; field < (void **)(cell + size); field++) {
+        if (!find_block(*field) || is_marked(*field)) continue;
+        fprintf(stderr, "a reference was stored without lam_touch, %td bytes into a cell of %zu\n", (char *)field - cell,
+                size);
+        abort();
+    }
+}
+
+static void GC_CALLBACK check_block(struct hblk *start, void *unused) {
+    (void)unused;
+    struct block *block = find_block(start);
+    if (block && block->holds_pointers && !GC_block_empty(block->header)) for_each_cell(block->header, check_cell, 1);
+}
+
+/* After a minor collection's tracing, no marked cell may point at an unmarked one. */
+static void check_cards(void) {
+    if (STRESSED) GC_apply_to_all_blocks(check_block, NULL);
+}
+
+/* Called before each allocation. At first it collects every time; then less often as the heap grows and the program
+   goes on, so that long programs still finish. The intervals are irregular, but the same on every run. */
+static void stress(void) {
+    static size_t collections, countdown;
+    if (!STRESSED || countdown--) return;
+    ensure_heap();
+    size_t random = (size_t)lam_hash_word(0, (ptroff)++collections);
+    collect(random >> 62 ? MINOR : FULL);
+    countdown = random % (1 + collections / 512 + collections * collections / MIB + (pace.old + pace.stack_size) / 256);
+}
