@@ -174,6 +174,7 @@ impl<'a> Lexer<'a> {
         };
         self.report(Diagnostic::error(self.opening(1), "this string is never closed").help(help));
         self.ended_in_string = true;
+        self.suspect.get_or_insert(self.logos.span().start);
         self.interpolations.clear();
         let is_known = self.unclosed == Some(self.logos.span().start);
         let skipped = if is_known { first_line(self.rest()).trim_end_matches([';', '{']) } else { self.rest() };

@@ -48,6 +48,10 @@ fn foreign_word(stuck: &Stuck) -> Option<(isize, Advice)> {
             "throw" if offset < 0 && is_used_as_keyword(offset) => {
                 ("Lam's `throw` is called `raise`", "write `raise Failure[\"why\"];`")
             }
+            "type" if offset < -1 && stuck.kind(offset + 1) == Name && stuck.kind(offset + 2) == Assign => (
+                "Lam has no `type` definitions",
+                "write `union t { void A; int B; }`, `struct t { int x; }` or `typedef int t;`",
+            ),
             "enum" if offset < 0 && stuck.kind(0) == OpenBrace => {
                 ("Lam has no `enum`", "write `union colour { void Red; void Green; }`")
             }
@@ -156,6 +160,9 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
         {
             ("elements are separated by commas", "write `#[1, 2]` for a list, or `[|1, 2|]` for an array")
         }
+        [.., Name | CloseParen, FatArrow] if follows_operand && stuck.expects(";") && !stuck.expects("++") => {
+            ("a lambda starts with `fun`", "write `fun (x) => ...`")
+        }
         [.., If] if stuck.expects("sizeof") => ("`if` is a statement, and has no value", "write `condition ? a : b`"),
         [.., In, _] if stuck.expects("{") && !stuck.expects("sizeof") => (
             "as a statement, `let ... in` takes a block",
@@ -167,6 +174,9 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
                 && !stuck.starts_line() =>
         {
             ("a type's arguments go in angle brackets before it", "write `<int>list`")
+        }
+        [_, DoubleColon, Name, next] if next.is_atom() && follows_operand && !stuck.starts_line() => {
+            ("a function's arguments go in parentheses", "write `List::map(items, f)`")
         }
         _ => return None,
     })

@@ -58,7 +58,12 @@ impl Recovery {
             (Some(stuck.general_error()), skip(stuck))
         };
         let is_aftershock = self.mended.is_some_and(|mended| stuck.at == mended + 2) && !stuck.starts_line();
-        errors.extend(error.filter(|_| !is_echo && !is_aftershock));
+        if let Some(error) = error.filter(|_| !is_echo && !is_aftershock) {
+            // What the lexer made of the rest of a misread statement means little.
+            let misread = stuck.token(0).end..stuck.tokens[repair.replaced.end].start;
+            errors.retain(|earlier| !misread.contains(&earlier.span.start));
+            errors.push(error);
+        }
         self.mended = Some(repair.replaced.start);
         self.budget = self.budget.checked_sub(tokens_parsed + 500 + self.tokens / 64)?;
         (errors.len() < MOST_ERRORS).then_some(repair)
