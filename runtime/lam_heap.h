@@ -39,6 +39,8 @@ LAM_INLINE char *lam_take_cell(struct lam_cursor *cursor) {
     if (lam_unlikely(!offset)) offset = lam_refill(cursor), next = 0;
     cursor->next = next + 1;
     char *cell = (char *)(uintptr_t)(cursor->base + offset);
+    /* Or the compiler may keep only the base and the offset across a call, in which the collector sees no pointer. */
+    __asm__("" : "+r"(cell));
     if (!cell) lam_unreachable();
     return cell;
 }
