@@ -29,7 +29,8 @@ impl Toolchain {
         self.cache.place(&path, text.as_bytes()).map(|()| path)
     }
 
-    pub fn compile(&self, source: &Path, flags: &[OsString]) -> Result<Compiled> {
+    /// `sought` are places where a header might have been, which the compiler does not list.
+    pub fn compile(&self, source: &Path, flags: &[OsString], sought: &Inputs) -> Result<Compiled> {
         let path = self.cache.path(digest((self.identity, source, flags, env::current_dir().ok())), "o");
         if let Some(inputs) = self.cache.find(&path) {
             return Ok(Ok(Object { path, inputs, warnings: String::new() }));
@@ -44,7 +45,7 @@ impl Toolchain {
             return Ok(Err(outcome.messages));
         }
         let bytes = fs::read(&object).map_err(|_| Error::Message("the C compiler wrote no object file".to_owned()))?;
-        let mut inputs = Inputs::default();
+        let mut inputs = sought.clone();
         let read = fs::read(&rule).map(|rule| prerequisites(&rule)).unwrap_or_default();
         if read.is_empty() {
             inputs.add_unknown(source);

@@ -101,10 +101,10 @@ impl Project<'_> {
         let sources = self.request.c.files.iter().filter(|file| COptions::is_source(file));
         jobs.extend(sources.map(|source| (source.clone(), &user_flags)));
 
-        let done = AtomicUsize::new(0);
+        let (done, header_places) = (AtomicUsize::new(0), &self.header_places);
         let results = console.stage("compiling C", || {
             in_parallel(&jobs, |(source, flags)| {
-                let result = toolchain.compile(source, flags);
+                let result = toolchain.compile(source, flags, header_places);
                 let done = done.fetch_add(1, Ordering::Relaxed) + 1;
                 console.describe(format!("compiling C: {done} of {} files done", jobs.len()));
                 result

@@ -46,7 +46,7 @@ impl Project<'_> {
             if probe.lacks_a_header() {
                 return Ok(probe.into_errors());
             }
-            match toolchain.compile(&toolchain.place_source(&probe.text())?, &flags)? {
+            match toolchain.compile(&toolchain.place_source(&probe.text())?, &flags, &self.header_places)? {
                 Ok(object) => break object,
                 Err(messages) if probe.learn_from(&messages) => {}
                 Err(messages) => return Err(Error::Message(format!("cannot read the C headers\n{messages}"))),
