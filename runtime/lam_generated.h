@@ -89,6 +89,10 @@ LAM_INLINE ptroff lam_called_by_c(void *self) {
 #define lam_sub(a, b) ((ptroff)((uint64_t)(a) - (uint64_t)(b)))
 #define lam_mul(a, b) ((ptroff)((uint64_t)(a) * (uint64_t)(b)))
 #define lam_neg(a) ((ptroff)(0 - (uint64_t)(a)))
+
+/* Functions, so that gcc does not see both operands in one expression and get the sign of a zero result wrong. */
+LAM_INLINE double lam_float_add(double a, double b) { return a + b; }
+LAM_INLINE double lam_float_sub(double a, double b) { return a - b; }
 #define lam_shift_left(a, count) ((ptroff)((uint64_t)(a) << (count)))
 #define lam_outside(index, length) ((uint64_t)(index) >= (uint64_t)(length))
 

@@ -53,6 +53,15 @@ pub fn binary(types: &Types, op: BinaryOp, [left, right]: [c::Expr; 2], ty: Type
         let is_order = op.is_comparison() && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
         return match () {
             _ if is_order && ty.is_float() => c::Expr::FloatOrder(op.symbol(), Box::new([left, right])),
+            _ if ty.is_float()
+                && matches!(op, BinaryOp::Add | BinaryOp::Sub)
+                && !is_opaque(&left)
+                && !is_opaque(&right) =>
+            {
+                let function = if op == BinaryOp::Add { "lam_float_add" } else { "lam_float_sub" };
+                let exact = call(function, [left, right]);
+                if ty == Type::F32 { exact.cast("float") } else { exact }
+            }
             _ => left.implicit().binary(op.symbol(), right.implicit()),
         };
     };
@@ -75,6 +84,21 @@ pub fn binary(types: &Types, op: BinaryOp, [left, right]: [c::Expr; 2], ty: Type
         _ => return left.binary(op.symbol(), right),
     };
     narrowed(types, call(function, [left, right]), ty)
+}
+
+/// Whether gcc can take a float operand neither for zero nor for a value that is never `-0.0`. Given one of each, in one
+/// expression, gcc 12 turns `0.0 - (double)n` into `-(double)n`, which is `-0.0` when `n` is 0.
+fn is_opaque(operand: &c::Expr) -> bool {
+    fn reads_memory(operand: &c::Expr) -> bool {
+        match operand {
+            c::Expr::Prefix(_, inner) => reads_memory(inner),
+            c::Expr::Binary(_, sides) => sides.iter().any(reads_memory),
+            c::Expr::Call(callee, _) => !matches!(&**callee, c::Expr::Word(name) if name.starts_with("__builtin_")),
+            c::Expr::Postfix(..) | c::Expr::Index(_) | c::Expr::FromVoid(..) => true,
+            _ => is_variable(operand),
+        }
+    }
+    reads_memory(operand) || matches!(operand, c::Expr::Word(number) if !matches!(number.as_str(), "0.0" | "0.0f"))
 }
 
 /// Whether an expression surely has its declared C type, where a small literal has only `int`.
