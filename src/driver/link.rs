@@ -52,6 +52,8 @@ impl Project<'_> {
                 command.arg("-Wl,--whole-archive").arg(&runtime).arg("-Wl,--no-whole-archive");
             } else {
                 command.arg(&runtime).args(options.static_link.then_some("-static"));
+                let is_all_lam = options.files.is_empty() && self.libraries().is_empty() && !options.static_link;
+                command.args(toolchain.quick_linker_flag().filter(|_| is_all_lam));
             }
             for folder in options.library_folders.iter().filter(|_| product == Product::CachedExecutable) {
                 linker_option(&mut command, joined("-rpath=", std::path::absolute(folder).unwrap_or_default()));

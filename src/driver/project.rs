@@ -55,7 +55,15 @@ impl<'a> Project<'a> {
         console.report(&analysis.diagnostics, &analysis.sources)?;
 
         let inputs = disk.0.into_inner();
-        let mut project = Self { analysis, request, console, inputs, folders: Vec::new(), header_places: Inputs::default(), toolchain: OnceCell::new() };
+        let mut project = Self {
+            analysis,
+            request,
+            console,
+            inputs,
+            folders: Vec::new(),
+            header_places: Inputs::default(),
+            toolchain: OnceCell::new(),
+        };
         for file in &request.c.files {
             std::fs::File::open(file).map_err(Error::cannot("read", file))?;
             project.inputs.add(file);

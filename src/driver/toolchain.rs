@@ -106,6 +106,13 @@ impl Toolchain {
         self.words.iter().chain(&self.user_flags).any(|word| word.to_string_lossy().contains(text))
     }
 
+    /// Chooses gold, which links a small program in two thirds of the time, if it is installed and the user has set
+    /// up nothing that it might not suit.
+    pub fn quick_linker_flag(&self) -> Option<&'static str> {
+        let is_usual = matches!(&self.words[..], [name] if USUAL_COMPILERS.iter().any(|usual| name == usual));
+        (is_usual && self.user_flags.is_empty() && locate("ld.gold".as_ref()).is_some()).then_some("-fuse-ld=gold")
+    }
+
     /// Adds objects to an archive, with the archiver that belongs to this compiler.
     pub fn archive(&self, archive: &Path, objects: &[PathBuf]) -> Result<()> {
         let named = run(self.command().args(&self.user_flags).arg("-print-prog-name=ar"))?.require("find `ar`")?;

@@ -161,7 +161,7 @@ impl<'a> Probe<'a> {
         })
     }
 
-    /// The C type at which an argument reaches a macro.
+    /// The C type at which generated code passes an argument to a macro.
     fn c_spelling(&self, ty: Type) -> Option<String> {
         let types = &self.program.types;
         Some(match types.kind(ty) {
@@ -170,7 +170,11 @@ impl<'a> Probe<'a> {
             TypeKind::Bool => "_Bool".to_owned(),
             TypeKind::Char => "char".to_owned(),
             TypeKind::Named(decl, _) if types.is_c_struct(ty) => self.struct_name(decl)?,
-            TypeKind::Pointer { target, .. } if target != Type::VOID => format!("{} *", self.c_spelling(target)?),
+            TypeKind::Pointer { target, .. }
+                if target.is_number() || target == Type::CHAR || types.is_c_struct(target) =>
+            {
+                format!("{} *", self.c_spelling(target)?)
+            }
             _ => "void *".to_owned(),
         })
     }
