@@ -62,8 +62,13 @@ impl Checker<'_> {
                     return Some(signature);
                 }
                 let wanted = count(signature.params.len(), "argument");
-                Diagnostic::error(span, format!("{} takes {wanted}, not {given}", name(self)))
-                    .help(format!("its type is {}", self.show(callee.ty)))
+                let help = match self.sources.text(callee.span) {
+                    "print" | "println" | "eprintln" if signature.params.len() == 1 => {
+                        "give it one string, with any values inserted as `\"${x}\"`".to_owned()
+                    }
+                    _ => format!("its type is {}", self.show(callee.ty)),
+                };
+                Diagnostic::error(span, format!("{} takes {wanted}, not {given}", name(self))).help(help)
             }
             kind => {
                 let signature = Signature { params: (0..given).map(|_| self.fresh()).collect(), result: self.fresh() };

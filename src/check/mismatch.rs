@@ -132,6 +132,12 @@ impl Checker<'_> {
                 format!("it must take {}, not {}", count(wanted.params.len(), "parameter"), given.params.len())
             }
             (Function(_), _) => return None,
+            (List(_) | Array(_), Function(given))
+                if matches!(site, Site::Argument(1, _)) && !given.params.is_empty() =>
+            {
+                "the library takes the data first and the function last".to_owned()
+            }
+            (_, Function(_)) if self.sources.text(span).contains("=>") => return None,
             (_, Function(_)) => format!("it is a function: call it with `{value}(...)`"),
             (Named(..), _) if self.is_null(found) && is_option(expected) => "an absent `option` is `None`".to_owned(),
             _ if self.is_null(found) => "only an `opt_struct` or a pointer can be `null`".to_owned(),
