@@ -99,7 +99,7 @@ impl Workspace {
 
     /// The checked program that holds a file, and which of its files that is.
     pub fn snapshot(&mut self, path: &Path) -> Option<(Rc<Snapshot>, FileId)> {
-        if !self.snapshots.contains_key(path) {
+        if !self.snapshots.get(path).is_some_and(|snapshot| self.is_standard(path) || self.is_current(snapshot)) {
             let snapshot = match embedded::STANDARD_MODULES.iter().find(|file| path.ends_with(file.path)) {
                 // A standard module can only be checked as one, so it is imported into an empty program.
                 Some(file) if self.is_standard(path) => {
@@ -114,6 +114,15 @@ impl Workspace {
         let snapshot = Rc::clone(&self.snapshots[path]);
         let file = self.file_in(&snapshot, path)?;
         Some((snapshot, file))
+    }
+
+    /// A file that is not open can change on disk without notice.
+    fn is_current(&self, snapshot: &Snapshot) -> bool {
+        snapshot.analysis.modules.iter().filter(|module| !module.standard).all(|module| {
+            let path = &snapshot.paths[module.file.index()];
+            self.documents.contains_key(path)
+                || Disk.read(path).is_ok_and(|bytes| bytes == snapshot.file(module.file).text.as_bytes())
+        })
     }
 
     /// The snapshot, file and offset that a request is about.
@@ -172,8 +181,6 @@ impl Workspace {
         }
         // Those with the most imports are likely to hold the others.
         roots.sort_by_key(|&(imports, _)| std::cmp::Reverse(imports));
-        // Files that are not open may have changed since they were read.
-        self.forget_snapshots();
         let mut programs: Vec<(PathBuf, Rc<Snapshot>)> = Vec::new();
         for (_, root) in roots {
             if !programs.iter().any(|(_, program)| program.paths.contains(&root)) {

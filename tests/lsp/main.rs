@@ -102,6 +102,15 @@ fn definitions_are_found_in_other_modules_and_in_broken_text() {
 }
 
 #[test]
+fn a_closed_file_that_changes_on_disk_is_read_again() {
+    let mut editor = project();
+    for (blank_lines, expected) in [("", "shapes.lam:7:4"), ("\n\n", "shapes.lam:9:4")] {
+        editor.folder.write("shapes.lam", format!("{blank_lines}{SHAPES}"));
+        assert_eq!(brief(&editor.ask("definition", "my café.lam", "fl|ip(", json!({})).unwrap()), expected);
+    }
+}
+
+#[test]
 fn the_standard_library_can_be_opened_and_explored() {
     let mut editor = project();
     let found = editor.ask("definition", "my café.lam", "print|ln", json!({})).unwrap();
