@@ -120,9 +120,9 @@ ptroff lam_file_size_hint(ptroff descriptor);
 void lam_file_close(ptroff descriptor);
 ptroff lam_file_is_terminal(ptroff descriptor);
 
-/* A stream is a `FILE`, so that what it still holds is written at exit. */
+/* A stream is built on a `FILE`, so that what it still holds is written at exit. */
 void *lam_stream_open(const char *path, ptroff appends);
-ptroff lam_stream_write(void *stream, struct string *s);
+ptroff lam_stream_write(void *stream, struct string *s, ptroff ends_line);
 ptroff lam_stream_flush(void *stream);
 ptroff lam_stream_close(void *stream);
 

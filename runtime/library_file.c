@@ -10,6 +10,7 @@
 
 #include "lam_library.h"
 #include "platform.h"
+#include "program.h"
 
 ptroff lam_last_error(void) { return errno; }
 
@@ -37,15 +38,36 @@ ptroff lam_file_is_terminal(ptroff descriptor) { return isatty((int)descriptor);
 
 /* ---- Writing ---- */
 
-void *lam_stream_open(const char *path, ptroff appends) { return fopen(path, appends ? "ae" : "we"); }
+/* The C library's own buffer is so small that system calls would take most of the time. */
+struct stream {
+    FILE *file;
+    char buffer[1 << 16];
+};
 
-ptroff lam_stream_write(void *stream, struct string *s) {
-    return !s->len || lam_platform_write(stream, s->data, (size_t)s->len) ? 0 : -1;
+static FILE *file_of(struct stream *stream) { return stream->file; }
+
+void *lam_stream_open(const char *path, ptroff appends) {
+    FILE *file = fopen(path, appends ? "ae" : "we");
+    if (!file) return NULL;
+    struct stream *stream = lam_resize(NULL, 1, sizeof *stream);
+    stream->file = file;
+    setvbuf(file, stream->buffer, _IOFBF, sizeof stream->buffer);
+    return stream;
 }
 
-ptroff lam_stream_flush(void *stream) { return fflush(stream); }
+ptroff lam_stream_write(void *stream, struct string *s, ptroff ends_line) {
+    if (s->len && !lam_platform_write(file_of(stream), s->data, (size_t)s->len)) return -1;
+    return ends_line ? putc_unlocked('\n', file_of(stream)) : 0;
+}
 
-ptroff lam_stream_close(void *stream) { return fclose(stream); }
+ptroff lam_stream_flush(void *stream) { return fflush(file_of(stream)); }
+
+ptroff lam_stream_close(void *stream) {
+    int status = fclose(file_of(stream)), error = errno;
+    free(stream);
+    errno = error;
+    return status;
+}
 
 /* ---- Paths ---- */
 

@@ -51,6 +51,14 @@ fn standard_input_is_shared_by_every_way_of_reading() {
     assert_eq!(output, "[Some[\"one\"], Some['t'], \"wo\", \"\\nrest\", None]\n");
 }
 
+#[test]
+fn a_file_that_is_left_open_is_written_at_exit() {
+    let folder = Folder::with(&[("open.lam", "void main() { File::put(File::create(Sys::args()[0]), \"kept\"); }")]);
+    folder.lamc(&["run", "-O0", "open.lam", "--", "out.txt"]).success();
+    assert_eq!(folder.read("out.txt"), "kept");
+    folder.lamc(&["run", "-O0", "open.lam", "--", "/dev/full"]).failure(70, &["Io_error", "No space left"]);
+}
+
 /// The modules that users can name, in the order of the page.
 const MODULES: &[&str] = &[
     "Prelude", "String", "Char", "Buffer", "Int", "Float", "Math", "Option", "Result", "List", "Array", "Vec", "Map",
