@@ -1,21 +1,19 @@
-/* Twin of dispatch.lam, with method tables written out. */
+/* Twin of dispatch.lam. It switches on a tag, which in C is much faster than calling through a table of functions. */
 #include <stdio.h>
 #include <stdlib.h>
 
 struct step {
-    const struct methods *methods;
+    enum kind { ADDING, FLIPPING, SUBTRACTING } kind;
     long amount;
 };
 
-struct methods {
-    long (*apply)(const struct step *, long);
-};
-
-static long add(const struct step *step, long total) { return total + step->amount; }
-static long flip(const struct step *step, long total) { return total ^ step->amount; }
-static long subtract(const struct step *step, long total) { return total - step->amount / 2; }
-
-static const struct methods classes[] = {{add}, {flip}, {subtract}};
+static long apply(const struct step *step, long total) {
+    switch (step->kind) {
+    case ADDING: return total + step->amount;
+    case FLIPPING: return total ^ step->amount;
+    default: return total - step->amount / 2;
+    }
+}
 
 int main(int argc, char **argv) {
     if (argc != 3) return 2;
@@ -23,9 +21,9 @@ int main(int argc, char **argv) {
     struct step **steps = calloc(count, sizeof *steps);
     for (long i = 0; i < count; i++) {
         steps[i] = malloc(sizeof **steps);
-        *steps[i] = (struct step){&classes[i % 3], i};
+        *steps[i] = (struct step){i % 3, i};
     }
     for (long round = 0; round < rounds; round++)
-        for (long i = 0; i < count; i++) total = steps[i]->methods->apply(steps[i], total);
+        for (long i = 0; i < count; i++) total = apply(steps[i], total);
     printf("%ld\n", total);
 }

@@ -183,6 +183,6 @@ fn boundary() -> Vec<Case> {
         Case::new("call_into_c", calls, "call 200000000"),
         Case::new("callback", calls, "callback 200000000"),
         Case::new("exported_call", exported, "200000000"),
-        Case::new("virtual_dispatch", Program::new(Suite::Boundary, "dispatch"), "1000 100000"),
+        Case::new("virtual_dispatch", Program::new(Suite::Boundary, "dispatch"), "1000 300000"),
     ]
 }
