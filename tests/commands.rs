@@ -48,7 +48,10 @@ fn check_and_emit_c_need_no_c_compiler_and_check_no_main() {
     let text = run(folder.lamc_command(&["emit-c", "a.lam"]).env("PATH", "/absent")).success();
     folder.lamc(&["emit-c", "a.lam", "-o", "a.c"]).success();
     assert_eq!(folder.read("a.c"), text);
-    assert_eq!(folder.lamc(&["emit-c", "a.lam", "-o", "/dev/stdout"]).success(), text);
+    assert_eq!(folder.lamc(&["emit-c", "a.lam", "-o", "-"]).success(), text);
+    let append = "\"$0\" emit-c a.lam -o /dev/stdout >> a.c";
+    run(folder.command("sh").args(["-c", append, env!("CARGO_BIN_EXE_lamc")])).success();
+    assert_eq!(folder.read("a.c"), text.repeat(2));
 }
 
 #[test]
@@ -64,6 +67,8 @@ fn build_names_the_executable_after_the_source_and_keeps_it_when_a_later_build_f
     let built = folder.lamc(&["build", "src/greet.lam", "--timings"]).failure(0, &["parsing", "linking", "total"]);
     assert!(!built.contains('\r'), "progress is only for terminals: {built}");
     folder.lamc(&["build", "src/greet.lam", "bad.c"]).failure(1, &["cannot compile `bad.c`", "bad.c:1"]);
+    folder.write("bad.c", "int main(void) { return 0; }");
+    folder.lamc(&["build", "src/greet.lam", "bad.c"]).failure(1, &["`main` is defined twice"]);
     folder.write("src/greet.lam", "void main() { oops }");
     folder.lamc(&["build", "src/greet.lam"]).failure(1, &["error"]);
     assert_eq!(run(&mut folder.command("./greet")).success(), "hello\n");
@@ -86,6 +91,7 @@ fn an_output_that_is_an_input_is_refused() {
     }
     folder.lamc(&["build", "bare"]).failure(1, &["would overwrite the input `bare`"]);
     folder.lamc(&["emit-c", "a.lam", "-o", "b.lam"]).failure(1, &["would overwrite the input `b.lam`"]);
+    folder.lamc(&["build", "-o", "a.lam", "bare"]).failure(1, &["name of a source file"]);
     folder.lamc(&["build", "a.lam", "-o", "."]).failure(1, &["is a folder"]);
     for (name, text) in files {
         assert_eq!(folder.read(name), text);
@@ -145,7 +151,7 @@ fn cc_may_be_several_words_and_cflags_reach_c_files() {
         ("include/a.h", "int sum(void);"),
         ("a.c", "int sum(void) { return A + B + C; }"),
     ]);
-    let mut command = folder.lamc_command(&["run", "a.lam", "a.c", "-O0", "-I", "include", "-DC=100"]);
+    let mut command = folder.lamc_command(&["run", "a.c", "a.lam", "-O2", "-O0", "-I", "include", "-DC=100"]);
     assert_eq!(run(command.env("CC", "env cc -DA=1").env("CFLAGS", "'-DB=(4 + 6)'")).success(), "[111, 100]\n");
 }
 

@@ -52,10 +52,12 @@ fn a_shared_library_shows_only_its_exports_and_the_runtime() {
 }
 
 #[test]
-fn a_library_does_not_overwrite_a_header_that_it_reads() {
+fn a_library_does_not_overwrite_a_header_of_the_users() {
     let folder =
         Folder::with(&[("a.lam", "extern \"a.h\" { const i32 N; }\nexport i32 get() => N;"), ("a.h", "#define N 1\n")]);
     folder.lamc(&["build", "a.lam", "-O0", "--lib"]).failure(1, &["would overwrite the input `a.h`"]);
+    folder.write("a.lam", "export i32 get() => 1;");
+    folder.lamc(&["build", "a.lam", "-O0", "--lib"]).failure(1, &["did not write `a.h`"]);
     assert_eq!(folder.read("a.h"), "#define N 1\n");
     assert!(!folder.path("liba.a").exists());
 }

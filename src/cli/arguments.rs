@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 /// The compiler for Lam: C's syntax, ML's types and a garbage collector.
 #[derive(Parser)]
-#[command(name = "lamc", version, propagate_version = true, after_help = AFTER_HELP)]
+#[command(name = "lamc", version, propagate_version = true, args_override_self = true, after_help = AFTER_HELP)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -133,7 +133,7 @@ pub struct Program {
 pub struct Code {
     /// -O0 builds quickly and does not optimise; any other level is the default
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
-    level: Vec<u8>,
+    level: Option<u8>,
     /// Add debugging information, in terms of the Lam source
     #[arg(short = 'g')]
     debug: bool,
@@ -163,9 +163,20 @@ pub fn is_shared_library(file: &Path) -> bool {
 }
 
 impl Program {
+    /// Lets C files come before the root file, as a C compiler's operands may come in any order.
+    pub fn root_first(mut self) -> Self {
+        if is_c_input(&self.file)
+            && let Some(root) = self.more.iter().position(|file| !is_c_input(file))
+        {
+            let root = self.more.remove(root);
+            self.more.insert(0, std::mem::replace(&mut self.file, root));
+        }
+        self
+    }
+
     pub fn request(self, code: Code, entry: Entry) -> Request {
         let options = Options {
-            optimise: code.level.last() != Some(&0),
+            optimise: code.level != Some(0),
             line_directives: code.debug,
             disabled_passes: code.no_pass.iter().map(|name| name.as_str().into()).collect(),
             verify: code.verify || cfg!(debug_assertions),

@@ -31,7 +31,8 @@ fn perform(command: Command, console: &Console) -> Result<()> {
         Command::Check { program } => {
             Project::check(&request(program, Code::default(), Entry::Main), console)?.check_libraries()
         }
-        Command::Test { mut program, code } => {
+        Command::Test { program, code } => {
+            let mut program = program.root_first();
             let filters: Vec<_> = program.more.extract_if(.., |operand| !is_c_input(operand)).map(Into::into).collect();
             if filters.len() > 1 {
                 wrong_usage("there can be only one filter; put quotes around one that holds spaces".to_owned());
@@ -65,6 +66,7 @@ fn wrong_usage(message: String) -> ! {
 }
 
 fn request(program: Program, code: Code, entry: Entry) -> Request {
+    let program = program.root_first();
     if let Some(stray) = program.more.iter().find(|file| !is_c_input(file)) {
         let advice = match stray.extension() {
             Some(extension) if extension == "lam" => "give only the root file, and the files that it imports are found",

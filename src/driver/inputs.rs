@@ -75,7 +75,7 @@ impl Inputs {
         self.0.iter().all(|(path, seen)| current_fingerprint(path) == *seen)
     }
 
-    /// Fails if writing `output` would destroy one of these files.
+    /// Fails if writing `output` would destroy one of these files, or any other Lam source.
     pub fn protect_from(&self, output: &Path) -> Result<()> {
         let same = |input: &&PathBuf| input.is_file() && same_file::is_same_file(input, output).unwrap_or(false);
         match output.is_file().then(|| self.0.keys().find(same)).flatten() {
@@ -84,6 +84,9 @@ impl Inputs {
                 output.display(),
                 input.display()
             ))),
+            None if output.extension().is_some_and(|extension| extension == "lam") => {
+                Err(Error::Message(format!("the output `{}` has the name of a source file", output.display())))
+            }
             None => Ok(()),
         }
     }

@@ -112,6 +112,7 @@ impl Project<'_> {
         }
         let absent = named_after(&outcome.messages, &["cannot find -l", "unable to find library -l"]);
         let undefined = named_after(&outcome.messages, &["undefined reference to ", "undefined symbol: "]);
+        let repeated = named_after(&outcome.messages, &["multiple definition of ", "duplicate symbol: "]);
         let mut errors = Vec::new();
         for (index, block) in self.extern_blocks() {
             for (name, span) in block.links.iter().filter(|(name, _)| absent.contains(&name.as_str())) {
@@ -128,11 +129,12 @@ impl Project<'_> {
             }
         }
         self.report(&errors)?;
-        Err(Error::Message(match (&absent[..], &undefined[..]) {
-            ([library, ..], _) => format!("cannot find the library `{library}`; give its folder with `-L`"),
-            (_, [symbol, ..]) => {
+        Err(Error::Message(match (&absent[..], &undefined[..], &repeated[..]) {
+            ([library, ..], ..) => format!("cannot find the library `{library}`; give its folder with `-L`"),
+            (_, [symbol, ..], _) => {
                 format!("C code uses `{symbol}`, and nothing defines it; name its C file, or its library with `-l`")
             }
+            (.., [symbol, ..]) => format!("`{symbol}` is defined twice, among the program and its C files"),
             _ => format!("cannot link the program\n{}", outcome.messages),
         }))
     }

@@ -9,12 +9,17 @@ use std::path::Path;
 /// Permissions of a new file, before the umask.
 pub const PLAIN: u32 = 0o666;
 pub const EXECUTABLE: u32 = 0o777;
+
+const DESCRIPTORS: [&str; 3] = ["/dev/stdout", "/dev/stderr", "/dev/fd"];
 const PRIVATE: u32 = 0o600;
 
 /// Replaces the file at `path`, or the one that it links to, in one step. A device or pipe is written to instead.
 pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let written = match fs::metadata(path) {
-        Ok(existing) if !existing.is_file() => fs::write(path, bytes),
+        // Renaming would part `/dev/stdout` from the file that the shell opened.
+        Ok(existing) if !existing.is_file() || DESCRIPTORS.iter().any(|name| path.starts_with(name)) => {
+            fs::File::options().append(true).open(path).and_then(|mut file| file.write_all(bytes))
+        }
         Ok(_) => path.canonicalize().and_then(|target| replace(&target, bytes, mode)),
         Err(_) => replace(path, bytes, mode),
     };
@@ -46,12 +51,9 @@ pub(super) fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
 
 fn write_beside(path: &Path, bytes: &[u8], mode: u32) -> io::Result<tempfile::NamedTempFile> {
     let folder = Path::new(".").join(path.parent().unwrap_or(path));
-    // The temporary file's own error would name a path that the user never gave.
-    let without_path = |error: io::Error| io::Error::from(error.kind());
     let mut builder = tempfile::Builder::new();
     let builder = builder.prefix(".lamc-").permissions(Permissions::from_mode(mode));
-    fs::metadata(&folder)?;
-    let mut file = builder.tempfile_in(folder).map_err(without_path)?;
+    let mut file = builder.tempfile_in(folder)?;
     file.as_file_mut().write_all(bytes)?;
     Ok(file)
 }

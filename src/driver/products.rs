@@ -39,7 +39,21 @@ pub fn build(request: &Request, destination: &Path, console: &Console) -> Result
         }
     }
     files.iter().try_for_each(|(path, ..)| project.inputs.protect_from(path))?;
+    if generated.header.is_some() {
+        protect_handwritten(&header_path(destination)?)?;
+    }
     files.iter().try_for_each(|(path, bytes, mode)| output::write(path, bytes, *mode))
+}
+
+/// The user does not name a library's header, and so may not expect a file of that name to be replaced.
+fn protect_handwritten(header: &Path) -> Result<()> {
+    let present = std::fs::read(header).unwrap_or_default();
+    if String::from_utf8_lossy(&present).lines().next().is_some_and(|first| !first.contains("lamc")) {
+        let message =
+            format!("lamc did not write `{}`, and will not replace it; name the library otherwise", header.display());
+        return Err(Error::Message(message));
+    }
+    Ok(())
 }
 
 /// `dir/libx.so.1` gives `dir/x.h`.
@@ -79,7 +93,7 @@ pub fn cached_executable(request: &Request, console: &Console) -> Result<PathBuf
 pub fn emit_c(request: &Request, destination: Option<&Path>, console: &Console) -> Result<()> {
     let project = Project::check(request, console)?;
     let text = project.generate(&Options { split: false, ..request.options.clone() })?.units.concat();
-    let Some(destination) = destination else { return output::print(&text) };
+    let Some(destination) = destination.filter(|&path| path != "-") else { return output::print(&text) };
     project.inputs.protect_from(destination)?;
     output::write(destination, text.as_bytes(), output::PLAIN)
 }
