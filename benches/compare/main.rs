@@ -24,7 +24,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Times Lam programs, and lamc itself, beside twins in OCaml, Go and C.
 #[derive(Parser)]
-#[command(bin_name = "cargo bench --bench compare --")]
+#[command(bin_name = "cargo bench --")]
 struct Options {
     /// Run only rows whose SUITE/NAME contains one of these. The suites are programs, library, boundary, startup, build
     /// and scaling
