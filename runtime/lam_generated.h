@@ -53,6 +53,8 @@ typedef void (*lam_function)(void);
 #define lam_payload(value) ((void **)((value) + 1))
 /* The box of a slot's value, where it lies in the same cell. */
 #define lam_box_at(type, cell, offset) (*(type *)((char *)(cell) + (offset)))
+/* The hidden word behind a payload, with a bit for each child that nothing else refers to. */
+#define lam_ownership(cell, offset) lam_box_at(ptroff, cell, offset)
 /* A class's number lies before its method table. */
 #define lam_class_number(object) (((const ptroff *)(object)->lam_methods)[-1])
 

@@ -8,6 +8,7 @@ use super::names::Names;
 use super::types::{field_names, struct_text};
 use super::unit::{Item, Unit};
 use crate::ir::{FunctionId, Linkage, LocalId, Op, Storage};
+use crate::types::layout::WORD;
 use crate::types::{DeclId, Type, TypeKind};
 
 fn allocation(size: c::Expr, holds_pointers: bool) -> c::Expr {
@@ -98,6 +99,16 @@ impl Unit<'_> {
         self.as_class(object, ty, self.types.named(root.expect("it is an object"), &[]))
     }
 
+    /// Where a field's value is stored: a member, a box inside the cell, or a slot.
+    pub fn settable_field(&mut self, cell: c::Expr, ty: Type, variant: u32, index: u32) -> c::Expr {
+        match self.types.has_slots(ty) {
+            true => {
+                self.inner_box(cell.clone(), ty, variant, index).unwrap_or_else(|| self.slot(cell, ty, variant, index))
+            }
+            false => self.member(cell, ty, index),
+        }
+    }
+
     pub fn field(&mut self, cell: c::Expr, ty: Type, variant: u32, index: u32) -> c::Expr {
         if !self.types.has_slots(ty) {
             return self.member(cell, ty, index);
@@ -148,6 +159,7 @@ impl Unit<'_> {
             filling.push(self.slot(cell.clone(), ty, variant, index).assign(slot));
         }
         let size = match boxing.is_empty() {
+            true if self.program.cells_with_ownership.contains(&(ty, variant)) => layout.whole.size + WORD,
             true => layout.whole.size,
             false => layout.fields.iter().find_map(|field| field.box_offset).expect("there are boxes"),
         };

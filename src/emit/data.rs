@@ -112,6 +112,8 @@ impl Unit<'_> {
             for (index, &field) in fields.iter().enumerate().filter(|(_, field)| field.is_float()) {
                 members.push(format!("_Alignas(8) {} box_{index}", unit.c_type(field)));
             }
+            members
+                .extend(unit.program.cells_with_ownership.contains(&(ty, variant)).then(|| "ptroff ownership".into()));
             unit.sections.types += &struct_text(tag, members);
         };
         let wish = |unit: &Self| format!("constant_{}", unit.variant_words(ty, variant));
@@ -133,7 +135,8 @@ impl Unit<'_> {
             [only] => vec![braces([word(variant), only.clone()])],
             _ => vec![braces([word(variant), word(name).dot("parts")]), braces(slots)],
         };
-        braces(members.into_iter().chain(boxes))
+        let ownership = self.program.cells_with_ownership.contains(&(ty, variant)).then(|| word(0));
+        braces(members.into_iter().chain(boxes).chain(ownership))
     }
 
     fn method_table_type(&mut self, class: DeclId) -> String {

@@ -22,7 +22,7 @@ pub fn literal(atom: Atom, ty: Type) -> c::Expr {
         return signed(word(magnitude), value.is_sign_negative());
     }
     match (atom.as_integer().unwrap_or(0), ty.as_int()) {
-        (value @ 32..127, _) if ty == Type::CHAR => word(format!("'{}'", (value as u8).escape_ascii())),
+        (value @ (9 | 10 | 32..127), _) if ty == Type::CHAR => word(format!("'{}'", (value as u8).escape_ascii())),
         (value, Some(IntKind::U64)) => word(format!("{value}ull")),
         (value, Some(IntKind::U32)) => word(format!("{value}u")),
         (value, _) if value == i64::MIN.into() => word("INT64_MIN"),

@@ -94,6 +94,7 @@ impl Body<'_, '_> {
                 self.make(expr.op, fields, storage)
             }
             (Op::Field(variant, index), &[cell]) => self.field(cell, variant, index, &mut traits),
+            (Op::Ownership(variant), &[cell]) => self.ownership(cell, variant, &mut traits),
             (Op::WithField(index), &[whole, part]) => self.with_field(whole, index, part),
             (Op::FieldAddress(variant, index), &[cell]) => {
                 let (owner, cell) = (self.type_of(cell), self.operand(cell, &mut traits));
@@ -192,6 +193,11 @@ impl Body<'_, '_> {
         self.unit.typed(operand.dot(member), self.unit.types.field_type(ty, variant, index))
     }
 
+    fn ownership(&mut self, cell: Atom, variant: u32, traits: &mut Traits) -> c::Expr {
+        let offset = self.unit.types.cell_layout(self.type_of(cell), variant).whole.size;
+        call("lam_ownership", [self.operand(cell, traits), word(offset)])
+    }
+
     /// Declares a variable that is no local of the IR.
     fn scratch(&mut self, ty: Type, value: c::Expr) -> c::Expr {
         let name = self.temporary_name();
@@ -271,7 +277,7 @@ impl Body<'_, '_> {
             return self.evaluate(call);
         }
         let stored = expr.args.last().map(|&value| self.type_of(value));
-        if matches!(expr.op, Op::SetField(_) | Op::SetElement)
+        if matches!(expr.op, Op::SetField(..) | Op::SetElement)
             && stored.is_some_and(|ty| self.unit.types.is_c_struct(ty))
         {
             // The place may be written twice.
@@ -287,10 +293,19 @@ impl Body<'_, '_> {
             }
             (Op::SetGlobal(global), &[value]) => (self.unit.global(global), value),
             (Op::Fill, &[hole, value]) => (self.operand(hole, &mut traits).cast("void **").prefix("*"), value),
-            (Op::SetField(index), &[owner, value]) => {
-                let operand = self.operand(owner, &mut traits);
-                (self.unit.member(operand, self.type_of(owner), index), value)
+            (Op::SetField(variant, index), &[owner, value]) => {
+                let (ty, operand) = (self.type_of(owner), self.operand(owner, &mut traits));
+                let place = self.unit.settable_field(operand, ty, variant, index);
+                if self.unit.types.has_slots(ty)
+                    && stored.is_some_and(|ty| !self.unit.is_pointer(ty) && !self.unit.types.is_boxed_in_slots(ty))
+                {
+                    let slot = call("lam_slot", [self.operand(value, &mut traits)]);
+                    return self.evaluate(place.binary("=", slot));
+                }
+                (place, value)
             }
+            (Op::SetTag, &[cell, selector]) => (self.operand(cell, &mut traits).arrow("sel"), selector),
+            (Op::SetOwnership(variant), &[cell, word]) => (self.ownership(cell, variant, &mut traits), word),
             (Op::SetElement, &[container, index, value]) if stored != Some(Type::VOID) => {
                 (self.element(container, index, &mut traits), value)
             }

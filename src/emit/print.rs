@@ -2,7 +2,7 @@
 
 use super::c::{Case, Expr, Stmt};
 use pretty::{Arena, DocAllocator, DocBuilder};
-use std::cell::Cell;
+use std::cell::RefCell;
 
 const WIDTH: usize = 120;
 const INDENT: isize = 4;
@@ -53,7 +53,7 @@ pub fn statement(statement: &Stmt) -> String {
 
 fn render(build: impl for<'a> FnOnce(&Printer<'a>) -> Doc<'a>) -> String {
     let (arena, mut text) = (Arena::new(), String::new());
-    build(&Printer { arena: &arena, line: Cell::new(None) })
+    build(&Printer { arena: &arena, line: RefCell::new(None) })
         .render_fmt(WIDTH, &mut text)
         .expect("a string takes any text");
     text + "\n"
@@ -62,7 +62,7 @@ fn render(build: impl for<'a> FnOnce(&Printer<'a>) -> Doc<'a>) -> String {
 struct Printer<'a> {
     arena: &'a Arena<'a>,
     /// C counts lines on from a `#line`, so each statement has the latest again.
-    line: Cell<Option<Doc<'a>>>,
+    line: RefCell<Option<Doc<'a>>>,
 }
 
 impl<'a> Printer<'a> {
@@ -72,9 +72,10 @@ impl<'a> Printer<'a> {
 
     /// The `#line` to put before a statement, if any.
     fn located(&self, statement: &Stmt) -> Doc<'a> {
-        let line = if let Stmt::Line(line) = statement { Some(self.text(line)) } else { self.line.take() };
-        self.line.set(line.clone());
-        line.map_or(self.arena.nil(), |line| line + self.arena.hardline())
+        if let Stmt::Line(line) = statement {
+            self.line.replace(Some(self.text(line) + self.arena.hardline()));
+        }
+        self.arena.nil() + self.line.borrow().clone()
     }
 
     fn statements(&self, block: &[Stmt]) -> Doc<'a> {
@@ -108,7 +109,11 @@ impl<'a> Printer<'a> {
             Stmt::If(condition, then, otherwise) => {
                 let heading = arena.text("if (") + self.whole(condition) + ") ";
                 match (&then[..], &otherwise[..]) {
-                    ([only], []) if only.is_jump() => heading + self.statement(only),
+                    ([only], [])
+                        if only.is_jump() || matches!(only, Stmt::Expr(Expr::Call(..))) && !self.has_lines() =>
+                    {
+                        heading + self.statement(only)
+                    }
                     (_, []) => heading + self.braces(then),
                     (_, [next @ Stmt::If(..)]) => heading + self.braces(then) + " else " + self.statement(next),
                     _ => heading + self.braces(then) + " else " + self.braces(otherwise),
@@ -153,10 +158,11 @@ impl<'a> Printer<'a> {
 
     /// Where a line may break, unless lines have to match the source's.
     fn gap(&self) -> Doc<'a> {
-        let line = self.line.take();
-        let gap = if line.is_some() { self.arena.space() } else { self.arena.line() };
-        self.line.set(line);
-        gap
+        if self.has_lines() { self.arena.space() } else { self.arena.line() }
+    }
+
+    fn has_lines(&self) -> bool {
+        self.line.borrow().is_some()
     }
 
     fn list(&self, items: &[Expr]) -> Doc<'a> {

@@ -1,7 +1,7 @@
 //! Divides a large program's functions among units, so that the C compiler can use every core, and so that after an
 //! edit most units are as they were. Where a unit ends depends on the names nearby, not on all that comes before.
 
-use crate::generate::Options;
+use crate::generate::{Entry, Options};
 use crate::ir::{Function, FunctionId, Linkage, Program};
 use std::hash::BuildHasher;
 
@@ -19,7 +19,8 @@ pub fn is_copied(function: &Function) -> bool {
 
 pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Options) -> Vec<Vec<FunctionId>> {
     let size = |id: &FunctionId| program.functions[*id].size();
-    if !options.split || functions.iter().map(size).sum::<usize>() < SMALLEST_SPLIT_PROGRAM {
+    // A library finds its own frames, for backtraces, through a static variable.
+    if !options.split || options.entry == Entry::Library || functions.iter().map(size).sum::<usize>() < SMALLEST_SPLIT_PROGRAM {
         return vec![functions];
     }
     let (mut groups, mut filled) = (vec![Vec::new()], 0);

@@ -20,8 +20,14 @@ pub enum Op {
     Construct(Type, u32),
     /// A field, by variant and index.
     Field(u32, u32),
-    /// `(struct, value)`
-    SetField(u32),
+    /// `(cell, value)`. A union's field is set only when its cell is rebuilt.
+    SetField(u32, u32),
+    /// `(cell, selector)`
+    SetTag,
+    /// The hidden word of a variant in `Program::cells_with_ownership`.
+    Ownership(u32),
+    /// `(cell, word)`
+    SetOwnership(u32),
     /// `(C struct, value)`: a copy with one field changed.
     WithField(u32),
     /// The address of a field, of a cell or of a C struct behind a pointer.
@@ -90,9 +96,11 @@ impl Op {
 impl Program<'_> {
     pub fn effect(&self, op: Op) -> Effect {
         match op {
-            Op::Field(..) | Op::Element | Op::Global(_) | Op::Tag => Effect::Reads,
+            Op::Field(..) | Op::Element | Op::Global(_) | Op::Tag | Op::Ownership(_) => Effect::Reads,
             Op::Extern(id) => self.externs[id.index()].effect,
-            Op::SetField(_)
+            Op::SetField(..)
+            | Op::SetTag
+            | Op::SetOwnership(_)
             | Op::Fill
             | Op::SetElement
             | Op::CopyElements
@@ -133,14 +141,20 @@ impl Program<'_> {
                 self.pointer_to(self.types.field_type(owner, variant, index))
             }
             Op::LocalAddress => self.pointer_to(first()),
-            Op::Tag | Op::Length => Type::INT,
+            Op::Tag | Op::Ownership(_) | Op::Length => Type::INT,
             Op::Element => self.element_type(first()),
             Op::Global(global) => self.globals[global].ty,
             Op::Call(function) => self.functions[function].result,
             Op::CallClosure | Op::CallPointer => self.signature(first()).result,
             Op::CallMethod(slot) => self.signature(self.slot_type(first(), slot)).result,
             Op::Extern(id) => self.externs[id.index()].result,
-            Op::SetField(_) | Op::Fill | Op::SetElement | Op::CopyElements | Op::SetGlobal(_) => Type::VOID,
+            Op::SetField(..)
+            | Op::SetTag
+            | Op::SetOwnership(_)
+            | Op::Fill
+            | Op::SetElement
+            | Op::CopyElements
+            | Op::SetGlobal(_) => Type::VOID,
         }
     }
 

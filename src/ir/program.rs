@@ -30,6 +30,8 @@ pub struct Program<'t> {
     pub exposed: FxHashSet<Type>,
     /// The structs whose fields are never assigned and whose identity is never asked for: as good as tuples.
     pub value_structs: FxHashSet<Type>,
+    /// The variants whose cells have a hidden word behind them: see `passes::reuse`.
+    pub cells_with_ownership: FxHashSet<(Type, u32)>,
     /// Whether the program has C names, exports or pointers of its own.
     pub uses_c: bool,
     pub c_stores_references: bool,
@@ -130,6 +132,12 @@ impl<'t> Program<'t> {
     pub fn add_function(&mut self, function: Function) -> FunctionId {
         self.functions.push(function);
         FunctionId::new(self.functions.len() - 1)
+    }
+
+    /// A global through which a pass hands values from one function to another.
+    pub fn add_hidden_global(&mut self, name: &str, ty: Type) -> GlobalId {
+        self.globals.push(Global { name: name.into(), module: ModuleId(0), ty, assigned: true, initialiser: None });
+        GlobalId::new(self.globals.len() - 1)
     }
 
     pub fn add_static(&mut self, ty: Type, data: Data) -> Atom {

@@ -168,9 +168,8 @@ impl Verifier<'_> {
             Op::Binary(_) => self.types(args, [first(); 2]),
             Op::Outside => self.types(args, [Type::INT; 2]),
             Op::Construct(ty, variant) => self.types(args, program.types.field_types(ty, variant)),
-            Op::SetField(index) | Op::WithField(index) => {
-                self.types(&args[1..], [program.types.field_type(first(), 0, index)])
-            }
+            Op::SetField(variant, index) => self.types(&args[1..], [program.types.field_type(first(), variant, index)]),
+            Op::WithField(index) => self.types(&args[1..], [program.types.field_type(first(), 0, index)]),
             Op::ArrayOf(ty) => self.types(args, args.iter().map(|_| program.element_type(ty))),
             Op::Element | Op::ElementAddress(_) => self.types(&args[1..], [Type::INT]),
             Op::SetElement => self.types(&args[1..], [Type::INT, program.element_type(first())]),

@@ -54,6 +54,11 @@ impl Stmt {
         Stmt::Switch(subject, cases, default)
     }
 
+    /// The local that a `Let` or `Assign` gives a value.
+    pub fn target(&self) -> Option<LocalId> {
+        if let Stmt::Let(local, _) | Stmt::Assign(local, _) = self { Some(*local) } else { None }
+    }
+
     /// Changes every local that the statement itself reads, declares or assigns.
     pub fn rename_locals(&mut self, mut rename: impl FnMut(LocalId) -> LocalId) {
         for atom in self.atoms_mut() {

@@ -137,7 +137,7 @@ impl<'t> Lowerer<'t> {
             Place::Extern(id) => Expr::new(self.foreign(id, Access::Write), [value]),
             Place::Field(owner, index, span) => {
                 self.check_not_null(owner, span);
-                Expr::new(Op::SetField(index), [owner, value])
+                Expr::new(Op::SetField(0, index), [owner, value])
             }
             Place::Element(container, index, span) => match self.hook(self.type_of(container), "index_set") {
                 Some(set) => self.call_at(set, [container, index, value], span),

@@ -27,6 +27,7 @@ pub fn empty_program(checked: &tree::Program) -> ir::Program<'_> {
         class_numbers: number_classes(types),
         exposed: FxHashSet::default(),
         value_structs: FxHashSet::default(),
+        cells_with_ownership: FxHashSet::default(),
         uses_c: false,
         c_stores_references: false,
         start: FunctionId(0),
@@ -55,7 +56,7 @@ fn find_value_structs(program: &ir::Program<'_>) -> FxHashSet<Type> {
         each_stmt(&function.body, &mut |statement| match statement.expr() {
             Some(&Expr { op: Op::Construct(ty, _), .. }) => _ = made.insert(ty),
             Some(Expr {
-                op: Op::SetField(_) | Op::Retype(_) | Op::Binary(BinaryOp::Equal | BinaryOp::NotEqual),
+                op: Op::SetField(..) | Op::Retype(_) | Op::Binary(BinaryOp::Equal | BinaryOp::NotEqual),
                 args,
             }) => {
                 with_identity.insert(program.atom_type(&function.locals, args[0]));

@@ -5,6 +5,7 @@ mod dead_code;
 mod devirtualise;
 mod entry_points;
 mod flatten;
+mod reuse;
 mod sibling_calls;
 mod simplify;
 mod stack;
@@ -37,10 +38,11 @@ pub const PASSES: &[Pass] = &[
     // A loop can be inlined, where a function that calls itself cannot.
     always("self-tail-calls", tail_calls::make_loops),
     optional("simplify", simplify::run),
-    // From here on a cell may be filled after it is made, so `simplify` cannot run again.
-    always("tail-cons", tail_cons::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),
     always("entry-points", entry_points::run),
+    // These two change cells after they are made, so `simplify` cannot follow them.
+    optional("reuse", reuse::run),
+    always("tail-cons", tail_cons::run),
     always("sibling-calls", sibling_calls::run),
     optional("flatten", flatten::run),
     optional("stack", stack::run),
@@ -49,9 +51,15 @@ pub const PASSES: &[Pass] = &[
     always("dead-code", dead_code::run),
 ];
 
+/// What `Options::disabled_passes` can name: the optional passes, and the optional parts of others.
+pub fn switch_names() -> impl Iterator<Item = &'static str> {
+    let passes = PASSES.iter().filter(|pass| pass.is_optional).map(|pass| pass.name);
+    passes.chain(["devirtualise", "inline", "specialise", "tail-cons", "fuse"])
+}
+
 impl Options {
     /// Whether an optional pass, or an optional part of one, is on.
-    fn enables(&self, name: &str) -> bool {
+    pub(crate) fn enables(&self, name: &str) -> bool {
         self.optimise && !self.disabled_passes.iter().any(|disabled| *disabled == name)
     }
 }

@@ -3,8 +3,7 @@
 
 use super::call_graph::{CallGraph, Callee};
 use crate::generate::Options;
-use crate::ir::{Expr, FunctionId, Global, GlobalId, Linkage, Op, Program, Stmt, TailCalls, each_block_mut};
-use crate::types::ModuleId;
+use crate::ir::{Expr, FunctionId, GlobalId, Linkage, Op, Program, Stmt, TailCalls, each_block_mut};
 use petgraph::visit::Dfs;
 use rustc_hash::FxHashMap;
 
@@ -43,15 +42,12 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
 
 /// Replaces by globals the parameters that might travel on the stack; gives their places, from the last.
 fn spill_params(program: &mut Program<'_>, id: FunctionId) -> Vec<(usize, GlobalId)> {
-    let function = &mut program.functions[id];
+    let is_internal = program.functions[id].linkage == Linkage::Internal;
+    let types: Vec<_> = program.functions[id].param_types().filter(|_| is_internal).collect();
     let mut spilled = Vec::new();
-    for place in (0..function.params.len()).rev().filter(|_| function.linkage == Linkage::Internal).collect::<Vec<_>>()
-    {
-        let ty = function.locals[function.params[place]].ty;
+    for (place, ty) in types.into_iter().enumerate().rev() {
         if place >= ARGUMENT_REGISTERS || program.types.is_c_struct(ty) {
-            let global = GlobalId::new(program.globals.len());
-            let module = function.origin.module.unwrap_or(ModuleId(0));
-            program.globals.push(Global { name: "argument".into(), module, ty, assigned: true, initialiser: None });
+            let (global, function) = (program.add_hidden_global("argument", ty), &mut program.functions[id]);
             function.body.insert(0, Stmt::Let(function.params.remove(place), Expr::new(Op::Global(global), [])));
             spilled.push((place, global));
         }

@@ -43,7 +43,7 @@ impl Escapes {
             match (op, statement) {
                 (Some(Op::Field(..) | Op::Tag | Op::Binary(_) | Op::Call(_)), _) => {}
                 // A closure's function copies its captures out and forgets the closure, unless C wrote it.
-                (Some(Op::SetField(_) | Op::CallClosure), _)
+                (Some(Op::SetField(..) | Op::CallClosure), _)
                     if place == 0 && !program.exposed.contains(&function.locals[local].ty) => {}
                 (Some(Op::Retype(ty)), _) if program.class_of(ty).is_none() => self.pending.push(escapes),
                 (

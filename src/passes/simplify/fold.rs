@@ -81,6 +81,9 @@ impl Rewriter<'_, '_, '_> {
                 _ => None,
             },
             (Op::Construct(ty, variant), fields) => self.taken_apart(ty, variant, fields),
+            (Op::Extern(id), &[text]) if program.externs[id.index()].c_name == "lam_text_string" => {
+                (program.static_data(text) == Some(&Data::String(Vec::new()))).then_some(Atom::VOID)
+            }
             (Op::Retype(ty), &[value]) => (self.type_of(value) == ty).then_some(value),
             (Op::Unary(UnaryOp::Not), &[value])
                 if let Some(Expr { op: Op::Unary(UnaryOp::Not), args }) = self.made(value) =>

@@ -10,6 +10,7 @@ const TRIVIAL_SIZE: usize = 4;
 const SMALL_SIZE: usize = 20;
 /// For a call whose inlining is likely to save an allocation.
 const PROMISING_SIZE: usize = 64;
+const REBUILDING_SIZE: usize = 120;
 const MOST_GROWTH: usize = 1500;
 const MOST_DEPTH: usize = 12;
 
@@ -20,21 +21,26 @@ pub struct Summary {
     can_inline: bool,
     /// Its only `Return` is its last statement.
     is_straight: bool,
+    /// Makes cells of its result type out of others of that type.
+    rebuilds: bool,
 }
 
 impl Summary {
     pub fn unfinished(function: Function) -> Self {
-        Self { size: function.size(), function, can_inline: false, is_straight: false }
+        Self { size: function.size(), function, can_inline: false, is_straight: false, rebuilds: false }
     }
 
     pub fn finished(id: FunctionId, function: Function) -> Self {
-        let (mut returns, mut is_recursive) = (0, false);
+        let (mut returns, mut is_recursive, mut rebuilds) = (0, false, false);
+        let is_like_result =
+            |atom: &Atom| atom.as_local().is_some_and(|local| function.locals[local].ty == function.result);
         each_stmt(&function.body, &mut |statement| {
             returns += usize::from(matches!(statement, Stmt::Return(_)));
+            rebuilds |= matches!(statement.expr(), Some(Expr { op: Op::Construct(_, _), args }) if args.len() > 2 && args.iter().any(is_like_result));
             is_recursive |= statement.expr().is_some_and(|expr| expr.op.function() == Some(id));
         });
         let is_straight = returns == 1 && matches!(function.body.last(), Some(Stmt::Return(_)));
-        Self { can_inline: !is_recursive, is_straight, ..Self::unfinished(function) }
+        Self { can_inline: !is_recursive, is_straight, rebuilds, ..Self::unfinished(function) }
     }
 }
 
@@ -52,13 +58,22 @@ impl Rewriter<'_, '_, '_> {
             TypeKind::Named(..) => !program.is_immutable(callee.function.result),
             _ => false,
         };
+        // A helper such as a tree's `balance` can reuse its caller's dead cell only once it is inlined.
+        let result = callee.function.result;
+        let may_reuse = callee.rebuilds
+            && self.builder.function.result == result
+            && self.builder.function.param_types().any(|ty| ty == result);
         let limit = match () {
             _ if self.growth > MOST_GROWTH => TRIVIAL_SIZE,
+            _ if may_reuse => REBUILDING_SIZE,
             _ if gives_cell || call.args.iter().any(is_made_here) => PROMISING_SIZE,
             _ => SMALL_SIZE,
         };
-        (self.simplifier.inlines && callee.can_inline && callee.size <= limit && self.depth < MOST_DEPTH)
-            .then_some(callee)
+        // `main` and the derived `show`s gain nothing, and are easier to find where they are.
+        let is_landmark = callee.function.origin.path == ["main"]
+            || callee.function.origin.module.is_none() && callee.function.origin.path == ["show"];
+        let is_worth_it = callee.size <= if is_landmark { 0 } else { limit };
+        (self.simplifier.inlines && callee.can_inline && is_worth_it && self.depth < MOST_DEPTH).then_some(callee)
     }
 
     fn inlining<T>(
