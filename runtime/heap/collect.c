@@ -50,6 +50,7 @@ static size_t expected_old(void) { return pace.old + pace.allocated / 1024 * pac
 static void trace_all(void) {
     pace.stack_size = trace_roots(pace.stack_top);
     trace_finalizers();
+    touch_cells_in_hand(pace.stack_top, pace.stack_size);
 }
 
 static void collect_minor(void) {

@@ -3,6 +3,7 @@
 /* The most that is scanned in one go, so that a large array or a deep stack does not flood the mark stack. */
 #define SCAN_STEP 1024
 #define CARD_SIZE ((size_t)1 << LAM_CARD_SHIFT)
+#define CARDS_PER_BLOCK (HBLKSIZE / CARD_SIZE)
 /* How many cells wait between being prefetched and being scanned. A power of two. */
 #define PREFETCH_DISTANCE 16
 
@@ -41,7 +42,7 @@ static size_t cell_index(const struct block *block, uintptr_t address) {
 
 /* The block of the cell that `address` is in, or null if that is not in a block of cells. */
 static struct block *find_block(const void *address) {
-    return (uintptr_t)address - region.base < region.size && block_at(address)->header ? block_at(address) : NULL;
+    return (uintptr_t)address - region.base < region.used && block_at(address)->header ? block_at(address) : NULL;
 }
 
 static int is_marked(const void *cell) {
@@ -60,7 +61,7 @@ static __attribute__((noinline)) struct span *push_large_cell(const struct block
 
 /* Marks all that the pushed spans lead to. */
 static __attribute__((noinline, no_sanitize_address)) void trace(void) {
-    const uintptr_t base = region.base, size = region.size;
+    const uintptr_t base = region.base, size = region.used;
     const struct block *const directory = region.directory;
     struct span *top = marking.top;
     size_t marked = 0;
@@ -122,10 +123,8 @@ static void trace_from(const void *start, size_t size) {
 /* ---- Cards ---- */
 
 /* Pushes the old cells on a card. Young ones are scanned only if they prove to be alive. */
-static void push_card(uintptr_t card) {
-    const struct block *block = block_at((void *)card);
+static void push_card(const struct block *block, uintptr_t card) {
     hdr *header = block->header;
-    if (!header || !block->holds_pointers || GC_block_empty(header)) return;
     uintptr_t end = card + CARD_SIZE;
     if (block->cell_size == LARGE_CELL) {
         uintptr_t cell_end = (uintptr_t)header->hb_block + header->hb_sz;
@@ -142,22 +141,45 @@ static void push_card(uintptr_t card) {
     }
 }
 
+static void push_dirty_cards(const _Bool *flags, size_t offset) {
+    const struct block *block = &region.directory[offset / HBLKSIZE];
+    if (!block->header || !block->holds_pointers || GC_block_empty(block->header)) return;
+    for (size_t group = 0; group < CARDS_PER_BLOCK; group += sizeof(uint64_t)) {
+        uint64_t dirty;
+        memcpy(&dirty, flags + group, sizeof dirty);
+        if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) dirty = __builtin_bswap64(dirty);
+        for (; dirty; dirty &= dirty - 1)
+            push_card(block, region.base + offset + (group + (unsigned)__builtin_ctzll(dirty) / 8) * CARD_SIZE);
+    }
+}
+
+static int any_dirty(const _Bool *flags) {
+    typedef uint64_t sixteen_flags __attribute__((vector_size(16), aligned(1)));
+    sixteen_flags any = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < CARDS_PER_BLOCK; i += sizeof any) any |= *(const sixteen_flags *)(flags + i);
+    return any[0] || any[1];
+}
+
 /* Clears the cards, and if `wanted` pushes what is on the dirty ones. Beyond 4 GiB, several cards share each flag. */
 static void take_cards(int wanted) {
-    enum { GROUP = 8 };
-    size_t count = region.size / CARD_SIZE < sizeof lam_cards ? region.size / CARD_SIZE : sizeof lam_cards;
-    for (size_t first = 0; first < count; first += GROUP * sizeof(uint64_t)) {
-        uint64_t words[GROUP], any = 0;
-        memcpy(words, &lam_cards[first], sizeof words);
-        for (size_t i = 0; i < GROUP; i++) any |= words[i];
-        if (!any) continue;
-        for (size_t card = first; wanted && card < first + sizeof words; card++)
-            for (size_t at = card * CARD_SIZE; lam_cards[card] && at < region.size; at += sizeof lam_cards * CARD_SIZE)
-                push_card(region.base + at);
-        memset(&lam_cards[first], 0, sizeof words);
+    size_t period = sizeof lam_cards * CARD_SIZE, end = region.used < period ? region.used : period;
+    for (size_t offset = 0; offset < end; offset += HBLKSIZE) {
+        _Bool *flags = &lam_cards[offset / CARD_SIZE];
+        if (!any_dirty(flags)) continue;
+        for (size_t alias = offset; wanted && alias < region.used; alias += period) push_dirty_cards(flags, alias);
+        memset(flags, 0, CARDS_PER_BLOCK);
     }
     /* Flags are read many times faster than words are traced. */
-    marking.scanned += count / 16;
+    marking.scanned += end / CARD_SIZE / 4;
+}
+
+/* A cell that is still being built becomes old if a collection finds it, and its builder then has a pointer into it.
+   So with the cards of all such cells dirtied here, building needs no `lam_touch`. */
+static __attribute__((no_sanitize_address)) void touch_cells_in_hand(const char *stack_top, size_t stack_size) {
+    const uintptr_t base = region.base, used = region.used, *end = (const uintptr_t *)(stack_top + stack_size);
+    for (const uintptr_t *at = (const uintptr_t *)stack_top; at < end; at++)
+        if (*at - base < used) lam_touch((void *)*at);
 }
 
 void lam_touch_range(const void *start, size_t size) {

@@ -25,6 +25,8 @@ static struct {
     uintptr_t base;
     /* As offsets: the first byte, the end so far, and the furthest that the end may go. */
     size_t start, size, most;
+    /* The offset past which no block has ever held cells. */
+    size_t used;
     struct block *directory;
     /* The bytes of blocks that are `written`. */
     size_t written;
@@ -57,8 +59,11 @@ static void *region_take(size_t size) {
 }
 
 static void note_written(struct block *block) {
-    region.written += block->written ? 0 : HBLKSIZE;
+    if (block->written) return;
     block->written = 1;
+    region.written += HBLKSIZE;
+    size_t end = (size_t)(block + 1 - region.directory) * HBLKSIZE;
+    if (end > region.used) region.used = end;
 }
 
 /* Gives the system back each whole huge page in a free stretch of the heap. */
