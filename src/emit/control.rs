@@ -3,6 +3,7 @@
 use super::body::Body;
 use super::c::{self, call, word};
 use super::calls::Passing;
+use super::numbers;
 use super::operands::Traits;
 use crate::ir::{Atom, Block, Case, Effect, Expr, Label, LocalId, Op, Stmt, Storage, diverges};
 use crate::types::Type;
@@ -246,7 +247,12 @@ impl Body<'_, '_> {
         let union = atom.as_local().and_then(|local| self.selectors.get(&local));
         let constructors = union.map_or(&[][..], |&union| self.unit.types.constructors(union));
         let mut remaining: Vec<_> = constructors.iter().map(|constructor| Some(constructor.name.as_str())).collect();
-        let subject = self.subject(atom);
+        let mut subject = self.subject(atom);
+        // C may find a constant here: one whose type is too narrow for a case, or for which clang misses a default.
+        let may_be_constant = constructors.is_empty() && !numbers::is_variable(&subject);
+        if may_be_constant && self.type_of(atom).as_int().is_some_and(|kind| kind.is_signed() && kind.bits() == 64) {
+            subject = subject.cast("ptroff");
+        }
         self.targets.push(Target::Switch);
         let mut written = Vec::new();
         for (values, block) in cases.iter().map(|case| (&case.values[..], &case.body)).chain([(&[][..], default)]) {
@@ -267,7 +273,7 @@ impl Body<'_, '_> {
                 body,
             });
         }
-        written.truncate(cases.len() + usize::from(!default.is_empty()));
+        written.truncate(cases.len() + usize::from(!default.is_empty() || may_be_constant));
         self.targets.pop();
         self.out.push(c::Stmt::Switch(subject, written));
     }

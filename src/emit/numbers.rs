@@ -102,7 +102,7 @@ fn is_opaque(operand: &c::Expr) -> bool {
 }
 
 /// Whether an expression surely has its declared C type, where a small literal has only `int`.
-fn is_variable(expr: &c::Expr) -> bool {
+pub fn is_variable(expr: &c::Expr) -> bool {
     matches!(expr, c::Expr::Word(word) if !word.starts_with(|c: char| c.is_ascii_digit()))
 }
 

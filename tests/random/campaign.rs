@@ -10,13 +10,15 @@ use std::time::Instant;
 
 use crate::harness::{Build, Fault};
 use crate::program::evaluate::evaluate;
-use crate::program::generate;
+use crate::program::generate_sized;
 use crate::program::tree::Program;
 use crate::shrink::shrink;
 
 pub struct Campaign {
     pub seeds: Range<u64>,
     pub builds: Vec<Build>,
+    /// The size of each program.
+    pub scenarios: usize,
     /// Programs to an executable.
     pub batch: usize,
     pub jobs: usize,
@@ -48,6 +50,7 @@ impl Campaign {
         Self {
             seeds,
             builds: vec![build(false), build(true)],
+            scenarios: 3,
             batch: 20,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             most_failures: 1,
@@ -73,6 +76,7 @@ impl Campaign {
         }
         Self {
             builds,
+            scenarios: setting("LAM_SCENARIOS", 1),
             batch: setting("LAM_BATCH", 40),
             jobs: setting("LAM_JOBS", plain.jobs),
             most_failures: setting("LAM_FAILURES", 3),
@@ -105,7 +109,7 @@ impl Campaign {
 
     /// The reports for the first build that goes wrong.
     fn batch_failures(&self, seeds: Range<u64>) -> Vec<String> {
-        let programs: Vec<_> = seeds.clone().map(generate).collect();
+        let programs: Vec<_> = seeds.clone().map(|seed| generate_sized(seed, self.scenarios)).collect();
         let batch: Vec<_> = seeds.zip(&programs).collect();
         let mut reports = self.builds.iter().map(|build| self.failures(build, &batch, &mut HashSet::new()));
         reports.find(|reports| !reports.is_empty()).unwrap_or_default()

@@ -7,4 +7,4 @@ pub mod print;
 pub mod tree;
 pub mod types;
 
-pub use generate::generate;
+pub use generate::{generate, generate_sized};

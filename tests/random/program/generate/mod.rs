@@ -19,12 +19,17 @@ use super::types::{Declarations, EXN, INT, Type};
 use random::Random;
 use recursion::Recursion;
 
-/// Roughly how many expressions and statements a program has.
-const SIZE: isize = 130;
+/// Roughly how many expressions and statements a scenario may have.
+const ALLOWANCE: isize = 35;
 /// A global that holds 0, which no compiler can know.
 const ZERO: &str = "zero0";
 
+/// A program of about a hundred lines.
 pub fn generate(seed: u64) -> Program {
+    generate_sized(seed, 6)
+}
+
+pub fn generate_sized(seed: u64, scenarios: usize) -> Program {
     let mut generator = Generator {
         random: Random(Random(seed).bits()),
         program: Program {
@@ -39,11 +44,11 @@ pub fn generate(seed: u64) -> Program {
         scope: Scope::default(),
         focus: String::new(),
         names: 0,
-        budget: SIZE,
+        budget: ALLOWANCE / 2,
         reached: 0,
     };
     generator.declarations();
-    generator.main();
+    generator.main(scenarios);
     generator.program
 }
 
@@ -125,18 +130,28 @@ impl Generator {
         kept
     }
 
-    fn main(&mut self) {
+    fn main(&mut self, scenarios: usize) {
         self.leave_locals();
-        self.budget = self.budget.max(SIZE / 2);
-        for _ in 0..40 {
-            if self.budget > 0 {
-                self.extend_main(Self::scenario);
+        self.extend_main(|this| (0..scenarios.min(2)).map(|_| this.declaration(1)).collect());
+        for _ in 0..scenarios {
+            // A kind of scenario gets several tries, or those that are hard to get right would be rare.
+            let scenario = self.scenario();
+            for _ in 0..8 {
+                let grown = self.extend_main(|this| {
+                    let mut block = vec![];
+                    scenario(this, &mut block);
+                    block
+                });
+                if grown {
+                    break;
+                }
             }
         }
         let mut variables = self.scope.variables[1..].to_vec();
         self.random.shuffle(&mut variables);
         // Some go unseen, since a value that is used again at the end can never be rebuilt in place.
-        for known in variables.iter().filter(|known| !matches!(known.ty, Type::Function(..))).take(5) {
+        for known in variables.iter().filter(|known| !matches!(known.ty, Type::Function(..))).take(scenarios.min(4) + 1)
+        {
             self.extend_main(|_| vec![Stmt::print(Expr::name(&known.name, &known.ty))]);
         }
         if self.random.chance(10) {
@@ -149,25 +164,25 @@ impl Generator {
         }
     }
 
-    fn extend_main(&mut self, make: impl FnOnce(&mut Self) -> Block) {
+    fn extend_main(&mut self, make: impl FnOnce(&mut Self) -> Block) -> bool {
+        self.budget = ALLOWANCE;
         self.attempt(|this| {
-            let budget = this.budget;
             let statements = make(this);
-            let spent = usize::try_from(budget - this.budget).unwrap_or(0);
+            let spent = usize::try_from(ALLOWANCE - this.budget).unwrap_or(0);
             this.program.main.extend(statements);
             for _ in 0..3 {
                 match evaluate(&this.program) {
                     // Code that is compiled and never run costs time, and shows little.
                     Ok(Outcome { uncaught: None, reached, .. }) => {
                         let gained = reached.saturating_sub(std::mem::replace(&mut this.reached, reached));
-                        return gained >= spent && (spent < 10 || this.budget > -25);
+                        return gained >= spent.max(1) && this.budget > -25;
                     }
                     Ok(Outcome { uncaught: Some(uncaught), .. }) if this.random.chance(70) => this.catch(&uncaught),
                     _ => break,
                 }
             }
             false
-        });
+        })
     }
 
     /// Puts a `try` round the statement of `main` that raised, unless later ones need what it declares.

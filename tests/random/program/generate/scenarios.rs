@@ -4,11 +4,11 @@ use super::super::tree::{Block, Body, Expr, Function, Header, Kind, Pattern, Stm
 use super::super::types::{Form, INT, Instance, Type};
 use super::Generator;
 
-type Scenario = fn(&mut Generator, &mut Block);
+pub type Scenario = fn(&mut Generator, &mut Block);
 
 const SCENARIOS: [(usize, Scenario); 15] = [
-    (14, |this, block| block.push(this.declaration(2))),
-    (18, |this, block| block.extend(this.statement(2))),
+    (6, |this, block| block.push(this.declaration(3))),
+    (14, |this, block| block.extend(this.statements(2))),
     (4, |this, block| block.push(this.try_statement(1))),
     (4, |this, block| block.push(this.switch_statement(1))),
     (6, Generator::numbers),
@@ -30,13 +30,8 @@ pub fn thunk(value: Expr) -> Expr {
 }
 
 impl Generator {
-    pub fn scenario(&mut self) -> Block {
-        let mut block = vec![];
-        // `main` starts with some variables for the rest to use.
-        let scenario =
-            if self.program.main.len() < 2 { Some(SCENARIOS[0].1) } else { self.random.weighted(&SCENARIOS) };
-        scenario.expect("a weight is positive")(self, &mut block);
-        block
+    pub fn scenario(&mut self) -> Scenario {
+        self.random.weighted(&SCENARIOS).expect("a weight is positive")
     }
 
     fn numbers(&mut self, block: &mut Block) {
