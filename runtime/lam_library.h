@@ -23,14 +23,17 @@ static inline void lam_copy_bytes(char *to, const char *from, size_t count) {
     }
 }
 
+/* For filling `to` from left to right: it may also overwrite what follows. */
 void lam_bytes_put(struct string *to, ptroff at, struct string *from);
 /* The two ranges may overlap. */
 void lam_bytes_move(struct string *from, ptroff start, struct string *to, ptroff at, ptroff count);
 /* Moves the text into `to`. */
 void lam_bytes_put_text(struct string *to, ptroff at);
+/* A buffer of at least `needed` bytes that starts with the same `used` ones. */
+struct string *lam_bytes_grow(struct string *buffer, ptroff used, ptroff needed);
+struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end);
+/* Like a copy, but a part that is most of `s` shares its bytes, which then may not change. */
 struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end);
-/* Cuts a string that nothing else has seen. */
-struct string *lam_bytes_shorten(struct string *s, ptroff length);
 ptroff lam_bytes_match(struct string *s, ptroff at, struct string *part);
 /* Both give an index, or -1, in linear time. */
 ptroff lam_bytes_find_byte(struct string *s, unsigned char c, ptroff start, ptroff end);
@@ -48,10 +51,18 @@ LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
 
 /* ---- Numbers (library_number.c) ---- */
 
+/* The value of 1 to 18 decimal digits; -1 if the range holds anything else. */
+ptroff lam_digits_parse(struct string *s, ptroff start, ptroff end);
 /* The nearest double to a decimal number; NaN if the range holds anything else. */
 double lam_float_parse(struct string *s, ptroff start, ptroff end);
 void lam_text_fixed(double x, ptroff digits);
 void lam_text_scientific(double x, ptroff digits);
+
+/* Gives `n`, but the C compiler cannot tell, and so cannot turn arithmetic on a comparison back into a branch. */
+LAM_INLINE ptroff lam_conceal(ptroff n) {
+    __asm__("" : "+r"(n));
+    return n;
+}
 
 LAM_INLINE ptroff lam_count_ones(ptroff n) { return __builtin_popcountll((uint64_t)n); }
 LAM_INLINE ptroff lam_leading_zeros(ptroff n) { return n ? __builtin_clzll((uint64_t)n) : 64; }

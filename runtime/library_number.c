@@ -1,4 +1,4 @@
-/* Reading decimal floats, and writing them with a given number of digits. Both are exact: the usual cases fit in 128-bit
+/* Reading decimal numbers, and writing floats with a given number of digits. Both are exact: the usual cases fit in 128-bit
    integers, and the C library does the rest. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +17,7 @@
 #define HUGE_EXPONENT ((int64_t)1 << 40)
 /* Room for a sign, the whole part of any double, a point and a NUL. */
 #define WIDEST_WHOLE_PART 320
+#define EACH_BYTE UINT64_C(0x0101010101010101)
 
 static const uint64_t fives[MOST_FIVES + 1] = {
     1, 5, 25, 125, 625, 3125, 15625, 78125, 390625, 1953125, 9765625, 48828125, 244140625, 1220703125, 6103515625,
@@ -32,6 +33,35 @@ static double power_of_two(int exponent) {
 /* ---- Reading ---- */
 
 static int is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/* The value of up to eight digits, one in each byte of `word` with the first lowest, or -1. */
+static int64_t eight_digits(uint64_t word) {
+    if ((word | (word + 6 * EACH_BYTE)) & 0xf0 * EACH_BYTE) return -1;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return (uint32_t)(word * 10000 + (word >> 32));
+}
+
+static uint64_t load_digits(const char *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word) ^ '0' * EACH_BYTE;
+}
+
+ptroff lam_digits_parse(struct string *s, ptroff start, ptroff end) {
+    if (end - start > 8 && end - start <= 16) {
+        /* The two loads overlap, and the shift drops from the first what the second has. */
+        int64_t high = eight_digits(load_digits(s->data + start) << 8 * (16 - (end - start)));
+        int64_t low = eight_digits(load_digits(s->data + end - 8));
+        return (high | low) < 0 ? -1 : high * 100000000 + low;
+    }
+    ptroff n = 0;
+    for (; start < end; start++) {
+        if (!is_digit(s->data[start])) return -1;
+        n = n * 10 + (s->data[start] - '0');
+    }
+    return n;
+}
 
 /* The nearest double to `digits` times ten to the `exponent`, which is within MOST_FIVES of zero. */
 static double scale(uint64_t digits, int exponent) {
@@ -114,19 +144,19 @@ static void write_with_printf(const char *format, double x, ptroff digits) {
 
 /* Writes `n` with a point before its last `digits` digits. */
 static void write_scaled(int negative, uint64_t n, ptroff digits) {
-    char text[MOST_FIVES + 8], *end = text + sizeof text, *at = end;
-    for (ptroff i = 0; i < digits; i++, n /= 10) *--at = (char)('0' + n % 10);
-    if (digits) *--at = '.';
-    do *--at = (char)('0' + n % 10);
-    while (n /= 10);
-    if (negative) *--at = '-';
-    lam_text_bytes(at, (size_t)(end - at));
+    uint64_t one = fives[digits] << digits;
+    if (negative) lam_text_char('-');
+    lam_text_unsigned(n / one);
+    if (!digits) return;
+    /* The leading 1 keeps the fraction's zeros, and then makes way for the point. */
+    lam_text_unsigned(one + n % one);
+    lam_text.next[-digits - 1] = '.';
 }
 
 void lam_text_fixed(double x, ptroff digits) {
     uint64_t bits = lam_float_to_bits(x), leading_one = (uint64_t)1 << FRACTION_BITS;
     ptroff shift = EXPONENT_BIAS + FRACTION_BITS - (ptroff)(bits << 1 >> (FRACTION_BITS + 1)) - digits;
-    if (digits <= MOST_FIVES && shift > 0) {
+    if (digits < MOST_DIGITS && shift > 0) {
         /* Zero and subnormal numbers have no leading one, but are shifted away whole. */
         lam_u128 exact = (lam_u128)((bits & (leading_one - 1)) | leading_one) * fives[digits];
         if (shift > 127) shift = 127;

@@ -4,13 +4,21 @@
 
 #include "lam_library.h"
 
-/* Up to this many bytes, a plain loop finds a byte sooner than a call does. */
-#define SHORT_SEARCH 8
+/* Copying this many bytes, wanted or not, is quicker than choosing a way to copy fewer. */
+#define CHUNK 16
+/* No system has smaller pages. */
+#define PAGE_SIZE_AT_LEAST 4096
+/* A shorter part costs as little to copy as to share. */
+#define SHORTEST_SHARED 64
+#define SMALLEST_BUFFER 47
 /* How often a part's first byte may mislead before a search changes to one that is linear whatever the text. */
 #define MOST_FALSE_STARTS 8
 
-void lam_bytes_put(struct string *to, ptroff at, struct string *from) {
-    lam_copy_bytes(to->data + at, from->data, (size_t)from->len);
+/* A read past a string's end is harmless while it stays in the same page. */
+__attribute__((no_sanitize_address)) void lam_bytes_put(struct string *to, ptroff at, struct string *from) {
+    int is_within_page = (uintptr_t)from->data % PAGE_SIZE_AT_LEAST <= PAGE_SIZE_AT_LEAST - CHUNK;
+    if ((size_t)from->len - 1 < CHUNK && at + CHUNK <= to->len && is_within_page) memmove(to->data + at, from->data, CHUNK);
+    else lam_bytes_move(from, 0, to, at, from->len);
 }
 
 void lam_bytes_move(struct string *from, ptroff start, struct string *to, ptroff at, ptroff count) {
@@ -22,19 +30,41 @@ void lam_bytes_put_text(struct string *to, ptroff at) {
     lam_text_discard();
 }
 
-struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end) {
-    struct string *part = lam_new_string(end - start);
-    lam_copy_bytes(part->data, s->data + start, (size_t)(end - start));
+struct string *lam_bytes_grow(struct string *buffer, ptroff used, ptroff needed) {
+    ptroff length = buffer->len > INT32_MAX / 2 ? INT32_MAX : buffer->len ? 2 * buffer->len : SMALLEST_BUFFER;
+    struct string *larger = lam_new_string(length < needed ? needed : length);
+    lam_bytes_move(buffer, 0, larger, 0, used);
+    return larger;
+}
+
+/* A new string's cell ends on a granule, so one of fewer than `room` bytes takes that many. */
+LAM_INLINE struct string *copy_short(const char *bytes, ptroff length, ptroff room) {
+    struct string *part = lam_new_string(room - 1);
+    part->len = (int)length;
+    memcpy(part + 1, bytes, (size_t)room);
     return part;
 }
 
-struct string *lam_bytes_shorten(struct string *s, ptroff length) {
-    s->len = (int)length;
-    return s;
+struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end) {
+    ptroff length = end - start;
+    if (start + 2 * CHUNK <= s->len) {
+        if (length < CHUNK) return copy_short(s->data + start, length, CHUNK);
+        if (length < 2 * CHUNK) return copy_short(s->data + start, length, 2 * CHUNK);
+    }
+    struct string *part = lam_new_string(length);
+    lam_copy_bytes(part->data, s->data + start, (size_t)length);
+    return part;
+}
+
+struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end) {
+    if (end - start < SHORTEST_SHARED || end - start < s->len / 2) return lam_bytes_copy(s, start, end);
+    struct string *part = lam_new(sizeof *part);
+    *part = (struct string){(int)(end - start), s->data + start};
+    return part;
 }
 
 struct string *lam_bytes_line(struct string *s, ptroff start, ptroff end) {
-    return lam_bytes_slice(s, start, end - (end > start && s->data[end - 1] == '\r'));
+    return lam_bytes_copy(s, start, end - (end > start && s->data[end - 1] == '\r'));
 }
 
 ptroff lam_bytes_match(struct string *s, ptroff at, struct string *part) {
@@ -42,21 +72,18 @@ ptroff lam_bytes_match(struct string *s, ptroff at, struct string *part) {
 }
 
 ptroff lam_bytes_find_byte(struct string *s, unsigned char c, ptroff start, ptroff end) {
-    if (end - start <= SHORT_SEARCH) {
-        for (; start < end; start++)
-            if ((unsigned char)s->data[start] == c) return start;
-        return -1;
-    }
+    if (start >= end) return -1;
     const char *found = memchr(s->data + start, c, (size_t)(end - start));
     return found ? found - s->data : -1;
 }
 
 ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start) {
     ptroff length = part->len;
+    if (length == 1) return lam_bytes_find_byte(s, (unsigned char)part->data[0], start, s->len);
     if (!length) return start;
     for (int tries = 0; tries < MOST_FALSE_STARTS; tries++, start++) {
         start = lam_bytes_find_byte(s, (unsigned char)part->data[0], start, s->len - length + 1);
-        if (start < 0 || length == 1 || !memcmp(s->data + start, part->data, (size_t)length)) return start;
+        if (start < 0 || !memcmp(s->data + start, part->data, (size_t)length)) return start;
     }
     const char *found = memmem(s->data + start, (size_t)(s->len - start), part->data, (size_t)length);
     return found ? found - s->data : -1;
