@@ -1,11 +1,9 @@
 //! Where source text comes from: the disk, or memory.
 
+use crate::source::LARGEST_FILE;
 use std::collections::HashMap;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-
-/// The size of the largest source file.
-const LARGEST_SOURCE: u64 = 64 << 20;
 
 /// The files that a program may import.
 pub trait Files {
@@ -25,11 +23,10 @@ pub struct Disk;
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let file = std::fs::File::open(path)?;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(LARGEST_SOURCE) as usize + 1);
-        file.take(LARGEST_SOURCE + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > LARGEST_SOURCE {
-            return Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_SOURCE >> 20)));
-        }
+        // One byte past the limit is enough to have the file refused.
+        let most = LARGEST_FILE as u64 + 1;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+        file.take(most).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

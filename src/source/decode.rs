@@ -6,7 +6,7 @@ use super::{FileId, Sources, Span};
 use crate::diagnostic::Diagnostic;
 
 /// The size of the largest source file, in bytes.
-const LARGEST_FILE: usize = 256 << 20;
+pub const LARGEST_FILE: usize = 256 << 20;
 
 /// Adds a file to `sources`. If it is not UTF-8, the error says where, and the text that was added is only a likeness.
 pub fn decode(sources: &mut Sources, path: PathBuf, bytes: Vec<u8>) -> (FileId, Option<Diagnostic>) {

@@ -4,7 +4,7 @@ mod decode;
 
 use std::path::PathBuf;
 
-pub use decode::decode;
+pub use decode::{LARGEST_FILE, decode};
 
 /// An interned identifier: `Copy`, and compared by address.
 pub type Name = ustr::Ustr;
