@@ -121,7 +121,8 @@ LAM_FROM_LIBM(tanh, double);
 
 /* Reads `errno`. */
 ptroff lam_last_error(void);
-struct string *lam_error_text(ptroff error);
+/* The subject, a colon and the system's reason. */
+struct string *lam_error_text(struct string *subject, ptroff error);
 
 ptroff lam_file_open(const char *path);
 /* Gives the number of bytes read, which is 0 at the end. */

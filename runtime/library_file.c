@@ -14,7 +14,13 @@
 
 ptroff lam_last_error(void) { return errno; }
 
-struct string *lam_error_text(ptroff error) { return lam_string_from_c(strerror((int)error)); }
+struct string *lam_error_text(struct string *subject, ptroff error) {
+    const char *reason = strerror((int)error);
+    lam_text_string(subject);
+    lam_text_bytes(": ", 2);
+    lam_text_bytes(reason, strlen(reason));
+    return lam_text_take();
+}
 
 /* ---- Reading ---- */
 
