@@ -2,6 +2,11 @@
 #ifndef LAM_GENERATED_H
 #define LAM_GENERATED_H
 
+/* At -O2 gcc vectorises only loops whose count it knows. Before version 12 this pragma would undo other options. */
+#if defined(__OPTIMIZE__) && !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC optimize("vect-cost-model=dynamic")
+#endif
+
 #include "lam.h"
 #include "lam_library.h"
 #include "lam_ops.h"
@@ -38,6 +43,7 @@
 #define LAM_HUGE __attribute__((optimize("O0"), noinline))
 #endif
 #define LAM_NOINLINE __attribute__((noinline))
+#define LAM_COLD __attribute__((noinline, cold))
 /* Shared between the units of one program. */
 #define LAM_SHARED extern __attribute__((visibility("hidden")))
 /* An export has its name only for the linker, where it cannot clash with anything that C declares. */

@@ -72,8 +72,8 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     }
     let params = body.params(&convention.params);
     if matches!(function.linkage, Linkage::Export(_)) && body.unit.context.options.entry == Entry::Library {
-        let start = body.unit.library_starter();
-        body.out.push(start);
+        let start = body.unit.library_starter(id, &params);
+        body.out.insert(usize::from(matches!(body.out.first(), Some(c::Stmt::Line(_)))), start);
     }
     body.statements(&function.body);
     body.out.pop_if(|last| *last == c::Stmt::Return(None));
@@ -85,7 +85,11 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
         _ => "",
     };
     let declarator = c::declaration(&unit.result_type(convention.result), &unit.context.function_names[id.index()]);
-    let heading = format!("{attribute}{}{declarator}{}", unit.storage_classes(id)[1], c::parameter_list(params));
+    let heading = format!(
+        "{attribute}{}{declarator}{}",
+        unit.storage_classes(id)[1],
+        c::parameter_list(params.iter().map(|(ty, name)| c::declaration(ty, name)))
+    );
     let text = format!("{}{}\n", description(unit, function), print::function(&heading, &out));
     unit.sections.functions += &text;
 }
@@ -161,8 +165,8 @@ impl Body<'_, '_> {
             && (self.reads[param.index()] > 0 || local.mutable || !self.unit.context.options.optimise)
     }
 
-    /// Gives the C parameters, and writes what turns them into the function's own.
-    fn params(&mut self, passed: &[(Type, Passing)]) -> Vec<String> {
+    /// Gives the types and names of the C parameters, and writes what turns them into the function's own.
+    fn params(&mut self, passed: &[(Type, Passing)]) -> Vec<(String, String)> {
         let (mut params, mut passed) = (&self.function.params[..], passed);
         let mut declarations = Vec::new();
         if let Linkage::Closure { captures, .. } = self.function.linkage {
@@ -178,7 +182,7 @@ impl Body<'_, '_> {
                 None if !arrives_as_it_is => self.temporary_name(),
                 _ => self.name(param),
             };
-            declarations.push(c::declaration(&c_type, &name));
+            declarations.push((c_type, name.clone()));
             if !arrives_as_it_is && self.is_needed(param) {
                 let value = self.unit.receive(word(&name), (local.ty, passing));
                 self.declare(param, value);
@@ -189,7 +193,7 @@ impl Body<'_, '_> {
         declarations
     }
 
-    fn unpack_captures(&mut self, captures: &[LocalId]) -> String {
+    fn unpack_captures(&mut self, captures: &[LocalId]) -> (String, String) {
         let closure = self.fresh_name("closure");
         let needed: Vec<_> =
             captures.iter().zip(self.unit.captures(self.id)).filter(|(it, _)| self.is_needed(**it)).collect();
@@ -200,6 +204,6 @@ impl Body<'_, '_> {
             self.out.push(c::Stmt::Declare(format!("{cell_type} *{cell}"), Some(word(&closure))));
             needed.into_iter().for_each(|(&capture, (member, _))| self.declare(capture, word(&cell).arrow(&member)));
         }
-        format!("void *{closure}")
+        ("void *".into(), closure)
     }
 }

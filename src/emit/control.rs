@@ -5,7 +5,7 @@ use super::c::{self, call, word};
 use super::calls::Passing;
 use super::numbers;
 use super::operands::Traits;
-use crate::ir::{Atom, Block, Case, Effect, Expr, Label, LocalId, Op, Stmt, Storage, diverges};
+use crate::ir::{Atom, Block, Case, Effect, Expr, Label, LocalId, Op, Stmt, Storage, diverges, each_stmt};
 use crate::types::Type;
 
 /// Past this depth an `if` is written flat, since C compilers limit nesting.
@@ -39,11 +39,18 @@ impl Body<'_, '_> {
         let mut rest = block;
         while let Some((statement, after)) = rest.split_first() {
             rest = after;
-            match (statement, after) {
-                (&Stmt::Let(result, ref blank), [Stmt::If(condition, then, otherwise), after @ ..])
-                    if self.is_result_of(result, blank, [then, otherwise]) =>
+            let Stmt::Let(result, blank @ Expr { op: Op::Copy, .. }) = statement else {
+                self.statement(statement);
+                continue;
+            };
+            let is_aside = |it: &&Stmt| matches!(it, Stmt::Let(_, expr) if expr.op != Op::Copy && !expr.args.contains(&(*result).into()));
+            let (between, next) = after.split_at(after.iter().take_while(is_aside).count());
+            match next {
+                [Stmt::If(condition, then, otherwise), after @ ..]
+                    if *condition != (*result).into() && self.is_result_of(*result, blank, [then, otherwise]) =>
                 {
-                    self.choice(result, blank, *condition, [then, otherwise]);
+                    between.iter().for_each(|statement| self.statement(statement));
+                    self.choice(*result, blank, *condition, [then, otherwise]);
                     rest = after;
                 }
                 _ => self.statement(statement),
@@ -164,13 +171,14 @@ impl Body<'_, '_> {
     }
 
     fn assigned_only_in(&self, local: LocalId, ways: [&Block; 2]) -> bool {
-        let mut count = 0;
+        let (mut count, mut is_read) = (0, false);
         for way in ways {
-            crate::ir::each_stmt(way, &mut |it| {
-                count += u32::from(matches!(it, Stmt::Assign(target, _) if *target == local))
+            each_stmt(way, &mut |statement| {
+                count += u32::from(statement.target() == Some(local));
+                is_read |= statement.atoms().contains(&local.into());
             });
         }
-        count == self.assignments[local.index()]
+        !is_read && count == self.assignments[local.index()]
     }
 
     /// Writes such an `If` as `?:`, `&&` or `||`, where its ways are single expressions.

@@ -20,7 +20,10 @@ pub fn is_copied(function: &Function) -> bool {
 pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Options) -> Vec<Vec<FunctionId>> {
     let size = |id: &FunctionId| program.functions[*id].size();
     // A library finds its own frames, for backtraces, through a static variable.
-    if !options.split || options.entry == Entry::Library || functions.iter().map(size).sum::<usize>() < SMALLEST_SPLIT_PROGRAM {
+    if !options.split
+        || options.entry == Entry::Library
+        || functions.iter().map(size).sum::<usize>() < SMALLEST_SPLIT_PROGRAM
+    {
         return vec![functions];
     }
     let (mut groups, mut filled) = (vec![Vec::new()], 0);

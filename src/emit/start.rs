@@ -5,11 +5,11 @@ use super::c::{self, call, word};
 use super::unit::Unit;
 use super::{names, print};
 use crate::generate::Entry;
-use crate::ir::GlobalId;
+use crate::ir::{FunctionId, GlobalId};
 
 impl Unit<'_> {
     fn own_name(&self, name: &str) -> String {
-        // Nothing else begins so, and a library's are its own since they are hidden or static.
+        // No other name begins so.
         format!("lam_program_{name}")
     }
 
@@ -20,18 +20,23 @@ impl Unit<'_> {
         name
     }
 
-    /// The statement with which a library's exported function begins.
-    pub fn library_starter(&mut self) -> c::Stmt {
+    /// The statement with which a library's exported function begins. The first call goes by way of a function that
+    /// starts the library and calls again, so that later calls need save nothing.
+    pub fn library_starter(&mut self, export: FunctionId, params: &[(String, String)]) -> c::Stmt {
         let (has_started, start) = (self.own_name("has_started"), self.own_name("start_library"));
-        let declarations = format!("{0}int {has_started};\n{0}void {start}(void);\n", self.shared());
-        if !self.sections.prototypes.contains(&declarations) {
-            self.sections.prototypes += &declarations;
-        }
-        c::Stmt::If(
-            call("lam_unlikely", [word(has_started).negated()]),
-            vec![c::Stmt::Expr(call(&start, []))],
-            Vec::new(),
-        )
+        let (result, first_call) = (
+            self.result_type(self.convention(export).result),
+            self.fresh(&format!("{}_first", self.unprefixed(export))),
+        );
+        let finish = |callee: c::Expr| match callee.call(params.iter().map(|(_, name)| word(name))) {
+            call if result == "void" => vec![c::Stmt::Expr(call), c::Stmt::Return(None)],
+            call => vec![c::Stmt::Return(Some(call))],
+        };
+        let declarations = c::parameter_list(params.iter().map(|(ty, name)| c::declaration(ty, name)));
+        let heading = format!("LAM_COLD static {}{declarations}", c::declaration(&result, &first_call));
+        let body = [vec![c::Stmt::Expr(call(&start, []))], finish(self.function(export))].concat();
+        self.sections.functions += &(print::function(&heading, &body) + "\n");
+        c::Stmt::If(word(has_started).negated(), finish(word(first_call)), Vec::new())
     }
 
     pub fn define_shared(&mut self, others: &[Unit<'_>]) {
@@ -54,16 +59,15 @@ impl Unit<'_> {
         let start = self.function(self.program.start);
         let text = match self.context.options.entry {
             Entry::Library => {
-                self.library_starter();
                 let has_started = self.own_name("has_started");
+                let heading = format!("static void {}(void)", self.own_name("start_library"));
+                self.sections.prototypes += &format!("static int {has_started};\n__attribute__((unused)) {heading};\n");
                 let body = [
                     word(&has_started).assign(word(1)),
                     c::Stmt::Expr(call("lam_start_library", [description])),
                     c::Stmt::Expr(start.call([])),
                 ];
-                let heading =
-                    format!("__attribute__((unused)) {}void {}(void)", self.owned(), self.own_name("start_library"));
-                format!("{}int {has_started};\n\n{}", self.owned(), print::function(&heading, &body))
+                print::function(&heading, &body)
             }
             Entry::Main | Entry::Tests => {
                 let run = call("lam_run", [description, start, word("lam_count"), word("lam_arguments")]);

@@ -1,6 +1,6 @@
 //! Builds a function statement by statement.
 
-use super::{Atom, Block, Expr, Function, FunctionId, Label, Local, LocalId, Op, Origin, Stmt, diverges};
+use super::{Atom, Block, Expr, Function, FunctionId, Label, Local, LocalId, Op, Origin, Program, Stmt, diverges};
 use crate::source::Name;
 use crate::types::Type;
 
@@ -48,6 +48,12 @@ impl Builder {
         let local = self.function.add_local(local);
         self.push(Stmt::Let(local, value.into()));
         local
+    }
+
+    /// Declares a temporary that holds an operation's value.
+    pub fn compute(&mut self, program: &Program<'_>, op: Op, args: impl IntoIterator<Item = Atom>) -> Atom {
+        let expr = Expr::new(op, args);
+        self.declare(Local::new(None, program.expr_type(&self.function.locals, &expr)), expr).into()
     }
 
     /// Declares a mutable temporary that will be assigned before it is read.

@@ -1,6 +1,7 @@
 //! Generic access to the parts of statements, so that a pass names only the statements that it cares about.
 
 use super::{Atom, Block, Case, Expr, Function, Label, LocalId, Op, Raising, Stmt};
+use rustc_hash::FxHashMap;
 
 /// Defines accessors twice, for shared and for mutable references.
 macro_rules! accessors {
@@ -133,6 +134,23 @@ impl Function {
             statement.atoms().iter().filter_map(|atom| atom.as_local()).for_each(|local| counts[local.index()] += 1);
         });
         counts
+    }
+
+    /// Gives fresh locals and labels to those that a copied block declares.
+    pub fn rename_apart(&mut self, block: &mut Block) {
+        let (mut locals, mut labels) = (FxHashMap::default(), FxHashMap::default());
+        each_stmt_mut(block, &mut |statement| {
+            if let Stmt::Let(local, _) | Stmt::For { counter: local, .. } | Stmt::Try { exception: local, .. } =
+                *statement
+            {
+                locals.insert(local, self.add_local(self.locals[local]));
+            }
+            if let Stmt::Labeled(label, _) | Stmt::Loop { label, .. } | Stmt::For { label, .. } = *statement {
+                labels.insert(label, self.add_label());
+            }
+            statement.rename_locals(|local| locals.get(&local).copied().unwrap_or(local));
+            statement.label_mut().into_iter().for_each(|label| *label = labels.get(label).copied().unwrap_or(*label));
+        });
     }
 
     /// A rough measure of how much code the function is.

@@ -110,6 +110,7 @@ impl<'t> Lowerer<'t> {
             {
                 Expr::new(Op::Closure(ty, function), captures)
             }
+            &ExprKind::Global(id) if let Some(literal) = self.literal_constant(id) => self.compute(literal),
             ExprKind::Call(callee, args) => self.call(callee, args, expr.span),
             ExprKind::Construct(selector, payload) => {
                 let fields = payload.as_ref().map_or_else(Atoms::new, |payload| self.payload_fields(payload));
@@ -160,6 +161,19 @@ impl<'t> Lowerer<'t> {
                 let place = self.place(expr);
                 self.read(&place)
             }
+        }
+    }
+
+    /// The number that a `const` global is, if that is written out.
+    fn literal_constant(&self, id: tree::GlobalId) -> Option<&'t tree::Expr> {
+        let global = &self.checked.globals[id];
+        match &self.checked.functions[global.initialiser.filter(|_| global.constant)?].lambda.body[..] {
+            [tree::Stmt { kind: tree::StmtKind::Return(Some(value)), .. }]
+                if value.ty.is_number() && is_constant(value) =>
+            {
+                Some(value)
+            }
+            _ => None,
         }
     }
 

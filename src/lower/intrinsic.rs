@@ -38,6 +38,7 @@ impl<'t> Lowerer<'t> {
         let value = match (function.name.as_str(), args) {
             ("get" | "char_at", _) => return Expr::new(Op::Element, all),
             ("set" | "set_char", _) => return Expr::new(Op::SetElement, all),
+            ("is_outside", _) => return Expr::new(Op::Outside, all),
             ("copy", _) => return Expr::new(Op::CopyElements, all),
             ("new_array", _) => return Expr::new(Op::NewArray(result), all),
             ("new_string", _) => self.runtime("lam_new_string", result, Effect::None, all),

@@ -1,6 +1,6 @@
 //! Pattern matching, as a backtracking automaton: neighbouring rows that test the same part of the subject share one
-//! switch, and code that fails falls out of its end into the rows below. Each arm appears once, so the code is linear
-//! in the patterns.
+//! switch, and code that fails falls out of its end into the rows below. Only small arms appear more than once, so the
+//! code is linear in the patterns.
 
 use super::Lowerer;
 use super::rows::{Key, Part, PartId, Parts, Row, Test};
@@ -9,6 +9,9 @@ use crate::check::walk::Node;
 use crate::ir::{Atom, Case, Effect, Label, LocalId, Op, Stmt};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
+
+const LARGEST_COPIED_ARM: usize = 32;
+const MOST_COPIES: usize = 4;
 
 /// What is matched. A tuple written in place is never built, unless a pattern binds it whole.
 pub enum Subject {
@@ -20,11 +23,61 @@ pub enum Subject {
 pub struct Choice<'t> {
     pub pattern: &'t Pattern,
     pub guard: Option<&'t tree::Expr>,
+    /// Its arm is small enough to have a copy for each of a few alternatives.
+    pub is_small: bool,
+}
+
+/// What the body of an arm can be.
+pub trait ArmBody {
+    fn nodes(&self) -> impl Iterator<Item = Node<'_>>;
+}
+
+impl ArmBody for tree::Expr {
+    fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        std::iter::once(Node::Expr(self))
+    }
+}
+
+impl ArmBody for tree::Block {
+    fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        self.iter().map(Node::Stmt)
+    }
+}
+
+/// Takes a node and all in it from the budget; gives whether that was enough. A lambda is always too much.
+fn fits(node: Node<'_>, budget: &mut usize) -> bool {
+    let mut all_fit = *budget > 0 && !matches!(node, Node::Lambda(_));
+    *budget = budget.saturating_sub(1);
+    node.children(&mut |child| all_fit = all_fit && fits(child, budget));
+    all_fit
 }
 
 impl<'t> Choice<'t> {
-    pub fn of_arms<B>(arms: &'t [Arm<B>]) -> Vec<Self> {
-        arms.iter().map(|arm| Self { pattern: &arm.pattern, guard: arm.guard.as_ref() }).collect()
+    pub fn of_arms<B: ArmBody>(arms: &'t [Arm<B>]) -> Vec<Self> {
+        let choice = |arm: &'t Arm<B>| {
+            let mut budget = LARGEST_COPIED_ARM;
+            Self {
+                pattern: &arm.pattern,
+                guard: arm.guard.as_ref(),
+                is_small: arm.body.nodes().all(|node| fits(node, &mut budget)),
+            }
+        };
+        arms.iter().map(choice).collect()
+    }
+
+    /// The patterns of its rows. Alternatives that bind are best as rows of their own, with no join before the arm.
+    fn patterns(&self) -> &'t [Pattern] {
+        match &self.pattern.kind {
+            PatternKind::Or(alternatives)
+                if self.is_small
+                    && self.guard.is_none()
+                    && alternatives.len() <= MOST_COPIES
+                    && !bound_variables(self.pattern).is_empty() =>
+            {
+                alternatives
+            }
+            _ => std::slice::from_ref(self.pattern),
+        }
     }
 }
 
@@ -63,11 +116,9 @@ impl<'t> Lowerer<'t> {
     ) {
         let mut parts = Parts::new(choices.iter().any(|choice| choice.guard.is_some()));
         let root = parts.of_subject(subject);
-        let rows = choices
-            .iter()
-            .enumerate()
-            .map(|(index, choice)| self.row(&mut parts, index, root, choice.pattern))
-            .collect();
+        let patterns =
+            choices.iter().enumerate().flat_map(|(index, choice)| choice.patterns().iter().map(move |it| (index, it)));
+        let rows = patterns.map(|(index, pattern)| self.row(&mut parts, index, root, pattern)).collect();
         let start = self.frame.builder.function.body.len();
         self.labeled(|this, done| {
             let mut on_match = |this: &mut Self, parts: &mut Parts, row: Row<'t>| {

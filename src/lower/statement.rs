@@ -101,7 +101,12 @@ impl<'t> Lowerer<'t> {
             }
             Condition::Let(pattern, value) => {
                 let subject = self.subject(value);
-                self.switch(subject, vec![Choice { pattern, guard: None }], &mut |this, _| then(this), Some(otherwise));
+                self.switch(
+                    subject,
+                    vec![Choice { pattern, guard: None, is_small: false }],
+                    &mut |this, _| then(this),
+                    Some(otherwise),
+                );
             }
         }
     }

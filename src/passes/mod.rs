@@ -1,10 +1,14 @@
 //! Rewrites of the IR, one a file. Each keeps the program's meaning and leaves the IR valid.
 
+mod bounds;
 mod call_graph;
+mod constants;
 mod dead_code;
 mod devirtualise;
+mod effects;
 mod entry_points;
 mod flatten;
+mod fuse;
 mod reuse;
 mod sibling_calls;
 mod simplify;
@@ -35,9 +39,12 @@ const fn optional(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pa
 pub const PASSES: &[Pass] = &[
     always("dead-code", dead_code::run),
     always("devirtualise", devirtualise::run),
+    // Before the calls of `List` are inlined.
+    optional("fuse", fuse::run),
     // A loop can be inlined, where a function that calls itself cannot.
     always("self-tail-calls", tail_calls::make_loops),
     optional("simplify", simplify::run),
+    optional("bounds", bounds::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),
     always("entry-points", entry_points::run),
     // These two change cells after they are made, so `simplify` cannot follow them.
@@ -54,7 +61,7 @@ pub const PASSES: &[Pass] = &[
 /// What `Options::disabled_passes` can name: the optional passes, and the optional parts of others.
 pub fn switch_names() -> impl Iterator<Item = &'static str> {
     let passes = PASSES.iter().filter(|pass| pass.is_optional).map(|pass| pass.name);
-    passes.chain(["devirtualise", "inline", "specialise", "tail-cons", "fuse"])
+    passes.chain(["devirtualise", "inline", "specialise", "tail-cons"])
 }
 
 impl Options {

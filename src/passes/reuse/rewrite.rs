@@ -68,15 +68,15 @@ impl Rewriter<'_> {
         )
     }
 
-    fn bind(&mut self, ty: Type, op: Op, args: impl IntoIterator<Item = Atom>) -> Atom {
-        self.builder.declare(Local::new(None, ty), Expr::new(op, args)).into()
+    fn bind(&mut self, op: Op, args: impl IntoIterator<Item = Atom>) -> Atom {
+        self.builder.compute(self.program, op, args)
     }
 
     fn read(&mut self, flag: Flag) -> Atom {
         match (self.flags.constant(flag), self.variable(flag)) {
             (Some(value), _) => Atom::bool(value),
             (_, Some(variable)) => variable.into(),
-            _ => self.bind(Type::BOOL, Op::Global(self.result_flag), []),
+            _ => self.bind(Op::Global(self.result_flag), []),
         }
     }
 
@@ -89,12 +89,11 @@ impl Rewriter<'_> {
             Source::Both(parent, child) => match (self.read(parent), self.flags.constant(child), expr.op) {
                 (Atom::FALSE, ..) | (_, Some(false), _) => Atom::FALSE,
                 (parent, None, Op::Field(variant, index)) => {
-                    let word = self.bind(Type::INT, Op::Ownership(variant), [expr.args[0]]);
-                    let shifted =
-                        self.bind(Type::INT, Op::Binary(BinaryOp::ShiftRight), [word, Atom::int(index.into())]);
-                    let parent = self.bind(Type::INT, Op::Convert(Type::INT), [parent]);
-                    let both = self.bind(Type::INT, Op::Binary(BinaryOp::BitAnd), [shifted, parent]);
-                    self.bind(Type::BOOL, Op::Convert(Type::BOOL), [both])
+                    let word = self.bind(Op::Ownership(variant), [expr.args[0]]);
+                    let shifted = self.bind(Op::Binary(BinaryOp::ShiftRight), [word, Atom::int(index.into())]);
+                    let parent = self.bind(Op::Convert(Type::INT), [parent]);
+                    let both = self.bind(Op::Binary(BinaryOp::BitAnd), [shifted, parent]);
+                    self.bind(Op::Convert(Type::BOOL), [both])
                 }
                 (parent, ..) => parent,
             },
@@ -142,7 +141,7 @@ impl Rewriter<'_> {
             if matches!(source, Source::Flag(flag @ Flag::Result(_)) if self.flags.constant(flag).is_none()) {
                 return self.builder.push(Stmt::Return(value));
             }
-            let value = self.bind(subject.ty, value.op, value.args);
+            let value = self.bind(value.op, value.args);
             let owned = owned.unwrap_or_else(|| self.ownership(source, &value.into()));
             self.builder.push(Stmt::Do(Expr::new(Op::SetGlobal(self.result_flag), [owned])));
             return self.builder.push(Stmt::Return(value.into()));
@@ -160,14 +159,13 @@ impl Rewriter<'_> {
         let mut word =
             Atom::int(children.iter().filter(|(_, flag)| *flag == Atom::TRUE).map(|(place, _)| 1 << place).sum());
         for &(place, flag) in children.iter().filter(|(_, flag)| !flag.is_constant()) {
-            let flag = self.bind(Type::INT, Op::Convert(Type::INT), [flag]);
-            let bit = self.bind(Type::INT, Op::Binary(BinaryOp::ShiftLeft), [flag, Atom::int(place as i64)]);
-            word =
-                if word == Atom::int(0) { bit } else { self.bind(Type::INT, Op::Binary(BinaryOp::BitOr), [word, bit]) };
+            let flag = self.bind(Op::Convert(Type::INT), [flag]);
+            let bit = self.bind(Op::Binary(BinaryOp::ShiftLeft), [flag, Atom::int(place as i64)]);
+            word = if word == Atom::int(0) { bit } else { self.bind(Op::Binary(BinaryOp::BitOr), [word, bit]) };
         }
         let cell = match shell.map(|shell| (shell, self.read(Flag::Local(self.id, shell.cell)))) {
             None | Some((_, Atom::FALSE)) if children.is_empty() => return fresh,
-            None | Some((_, Atom::FALSE)) => self.bind(ty, fresh.op, fresh.args),
+            None | Some((_, Atom::FALSE)) => self.bind(fresh.op, fresh.args),
             Some((shell, is_owned)) => {
                 let cell = Atom::Local(shell.cell);
                 let changed = (0..fresh.args.len()).filter(|place| !shell.unchanged.contains(place));

@@ -112,7 +112,16 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
             Stmt::If(condition, then, otherwise) => match self.atom(source, *condition) {
                 Atom::TRUE => return self.statements(source, then),
                 Atom::FALSE => return self.statements(source, otherwise),
-                condition => Stmt::If(condition, self.block(source, then), self.block(source, otherwise)),
+                condition => {
+                    let (then, otherwise) = (self.block(source, then), self.block(source, otherwise));
+                    match (&then[..], &otherwise[..]) {
+                        // As a check, it is known to be unlikely, and `bounds` may remove it.
+                        (&[Stmt::Raise(raising, [Atom::TRUE, exception, site])], []) => {
+                            Stmt::Raise(raising, [condition, exception, site])
+                        }
+                        _ => Stmt::If(condition, then, otherwise),
+                    }
+                }
             },
             Stmt::Switch(subject, cases, default) => match self.atom(source, *subject) {
                 known if known.is_constant() => {
