@@ -66,6 +66,7 @@ const LIVENESS_CASES: &[&str] = &[
     "copied_range",
     "retained_values",
     "deep_stack",
+    "cells_in_hand",
     "stores_from_c",
     "finalizers",
     "many_handles",

@@ -314,7 +314,7 @@ impl Body<'_, '_> {
         let (ty, operand) = (self.type_of(value), self.operand(value, &mut traits).implicit());
         self.make_way(Effect::Writes);
         let is_in_heap = !matches!(expr.op, Op::SetGlobal(_)) && self.storage_of(expr.args[0]) != Storage::Stack;
-        if !is_in_heap || value.is_constant() || !self.needs_barrier(ty) {
+        if !is_in_heap || expr.op == Op::Fill || value.is_constant() || !self.needs_barrier(ty) {
             self.out.push(place.assign(operand));
         } else if self.unit.types.is_c_struct(ty) {
             self.out.push(place.clone().assign(operand));

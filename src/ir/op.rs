@@ -34,7 +34,8 @@ pub enum Op {
     FieldAddress(u32, u32),
     /// The address of a mutable local.
     LocalAddress,
-    /// `(address, value)`: stores a reference in a slot or local that was left blank.
+    /// `(address, value)`: stores a reference in a slot or local that was left blank. It needs no write barrier, so the
+    /// slot's cell must be new, of at most 256 bytes, and have been pointed into by a local ever since it was made.
     Fill,
     /// A union's selector, or the number of an object's class.
     Tag,

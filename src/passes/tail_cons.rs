@@ -8,6 +8,9 @@ use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, L
 use crate::ir::{each_block_mut, each_stmt};
 use rustc_hash::FxHashSet;
 
+/// The size that `Op::Fill` allows, less room for a hidden word.
+const LARGEST_CELL: u32 = 240;
+
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let is_candidate = |id: &FunctionId| {
         program.types.has_slots(program.functions[*id].result)
@@ -60,8 +63,8 @@ fn find_site(program: &Program<'_>, id: FunctionId, function: &Function, block: 
     let mut passed = Vec::new();
     for (place, statement) in block.iter().enumerate().skip(call + 1) {
         let uses = statement.atoms().iter().filter(|&&atom| atom == carried).count();
-        let is_cell =
-            matches!(statement.expr(), Some(&Expr { op: Op::Construct(ty, _), .. }) if program.types.has_slots(ty));
+        let is_cell = matches!(statement.expr(), Some(&Expr { op: Op::Construct(ty, variant), .. })
+            if program.types.has_slots(ty) && program.types.cell_layout(ty, variant).whole.size <= LARGEST_CELL);
         match (uses, statement) {
             _ if statement.atoms().iter().any(|atom| passed.contains(atom)) => return None,
             (0, Stmt::Let(..) | Stmt::Line(_)) => continue,

@@ -138,16 +138,28 @@ static NOINLINE ptroff descend(ptroff depth) {
 
 static void deep_stack(void) { CHECK(descend(1000000) == 1000000); }
 
-static NOINLINE void store_without_touch(struct lam_list *old) { old->tail = count_down(5); }
+static NOINLINE void store_without_touch(int index) { ((void **)global)[index] = count_down(5); }
 
 static void untouched_stores(void) {
-    struct lam_list *old = global = lam_list_prepend((void *)6, NULL);
-    for (int round = 0; round < 20; round++) {
+    global = lam_new_zeroed(10000, sizeof(void *), 1);
+    for (int round = 1; round < 20; round++) {
         lam_collect();
-        store_without_touch(old);
+        store_without_touch(500 * round);
         churn(STRESSED_TEST ? 4096 : 10 * MIB);
-        check_count_down(old, 6);
+        check_count_down(((void **)global)[500 * round], 5);
     }
+}
+
+/* Builds a list front to back, with collections between making a cell and filling its tail. */
+static void cells_in_hand(void) {
+    struct lam_list *list;
+    void **hole = (void **)&list;
+    for (ptroff n = 200000; n; n--) {
+        if (n % 20000 == 0) churn(2 * MIB);
+        struct lam_list *cell = *hole = lam_list_prepend((void *)n, NULL);
+        hole = &cell->tail;
+    }
+    check_count_down(list, 200000);
 }
 
 static void stores_from_c(void) {
@@ -236,6 +248,7 @@ int main(int argc, char **argv) {
     static const struct test_case cases[] = {
         CASE(graph),         CASE(every_size),       CASE(interior_pointers), CASE(copied_range), CASE(retained_values),
         CASE(deep_stack),    CASE(untouched_stores), CASE(stores_from_c),     CASE(stays_small),  CASE(shrinks),
-        CASE(absurd_array),  CASE(exhausts_memory),  CASE(finalizers),        CASE(many_handles), {0}};
+        CASE(absurd_array),  CASE(exhausts_memory),  CASE(finalizers),        CASE(many_handles), CASE(cells_in_hand),
+        {0}};
     return run_case(&program, cases, argc, argv);
 }
