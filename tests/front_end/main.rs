@@ -7,7 +7,7 @@ mod flow;
 mod format;
 mod mutation;
 #[path = "../random/program/mod.rs"]
-#[allow(dead_code, reason = "only the programs' text is needed here")]
+#[allow(dead_code, unused_imports, reason = "only the programs' text is needed here")]
 mod random;
 mod syntax;
 

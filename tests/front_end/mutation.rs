@@ -139,3 +139,25 @@ fn compile(text: &str) {
     cc.args(STRICT.split(' ')).args(["-std=gnu11", "-fsyntax-only", "-I"]).arg(crate::common::repository("runtime"));
     crate::common::run(cc.arg(folder.path("test.c"))).success();
 }
+
+proptest! {
+    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_jumble_of_tokens_is_reported_or_formatted(parts in prop::collection::vec(jumble_part(), 0..30)) {
+        let text = parts.concat();
+        let (_, errors, sources) = parse(&text);
+        if errors.is_empty() {
+            format_faithfully(&text);
+        } else {
+            prop_assert!(rendered(&errors, &sources).contains("test.lam:"));
+        }
+    }
+}
+
+fn jumble_part() -> impl Strategy<Value = String> {
+    const AWKWARD: &[&str] =
+        &["\"", "${", "}", "{", "'", "\\", "/*", "*/", "//", "\n", "\r", "\t", "\u{feff}", "#", "“", "数", ";"];
+    let known = prop_oneof![prop::sample::select(pieces(EVERYTHING)), prop::sample::select(AWKWARD)];
+    prop_oneof![10 => known.prop_map(str::to_owned), 1 => any::<char>().prop_map(String::from)]
+}
