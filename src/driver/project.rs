@@ -30,7 +30,7 @@ impl Request {
     }
 }
 
-/// Made once by a process that is about to end: its trees are never freed, which would take a tenth of a check.
+/// Made once by a process that is about to end: its trees are never freed.
 pub struct Project<'a> {
     pub analysis: ManuallyDrop<Analysis>,
     pub(super) request: &'a Request,
