@@ -81,6 +81,8 @@ pub struct Global {
     /// Whether anything but its initialisation stores to it.
     pub assigned: bool,
     pub initialiser: Option<FunctionId>,
+    /// Its first value, if that is constant; the initialiser is then never called.
+    pub constant: Option<Atom>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -136,7 +138,14 @@ impl<'t> Program<'t> {
 
     /// A global through which a pass hands values from one function to another.
     pub fn add_hidden_global(&mut self, name: &str, ty: Type) -> GlobalId {
-        self.globals.push(Global { name: name.into(), module: ModuleId(0), ty, assigned: true, initialiser: None });
+        self.globals.push(Global {
+            name: name.into(),
+            module: ModuleId(0),
+            ty,
+            assigned: true,
+            initialiser: None,
+            constant: None,
+        });
         GlobalId::new(self.globals.len() - 1)
     }
 

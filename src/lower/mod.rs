@@ -222,7 +222,7 @@ impl<'t> Lowerer<'t> {
         }
         let tree::Global { name, module, ty, initialiser, .. } = self.checked.globals[id];
         let initialiser = initialiser.map(|function| self.require(Job::Instance(function, Rc::new([]))));
-        self.program.globals.push(ir::Global { name, module, ty, assigned: false, initialiser });
+        self.program.globals.push(ir::Global { name, module, ty, assigned: false, initialiser, constant: None });
         *self.globals.entry(id).or_insert(GlobalId::new(self.program.globals.len() - 1))
     }
 }

@@ -123,7 +123,12 @@ impl Lowerer<'_> {
     fn initialise(&mut self, id: tree::GlobalId) {
         let Some(&global) = self.globals.get(&id) else { return };
         let value = match self.program.globals[global].initialiser {
-            Some(initialiser) => self.apply(Op::Call(initialiser), []),
+            Some(initialiser) => match &self.program.functions[initialiser].body[..] {
+                [Stmt::Return(value)] if let Some(constant) = value.as_copy() => {
+                    *self.program.globals[global].constant.insert(constant)
+                }
+                _ => self.apply(Op::Call(initialiser), []),
+            },
             None => self.zero_value(self.program.globals[global].ty),
         };
         self.apply(Op::SetGlobal(global), [value]);

@@ -45,6 +45,7 @@ impl Tidier {
             let goes_on = self.statement(&mut statement);
             match statement {
                 Stmt::Labeled(label, body) if self.breaks[label.0 as usize] == 0 => block.extend(body),
+                Stmt::Switch(_, cases, default) if cases.is_empty() => block.extend(default),
                 other => block.push(other),
             }
             if !goes_on {

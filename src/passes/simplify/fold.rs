@@ -54,7 +54,10 @@ impl Rewriter<'_, '_, '_> {
 
     fn constant_global(&mut self, global: GlobalId) -> Option<Atom> {
         let global = &self.simplifier.program.globals[global];
-        let initialiser = self.simplifier.summary(global.initialiser.filter(|_| !global.assigned)?);
+        if global.assigned || global.constant.is_some() {
+            return global.constant.filter(|_| !global.assigned);
+        }
+        let initialiser = self.simplifier.summary(global.initialiser?);
         let mut statements = initialiser.function.body.iter().filter(|statement| !matches!(statement, Stmt::Line(_)));
         if let Stmt::Return(value) = statements.next()? { value.as_copy() } else { None }
     }

@@ -1,7 +1,7 @@
 //! Inlining: which calls, and how their results reach the caller.
 
 use super::rewrite::{Rewriter, Sink, Source};
-use crate::ir::{Atom, Expr, Function, FunctionId, Op, Stmt, each_stmt};
+use crate::ir::{Atom, Expr, Function, FunctionId, Linkage, Op, Stmt, each_stmt};
 use crate::types::{Type, TypeKind};
 use std::rc::Rc;
 
@@ -69,9 +69,11 @@ impl Rewriter<'_, '_, '_> {
             _ if gives_cell || call.args.iter().any(is_made_here) => PROMISING_SIZE,
             _ => SMALL_SIZE,
         };
-        // `main` and the derived `show`s gain nothing, and are easier to find where they are.
-        let is_landmark = callee.function.origin.path == ["main"]
-            || callee.function.origin.module.is_none() && callee.function.origin.path == ["show"];
+        // Exports, `main` and the derived `show`s gain nothing, and are easier to find where they are.
+        let origin = &callee.function.origin;
+        let is_landmark = matches!(self.builder.function.linkage, Linkage::Export(_))
+            || origin.path == ["main"]
+            || origin.module.is_none() && origin.path == ["show"];
         let is_worth_it = callee.size <= if is_landmark { 0 } else { limit };
         (self.simplifier.inlines && callee.can_inline && is_worth_it && self.depth < MOST_DEPTH).then_some(callee)
     }

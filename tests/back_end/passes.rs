@@ -1,0 +1,122 @@
+//! For each pass, the program's own functions that it changes: before and after.
+
+use crate::{analyse, optimised, snapshots};
+use lamc::ir::Program;
+use lamc::{Entry, Options};
+
+fn own_functions(program: &Program<'_>) -> Vec<String> {
+    let is_own = |&id: &_| {
+        let origin = &program.functions[id as lamc::ir::FunctionId].origin;
+        (origin.module.is_some() && !program.is_standard(id) || origin.partner.is_some())
+            && origin.variant != Some("export")
+    };
+    program.live_functions().into_iter().filter(is_own).map(|id| program.print_function(id)).collect()
+}
+
+fn around(pass: &'static str, disabled: &'static [&str]) -> impl Fn(&str) -> String {
+    move |source| {
+        let analysis = analyse(source);
+        let disabled_passes = disabled.iter().map(|&name| name.into()).collect();
+        let options = Options { entry: Entry::Library, disabled_passes, ..optimised() };
+        let mut stages = Vec::new();
+        let mut inspect = |name: &str, program: &Program<'_>| stages.push((name.to_owned(), own_functions(program)));
+        lamc::generate::generate_inspecting(&analysis.program, &analysis.sources, &options, &mut inspect).unwrap();
+        let place = stages.iter().position(|(name, _)| name == pass).unwrap();
+        let (before, after) = (&stages[place - 1].1, &stages[place].1);
+        let only = |these: &[String], those: &[String]| {
+            these.iter().filter(|it| !those.contains(it)).cloned().collect::<String>()
+        };
+        match before == after {
+            true => format!("----- {pass} changes nothing -----"),
+            false => {
+                format!("----- before {pass} -----\n{}----- after -----\n{}", only(before, after), only(after, before))
+            }
+        }
+    }
+}
+
+const INLINE: &[&str] = &["inline"];
+
+snapshots! {
+    dead_code: around("dead-code", &[]), "
+export int f(int n) { let _unused = [n, n + 1]; if (n > 0) return 1; else return 2; }
+";
+    devirtualise: around("devirtualise", &[]), "
+class shape { virtual int sides() => 0; virtual int id() => 1; }
+class square : shape { override int sides() => 4; }
+export int f(shape s) => s.sides() + s.id();
+export shape make(bool b) => b ? new square {} : new shape {};
+";
+    fuse: around("fuse", &[]), "
+export int f(int n) => List::range(0, n) |> List::map(fun (x) => x * n) |> List::filter(fun (x) => x > 3) |> List::sum;
+";
+    fuse_keeps_effects_in_order: around("fuse", &[]), "
+int seen = 0;
+export int f(<int>list l) => l |> List::map(fun (x) -> int { seen++; return x; }) |> List::fold(0, fun (a, x) => a + x * seen);
+";
+    self_tail_calls: around("self-tail-calls", &[]), "
+int rotate(int n, int a, int b) => n == 0 ? a : rotate(n - 1, b, a);
+export int f(int n) => rotate(n, 1, 2);
+";
+    simplify_inlines_and_folds: around("simplify", &[]), "
+const int SCALE = 3 * 4;
+swap([a, b]) => [b, a];
+export int f(int n) => switch Some[swap([n, SCALE])] { case Some[a, b] => a + b; case None => 0; };
+";
+    simplify_specialises: around("simplify", &[]), "
+export <int>list f(<int>list l, int by) => List::map(l, fun (x) => x * by);
+";
+    bounds: around("bounds", &[]), "
+export void f(<int>array a, <int>array b) { for (i in 0..<a.length) a[i] = b[i + 1]; }
+";
+    mutual_tail_calls: around("mutual-tail-calls", INLINE), "
+bool even(int n) => n == 0 || odd(n - 1, 0.5);
+bool odd(int n, float unused) => n != 0 && even(n - 1);
+export bool f(int n) => even(n);
+";
+    entry_points: around("entry-points", INLINE), "
+int twice(int n) => n * 2;
+*(int) -> int kept = fun (n) => n;
+export int f(int n) { kept = twice; return twice(n) + kept(n); }
+";
+    reuse_of_a_type_that_is_never_shared: around("reuse", INLINE), "
+union tree { void Leaf; *[tree, tree] Node; }
+tree build(int depth) => depth == 0 ? Leaf : Node[build(depth - 1), build(depth - 1)];
+tree mirror(tree t) => switch t { case Leaf => Leaf; case Node[a, b] => Node[mirror(b), mirror(a)]; };
+export bool f(int depth) => mirror(build(depth)) == Leaf;
+";
+    reuse_of_a_type_that_is_sometimes_shared: around("reuse", INLINE), "
+union tree { void Leaf; *[tree, int, tree] Node; }
+tree saved = Leaf;
+tree push(tree t, int k) => switch t { case Leaf => Node[Leaf, k, Leaf]; case Node[a, v, b] => Node[a, v, push(b, k)]; };
+export bool f(int n) {
+    tree t = Leaf;
+    for (k in 0..<n) { t = push(t, k); if (k == 5) saved = t; }
+    return saved == Leaf;
+}
+";
+    tail_cons: around("tail-cons", &[]), "
+<int>list evens(int n) => n == 0 ? #[] : #[n * 2, ..evens(n - 1)];
+export <int>list f(int n) => evens(n);
+";
+    sibling_calls: around("sibling-calls", INLINE), "
+*(int) -> int next = fun (n) => n;
+int wide(int a, int b, int c, int d, int e, int f, int g) => next(a + g);
+export int f(int n) { next = fun (n) => wide(n, 1, 2, 3, 4, 5, 6); return next(n); }
+";
+    flatten: around("flatten", INLINE), "
+<float>option kept = None;
+<float>option half(int n) => n % 2 == 0 ? Some[float(n) / 2.0] : None;
+export float f(int n) { kept = half(n + 1); return switch [half(n), kept] { case [Some[x], None] => x; default => 0.0; }; }
+";
+    stack: around("stack", INLINE), "
+struct counter { int count; }
+counter kept = {count = 0};
+void bump(counter c) { c.count++; }
+export int f(int n) { counter near = {count = n}, far = {count = n}; bump(near); bump(far); kept = far; return near.count + kept.count; }
+";
+    unwinding: around("unwinding", INLINE), "
+int risky(int n) => n == 0 ? (raise Not_found) : 10 / n;
+export int f(int n) { try { n = risky(n); } with { case Not_found: n = -1; } return n; }
+";
+}
