@@ -128,8 +128,9 @@ LAM_INLINE ptroff lam_string_equal(struct string *a, struct string *b) {
 /* Gives -1, 0 or 1. */
 ptroff lam_string_compare(struct string *a, struct string *b);
 
-/* Copies `part` into a new string at `offset`, and gives the offset after it. */
-LAM_INLINE ptroff lam_string_put(struct string *whole, ptroff offset, struct string *part) {
+/* Copies `part` into a new string at `offset`, and gives the offset after it. Inlining is not forced, since one
+   expression may join thousands of parts. */
+static inline ptroff lam_string_put(struct string *whole, ptroff offset, struct string *part) {
     unsigned length = (unsigned)part->len;
     __builtin_memcpy(whole->data + offset, part->data, length);
     return offset + length;

@@ -95,6 +95,10 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
 }
 
 fn is_huge(function: &Function) -> bool {
+    // What is derived for a union of hundreds of constructors does little in each case, so it loses little.
+    if function.origin.module.is_none() {
+        return function.size() > HUGE_SIZE / 2;
+    }
     let mut has_loop = false;
     each_stmt(&function.body, &mut |it| {
         has_loop |= matches!(it, Stmt::Loop { .. } | Stmt::For { .. } | Stmt::Switch(..))
