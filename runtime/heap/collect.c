@@ -82,13 +82,17 @@ static void collect_full(void) {
     GC_gcollect();
 
     size_t grown = expected_old(), dead = grown > marking.marked ? grown - marking.marked : 0;
-    /* Old cells that died hide as many young survivors, which errs towards the cheaper kind of collection. */
+    /* Old cells that died hide as many young survivors, so the last figure stands, and fades until a minor is tried. */
+    size_t earlier = pace.survival;
     note_survivors(marking.marked > pace.old ? marking.marked - pace.old : 0);
+    pace.survival = most(pace.survival, earlier / 16 * 15);
     pace.mortality = least(1024, 64 + dead * 1024 / (grown - pace.live + 1));
     pace.old = pace.live = marking.marked;
 
-    /* The headroom is in step with the cost of the next full collection, which large cells of numbers barely add to. */
-    size_t headroom = (marking.marked - marking.marked_inert + marking.scanned) / 4 * 3 + marking.marked_inert / 4;
+    /* The headroom is in step with the cost of the next full collection, which large cells of numbers barely add to.
+       A heap in which nothing dies gets more, since it will not be filled with garbage. */
+    size_t work = marking.marked - marking.marked_inert + marking.scanned;
+    size_t headroom = (pace.mortality < 256 ? work / 2 * 3 : work) + marking.marked_inert / 4;
     size_t limit = pace.old + most(headroom, SMALLEST_HEADROOM);
     /* Memory that was needed lately is already paid for, and using it makes collections rarer. */
     pace.limit = most(limit, least(least(pace.limit, region.written), 4 * limit));
@@ -122,8 +126,10 @@ static __attribute__((noinline)) void collect(enum collection collection) {
 /* Collects if allocating `size` more bytes would overspend the budget. */
 static void collect_if_due(size_t size) {
     if (pace.allocated + size < pace.budget) return;
-    int full = expected_old() + size > pace.full_at || pace.allocated_since_full / ALLOCATION_PER_FULL > pace.limit;
-    collect(full ? FULL : MINOR);
+    /* If a minor collection would win back less than half of what room is left, a full one is the better bargain. */
+    int is_poor = pace.old + pace.allocated >= pace.limit && pace.survival > 512;
+    int is_overdue = pace.allocated_since_full / ALLOCATION_PER_FULL > pace.limit;
+    collect(expected_old() + size > pace.full_at || is_poor || is_overdue ? FULL : MINOR);
 }
 
 static void start_heap(void) {
