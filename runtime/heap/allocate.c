@@ -43,20 +43,28 @@ typedef uint16_t eight_offsets __attribute__((vector_size(16), aligned(2)));
 static eight_offsets clear_positions[256];
 static uint8_t clear_counts[256];
 
-/* Lists a block's unmarked cells as offsets from the byte before it, and up to seven past its end. Goes eight cells
-   at a time with no branch on their marks, so that a fragmented block is as quick to fill as an empty one. */
-static void list_unmarked_cells(const hdr *header, uint16_t *out) {
+/* Lists a block's unmarked cells as offsets from the byte before it, and up to 63 past its end. Goes eight cells at
+   a time with no branch on each mark, so that a fragmented block is as quick to fill as an empty one. */
+static __attribute__((noinline)) void list_unmarked_cells(const hdr *header, uint16_t *out) {
     if (lam_unlikely(!clear_counts[0]))
         for (size_t marks = 0; marks < 256; marks++)
             for (uint16_t bit = 0; bit < 8; bit++)
                 if (!(marks >> bit & 1)) clear_positions[marks][clear_counts[marks]++] = bit;
 
-    uint16_t size = (uint16_t)header->hb_sz;
-    eight_offsets first = (eight_offsets){0} + 1;
-    for (size_t index = 0, count = HBLKSIZE / size; index < count; index += 8, first += (uint16_t)(8 * size)) {
-        uint8_t marks = (uint8_t)(header->hb_marks[index / CPP_WORDSZ] >> index % CPP_WORDSZ);
-        *(eight_offsets *)out = clear_positions[marks] * size + first;
-        out += clear_counts[marks];
+    uint16_t size = (uint16_t)header->hb_sz, stride = (uint16_t)(8 * size);
+    eight_offsets first = (eight_offsets){0} + 1, all_eight = clear_positions[0] * size;
+    for (size_t index = 0, count = HBLKSIZE / size; index < count; index += CPP_WORDSZ) {
+        word marks = header->hb_marks[index / CPP_WORDSZ];
+        if (!marks) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < sizeof marks; i++, first += stride, out += 8) *(eight_offsets *)out = all_eight + first;
+            continue;
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < sizeof marks; i++, first += stride, marks >>= 8) {
+            *(eight_offsets *)out = clear_positions[marks & 255] * size + first;
+            out += clear_counts[marks & 255];
+        }
     }
 }
 
