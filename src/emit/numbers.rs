@@ -103,7 +103,7 @@ fn is_opaque(operand: &c::Expr) -> bool {
 
 /// Whether an expression surely has its declared C type, where a small literal has only `int`.
 pub fn is_variable(expr: &c::Expr) -> bool {
-    matches!(expr, c::Expr::Word(word) if !word.starts_with(|c: char| c.is_ascii_digit()))
+    matches!(expr, c::Expr::Word(word) if !word.starts_with(|c: char| c.is_ascii_digit() || c == '\'') && word != "INT64_MIN")
 }
 
 pub fn convert(types: &Types, value: c::Expr, from: Type, to: Type) -> c::Expr {

@@ -116,6 +116,28 @@ impl Generator {
         used
     }
 
+    /// A tree of integers whose first constructor is bare, with up to three kinds of node.
+    pub fn tree_type(&mut self) -> Type {
+        let (index, own, _) = self.declare_type("union", Form::Union, false);
+        let shapes = [
+            vec![own.clone(), INT, own.clone()],
+            vec![INT, own.clone()],
+            vec![own.clone(), own.clone()],
+            vec![INT, own.clone(), INT, own.clone()],
+        ];
+        let mut payloads = vec![Type::Void, Type::Tuple(self.random.pick(&shapes))];
+        match self.random.below(5) {
+            0 | 1 => payloads.push(payloads[1].clone()),
+            2 => payloads.push(self.random.pick(&[own.clone(), Type::Tuple(shapes[1].clone())])),
+            _ => {}
+        }
+        for payload in payloads {
+            let constructor = Member::new(self.fresh("Case"), payload);
+            self.program.declarations.0[index].members.push(constructor);
+        }
+        own
+    }
+
     fn add_fields(&mut self, index: usize, types: Vec<Type>) {
         for ty in types {
             let has_default = matches!(ty, Type::Number(_)) && self.random.chance(20);

@@ -4,11 +4,13 @@
 mod calls;
 mod declarations;
 mod expressions;
+mod kernels;
 mod literals;
 mod patterns;
 mod places;
 mod random;
 mod recursion;
+mod reshaping;
 mod scenarios;
 mod sharing;
 mod statements;

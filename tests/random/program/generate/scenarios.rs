@@ -6,7 +6,7 @@ use super::Generator;
 
 pub type Scenario = fn(&mut Generator, &mut Block);
 
-const SCENARIOS: [(usize, Scenario); 15] = [
+const SCENARIOS: [(usize, Scenario); 17] = [
     (6, |this, block| block.push(this.declaration(3))),
     (14, |this, block| block.extend(this.statements(2))),
     (4, |this, block| block.push(this.try_statement(1))),
@@ -15,7 +15,9 @@ const SCENARIOS: [(usize, Scenario); 15] = [
     (4, Generator::operand_order),
     (9, Generator::ways_out),
     (8, Generator::new_function),
-    (12, Generator::rebuilding),
+    (9, Generator::rebuilding),
+    (10, Generator::reshaping),
+    (6, Generator::kernel),
     (5, Generator::recursion),
     (5, Generator::pipeline),
     (6, Generator::array_loop),
