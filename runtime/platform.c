@@ -31,8 +31,8 @@
 #define SHALLOW_STACK MIB
 /* About as much stack as a collection uses. */
 #define COLLECTOR_FRAMES 1024
-/* A quarter of the address space is cut into this many places for a heap. */
-#define PLACES 64
+/* The lower half of the address space is cut into this many places for a heap. */
+#define PLACES 128
 
 /* ---- Memory ---- */
 
@@ -64,11 +64,12 @@ void *lam_platform_map(size_t size, size_t alignment) {
 /* Systems put stacks and libraries at one end of the address space and work inward, so the middle stays empty. Another
    Lam library in the process may have been there first. */
 void *lam_platform_map_growable(size_t offset, size_t size) {
-    uintptr_t step = (uintptr_t)__builtin_frame_address(0) / 2;
-    step = ((uintptr_t)1 << (63 - __builtin_clzll(step))) / PLACES;
-    if (step >> 32 == 0) step = (uintptr_t)1 << 32;
-    for (uintptr_t place = 2 * PLACES - 1; place > 0; place--)
-        if (map_exactly(place * step + offset, size)) return (void *)(place * step + offset);
+    uintptr_t middle = (uintptr_t)1 << (63 - __builtin_clzll((uintptr_t)__builtin_frame_address(0)));
+    uintptr_t step = middle / PLACES >> 32 ? middle / PLACES : (uintptr_t)1 << 32;
+    for (uintptr_t place = middle; place > step;) {
+        place -= step;
+        if (map_exactly(place + offset, size)) return (void *)(place + offset);
+    }
     return NULL;
 }
 
