@@ -43,6 +43,11 @@ struct string *lam_bytes_line(struct string *s, ptroff start, ptroff end);
 /* The length of the valid UTF-8 sequence of several bytes that starts at `at`, or 0. */
 ptroff lam_bytes_sequence(struct string *s, ptroff at);
 
+/* The index of the first byte above 127 from `at` on, or the length. */
+ptroff lam_bytes_skip_ascii(struct string *s, ptroff at);
+/* A copy in which the 26 letters from `a` have the other case. */
+struct string *lam_bytes_change_case(struct string *s, unsigned char a);
+
 LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
     char *at = lam_text_reserve((size_t)(end - start));
     lam_text.next = at + (end - start);
@@ -62,6 +67,14 @@ void lam_text_scientific(double x, ptroff digits);
 LAM_INLINE ptroff lam_conceal(ptroff n) {
     __asm__("" : "+r"(n));
     return n;
+}
+
+/* Starts to fetch sixteen elements of an array of words, which need not exist. */
+LAM_INLINE void lam_prefetch_words(void *array, ptroff index) {
+    uintptr_t first = (uintptr_t)lam_array_elements(array) + (uintptr_t)index * sizeof(void *);
+    __builtin_prefetch((void *)first);
+    __builtin_prefetch((void *)(first + 8 * sizeof(void *)));
+    __builtin_prefetch((void *)(first + 15 * sizeof(void *)));
 }
 
 LAM_INLINE ptroff lam_count_ones(ptroff n) { return __builtin_popcountll((uint64_t)n); }

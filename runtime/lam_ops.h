@@ -128,6 +128,14 @@ LAM_INLINE ptroff lam_string_equal(struct string *a, struct string *b) {
 /* Gives -1, 0 or 1. */
 ptroff lam_string_compare(struct string *a, struct string *b);
 
+/* Gives -1, 0 or 1, with NaN equal to itself and least. Its one branch is easy to predict, even in a sort. */
+LAM_INLINE ptroff lam_compare_floats(double a, double b) {
+    return lam_unlikely(__builtin_isunordered(a, b)) ? (a == a) - (b == b) : (a > b) - (a < b);
+}
+
+/* Whether `count` bytes lie in one page, so that they can be read if the first can, even past a string's end. */
+LAM_INLINE int lam_within_page(const void *start, size_t count) { return (uintptr_t)start % 4096 <= 4096 - count; }
+
 /* Copies `part` into a new string at `offset`, and gives the offset after it. Inlining is not forced, since one
    expression may join thousands of parts. */
 static inline ptroff lam_string_put(struct string *whole, ptroff offset, struct string *part) {

@@ -89,7 +89,8 @@ ptroff lam_path_size(const char *path) {
 
 double lam_path_modified(const char *path) {
     struct stat status;
-    return stat(path, &status) ? __builtin_nan("") : (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+    if (stat(path, &status)) return __builtin_nan("");
+    return (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
 }
 
 ptroff lam_path_remove(const char *path) { return remove(path); }

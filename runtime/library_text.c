@@ -6,18 +6,15 @@
 
 /* Copying this many bytes, wanted or not, is quicker than choosing a way to copy fewer. */
 #define CHUNK 16
-/* No system has smaller pages. */
-#define PAGE_SIZE_AT_LEAST 4096
 /* A shorter part costs as little to copy as to share. */
 #define SHORTEST_SHARED 64
 #define SMALLEST_BUFFER 47
 /* How often a part's first byte may mislead before a search changes to one that is linear whatever the text. */
 #define MOST_FALSE_STARTS 8
 
-/* A read past a string's end is harmless while it stays in the same page. */
 __attribute__((no_sanitize_address)) void lam_bytes_put(struct string *to, ptroff at, struct string *from) {
-    int is_within_page = (uintptr_t)from->data % PAGE_SIZE_AT_LEAST <= PAGE_SIZE_AT_LEAST - CHUNK;
-    if ((size_t)from->len - 1 < CHUNK && at + CHUNK <= to->len && is_within_page) memmove(to->data + at, from->data, CHUNK);
+    int is_short = (size_t)from->len - 1 < CHUNK && lam_within_page(from->data, CHUNK);
+    if (is_short && at + CHUNK <= to->len) memmove(to->data + at, from->data, CHUNK);
     else lam_bytes_move(from, 0, to, at, from->len);
 }
 
@@ -91,4 +88,35 @@ ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start) {
 
 ptroff lam_bytes_sequence(struct string *s, ptroff at) {
     return (ptroff)lam_utf8_sequence((const unsigned char *)s->data + at, (size_t)(s->len - at));
+}
+
+/* ---- Sixteen bytes at a time ---- */
+
+typedef unsigned char chunk __attribute__((vector_size(CHUNK)));
+
+ptroff lam_bytes_skip_ascii(struct string *s, ptroff at) {
+    for (uint64_t words[2]; at + CHUNK <= s->len; at += CHUNK) {
+        memcpy(words, s->data + at, CHUNK);
+        if ((words[0] | words[1]) & 0x8080808080808080) break;
+    }
+    while (at < s->len && (unsigned char)s->data[at] < 0x80) at++;
+    return at;
+}
+
+LAM_INLINE void change_chunk(char *to, const char *from, unsigned char a) {
+    chunk bytes;
+    memcpy(&bytes, from, CHUNK);
+    bytes ^= (chunk)(bytes - a < 26) & 32;
+    memcpy(to, &bytes, CHUNK);
+}
+
+struct string *lam_bytes_change_case(struct string *s, unsigned char a) {
+    ptroff length = s->len, at = 0;
+    struct string *changed = lam_new_string(length);
+    char *to = changed->data, *from = s->data, rest[CHUNK] = {0};
+    for (; at + CHUNK <= length; at += CHUNK) change_chunk(to + at, from + at, a);
+    lam_copy_bytes(rest, from + at, (size_t)length % CHUNK);
+    /* The new cell ends on a granule, past the byte to spare. */
+    change_chunk(to + at, rest, a);
+    return changed;
 }

@@ -3,13 +3,21 @@
 
 #include "lam_ops.h"
 
-ptroff lam_string_compare(struct string *a, struct string *b) {
-    int shorter = a->len < b->len ? a->len : b->len;
-    int order = 0;
-    if (shorter) {
-        order = (unsigned char)a->data[0] - (unsigned char)b->data[0];
-        if (!order) order = memcmp(a->data, b->data, (size_t)shorter);
+/* The first `count` of eight bytes, as a number that is ordered as they are. */
+LAM_INLINE uint64_t leading_bytes(const char *bytes, int count) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? __builtin_bswap64(word) : word) >> (64 - 8 * count);
+}
+
+__attribute__((no_sanitize_address)) ptroff lam_string_compare(struct string *a, struct string *b) {
+    int shorter = a->len < b->len ? a->len : b->len, known = 0;
+    if (shorter && lam_within_page(a->data, 8) && lam_within_page(b->data, 8)) {
+        known = shorter < 8 ? shorter : 8;
+        uint64_t x = leading_bytes(a->data, known), y = leading_bytes(b->data, known);
+        if (x != y) return x < y ? -1 : 1;
     }
+    int order = shorter > known ? memcmp(a->data, b->data, (size_t)shorter) : 0;
     if (!order) order = a->len - b->len;
     return (order > 0) - (order < 0);
 }

@@ -95,3 +95,12 @@ fn ray_tracer_draws_a_red_sphere_under_a_blue_sky() {
     assert!(sky[2] > sky[0], "{sky:?}");
     feed(&tracer, &["no/folder.ppm"], "").failure(1, &["no/folder.ppm"]);
 }
+
+#[test]
+fn test_blocks_pass() {
+    for example in ["lox/value.lam", "word_frequency.lam"] {
+        let mut command = common::lamc();
+        let report = run(command.args(["test", "-O0"]).arg(repository("examples").join(example))).success();
+        assert!(report.ends_with("1 passed, 0 failed\n"), "{report}");
+    }
+}

@@ -45,7 +45,9 @@ test "starts afresh" { assert(count == 0); }
 
 #[test]
 fn standard_input_is_shared_by_every_way_of_reading() {
-    let source = "void main() { println([Io::read_line(), Io::read_char(), Io::read_bytes(2), Io::read_all(), Io::read_line()]); }";
+    let source = "void main() {
+        println([Io::read_line(), Io::read_char(), Io::read_bytes(2), Io::read_all(), Io::read_line()]);
+    }";
     let folder = Folder::with(&[("input.lam", source)]);
     let output = run_with_input(&mut folder.lamc_command(&["run", "-O0", "input.lam"]), b"one\r\ntwo\nrest").success();
     assert_eq!(output, "[Some[\"one\"], Some['t'], \"wo\", \"\\nrest\", None]\n");

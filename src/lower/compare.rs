@@ -196,20 +196,17 @@ impl Lowerer<'_> {
     }
 
     fn compare_scalars(&mut self, left: Atom, right: Atom, floats: Floats) -> Expr {
-        for (op, verdict) in [(BinaryOp::Less, -1), (BinaryOp::Greater, 1)] {
+        let is_float = self.type_of(left).is_float();
+        if is_float && floats == Floats::Key {
+            return self.runtime("lam_compare_floats", Type::INT, Effect::None, [left, right]).into();
+        }
+        // Equality comes first: that test is easy to predict, and C needs no branch for the other.
+        let tests = [(BinaryOp::Equal, 0), (BinaryOp::Less, -1), (BinaryOp::Greater, 1)];
+        for &(op, verdict) in &tests[..if is_float { 3 } else { 2 }] {
             let holds = self.binary(op, left, right);
             self.return_if(holds, Atom::int(verdict));
         }
-        if !self.type_of(left).is_float() {
-            return Atom::int(0).into();
-        }
-        let are_equal = self.binary(BinaryOp::Equal, left, right);
-        self.return_if(are_equal, Atom::int(0));
-        if floats == Floats::Ieee {
-            return UNORDERED.into();
-        }
-        let [left, right] = [left, right].map(|value| self.binary(BinaryOp::Equal, value, value));
-        self.order(left, right, floats)
+        if is_float { UNORDERED.into() } else { Atom::int(1).into() }
     }
 
     pub(super) fn hash_body(&mut self, ty: Type) {

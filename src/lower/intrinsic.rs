@@ -54,6 +54,7 @@ impl<'t> Lowerer<'t> {
             ("hash", &[value]) => return self.hash(Atom::int(0), value),
             ("abs", &[number]) => self.absolute(number),
             ("address", &[value]) => self.address(value, result),
+            ("prefetch", &[value]) => self.prefetch(value),
             ("cast", &[pointer]) => self.retype(pointer, result),
             ("add", _) => return Expr::new(Op::ElementAddress(result), all),
             ("allocate", &[count]) => {
@@ -95,6 +96,14 @@ impl<'t> Lowerer<'t> {
             _ => return Atom::zero(pointer),
         }
         self.retype(value, pointer)
+    }
+
+    fn prefetch(&mut self, value: Atom) -> Atom {
+        let ty = self.type_of(value);
+        if ty == Type::STRING || self.types.has_slots(ty) || self.has_identity(ty) {
+            self.runtime("__builtin_prefetch", Type::VOID, Effect::Writes, [value]);
+        }
+        Atom::VOID
     }
 
     fn assertion(&mut self, condition: &'t tree::Expr, span: Span) {

@@ -17,7 +17,7 @@ const MOST_DEPTH: usize = 12;
 pub struct Summary {
     pub function: Function,
     pub size: usize,
-    /// False while it is being simplified, and if it calls itself.
+    /// False while it is being simplified, and if it calls itself or never returns.
     can_inline: bool,
     /// Its only `Return` is its last statement.
     is_straight: bool,
@@ -40,7 +40,9 @@ impl Summary {
             is_recursive |= statement.expr().is_some_and(|expr| expr.op.function() == Some(id));
         });
         let is_straight = returns == 1 && matches!(function.body.last(), Some(Stmt::Return(_)));
-        Self { can_inline: !is_recursive, is_straight, rebuilds, ..Self::unfinished(function) }
+        // A function that can only raise is seldom called, and would make its callers too large to inline.
+        let is_cold = returns == 0 && function.size() > TRIVIAL_SIZE;
+        Self { can_inline: !is_recursive && !is_cold, is_straight, rebuilds, ..Self::unfinished(function) }
     }
 }
 
