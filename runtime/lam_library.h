@@ -176,6 +176,8 @@ double lam_clock_calendar(void);
 double lam_clock_steady(void);
 double lam_clock_processor(void);
 void lam_clock_sleep(double seconds);
+/* Appends all but the first byte of what `strftime` writes; gives 0 if that fails. */
+ptroff lam_text_time(ptroff seconds, const char *format, ptroff local);
 
 /* Starts a program and gives its process. `arguments` holds `count` strings, each followed by a NUL. Unless `output`
    is null, it receives a descriptor from which to read the program's standard output. */

@@ -16,6 +16,7 @@
 
 /* About thirty years, which any `time_t` holds. */
 #define LONGEST_SLEEP 1e9
+#define WIDEST_TIME_FIELD 64
 
 extern char **environ;
 
@@ -42,6 +43,20 @@ void lam_clock_sleep(double seconds) {
     if (seconds > LONGEST_SLEEP) seconds = LONGEST_SLEEP;
     struct timespec left = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
     while (nanosleep(&left, &left) && errno == EINTR) {}
+}
+
+ptroff lam_text_time(ptroff seconds, const char *format, ptroff local) {
+    time_t time = seconds;
+    struct tm parts;
+    tzset();
+    if (!(local ? localtime_r : gmtime_r)(&time, &parts)) return 0;
+    size_t room = strlen(format) * WIDEST_TIME_FIELD;
+    char *text = lam_text_reserve(room);
+    size_t length = strftime(text, room, format, &parts);
+    if (!length) return 0;
+    memmove(text, text + 1, length - 1);
+    lam_text.next += length - 1;
+    return 1;
 }
 
 /* ---- Other programs ---- */

@@ -46,11 +46,11 @@ test "starts afresh" { assert(count == 0); }
 #[test]
 fn standard_input_is_shared_by_every_way_of_reading() {
     let source = "void main() {
-        println([Io::read_line(), Io::read_char(), Io::read_bytes(2), Io::read_all(), Io::read_line()]);
+        println([Io::read_line(), Io::read_char(), Io::read_bytes(2), Io::read_all(), Io::read_lines()]);
     }";
     let folder = Folder::with(&[("input.lam", source)]);
     let output = run_with_input(&mut folder.lamc_command(&["run", "-O0", "input.lam"]), b"one\r\ntwo\nrest").success();
-    assert_eq!(output, "[Some[\"one\"], Some['t'], \"wo\", \"\\nrest\", None]\n");
+    assert_eq!(output, "[Some[\"one\"], Some['t'], \"wo\", \"\\nrest\", #[]]\n");
 }
 
 #[test]
@@ -79,10 +79,12 @@ its name and elements, such as `Vec[1, 2]` or `Map[[\"a\", 1]]`.
 /// A definition without its body or value.
 fn signature(definition: &str) -> String {
     let shows_constructors = definition.starts_with("pub union");
-    let definition = definition.strip_prefix("pub ").unwrap_or(definition);
+    // Whether a private type is a struct or a union is not its users' concern.
+    let (first_word, definition) = definition.split_once(' ').unwrap();
+    let prefix = if first_word == "pub" { "" } else { "type " };
     let ends: &[&str] = if shows_constructors { &["\n\n", "\n///"] } else { &[" =", " {", ";"] };
     let end = ends.iter().filter_map(|end| definition.find(end)).min().unwrap();
-    definition[..end].split_whitespace().collect::<Vec<_>>().join(" ")
+    prefix.to_owned() + &definition[..end].split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn section(module: &str) -> String {
