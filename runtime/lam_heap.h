@@ -4,7 +4,13 @@
 
 #include "lam.h"
 
-#define LAM_INLINE static inline __attribute__((always_inline, unused))
+#define LAM_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
+/* Unoptimised builds are quicker with one copy of each. */
+#ifdef __OPTIMIZE__
+#define LAM_INLINE LAM_ALWAYS_INLINE
+#else
+#define LAM_INLINE static inline __attribute__((unused))
+#endif
 #define LAM_NORETURN __attribute__((noreturn, cold))
 #define lam_unlikely(condition) __builtin_expect(!!(condition), 0)
 #define lam_unreachable() __builtin_unreachable()

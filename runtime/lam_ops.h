@@ -59,7 +59,7 @@ struct lam_raising {
 extern struct lam_raising lam_raising;
 
 /* `site` is "file.lam:line". Starts a new chain of frames for the report. */
-LAM_INLINE void lam_raise(struct union_exp *exception, const char *site) {
+LAM_ALWAYS_INLINE void lam_raise(struct union_exp *exception, const char *site) {
     /* The portable ways to learn this address need a call, or stop the function from being inlined. */
     const void *code = 0;
 #if defined(__x86_64__)
@@ -76,7 +76,7 @@ LAM_INLINE void lam_raise(struct union_exp *exception, const char *site) {
 void lam_note_caller(void);
 
 /* Adds the calling frame to the chain, and gives 1. */
-LAM_INLINE int lam_note_frame(void) {
+LAM_ALWAYS_INLINE int lam_note_frame(void) {
     lam_note_caller();
     /* A sibling call would note the wrong frame. */
     __asm__ volatile("");
@@ -98,7 +98,7 @@ LAM_INLINE struct union_exp *lam_catch(void) {
 LAM_INLINE const char *lam_raise_site(void) { return lam_raising.site; }
 
 /* Sends a caught exception on upward, keeping its chain unless another was raised meanwhile. */
-LAM_INLINE void lam_reraise(struct union_exp *exception, const char *site) {
+LAM_ALWAYS_INLINE void lam_reraise(struct union_exp *exception, const char *site) {
     if (lam_raising.caught != exception || lam_raising.site != site) lam_raise(exception, site);
     lam_pending = exception;
 }

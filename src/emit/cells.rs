@@ -4,7 +4,7 @@
 //! boxes are apart, and reads follow the pointers as the table of layouts says.
 
 use super::c::{self, call, word};
-use super::names::Names;
+use super::names::{Names, type_words};
 use super::types::{field_names, struct_text};
 use super::unit::{Item, Unit};
 use crate::ir::{FunctionId, Linkage, LocalId, Op, Storage};
@@ -126,25 +126,59 @@ impl Unit<'_> {
             _ => format!("{verb}_{}", op.function().map_or("", |function| unit.unprefixed(function))),
         };
         self.item(Item::Maker(op, storage), wish, |unit, name| match op {
-            Op::Construct(ty, variant) if unit.types.has_slots(ty) => unit.define_slots_maker(name, ty, variant),
+            Op::Construct(ty, variant) if unit.types.has_slots(ty) => {
+                let (shared, selector) =
+                    (unit.shape_maker(ty, variant), unit.types.is_union(ty).then(|| format!("{variant}, ")));
+                unit.sections.macros +=
+                    &format!("#define {name}(...) {shared}({}__VA_ARGS__)\n", selector.unwrap_or_default());
+            }
             Op::Construct(ty, _) => unit.define_struct_maker(name, ty, storage),
             _ => unit.define_closure_maker(name, op.function().expect("it makes a closure"), storage),
         })
+    }
+
+    /// The C type in which a maker takes a slot's value, and a word for that.
+    fn slot_kind(&mut self, ty: Type) -> (String, String) {
+        match self.c_type(ty) {
+            c_type if self.types.is_boxed_in_slots(ty) => (c_type, type_words(self.types, ty)),
+            _ if self.is_pointer(ty) => ("void *".into(), "pointer".into()),
+            _ => ("ptroff".into(), "int".into()),
+        }
+    }
+
+    /// All cells of slots that have one shape share a maker, which keeps the C compiler's work down.
+    fn shape_maker(&mut self, ty: Type, variant: u32) -> String {
+        let (c_types, words): (Vec<_>, Vec<_>) =
+            self.types.field_types(ty, variant).into_iter().map(|ty| self.slot_kind(ty)).unzip();
+        let is_tuple = matches!(self.types.kind(ty), TypeKind::Tuple(_));
+        let kind = if self.types.is_union(ty) {
+            "union"
+        } else if is_tuple {
+            "tuple"
+        } else {
+            "list"
+        };
+        let traits = [self.program.exposed.contains(&ty), self.program.cells_with_ownership.contains(&(ty, variant))];
+        let shape = Item::ShapeMaker(format!("{kind} {c_types:?} {traits:?}").into());
+        let wish = |_: &Self| {
+            format!("make_{kind}_of_{}", if words.len() > 5 { words.len().to_string() } else { words.join("_") })
+        };
+        self.item(shape, wish, |unit, name| unit.define_slots_maker(name, ty, variant))
     }
 
     fn define_slots_maker(&mut self, name: &str, ty: Type, variant: u32) {
         let (layout, c_type, cell) = (self.types.cell_layout(ty, variant), self.c_type(ty), word("cell"));
         let (mut params, mut boxing, mut filling) = (Vec::new(), Vec::new(), Vec::new());
         if self.types.is_union(ty) {
-            filling.push(cell.clone().arrow("sel").assign(word(variant)));
-            if layout.fields.len() != 1 {
-                let payload = if layout.fields.is_empty() { word("NULL") } else { call("lam_payload", [cell.clone()]) };
-                filling.push(cell.clone().arrow("data").assign(payload));
+            params.push("ptroff sel".into());
+            filling.push(cell.clone().arrow("sel").assign(word("sel")));
+            if layout.fields.len() > 1 {
+                filling.push(cell.clone().arrow("data").assign(call("lam_payload", [cell.clone()])));
             }
         }
         for (index, field) in (0..).zip(&layout.fields) {
             let value = word(format!("part_{index}"));
-            params.push(c::declaration(&self.c_type(field.ty), &format!("part_{index}")));
+            params.push(c::declaration(&self.slot_kind(field.ty).0, &format!("part_{index}")));
             let slot = match self.inner_box(cell.clone(), ty, variant, index) {
                 Some(inner) => {
                     filling.push(inner.clone().assign(value));
@@ -163,7 +197,8 @@ impl Unit<'_> {
             true => layout.whole.size,
             false => layout.fields.iter().find_map(|field| field.box_offset).expect("there are boxes"),
         };
-        let room = allocation(word(size), layout.whole.holds_pointers || !boxing.is_empty());
+        let holds_pointers = layout.whole.holds_pointers || layout.fields.iter().any(|field| self.is_pointer(field.ty));
+        let room = allocation(word(size), holds_pointers || !boxing.is_empty());
         let body = [
             boxing,
             vec![c::Stmt::Declare(c::declaration(&c_type, "cell"), Some(room))],

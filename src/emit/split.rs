@@ -5,11 +5,11 @@ use crate::generate::{Entry, Options};
 use crate::ir::{Function, FunctionId, Linkage, Program};
 use std::hash::BuildHasher;
 
-/// Calls between units cannot be inlined, so a program is split only where its build would otherwise be slow.
-const SMALLEST_SPLIT_PROGRAM: usize = 6_000;
-const SMALLEST_UNIT: usize = 1_000;
+/// Calls between units cannot be inlined, so an optimised program is split only where its build would be slow.
+const SMALLEST_SPLIT_OPTIMISED: usize = 5_000;
+const SMALLEST_UNIT: usize = 700;
 /// How much larger than that a unit is, on average.
-const TYPICAL_EXCESS: usize = 3_000;
+const TYPICAL_EXCESS: usize = 700;
 const LARGEST_COPIED: usize = 24;
 
 /// Whether a function is small and derived, so that each unit that calls it has a copy to inline.
@@ -19,11 +19,9 @@ pub fn is_copied(function: &Function) -> bool {
 
 pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Options) -> Vec<Vec<FunctionId>> {
     let size = |id: &FunctionId| program.functions[*id].size();
+    let smallest = if options.optimise { SMALLEST_SPLIT_OPTIMISED } else { 2 * SMALLEST_UNIT };
     // A library finds its own frames, for backtraces, through a static variable.
-    if !options.split
-        || options.entry == Entry::Library
-        || functions.iter().map(size).sum::<usize>() < SMALLEST_SPLIT_PROGRAM
-    {
+    if !options.split || options.entry == Entry::Library || functions.iter().map(size).sum::<usize>() < smallest {
         return vec![functions];
     }
     let (mut groups, mut filled) = (vec![Vec::new()], 0);
