@@ -152,7 +152,7 @@ LAM_INLINE uint64_t lam_fold_product(uint64_t a, uint64_t b) {
 
 /* Each mixes a value into a running hash, so that every bit of the result depends on it. */
 LAM_INLINE ptroff lam_hash_word(ptroff seed, ptroff word) {
-    /* The seed is scaled first so that the pairs [a, b] and [b, a] differ. The constants are fractions of pi and phi. */
+    /* The seed is scaled first, so that [a, b] and [b, a] differ. The constants are digits of pi and phi. */
     uint64_t mixed = ((uint64_t)seed * 0x243f6a8885a308d3u + (uint64_t)word) ^ 0x13198a2e03707344u;
     return (ptroff)lam_fold_product(lam_fold_product(mixed, 0x9e3779b97f4a7c15u), 0xa4093822299f31d1u);
 }

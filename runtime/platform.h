@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Calls `body` on a stack of up to 1 GiB, and `overflow` on a spare stack if that fills. Gives 0 if there is no room. */
+/* Calls `body` on a stack of up to 1 GiB, and `overflow` on a spare one if that fills. Gives 0 if there is no room. */
 int lam_platform_run(void (*body)(void), void (*overflow)(void));
 /* The address just above the oldest frame of the stack that is in use; null if that is not known. */
 char *lam_platform_stack_base(void);

@@ -28,7 +28,7 @@ LAM_INLINE uint64_t load(const unsigned char *bytes, size_t size) {
     return word;
 }
 
-/* One wide multiplication takes in 16 bytes. The factors are added back so that a zero in one cannot erase the other. */
+/* One wide multiplication takes in 16 bytes. The factors are added back, or a zero in one would erase the other. */
 LAM_INLINE uint64_t absorb(uint64_t state, uint64_t first, uint64_t second) {
     first ^= 0x452821e638d01377u;
     second ^= state;

@@ -49,5 +49,7 @@ void lam_tally_subtract(struct lam_tally *tally, const void *address) {
         hole = at;
     }
     tally->entries[hole] = (struct lam_tally_entry){0};
-    if (8 * --tally->length < tally->capacity && tally->capacity > SMALLEST_CAPACITY) resize(tally, tally->capacity / 2);
+    tally->length--;
+    if (8 * tally->length < tally->capacity && tally->capacity > SMALLEST_CAPACITY)
+        resize(tally, tally->capacity / 2);
 }

@@ -88,6 +88,12 @@ fn the_stress_build_passes_sound_programs_and_catches_a_missing_touch() {
 }
 
 #[test]
+#[ignore = "needs more than 4 GiB of memory"]
+fn the_write_barrier_holds_in_a_heap_larger_than_the_card_table() {
+    Program::build("heap").passes(&["beyond_four_gibibytes"]);
+}
+
+#[test]
 fn running_out_of_memory_is_reported() {
     let program = Program::build("heap");
     let outcome = program.shell("ulimit -v 300000 && ./program exhausts_memory");

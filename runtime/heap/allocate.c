@@ -6,7 +6,7 @@
 /* In the stress build these hold the lists, and the real cursors get one cell at a time. */
 static struct lam_cursor stress_cursors[STRESSED ? CURSORS : 1];
 
-static struct lam_cursor *listing_cursor(size_t index) { return STRESSED ? &stress_cursors[index] : &lam_cursors[index]; }
+static struct lam_cursor *listing_cursor(size_t index) { return (STRESSED ? stress_cursors : lam_cursors) + index; }
 
 /* What each cursor lists. */
 static struct listing {
@@ -57,7 +57,8 @@ static __attribute__((noinline)) void list_unmarked_cells(const hdr *header, uin
         word marks = header->hb_marks[index / CPP_WORDSZ];
         if (!marks) {
 #pragma GCC unroll 8
-            for (size_t i = 0; i < sizeof marks; i++, first += stride, out += 8) *(eight_offsets *)out = all_eight + first;
+            for (size_t i = 0; i < sizeof marks; i++, first += stride, out += 8)
+                *(eight_offsets *)out = all_eight + first;
             continue;
         }
 #pragma GCC unroll 8

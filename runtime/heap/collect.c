@@ -20,7 +20,7 @@ static struct {
     size_t limit, full_at;
     /* Of every 1024 bytes allocated, how many outlived the last collection. */
     size_t survival;
-    /* `old` after the last full collection, and of every 1024 bytes that became old before it, how many it found dead. */
+    /* `old` after the last full collection, and how many it found dead of every 1024 newly old bytes. */
     size_t live, mortality;
     /* The size that the nursery would have if memory were no object. */
     size_t nursery;

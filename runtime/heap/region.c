@@ -36,7 +36,7 @@ static struct block *block_at(const void *address) {
     return &region.directory[((uintptr_t)address - region.base) / HBLKSIZE];
 }
 
-/* Maps the first small pages. The rest is mapped as the heap grows, so that none of a limit on address space is idle. */
+/* Maps the small pages. The rest is mapped as the heap grows, and so takes no address space before then. */
 static void region_start(void) {
     region.start = region.size = HUGE_PAGE - SMALL_PAGES;
     region.most = lam_platform_memory_size();

@@ -32,8 +32,8 @@ static void poison_free_cells(enum collection collection) {
 static void check_cell(char *cell, size_t size) {
     for (void **field = (void **)cell; field < (void **)(cell + size); field++) {
         if (!find_block(*field) || is_marked(*field)) continue;
-        fprintf(stderr, "a reference was stored without lam_touch, %td bytes into a cell of %zu\n", (char *)field - cell,
-                size);
+        fprintf(stderr, "a reference was stored without lam_touch, %td bytes into a cell of %zu\n",
+                (char *)field - cell, size);
         abort();
     }
 }

@@ -168,6 +168,20 @@ static void stores_from_c(void) {
     untouched_stores();
 }
 
+/* Cards 4 GiB apart share a flag. The array's pages are never written, so it takes little memory. */
+static void beyond_four_gibibytes(void) {
+    void *volatile spacer = lam_new_zeroed(4100, MIB, 0);
+    global = lam_new_zeroed(1000000, sizeof(void *), 1);
+    CHECK((uintptr_t)global > (uintptr_t)spacer);
+    lam_collect();
+    for (int i = 0; i < 1000000; i += 1000) {
+        store_without_touch(i);
+        lam_touch((void **)global + i);
+    }
+    churn(1000 * MIB);
+    for (int i = 0; i < 1000000; i += 1000) check_count_down(((void **)global)[i], 5);
+}
+
 /* ---- What must die ---- */
 
 static void stays_small(void) {
@@ -249,6 +263,6 @@ int main(int argc, char **argv) {
         CASE(graph),         CASE(every_size),       CASE(interior_pointers), CASE(copied_range), CASE(retained_values),
         CASE(deep_stack),    CASE(untouched_stores), CASE(stores_from_c),     CASE(stays_small),  CASE(shrinks),
         CASE(absurd_array),  CASE(exhausts_memory),  CASE(finalizers),        CASE(many_handles), CASE(cells_in_hand),
-        {0}};
+        CASE(beyond_four_gibibytes), {0}};
     return run_case(&program, cases, argc, argv);
 }

@@ -110,7 +110,8 @@ static void endless(void) {
 
 int main(int argc, char **argv) {
     static const struct lam_program program = {0};
-    static const struct test_case cases[] = {CASE(numbers), CASE(quoting),      CASE(long_text), CASE(cycles),  CASE(ordering),
-                                             CASE(mixing),  CASE(interleaving), CASE(one_line),  CASE(endless), {0}};
+    static const struct test_case cases[] = {
+        CASE(numbers), CASE(quoting),      CASE(long_text), CASE(cycles),  CASE(ordering),
+        CASE(mixing),  CASE(interleaving), CASE(one_line),  CASE(endless), {0}};
     return run_case(&program, cases, argc, argv);
 }
