@@ -184,6 +184,7 @@ impl Converter<'_, '_> {
             Stmt::Return(_) => Some(self.function().result_storage),
             _ => None,
         };
+        let is_return = matches!(statement, Stmt::Return(_));
         if let Some(expr) = statement.expr_mut() {
             if let Op::Call(callee) = expr.op {
                 for (place, arg) in expr.args.iter_mut().enumerate() {
@@ -194,8 +195,12 @@ impl Converter<'_, '_> {
                     }
                 }
             }
-            if let Some(converted) = wanted.and_then(|wanted| self.convert(expr, wanted, block)) {
-                *expr = converted;
+            if let Some(wanted) = wanted
+                && let Some(converted) = self.convert(expr, wanted, block)
+            {
+                // The `return` may be inside a `try`, where no call can be a tail call.
+                let must_wait = is_return && converted.op.is_call();
+                *expr = if must_wait { self.bind(converted, wanted, block).into() } else { converted };
             }
         }
         block.push(statement);
