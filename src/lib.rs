@@ -38,12 +38,15 @@ use driver::load::{Loaded, load};
 use std::io;
 use std::path::Path;
 
-/// Only the pages that are used take memory. A quarter of what `ulimit -v` of 4 GiB allows.
+/// Only the pages that are used take memory.
 const STACK_SIZE: usize = 1 << 30;
 
 /// Runs `work` on a stack that is large enough for any stage, unless the current one already is.
 pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, work)
+    // Under `ulimit -v`, the heap needs most of the address space.
+    let allowed = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    let size = allowed.map_or(STACK_SIZE, |bytes| STACK_SIZE.min((bytes / 4) as usize));
+    stacker::maybe_grow(size / 2, size, work)
 }
 
 /// A program that has been read and checked, whether or not it has errors.

@@ -1,5 +1,6 @@
 //! Types that grow exponentially are refused, and large programs are not.
 
+use super::common::{Folder, run};
 use super::{accept, analyse, errors};
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -36,4 +37,13 @@ fn long_literals_and_wide_unions_are_accepted() {
     let constructors = lines(1500, |n| format!("int K{n};"));
     let arms = lines(1500, |n| format!("case K{n}[x] => x;"));
     accept(&format!("union wide {{ {constructors} }} int f(wide w) => switch w {{ {arms} }};"));
+}
+
+#[test]
+fn the_command_checks_within_a_small_address_space() {
+    let folder = Folder::with(&[("main.lam", "void main() { println(1); }")]);
+    for kibibytes in ["1000000", "2000000"] {
+        let script = r#"ulimit -v "$1" && exec "$0" check main.lam"#;
+        run(folder.command("sh").args(["-c", script, env!("CARGO_BIN_EXE_lamc"), kibibytes])).success();
+    }
 }

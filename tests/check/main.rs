@@ -1,5 +1,7 @@
 //! The checker: the types that it infers, and each of its messages.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod inference;
 mod limits;
 mod messages;
