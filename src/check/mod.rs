@@ -34,6 +34,7 @@ mod unknown;
 pub mod walk;
 
 pub use index::{Candidate, Index, Mention};
+pub use scope::INTERNAL_MODULES;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Name, Sources, Span};

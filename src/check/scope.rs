@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(super) const PRELUDE: ModuleId = ModuleId(0);
 /// The standard modules that only other standard modules can name.
-const INTERNAL_MODULES: [&str; 3] = ["Prelude", "Prim", "Testing"];
+pub const INTERNAL_MODULES: [&str; 6] = ["Bytes", "Prelude", "Prim", "Sort", "Stream", "Testing"];
 
 #[derive(Default)]
 pub(super) struct Scope {

@@ -2,7 +2,7 @@
 
 use super::embedded;
 use super::files::{Files, folder_of, reason, without_dots};
-use crate::check::ParsedModule;
+use crate::check::{INTERNAL_MODULES, ParsedModule};
 use crate::diagnostic::Diagnostic;
 use crate::generate::Entry;
 use crate::source::{FileId, Name, Sources, Span, decode};
@@ -11,9 +11,6 @@ use crate::types::ModuleId;
 use rustc_hash::FxHashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-
-/// Standard modules that only the compiler and other standard modules use.
-const INTERNAL_MODULES: [&str; 3] = ["Prelude", "Prim", "Testing"];
 
 /// Stands for a folder in the paths of the standard modules, which are inside the compiler.
 pub const STANDARD_FOLDER: &str = "<std>";
