@@ -4,7 +4,7 @@
 //! boxes are apart, and reads follow the pointers as the table of layouts says.
 
 use super::c::{self, call, word};
-use super::names::{Names, type_words};
+use super::names::{Names, type_words, variant_words};
 use super::types::{field_names, struct_text};
 use super::unit::{Item, Unit};
 use crate::ir::{FunctionId, Linkage, LocalId, Op, Storage};
@@ -122,7 +122,7 @@ impl Unit<'_> {
     pub fn maker(&mut self, op: Op, storage: Storage) -> String {
         let verb = if storage == Storage::Stack { "init" } else { "new" };
         let wish = |unit: &Self| match op {
-            Op::Construct(ty, variant) => format!("{verb}_{}", unit.variant_words(ty, variant)),
+            Op::Construct(ty, variant) => format!("{verb}_{}", variant_words(unit.types, ty, variant)),
             _ => format!("{verb}_{}", op.function().map_or("", |function| unit.unprefixed(function))),
         };
         self.item(Item::Maker(op, storage), wish, |unit, name| match op {

@@ -1,7 +1,7 @@
 //! Literals and constant data.
 
 use super::c::{self, word};
-use super::names::type_words;
+use super::names::variant_words;
 use super::types::struct_text;
 use super::unit::{Item, Unit};
 use super::{numbers, print};
@@ -63,15 +63,14 @@ impl Unit<'_> {
                 });
                 word(name).prefix("&")
             }
+            Data::Cell(_) if let Some(name) = self.context.singleton_names.get(&id) => {
+                if self.singletons_used.insert(id) {
+                    self.sections.data += &format!("LAM_SHARED struct union_exp {name};\n");
+                }
+                word(name).prefix("&")
+            }
             Data::Cell(Expr { op: Op::Construct(_, variant), args }) => self.constant_cell(item, ty, *variant, args),
             Data::Cell(other) => unreachable!("{other:?} makes no constant"),
-        }
-    }
-
-    pub fn variant_words(&self, ty: Type, variant: u32) -> String {
-        match self.types.constructors(ty).get(variant as usize) {
-            Some(constructor) => format!("{}_{}", type_words(self.types, ty), constructor.name),
-            None => type_words(self.types, ty),
         }
     }
 
@@ -79,7 +78,7 @@ impl Unit<'_> {
         let is_bare = !self.types.has_slots(ty) || fields.is_empty();
         let name = self.item(
             item,
-            |unit| unit.variant_words(ty, variant),
+            |unit| variant_words(unit.types, ty, variant),
             |unit, name| {
                 let (c_type, value) = match fields {
                     _ if !unit.types.has_slots(ty) => {
@@ -116,7 +115,7 @@ impl Unit<'_> {
                 .extend(unit.program.cells_with_ownership.contains(&(ty, variant)).then(|| "ptroff ownership".into()));
             unit.sections.types += &struct_text(tag, members);
         };
-        let wish = |unit: &Self| format!("constant_{}", unit.variant_words(ty, variant));
+        let wish = |unit: &Self| format!("constant_{}", variant_words(unit.types, ty, variant));
         format!("struct {}", self.item(Item::ConstantStruct(ty, variant), wish, define))
     }
 
@@ -137,6 +136,15 @@ impl Unit<'_> {
         };
         let ownership = self.program.cells_with_ownership.contains(&(ty, variant)).then(|| word(0));
         braces(members.into_iter().chain(boxes).chain(ownership))
+    }
+
+    pub fn define_singleton(&mut self, id: StaticId) {
+        if let Data::Cell(Expr { op: Op::Construct(_, selector), .. }) = self.program.statics[id.index()].data {
+            self.define_data(
+                format!("struct union_exp {}", self.context.singleton_names[&id]),
+                braces([word(selector), word("NULL")]),
+            );
+        }
     }
 
     fn method_table_type(&mut self, class: DeclId) -> String {

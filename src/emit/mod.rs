@@ -22,7 +22,7 @@ mod unit;
 pub use header::library_header;
 
 use crate::generate::Options;
-use crate::ir::{Extern, FunctionId, Linkage, Program};
+use crate::ir::{Data, Expr, Extern, FunctionId, Linkage, Op, Program, Static, StaticId};
 use crate::source::Sources;
 use crate::types::{DeclId, ModuleId};
 use names::Names;
@@ -42,6 +42,8 @@ struct Context<'p> {
     global_names: Vec<String>,
     table_names: FxHashMap<DeclId, String>,
     thunk_names: Vec<String>,
+    /// The cells without a payload, which are known by their addresses, where several units must share them.
+    singleton_names: FxHashMap<StaticId, String>,
 }
 
 impl<'p> Context<'p> {
@@ -72,6 +74,15 @@ impl<'p> Context<'p> {
             if it.access.is_foreign() { fresh(format!("c_{}", it.c_name)) } else { it.c_name.to_string() }
         };
         let thunk_names = program.externs.iter().map(thunk_name).collect();
+        let singleton_name = |(index, constant): (usize, &Static)| match &constant.data {
+            Data::Cell(Expr { op: Op::Construct(ty, variant), args })
+                if is_split && args.is_empty() && program.types.is_union(*ty) =>
+            {
+                Some((StaticId::new(index), fresh(names::variant_words(program.types, *ty, *variant))))
+            }
+            _ => None,
+        };
+        let singleton_names = program.statics.iter().enumerate().filter_map(singleton_name).collect();
         Self {
             program,
             sources,
@@ -83,6 +94,7 @@ impl<'p> Context<'p> {
             global_names,
             table_names,
             thunk_names,
+            singleton_names,
         }
     }
 }

@@ -102,6 +102,13 @@ pub fn type_words(types: &Types, ty: Type) -> String {
     words
 }
 
+pub fn variant_words(types: &Types, ty: Type, variant: u32) -> String {
+    match types.constructors(ty).get(variant as usize) {
+        Some(constructor) => format!("{}_{}", type_words(types, ty), constructor.name),
+        None => type_words(types, ty),
+    }
+}
+
 /// The name that a function would like, such as `list_map_int_string`.
 pub fn function_words(types: &Types, origin: &Origin) -> String {
     let module = origin.module.map(|module| types.modules[module].name.to_lowercase());

@@ -43,6 +43,7 @@ impl Unit<'_> {
         for other in others {
             other.globals_used.iter().for_each(|&global| _ = self.global(global));
             other.thunks_used.iter().for_each(|&thunk| _ = self.external(thunk));
+            self.singletons_used.extend(&other.singletons_used);
             for (name, site) in &other.sites {
                 self.define_data(format!("char {name}[]"), word(c::string_literal(site.as_bytes())));
             }
@@ -54,6 +55,7 @@ impl Unit<'_> {
             );
             self.sections.data += &format!("{declaration};\n");
         }
+        self.singletons_used.clone().into_iter().for_each(|id| self.define_singleton(id));
         self.program.method_tables.keys().for_each(|&class| self.define_method_table(class));
         let description = self.describe_program().prefix("&");
         let start = self.function(self.program.start);

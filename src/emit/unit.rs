@@ -55,6 +55,7 @@ pub struct Unit<'p> {
     pub functions_used: IndexSet<FunctionId>,
     /// What the main unit must define.
     pub globals_used: IndexSet<GlobalId>,
+    pub singletons_used: IndexSet<StaticId>,
     pub tables_used: IndexSet<DeclId>,
     pub thunks_used: IndexSet<ExternId>,
     /// Names and texts. They hold line numbers, which in another unit would change it with every edit above.
@@ -73,6 +74,7 @@ impl<'p> Unit<'p> {
             items: FxHashMap::default(),
             functions_used: IndexSet::new(),
             globals_used: IndexSet::new(),
+            singletons_used: IndexSet::new(),
             tables_used: IndexSet::new(),
             thunks_used: IndexSet::new(),
             sites: Vec::new(),

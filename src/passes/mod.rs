@@ -9,9 +9,11 @@ mod effects;
 mod entry_points;
 mod flatten;
 mod fuse;
+mod peel;
 mod reuse;
 mod sibling_calls;
 mod simplify;
+mod singletons;
 mod stack;
 mod structure;
 mod tail_calls;
@@ -44,6 +46,7 @@ pub const PASSES: &[Pass] = &[
     // A loop can be inlined, where a function that calls itself cannot.
     always("self-tail-calls", tail_calls::make_loops),
     optional("simplify", simplify::run),
+    optional("peel", peel::run),
     optional("bounds", bounds::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),
     always("entry-points", entry_points::run),
@@ -53,6 +56,7 @@ pub const PASSES: &[Pass] = &[
     always("sibling-calls", sibling_calls::run),
     optional("flatten", flatten::run),
     optional("stack", stack::run),
+    optional("singletons", singletons::run),
     // Last, so that it sees only the checks and calls that remain.
     always("unwinding", unwinding::run),
     always("dead-code", dead_code::run),

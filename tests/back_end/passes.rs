@@ -66,6 +66,11 @@ export int f(int n) => switch Some[swap([n, SCALE])] { case Some[a, b] => a + b;
     simplify_specialises: around("simplify", &[]), "
 export <int>list f(<int>list l, int by) => List::map(l, fun (x) => x * by);
 ";
+    peel: around("peel", &[]), "
+union tree { void Leaf; *[tree, tree] Node; }
+int count(tree t) => switch t { case Leaf => 1; case Node[a, b] => count(a) + count(b); };
+export int f(tree t) => count(t);
+";
     bounds: around("bounds", &[]), "
 export void f(<int>array a, <int>array b) { for (i in 0..<a.length) a[i] = b[i + 1]; }
 ";
