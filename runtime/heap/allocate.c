@@ -83,7 +83,10 @@ static __attribute__((noinline)) void list_next_block(size_t index) {
 
     struct lam_cursor *cursor = listing_cursor(index);
     if (!listing->is_whole || !GC_block_empty(header)) list_unmarked_cells(header, cursor->offsets);
-    *listing = (struct listing){(uint16_t)(HBLKSIZE / size - header->hb_n_marks), GC_block_empty(header), 1};
+    size_t count = HBLKSIZE / size - header->hb_n_marks;
+    /* With 2^n cells to a block, cells made 2^n apart, as a balanced tree's spine is, would share a cache set. */
+    if (count * size == HBLKSIZE && size <= LAM_INLINE_LIMIT) count--;
+    *listing = (struct listing){(uint16_t)count, GC_block_empty(header), 1};
     cursor->offsets[listing->count] = 0;
     cursor->base = (uintptr_t)header->hb_block - 1;
     cursor->next = 0;
