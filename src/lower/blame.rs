@@ -4,6 +4,7 @@
 
 use crate::ir::{Atom, Builder, Expr, FunctionId, Local, Op, Program, Raising, Stmt, each_stmt, each_stmt_mut};
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 
 /// For each library function that raises, one of its own sites, which stands in when there is no caller to blame.
 fn raising_functions(program: &Program<'_>) -> FxHashMap<FunctionId, Atom> {
@@ -18,8 +19,8 @@ fn raising_functions(program: &Program<'_>) -> FxHashMap<FunctionId, Atom> {
         });
     }
     while let Some((id, site)) = pending.pop() {
-        if !sites.contains_key(&id) {
-            sites.insert(id, site);
+        if let Entry::Vacant(entry) = sites.entry(id) {
+            entry.insert(site);
             pending.extend(callers.get(&id).into_iter().flatten().map(|&caller| (caller, site)));
         }
     }

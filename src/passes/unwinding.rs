@@ -27,11 +27,11 @@ fn with_caught(mut wanted: Exceptions, catches: &Catches) -> Exceptions {
 /// The selectors of the exceptions that a function makes, by the atoms that hold them.
 fn known_exceptions(program: &Program<'_>, function: &Function) -> FxHashMap<Atom, u32> {
     let mut known = FxHashMap::default();
-    each_stmt(&function.body, &mut |statement| match statement {
-        &Stmt::Let(local, Expr { op: Op::Construct(Type::EXN, selector), .. }) if !function.locals[local].mutable => {
+    each_stmt(&function.body, &mut |statement| match *statement {
+        Stmt::Let(local, Expr { op: Op::Construct(Type::EXN, selector), .. }) if !function.locals[local].mutable => {
             known.insert(local.into(), selector);
         }
-        &Stmt::Raise(_, [_, exception, _]) => {
+        Stmt::Raise(_, [_, exception, _]) => {
             if let Some(&Data::Cell(Expr { op: Op::Construct(_, selector), .. })) = program.static_data(exception) {
                 known.insert(exception, selector);
             }

@@ -51,19 +51,25 @@ impl Simplifier<'_, '_> {
         }
         let unfinished = Rc::new(inline::Summary::unfinished(self.program.functions[id].clone()));
         self.summaries.insert(id, unfinished.clone());
-        let mut function = self.improve(id, &unfinished.function);
-        // Results of inlined branches become plain values only once the dead branches are gone.
-        function = self.improve(id, &function);
+        let (mut function, has_settled_variables) = self.improve(id, &unfinished.function);
+        if has_settled_variables {
+            function = self.improve(id, &function).0;
+        }
         let summary = Rc::new(inline::Summary::finished(id, function.clone()));
         self.program.functions[id] = function;
         self.summaries.insert(id, summary.clone());
         summary
     }
 
-    fn improve(&mut self, id: FunctionId, function: &Function) -> Function {
+    /// Also gives whether a variable has turned out to have one value, such as the result of an inlined branch that
+    /// was decided. Nothing was known of it in this walk, so another is worth while.
+    fn improve(&mut self, id: FunctionId, function: &Function) -> (Function, bool) {
         let mut improved = rewrite::Rewriter::rewrite(self, function);
         tail_calls::make_loop(&mut improved, id);
+        let variables = |function: &Function| function.locals.iter().filter(|local| local.mutable).count();
+        let before = variables(&improved);
         dead_code::clean(self.program, &mut improved, true);
-        improved
+        let has_settled_variables = variables(&improved) < before;
+        (improved, has_settled_variables)
     }
 }
