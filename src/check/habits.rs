@@ -110,3 +110,38 @@ pub(super) fn for_module(name: &str) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+/// What a standard module may call the function that other libraries give this name, the likeliest first.
+pub(super) fn for_member(name: &str) -> &'static [&'static str] {
+    match name {
+        _ if means_length(name) => &["length"],
+        "cardinal" => &["length"],
+        "fold_left" | "foldl" => &["fold"],
+        "substring" | "substr" | "slice" => &["sub"],
+        "to_upper" | "uppercase" | "uppercase_ascii" => &["upper"],
+        "to_lower" | "lowercase" | "lowercase_ascii" => &["lower"],
+        "split_on_char" => &["split"],
+        "index" | "index_of" | "find_opt" => &["find"],
+        "get" => &["nth", "find"],
+        "mem" | "has" | "includes" => &["contains"],
+        "exists" => &["any"],
+        "for_all" => &["all"],
+        "mapi" => &["map_indexed"],
+        "reverse" | "rev" => &["rev", "reverse"],
+        "hd" | "head" => &["first"],
+        "add" | "put" | "replace" | "insert" | "push" | "add_string" => &["add", "push", "push_back"],
+        "delete" | "erase" => &["remove"],
+        "make" | "empty" | "create" => &["create", "make", "empty"],
+        "flatten" => &["concat"],
+        "concat_map" | "bind" | "and_then" => &["flat_map"],
+        "contents" => &["to_string"],
+        "of_string" => &["parse"],
+        "strip" => &["trim"],
+        "bindings" | "elements" | "items" => &["to_list"],
+        "value" | "unwrap_or" => &["get_or"],
+        "unwrap" => &["get"],
+        "argv" => &["args"],
+        "getenv" => &["env"],
+        _ => &[],
+    }
+}
