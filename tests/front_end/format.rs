@@ -7,7 +7,7 @@ use insta::assert_snapshot;
 use lamc::format::format;
 
 use crate::common::{Folder, check_all, run_with_input};
-use crate::{EVERYTHING, parse, pieces, random, transcript};
+use crate::{EVERYTHING, parse, pieces, random, sources_in, transcript};
 
 /// The syntax tree without its spans, and the comments.
 fn meaning(text: &str) -> (String, Vec<String>) {
@@ -77,6 +77,14 @@ fn random_programs_keep_their_trees() {
     check_all(&[0, 1, 2, 3, 4, 5], |&seed| {
         format_faithfully(&random::generate(seed).to_string());
         Ok(())
+    });
+}
+
+#[test]
+fn the_projects_sources_are_formatted() {
+    check_all(&sources_in(&["runtime/std", "examples", "benches"]), |(path, text)| match format(text) {
+        Ok(formatted) if formatted == *text => Ok(()),
+        _ => Err(format!("run `lamc fmt {}`", path.display())),
     });
 }
 
