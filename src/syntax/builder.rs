@@ -251,7 +251,7 @@ impl<'a> Builder<'a> {
             self.refuse(head, "this arm has no statements", help);
         }
         let span = self.span(head.end, statements.last().map_or(head.end, |last| last.span.end));
-        arm(head.to(span), test, Block { statements, span })
+        arm(head.to(span), test, block(statements, span))
     }
 
     pub fn nested_function(&mut self, function: Function) -> StmtKind {
@@ -298,4 +298,10 @@ pub fn push<T>(mut items: Vec<T>, item: T) -> Vec<T> {
 
 pub fn unbox<T>(items: impl IntoIterator<Item = Box<T>>) -> Vec<T> {
     items.into_iter().map(|item| *item).collect()
+}
+
+/// Statements are large and most blocks short, so spare capacity would be much of a tree's memory.
+pub fn block(mut statements: Vec<Stmt>, span: Span) -> Block {
+    statements.shrink_to_fit();
+    Block { statements, span }
 }
