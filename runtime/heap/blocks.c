@@ -32,7 +32,7 @@ static struct hblk **partial_blocks(size_t cell_size, int holds_pointers) {
 /* The bytes of all blocks that hold cells. */
 static size_t footprint(void) { return GC_heapsize - GC_large_free_bytes - blocks.empty_bytes; }
 
-/* Enters a header's blocks in the directory, after which pointers into them count. */
+/* Enters a header's blocks in the directory. */
 static void list_blocks(hdr *header) {
     struct block *block = block_at(header->hb_block);
     for (struct block *end = block + OBJ_SZ_TO_BLOCKS(header->hb_sz); block < end; block++) {
@@ -81,8 +81,7 @@ static hdr *empty_block(size_t cell_size, int holds_pointers) {
     hdr *header = pop_block(&blocks.empty);
     if (header) {
         blocks.empty_bytes -= HBLKSIZE;
-        if (header->hb_sz != cell_size || header->hb_obj_kind != kind_of(holds_pointers))
-            setup_header(header, header->hb_block, cell_size, kind_of(holds_pointers), 0);
+        setup_header(header, header->hb_block, cell_size, kind_of(holds_pointers), 0);
     } else if (!(header = new_blocks(cell_size, holds_pointers))) {
         return NULL;
     }
@@ -111,6 +110,8 @@ static void sweep_young_blocks(void) {
             if (is_large(header)) {
                 GC_freehblk(header->hb_block);
             } else {
+                /* A stray word may mark a cell here, but must not lead on through what the cell once held. */
+                header->hb_descr = 0;
                 push_block(&blocks.empty, header);
                 blocks.empty_bytes += HBLKSIZE;
             }

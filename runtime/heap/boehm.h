@@ -13,7 +13,13 @@
 static void *region_take(size_t size);
 #define GET_MEM(size) region_take(size)
 
-/* mark.c traces from every root, the stack included, with a mark stack of its own. */
+/* A pointer to any byte of a cell keeps it alive, and a cell is exactly its size. */
+#define ALL_INTERIOR_POINTERS
+#define DONT_ADD_BYTE_AT_END
+/* Free cells are never cleared, so stale words would put most free blocks on the black lists. */
+#define NO_BLACK_LISTING
+
+/* mark.c gives the marker every root, the stack included, and a mark stack that cannot overflow. */
 #define STACK_NOT_SCANNED
 #define INITIAL_MARK_STACK_SIZE (HBLKSIZE / 16)
 

@@ -54,21 +54,24 @@ static void trace_all(void) {
 }
 
 static void collect_minor(void) {
+    size_t before = young_marks().bytes;
     take_cards(1);
     trace_all();
+    struct marks marked = young_marks();
+    marked.bytes -= before;
     check_cards();
     poison_free_cells(MINOR);
     sweep_young_blocks();
 
-    pace.old += marking.marked;
-    note_survivors(marking.marked);
+    pace.old += marked.bytes;
+    note_survivors(marked.bytes);
     /* A larger nursery saves tracing only those cells that go on to die. */
-    size_t work = (marking.marked - marking.marked_inert) * pace.mortality / 1024 + marking.scanned;
+    size_t work = (marked.bytes - marked.inert) * pace.mortality / 1024 + marking.scanned;
     /* It shrinks slowly, since the work varies with where in its cycle the program was stopped. */
     pace.nursery = most(NURSERY_PER_WORK * work, least(pace.nursery, pace.limit) / 8 * 7);
 }
 
-/* Boehm calls this in a full collection, after it has cleared the marks and before it sweeps. */
+/* Boehm calls this in a full collection, for the roots, after it has cleared the marks and before it sweeps. */
 static void GC_CALLBACK trace_for_boehm(void) {
     trace_all();
     poison_free_cells(FULL);
@@ -80,19 +83,21 @@ static void collect_full(void) {
     hand_blocks_to_boehm();
     finalizers.old = 0;
     GC_gcollect();
+    struct marks marked = {0, 0};
+    GC_apply_to_all_blocks(count_marks, &marked);
 
-    size_t grown = expected_old(), dead = grown > marking.marked ? grown - marking.marked : 0;
+    size_t grown = expected_old(), dead = grown > marked.bytes ? grown - marked.bytes : 0;
     /* Old cells that died hide as many young survivors, so the last figure stands, and fades until a minor is tried. */
     size_t earlier = pace.survival;
-    note_survivors(marking.marked > pace.old ? marking.marked - pace.old : 0);
+    note_survivors(marked.bytes > pace.old ? marked.bytes - pace.old : 0);
     pace.survival = most(pace.survival, earlier / 16 * 15);
     pace.mortality = least(1024, 64 + dead * 1024 / (grown - pace.live + 1));
-    pace.old = pace.live = marking.marked;
+    pace.old = pace.live = marked.bytes;
 
     /* The headroom is in step with the cost of the next full collection, which large cells of numbers barely add to.
        A heap in which nothing dies gets more, since it will not be filled with garbage. */
-    size_t work = marking.marked - marking.marked_inert + marking.scanned;
-    size_t headroom = (pace.mortality < 256 ? work / 2 * 3 : work) + marking.marked_inert / 4;
+    size_t work = marked.bytes - marked.inert + marking.scanned;
+    size_t headroom = (pace.mortality < 256 ? work / 2 * 3 : work) + marked.inert / 4;
     size_t limit = pace.old + most(headroom, SMALLEST_HEADROOM);
     /* Memory that was needed lately is already paid for, and using it makes collections rarer. */
     pace.limit = most(limit, least(least(pace.limit, region.written), 4 * limit));
@@ -104,7 +109,7 @@ static void collect_full(void) {
 static __attribute__((noinline)) void collect_below_registers(enum collection collection) {
     pace.stack_top = __builtin_frame_address(0);
     exhaust_cursors();
-    marking.marked = marking.marked_inert = marking.scanned = 0;
+    marking.scanned = 0;
     pace.allocated_since_full += pace.allocated;
     if (collection == FULL) collect_full();
     else collect_minor();

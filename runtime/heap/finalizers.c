@@ -31,16 +31,16 @@ static void trace_finalizers(void) {
     trace_from(due->items, due->length * sizeof *due->items);
 
     /* A closure may lead to another finalizer's object. Passes alternate in direction, so a chain takes only two. */
-    size_t first = finalizers.old, count = waiting->length - first, marked;
+    size_t first = finalizers.old, count = waiting->length - first, reached = 0, before;
     int backwards = 0;
     do {
-        marked = marking.marked;
+        before = reached, reached = 0;
         backwards = !backwards;
         for (size_t i = 0; i < count; i++) {
             struct finalizer *finalizer = &waiting->items[first + (backwards ? count - 1 - i : i)];
-            if (is_marked(finalizer->object)) trace_from(&finalizer->closure, sizeof finalizer->closure);
+            if (is_marked(finalizer->object)) reached++, trace_from(&finalizer->closure, sizeof finalizer->closure);
         }
-    } while (marking.marked != marked);
+    } while (reached != before);
 
     for (size_t i = first; i < waiting->length; i++) {
         if (is_marked(waiting->items[i].object)) waiting->items[finalizers.old++] = waiting->items[i];

@@ -1,38 +1,30 @@
-/* Tracing: sets Boehm's mark bit for each cell that can be reached. A pointer to any byte of a cell counts. */
+/* Gives Boehm's marker its roots: the stack, the globals, and for a minor collection the dirty cards. */
 
-/* The most that is scanned in one go, so that a large array or a deep stack does not flood the mark stack. */
-#define SCAN_STEP 1024
 #define CARD_SIZE ((size_t)1 << LAM_CARD_SHIFT)
 #define CARDS_PER_BLOCK (HBLKSIZE / CARD_SIZE)
-/* How many cells wait between being prefetched and being scanned. A power of two. */
-#define PREFETCH_DISTANCE 16
-
-/* Words that are still to be scanned. */
-struct span {
-    const uintptr_t *start, *end;
-};
+/* `GC_mark_from` scans about a block in a call. With room for all that it can push, it never discards any. */
+#define MARK_STACK_MARGIN (2 * HBLKSIZE / sizeof(void *))
 
 static struct {
-    struct span *bottom, *top, *limit;
-    /* Since the collection began: the bytes of cells newly marked, and of those, in large cells with no pointers. */
-    size_t marked, marked_inert;
-    /* Likewise, the bytes looked at in roots and in cards. */
+    mse *bottom;
+    size_t depth, capacity;
+    /* The bytes of roots and cards that this collection has pushed. */
     size_t scanned;
 } marking;
 
-/* Leaves room above the top for all that one step can push. */
-static __attribute__((noinline)) void grow_mark_stack(void) {
-    size_t depth = (size_t)(marking.top - marking.bottom), capacity = 2 * depth + 1024;
-    marking.bottom = lam_resize(marking.bottom, capacity + SCAN_STEP / sizeof(uintptr_t) + 1, sizeof(struct span));
-    marking.top = marking.bottom + depth;
-    marking.limit = marking.bottom + capacity;
+static void reserve_mark_stack(void) {
+    if (marking.depth + MARK_STACK_MARGIN <= marking.capacity) return;
+    marking.capacity = 2 * marking.depth + 2 * MARK_STACK_MARGIN;
+    marking.bottom = lam_resize(marking.bottom, marking.capacity, sizeof(mse));
+    /* An empty stack's top is the entry before its first. */
+    if (!marking.depth) marking.depth = 1;
 }
 
 static void push_span(const void *start, size_t size) {
-    if (marking.top >= marking.limit) grow_mark_stack();
+    reserve_mark_stack();
     /* A root need not be whole words, but any pointer in it is. */
     uintptr_t first = round_up((uintptr_t)start, sizeof first), end = ((uintptr_t)start + size) & -sizeof first;
-    if (first < end) *marking.top++ = (struct span){(const uintptr_t *)first, (const uintptr_t *)end};
+    if (first < end) marking.bottom[marking.depth++] = (mse){(ptr_t)first, (end - first) | GC_DS_LENGTH};
     marking.scanned += size;
 }
 
@@ -50,69 +42,31 @@ static int is_marked(const void *cell) {
     return (int)mark_bit_from_hdr(block->header, cell_index(block, (uintptr_t)cell));
 }
 
-static __attribute__((noinline)) struct span *push_large_cell(const struct block *block, struct span *top) {
-    const uintptr_t *start = (const uintptr_t *)block->header->hb_block;
-    size_t size = block->header->hb_sz;
-    marking.marked += size;
-    if (block->holds_pointers) *top++ = (struct span){start, start + size / sizeof *start};
-    else marking.marked_inert += size;
-    return top;
+/* Marks all that the pushed spans lead to. */
+static void trace(void) {
+    while (marking.depth > 1) {
+        reserve_mark_stack();
+        mse *bottom = marking.bottom;
+        marking.depth = (size_t)(GC_mark_from(bottom + marking.depth - 1, bottom + 1, bottom + marking.capacity) + 1 - bottom);
+    }
 }
 
-/* Marks all that the pushed spans lead to. */
-static __attribute__((noinline, no_sanitize_address)) void trace(void) {
-    const uintptr_t base = region.base, size = region.used;
-    const struct block *const directory = region.directory;
-    struct span *top = marking.top;
-    size_t marked = 0;
-    struct span queue[PREFETCH_DISTANCE];
-    size_t queued = 0, served = 0;
+/* The bytes of marked cells, and of those, the bytes in large cells with no pointers. */
+struct marks {
+    size_t bytes, inert;
+};
 
-    for (;;) {
-        while (top != marking.bottom && queued - served < PREFETCH_DISTANCE) {
-            const uintptr_t *start = top[-1].start, *end = top[-1].end;
-            top--;
-            /* Two loads, not one wide one, which would have to wait for the two stores that pushed the span. */
-            __asm__("" : "+r"(start), "+r"(end));
-            __builtin_prefetch(start);
-            __builtin_prefetch(end - 1);
-            queue[queued++ % PREFETCH_DISTANCE] = (struct span){start, end};
-        }
-        if (served == queued) break;
-        struct span next = queue[served++ % PREFETCH_DISTANCE];
-        const uintptr_t *start = next.start, *at = next.end;
-        if (lam_unlikely(top >= marking.limit)) {
-            marking.top = top;
-            grow_mark_stack();
-            top = marking.top;
-        }
-        if (lam_unlikely((size_t)(at - start) > SCAN_STEP / sizeof *at)) {
-            *top++ = (struct span){start + SCAN_STEP / sizeof *at, at};
-            at = start + SCAN_STEP / sizeof *at;
-        }
-        /* Backwards, so that a list's head is done before its tail and the mark stack stays shallow. */
-        do {
-            uintptr_t pointer = *--at;
-            if (pointer - base >= size) continue;
-            const struct block *block = &directory[(pointer - base) / HBLKSIZE];
-            hdr *header = block->header;
-            if (lam_unlikely(!header)) continue;
-            size_t index = cell_index(block, pointer), cell_size = block->cell_size;
-            word *marks = &header->hb_marks[index / CPP_WORDSZ], bit = (word)1 << index % CPP_WORDSZ;
-            if (*marks & bit) continue;
-            *marks |= bit;
-            header->hb_n_marks++;
-            marked += cell_size;
-            if (lam_unlikely(cell_size == LARGE_CELL)) {
-                top = push_large_cell(block, top);
-            } else if (block->holds_pointers) {
-                uintptr_t cell = pointer - pointer % HBLKSIZE + index * cell_size;
-                *top++ = (struct span){(const uintptr_t *)cell, (const uintptr_t *)(cell + cell_size)};
-            }
-        } while (at != start);
-    }
-    marking.top = top;
-    marking.marked += marked;
+static void GC_CALLBACK count_marks(struct hblk *start, void *total) {
+    const hdr *header = HDR(start);
+    struct marks *marks = total;
+    marks->bytes += header->hb_n_marks * header->hb_sz;
+    if (is_large(header) && header->hb_obj_kind == PTRFREE) marks->inert += header->hb_n_marks * header->hb_sz;
+}
+
+static struct marks young_marks(void) {
+    struct marks marks = {0, 0};
+    for (struct hblk *start = blocks.young; start; start = HDR(start)->hb_next) count_marks(start, &marks);
+    return marks;
 }
 
 static void trace_from(const void *start, size_t size) {

@@ -8,7 +8,7 @@
 /* A `cell_size` for each block of a cell that is too large to share blocks. */
 #define LARGE_CELL 0
 
-/* What marking needs to know of a block, at one lookup. */
+/* What cards and finalizers need to know of a block, at one lookup. */
 struct block {
     /* Null unless the block holds cells. Every block of a large cell has that cell's header. */
     hdr *header;
