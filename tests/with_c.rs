@@ -239,6 +239,21 @@ fn the_sqlite_example_binds_values() {
 }
 
 #[test]
+fn a_debug_build_keeps_the_names_of_variables_in_separate_blocks() {
+    let program = "void main() {
+    for (turn in 0..<2) println(turn);
+    for (turn in 0..<3) println(turn);
+    if (let Some[line] = Io::read_line()) println(line);
+    string line = show(Sys::args());
+    println(line);
+}";
+    let c = Folder::with(&[("a.lam", program)]).lamc(&["emit-c", "a.lam", "-g", "-O0"]).success();
+    let main = c.split("\n}\n").find(|function| function.contains("ptroff turn =")).unwrap();
+    assert_eq!(main.matches("ptroff turn =").count(), 2, "{main}");
+    assert_eq!(main.matches("*line =").count(), 2, "{main}");
+}
+
+#[test]
 #[ignore = "needs gdb"]
 fn gdb_breaks_steps_and_prints_in_terms_of_lam() {
     let program = "int area(int width, float scale) {

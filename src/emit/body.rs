@@ -37,7 +37,7 @@ pub struct Body<'u, 'p> {
     pub selectors: FxHashMap<LocalId, Type>,
     pub sites: FxHashMap<StaticId, String>,
     pub points_into_frame: bool,
-    names: Names,
+    pub names: Names,
     local_names: Vec<Option<String>>,
     temporaries: u32,
 }
@@ -127,6 +127,13 @@ impl Body<'_, '_> {
         let name = self.names.fresh(wish, |name| unit.names.contains(name) || unit.context.names.contains(name));
         unit.local_names.reserve(&name);
         name
+    }
+
+    /// Frees the name of a variable whose C scope has ended, so that a debugger knows a later namesake as it is written.
+    pub fn release_name(&mut self, name: &str) {
+        if self.unit.context.options.line_directives {
+            self.names.release(name);
+        }
     }
 
     pub fn temporary_name(&mut self) -> String {

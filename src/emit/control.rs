@@ -34,6 +34,14 @@ fn assigned_value<'b>(block: &'b [c::Stmt], variable: &c::Expr) -> Option<&'b c:
     }
 }
 
+/// The variables that a block itself declares.
+fn declared_names(block: &[c::Stmt]) -> impl Iterator<Item = &str> {
+    block.iter().filter_map(|statement| match statement {
+        c::Stmt::Declare(declaration, _) => declaration.rsplit([' ', '*']).next(),
+        _ => None,
+    })
+}
+
 impl Body<'_, '_> {
     pub fn statements(&mut self, block: &[Stmt]) {
         let mut rest = block;
@@ -64,7 +72,9 @@ impl Body<'_, '_> {
         self.depth += 1;
         self.statements(block);
         self.depth -= 1;
-        std::mem::replace(&mut self.out, outer)
+        let written = std::mem::replace(&mut self.out, outer);
+        declared_names(&written).for_each(|name| self.release_name(name));
+        written
     }
 
     /// The subject of a statement that has blocks, before which all else is written out.
@@ -320,6 +330,8 @@ impl Body<'_, '_> {
     fn plain_loop(&mut self, label: Label, body: &Block, step: &Block) {
         self.flush_all();
         let step = self.loop_body(label, false, step);
+        // The step may come to share the body's braces.
+        declared_names(&step).for_each(|name| self.names.reserve(name));
         // `lam_store` is a statement, though it looks like a call.
         let as_expr = |it: &c::Stmt| match it {
             c::Stmt::Expr(expr) if !matches!(expr, c::Expr::Call(name, _) if **name == word("lam_store")) => {
@@ -362,6 +374,8 @@ impl Body<'_, '_> {
             c::Stmt::If(from.binary("<=", to), vec![c::Stmt::For { init, condition: None, step, body }], Vec::new())
         };
         self.out.push(statement);
+        let name = self.name(counter);
+        self.release_name(&name);
         self.place_label(label, false);
     }
 }

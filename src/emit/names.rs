@@ -63,6 +63,10 @@ impl Names {
         }
     }
 
+    pub fn release(&mut self, name: &str) {
+        self.taken.remove(name);
+    }
+
     /// A name like `wish` that is new to this scope, and for which `is_elsewhere` does not hold.
     pub fn fresh(&mut self, wish: &str, is_elsewhere: impl Fn(&str) -> bool) -> String {
         let base = identifier(wish);
