@@ -34,6 +34,9 @@ fn a_wrong_command_line_is_status_2() {
 fn what_is_missing_is_named() {
     let folder = Folder::with(&[("a.lam", HELLO), ("empty.lam", "")]);
     folder.lamc(&["build", "absent.lam"]).failure(1, &["error", "`absent.lam`", "No such file"]);
+    folder.lamc(&["run", "a"]).failure(1, &["did you mean `a.lam`?"]);
+    folder.lamc(&["test", "."]).failure(1, &["`.` is a folder"]);
+    folder.lamc(&["a.lam", "-o", "a"]).failure(2, &["`lamc build a.lam`"]);
     folder.lamc(&["build", "a.lam", "absent.c"]).failure(1, &["`absent.c`"]);
     folder.lamc(&["build", "a.lam", "--cc", "no-such-cc"]).failure(1, &["C compiler `no-such-cc`"]);
     folder.lamc(&["build", "a.lam", "-O0", "-lno_such"]).failure(1, &["library `no_such`"]);

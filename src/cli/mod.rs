@@ -5,7 +5,8 @@ mod fmt;
 mod layout;
 
 use arguments::{Arguments, Code, Command, Program, is_c_input, is_shared_library};
-use clap::{CommandFactory, Parser, error::ErrorKind};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{CommandFactory, Parser};
 use lamc::Entry;
 use lamc::driver::{self, Console, Error, Project, Request, Result, output};
 use std::ffi::OsString;
@@ -14,7 +15,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| match error.get(ContextKind::InvalidSubcommand) {
+        Some(ContextValue::String(file)) if file.ends_with(".lam") => {
+            wrong_usage(format!("a command comes first: `lamc build {file}` or `lamc run {file}`"))
+        }
+        _ => error.exit(),
+    });
     let console = Console::new(arguments.timings);
     let result = perform(arguments.command, &console);
     console.finish();

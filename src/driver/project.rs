@@ -50,7 +50,7 @@ impl<'a> Project<'a> {
     pub fn check(request: &'a Request, console: &'a Console) -> Result<Self> {
         let disk = WatchedDisk::default();
         let loaded = console.stage("parsing", || load(&request.root, &disk, &request.options.entry));
-        let loaded = loaded.map_err(Error::cannot("read", &request.root))?;
+        let loaded = loaded.map_err(|error| unreadable_root(&request.root, error))?;
         let analysis = ManuallyDrop::new(console.stage("checking", || Analysis::of(loaded, None)));
         console.report(&analysis.diagnostics, &analysis.sources)?;
 
@@ -137,4 +137,18 @@ impl<'a> Project<'a> {
 fn route(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
+}
+
+fn unreadable_root(root: &std::path::Path, error: std::io::Error) -> Error {
+    let with_extension = root.with_added_extension("lam");
+    if with_extension.is_file() {
+        Error::Message(format!("cannot read `{}`; did you mean `{}`?", root.display(), with_extension.display()))
+    } else if root.is_dir() {
+        Error::Message(format!(
+            "`{}` is a folder; give the root `.lam` file, whose imports are found from it",
+            root.display()
+        ))
+    } else {
+        Error::cannot("read", root)(error)
+    }
 }
