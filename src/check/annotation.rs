@@ -151,13 +151,14 @@ impl Checker<'_> {
 
     fn named_type(&mut self, path: Path, args: &[TypeArg], span: Span) -> Type {
         let name = path.name.name;
+        let written = || path.module.map_or(name, |module| format!("{}::{name}", module.name).as_str().into());
         match self.look_up_type(path) {
             Ok(TypeName::Decl(decl)) => {
-                let args = self.type_arguments(name, self.types.decls[decl].params.len(), args, span);
+                let args = self.type_arguments(written(), self.types.decls[decl].params.len(), args, span);
                 self.types.named(decl, &args)
             }
             Ok(TypeName::Alias(alias)) => {
-                let args = self.type_arguments(name, self.aliases[alias].params.len(), args, span);
+                let args = self.type_arguments(written(), self.aliases[alias].params.len(), args, span);
                 let target = self.alias_target(alias);
                 self.types.substitute(target, &args)
             }
@@ -284,7 +285,10 @@ impl Checker<'_> {
             }
         };
         let Ident { name, span } = path.name;
-        let error = Diagnostic::error(span, format!("`{name}` is not a class"));
+        let mut error = Diagnostic::error(span, format!("`{name}` is not a class"));
+        if self.sources.files[span.file].text[span.end as usize..].trim_start().starts_with(char::is_alphabetic) {
+            error = error.help("in a pattern, and before the `in` of a `for`, write the variable without its type");
+        }
         let error = match self.types.kind(ty) {
             TypeKind::Error => return None,
             TypeKind::Named(id, _) => match &self.types.decls[id] {

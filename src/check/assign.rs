@@ -134,7 +134,8 @@ impl Checker<'_> {
                     .label(format!("the pointer has type {}", self.show(container))))
             }
             TypeKind::Named(..) if self.container_operation(container, "index_set", span).is_none() => {
-                Err(Diagnostic::error(span, format!("the elements of {} cannot be assigned", self.show(container))))
+                Err(Diagnostic::error(span, format!("the elements of {} cannot be assigned", self.show(container)))
+                    .help("it never changes: its module's `add` gives a new one"))
             }
             _ => Ok(()),
         }

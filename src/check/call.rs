@@ -40,7 +40,7 @@ impl Checker<'_> {
             },
             _ => self.infer(callee),
         };
-        let Some(signature) = self.callee_signature(&callee, args.len(), span) else {
+        let Some(signature) = self.callee_signature(&callee, args.len(), expected, span) else {
             self.check_in_vain(args);
             self.give_up_on(callee.ty);
             return failed(span);
@@ -53,7 +53,13 @@ impl Checker<'_> {
         Expr { kind: ExprKind::Call(Box::new(callee), args), ty: signature.result, span }
     }
 
-    fn callee_signature(&mut self, callee: &Expr, given: usize, span: Span) -> Option<Signature> {
+    fn callee_signature(
+        &mut self,
+        callee: &Expr,
+        given: usize,
+        expected: Option<Type>,
+        span: Span,
+    ) -> Option<Signature> {
         let name = |checker: &Self| checker.quote(callee.span, "this");
         let error = match self.kind(callee.ty) {
             TypeKind::Error => return None,
@@ -65,6 +71,11 @@ impl Checker<'_> {
                 let help = match self.sources.text(callee.span) {
                     "print" | "println" | "eprintln" if signature.params.len() == 1 => {
                         "give it one string, with any values inserted as `\"${x}\"`".to_owned()
+                    }
+                    _ if given < signature.params.len()
+                        && expected.is_some_and(|ty| matches!(self.kind(ty), TypeKind::Function(_))) =>
+                    {
+                        "a call gives all the arguments; to leave one for later, write `fun (x) => f(a, x)`".to_owned()
                     }
                     _ => format!("its type is {}", self.show(callee.ty)),
                 };

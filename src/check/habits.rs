@@ -8,6 +8,11 @@ pub(super) const STANDARD_MODULES: [&str; 24] = [
     "Option", "Path", "Ptr", "Random", "Result", "Set", "String", "Sys", "Tree", "Vec",
 ];
 
+pub(super) const CONTAINERS: [&str; 6] = ["Deque", "Heap", "Map", "Set", "Tree", "Vec"];
+
+pub(super) const MAY_BE_NONE: &str =
+    "it may be `None`: match it, as in `if (let Some[x] = ...)`, or use `Option::get_or`";
+
 const PRINTING: &str = "print any value with `print` or `println`, and put values into text with `\"${x}\"`";
 
 pub(super) const NESTED_FUNCTIONS: &str = "a function is defined as `int f(int x) => x + 1;`, and may call itself";
@@ -43,6 +48,10 @@ pub(super) fn for_value(name: &str) -> Option<String> {
         "sqrt" | "sin" | "cos" | "tan" | "atan2" | "exp" | "log" | "pow" | "floor" | "ceil" | "round" | "PI" => {
             return Some(format!("write `Math::{name}`"));
         }
+        "isdigit" | "isalpha" | "isalnum" | "isspace" | "isupper" | "islower" | "ispunct" => {
+            return Some(format!("write `Char::is_{}`", &name[2..]));
+        }
+        "toupper" | "tolower" => return Some(format!("write `Char::{}`", &name[2..])),
         "ref" => return Some("every variable can be assigned, so none needs `ref`".to_owned()),
         "fst" | "snd" => "let [first, second] = pair;",
         "NULL" | "nullptr" | "nil" => "null",
@@ -63,9 +72,89 @@ pub(super) fn for_value(name: &str) -> Option<String> {
         "strcmp" => "compare(a, b)",
         "INT_MAX" | "max_int" => "Int::MAX",
         "INT_MIN" | "min_int" => "Int::MIN",
+        "fopen" | "open_in" => "File::open(path)",
+        "open_out" => "File::create(path)",
+        "getchar" => "Io::read_char()",
+        "getenv" => "Sys::env(name)",
+        "memset" => "Array::fill(items, value)",
+        "memcpy" | "memmove" => "Array::blit",
+        "qsort" => "Array::sort_by(items, order)",
+        "rand" => "Random::int(generator, bound)",
+        "strcat" => "a + b",
+        "invalid_arg" => "raise Invalid_argument[\"why\"]",
+        "incr" => "n++;",
+        "decr" => "n--;",
         "M_PI" => "Math::PI",
         "scanf" | "fgets" | "getline" | "read_line" => "Io::read_line()",
         _ => return None,
+    };
+    Some(format!("write `{instead}`"))
+}
+
+/// What other libraries call a function, and its names here. A module's first match is the one to suggest.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("len size count strlen cardinal", "length"),
+    ("fold_left foldl", "fold"),
+    ("substring substr slice", "sub"),
+    ("to_upper uppercase uppercase_ascii", "upper"),
+    ("to_lower lowercase lowercase_ascii", "lower"),
+    ("split_on_char", "split"),
+    ("index index_opt index_of", "find_index find"),
+    ("mem has includes contains_key", "contains"),
+    ("exists", "any"),
+    ("for_all every", "all"),
+    ("mapi", "map_indexed"),
+    ("combine", "zip"),
+    ("reverse", "rev"),
+    ("rev", "reverse"),
+    ("hd head", "first"),
+    ("top", "peek last"),
+    ("find_opt lookup", "find"),
+    ("get", "find"),
+    ("nth_opt", "nth"),
+    ("assoc_opt", "assoc"),
+    ("put set replace insert push add_string", "add"),
+    ("add add_last append push push_back", "push push_back add"),
+    ("delete erase", "remove"),
+    ("make", "create empty"),
+    ("create", "make empty"),
+    ("empty", "create"),
+    ("flatten", "concat"),
+    ("concat_map bind and_then", "flat_map"),
+    ("stable_sort", "sort_by"),
+    ("contents", "to_string"),
+    ("of_string of_string_opt", "parse"),
+    ("strip", "trim"),
+    ("bindings elements items entries", "to_list"),
+    ("value unwrap_or", "get_or"),
+    ("unwrap", "get"),
+    ("argv", "args"),
+    ("getenv getenv_opt", "env"),
+    ("command", "run"),
+    ("time", "cpu_time"),
+    ("max_int", "MAX"),
+    ("min_int", "MIN"),
+];
+
+/// For a name that a standard module lacks. `has` tells which names it does have.
+pub(super) fn for_member(module: &str, name: &str, has: impl Fn(&str) -> bool) -> Option<String> {
+    let instead = match (module, name) {
+        ("Array" | "Vec" | "Deque" | "String", "get" | "at") => "items[index]",
+        ("Array" | "Vec" | "Deque", "set") => "items[index] = value;",
+        ("List", "get") => "List::nth",
+        ("List", "tl" | "tail") => "List::drop(items, 1)",
+        ("List", "cons" | "push" | "add") => "#[head, ..tail]",
+        ("List", "iteri") => "for ([index, item] in List::enumerate(items))",
+        ("Char", "code") => "int(c)",
+        ("Char", "chr") => "char(n)",
+        ("Float", _) if for_value(name) == Some(format!("write `Math::{name}`")) => return for_value(name),
+        (_, "abs" | "compare" | "hash") => name,
+        ("Int" | "Float" | "Math", "min" | "max") => name,
+        _ => {
+            let rows = SYNONYMS.iter().filter(|(foreign, _)| foreign.split(' ').any(|word| word == name));
+            let own = rows.flat_map(|(_, own)| own.split(' ')).find(|own| has(own))?;
+            &format!("{module}::{own}")
+        }
     };
     Some(format!("write `{instead}`"))
 }
@@ -94,6 +183,7 @@ pub(super) fn for_type(name: &str) -> Option<String> {
         "Map" | "map" | "Hashtbl" | "dict" => "<k, v>Map::t",
         "Set" | "set" => "<t>Set::t",
         "Buffer" => "Buffer::t",
+        "FILE" | "in_channel" | "out_channel" => "File::handle",
         _ if crate::types::Type::basic(&sized).is_some() => &sized,
         _ => return None,
     };
@@ -109,39 +199,4 @@ pub(super) fn for_module(name: &str) -> Option<&'static str> {
         "Str" | "Bytes" => "use `String` or `Buffer`",
         _ => return None,
     })
-}
-
-/// What a standard module may call the function that other libraries give this name, the likeliest first.
-pub(super) fn for_member(name: &str) -> &'static [&'static str] {
-    match name {
-        _ if means_length(name) => &["length"],
-        "cardinal" => &["length"],
-        "fold_left" | "foldl" => &["fold"],
-        "substring" | "substr" | "slice" => &["sub"],
-        "to_upper" | "uppercase" | "uppercase_ascii" => &["upper"],
-        "to_lower" | "lowercase" | "lowercase_ascii" => &["lower"],
-        "split_on_char" => &["split"],
-        "index" | "index_of" | "find_opt" => &["find"],
-        "get" => &["nth", "find"],
-        "mem" | "has" | "includes" => &["contains"],
-        "exists" => &["any"],
-        "for_all" => &["all"],
-        "mapi" => &["map_indexed"],
-        "reverse" | "rev" => &["rev", "reverse"],
-        "hd" | "head" => &["first"],
-        "add" | "put" | "replace" | "insert" | "push" | "add_string" => &["add", "push", "push_back"],
-        "delete" | "erase" => &["remove"],
-        "make" | "empty" | "create" => &["create", "make", "empty"],
-        "flatten" => &["concat"],
-        "concat_map" | "bind" | "and_then" => &["flat_map"],
-        "contents" => &["to_string"],
-        "of_string" => &["parse"],
-        "strip" => &["trim"],
-        "bindings" | "elements" | "items" => &["to_list"],
-        "value" | "unwrap_or" => &["get_or"],
-        "unwrap" => &["get"],
-        "argv" => &["args"],
-        "getenv" => &["env"],
-        _ => &[],
-    }
 }

@@ -101,7 +101,9 @@ impl Checker<'_> {
         let target = expected.basic_name().unwrap_or_default();
         let is_option = |ty| self.types.decl_of(ty).is_some_and(|decl| decl.name == "option");
         let is_named = |ty| self.open(ty).is_some_and(|open| open.named.is_some());
+        let is_constructor = value.rsplit("::").next().is_some_and(|name| name.starts_with(char::is_uppercase));
         Some(match (self.types.kind(expected), self.types.kind(found)) {
+            (Bool, Int(_)) if matches!(value, "0" | "1") => format!("write `{}`", value == "1"),
             (Bool, Int(_) | Float(_)) => format!("compare it: `{value} != 0`"),
             (Bool, Pointer { .. }) => format!("compare it: `{value} != null`"),
             (Bool, Named(decl, _))
@@ -109,12 +111,20 @@ impl Checker<'_> {
             {
                 format!("compare it: `{value} != null`")
             }
+            // Converting this side would drop its fraction.
+            (Int(_), Float(_)) if matches!(site, Site::Operand(_)) => {
+                format!("numbers never convert silently: put the left side in `{}(...)`", found.basic_name()?)
+            }
             (Int(_) | Float(_), Int(_) | Float(_)) => {
                 format!("numbers never convert silently: write `{target}({value})`")
             }
             (Int(_), Char) | (Char, Int(_)) => format!("a `char` is not a number: write `{target}({value})`"),
+            (Int(_), Bool) if matches!(site, Site::Result) && [" < ", " > "].iter().any(|op| value.contains(op)) => {
+                format!("an order for sorting is `compare(a, b)`; for a number, write `{value} ? 1 : 0`")
+            }
             (Int(_), Bool) => format!("a `bool` is not a number: write `{value} ? 1 : 0`"),
             (Char, String) => "a character goes in single quotes: `'a'`".to_owned(),
+            (String, Char) if value.starts_with('\'') => "a string goes in double quotes".to_owned(),
             (String, Int(_) | Float(_) | Char | Bool) => format!("make it text with `\"${{{value}}}\"`"),
             (Int(_) | Float(_), String) if matches!(site, Site::Operand(BinaryOp::Add)) => {
                 "put values into text with `\"${...}\"`".to_owned()
@@ -128,6 +138,9 @@ impl Checker<'_> {
                 "a C function pointer takes a top-level function, or a lambda that captures nothing, of the same types"
                     .to_owned()
             }
+            (Function(wanted), Function(given)) if matches!(wanted.params[..], [only] if matches!(self.kind(only), Tuple(parts) if parts.len() == given.params.len())) => {
+                "it must take one tuple, which a pattern can take apart: `fun ([a, b]) => ...`".to_owned()
+            }
             (Function(wanted), Function(given)) if wanted.params.len() != given.params.len() => {
                 format!("it must take {}, not {}", count(wanted.params.len(), "parameter"), given.params.len())
             }
@@ -138,6 +151,7 @@ impl Checker<'_> {
                 "the library takes the data first and the function last".to_owned()
             }
             (_, Function(_)) if self.sources.text(span).contains("=>") => return None,
+            (Exn | Named(..), Function(_)) if is_constructor => format!("it needs its payload: `{value}[...]`"),
             (_, Function(_)) => format!("it is a function: call it with `{value}(...)`"),
             (Named(..), _) if self.is_null(found) && is_option(expected) => "an absent `option` is `None`".to_owned(),
             _ if self.is_null(found) => "only an `opt_struct` or a pointer can be `null`".to_owned(),
@@ -146,12 +160,19 @@ impl Checker<'_> {
             (Pointer { .. }, String) => {
                 "a string converts only as an argument, and only to `<const char>ptr`".to_owned()
             }
+            (List(_), Array(_)) if !value.starts_with("[|") => format!("copy it with `Array::to_list({value})`"),
+            (Array(_), List(_)) if !value.starts_with("#[") => format!("copy it with `List::to_array({value})`"),
+            (List(_), Named(decl, _))
+                if let module = &self.types.modules[self.types.decls[decl].module]
+                    && module.standard
+                    && super::habits::CONTAINERS.contains(&module.name.as_str()) =>
+            {
+                format!("`{0}` has functions of its own; for a list, write `{0}::to_list({value})`", module.name)
+            }
             (List(_), Tuple(_) | Array(_)) | (Array(_), Tuple(_) | List(_)) => {
                 "`#[a, b]` is a list, `[|a, b|]` an array and `[a, b]` a tuple".to_owned()
             }
-            _ if is_option(found) && !is_option(expected) => {
-                "it may be `None`: match it, as in `if (let Some[x] = ...)`, or use `Option::get_or`".to_owned()
-            }
+            _ if is_option(found) && !is_option(expected) => super::habits::MAY_BE_NONE.to_owned(),
             _ if is_option(expected) && !is_option(found) => format!("write `Some[{value}]`"),
             _ if is_named(expected) || is_named(found) => {
                 "the caller of the top-level function chooses what a type variable stands for; \

@@ -79,10 +79,14 @@ impl Checker<'_> {
             ("&" | "|" | "^" | "~", TypeKind::Bool) => Some("for `bool`, use `&&`, `||`, `!=` and `!`"),
             ("^", TypeKind::String) => Some("`+` joins strings"),
             ("^", TypeKind::Float(_)) => Some("for a power, use `Math::pow(x, y)`"),
+            ("%", _) if self.restrict(operand.ty, Shapes::NUMBER) => Some("for floats, use `Math::fmod(x, y)`"),
             ("*", TypeKind::String) => Some("use `String::repeat(text, count)`"),
             ("+", TypeKind::List(_)) => Some("join lists with `List::append(a, b)`"),
             ("+" | "-", TypeKind::Pointer { .. }) => Some("move a pointer with `Ptr::add(p, count)`"),
             (_, TypeKind::Char) => Some("a `char` is not a number: convert with `int(c)`, and back with `char(n)`"),
+            (_, TypeKind::Named(decl, _)) if self.types.decls[decl].name == "option" => {
+                Some(super::habits::MAY_BE_NONE)
+            }
             _ => None,
         };
         self.report(Diagnostic { help: help.map(String::from), ..Diagnostic::error(operand.span, message) });

@@ -133,10 +133,11 @@ impl Checker<'_> {
         let Some((mut error, qualifier)) = self.unknown(path, miss, noun, |scope| &scope.values) else { return };
         if qualifier.is_none() {
             error.help = error.help.or_else(|| self.other_meaning(path.name));
-        } else if qualifier.is_some_and(|module| self.types.modules[module].standard) {
-            let exists = |other: &str| self.search(qualifier, other.into(), |scope| &scope.values, |_| true).is_ok();
-            let usual = habits::for_member(&name).iter().find(|other| exists(other));
-            error.help = usual.map(|other| format!("did you mean `{other}`?"));
+        } else if let Some(module) =
+            qualifier.map(|module| &self.types.modules[module]).filter(|module| module.standard)
+        {
+            let has = |own: &str| self.search(qualifier, own.into(), |scope| &scope.values, |_| true).is_ok();
+            error.help = habits::for_member(&module.name, &name, has);
         }
         let error = self.suggest(error, path.name, |checker| {
             let mut candidates = Vec::new();

@@ -9,9 +9,15 @@ use crate::diagnostic::Diagnostic;
 /// A message and its help.
 type Advice = (&'static str, &'static str);
 
-pub const C_POINTER: Advice =
-    ("Lam has no `*` pointers", "structs and arrays are shared by reference already; a pointer for C is `<int>ptr p`");
+pub const C_POINTER: Advice = (
+    "Lam has no `*` pointers",
+    "text is a `string`, and structs and arrays are shared by reference already; a pointer for C is `<int>ptr p`",
+);
 const CONS: Advice = ("`::` follows the name of a module", "to put an element before a list, write `#[head, ..tail]`");
+const EXCEPTION: Advice = (
+    "an exception's payload type comes before its name",
+    "write `exception string Bad_input;`, or `exception void Stop;` for no payload",
+);
 const LET_FUNCTION: Advice = (
     "`let` does not define functions",
     "write `int f(int x) => ...;`, which may be recursive, or `let f = fun (x) => ...;`",
@@ -52,6 +58,16 @@ fn foreign_word(stuck: &Stuck) -> Option<(isize, Advice)> {
                 "Lam has no `type` definitions",
                 "write `union t { void A; int B; }`, `struct t { int x; }` or `typedef int t;`",
             ),
+            "of" if offset == -1 && stuck.kind(-3) == Exception => EXCEPTION,
+            "open" if offset == -2 && is_capitalised(stuck.word(-1)) && stuck.kind(-1) == Name => {
+                ("Lam has no `open`", "write `import Name::*;`")
+            }
+            "mutable" if matches!((offset, stuck.kind(0)), (-2, Name) | (-1, Less | Star)) => {
+                ("Lam has no `mutable`", "remove this word; a field or variable can be assigned unless it is `const`")
+            }
+            "argc" if offset == -3 && stuck.word(-6) == "main" => {
+                ("`main` takes no parameters", "write `int main()`, and get the arguments from `Sys::args()`")
+            }
             "enum" if offset < 0 && stuck.kind(0) == OpenBrace => {
                 ("Lam has no `enum`", "write `union colour { void Red; void Green; }`")
             }
@@ -124,6 +140,14 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
             "a function is written `fun (x) => ...`, or `int f(int x) => ...;`",
             "parameters go in parentheses, and a named function's result type comes first",
         ),
+        _ if is_in_lambda_result(stuck) => {
+            ("a lambda's body follows `=>`", "write `fun (x) => ...`; `->` comes only before a result type")
+        }
+        [_, Exception, Name, Semicolon] => EXCEPTION,
+        [.., Try] if stuck.expects("sizeof") && !stuck.starts_line() => (
+            "`try` is a statement, and has no value",
+            "declare the variable first, and assign it in the `try` and in each arm; or `return` from them",
+        ),
         [.., Arrow] if is_in_pattern => {
             ("an arm's pattern is followed by `=>` or `:`", "`=>` gives a value, and `:` starts statements")
         }
@@ -143,7 +167,9 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
         {
             ("`(*` does not start a comment", "write `/* ... */` or `// ...`")
         }
-        [.., OpenParen, CloseParen] if stuck.expects("sizeof") && !stuck.kind(-2).is_keyword() => {
+        [.., OpenParen, CloseParen]
+            if stuck.expects("sizeof") && (stuck.kind(-2) == Return || !stuck.kind(-2).is_keyword()) =>
+        {
             ("`()` is not a value", "a function that has nothing to give is `void`; a block that does nothing is `{}`")
         }
         [.., Comma]
@@ -156,7 +182,7 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
         [.., Semicolon]
             if follows_operand
                 && matches!(enclosing(stuck), Some((_, OpenBracket | OpenList | OpenArray)))
-                && rest_of_line(stuck).contains(']') =>
+                && super::recovery::parts_elements(stuck.tokens, stuck.at) =>
         {
             ("elements are separated by commas", "write `#[1, 2]` for a list, or `[|1, 2|]` for an array")
         }
@@ -178,8 +204,28 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
         [_, DoubleColon, Name, next] if next.is_atom() && follows_operand && !stuck.starts_line() => {
             ("a function's arguments go in parentheses", "write `List::map(items, f)`")
         }
+        [_, before, Name, Int | Float | Char | String | StringHead | True | False]
+            if follows_operand
+                && !stuck.starts_line()
+                && matches!(before, Assign | FatArrow | Return | Semicolon | OpenBrace | CloseBrace) =>
+        {
+            match is_capitalised(stuck.word(-1)) {
+                true => ("a constructor's payload goes in square brackets", "write `Some[x]`"),
+                false => ("a function's arguments go in parentheses", "write `f(a, b)`"),
+            }
+        }
         _ => return None,
     })
+}
+
+/// Whether the parser took the body in `fun (x) -> x + 1` for a result type.
+fn is_in_lambda_result(stuck: &Stuck) -> bool {
+    let Some(arrow) = (-3..0).find(|&at| stuck.kind(at) == Arrow && stuck.kind(at - 1) == CloseParen) else {
+        return false;
+    };
+    let parameters = (arrow - 24..arrow).rev().find(|&at| stuck.kind(at) == OpenParen);
+    parameters.is_some_and(|open| stuck.kind(open - 1) == Fun)
+        && !["=>", "{"].iter().any(|body| rest_of_line(stuck).contains(body))
 }
 
 fn rest_of_line<'a>(stuck: &Stuck<'a>) -> &'a str {
@@ -281,7 +327,7 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
         }
         OpenArray if is_in_pattern => ("an array cannot be a pattern", "test its `.length` and elements in a guard"),
         StringHead if is_in_pattern => ("a pattern cannot hold `${...}`", "test the string in a guard"),
-        Return | Break | Continue | Try | While | For | ForIn if stuck.expects("sizeof") && !stuck.starts_line() => {
+        Return | Break | Continue | While | For | ForIn if stuck.expects("sizeof") && !stuck.starts_line() => {
             ("this is a statement, and a value is needed here", "move it to a statement of its own")
         }
         Range | RangeBelow if stuck.expects("%") && !stuck.expects("]") => {
@@ -296,6 +342,26 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
             "each constructor has a line of its own, with its payload's type first",
             "write `union shape { void Dot; float Circle; }`",
         ),
+        Comma if stuck.expects("in") && matches!(enclosing(stuck), Some((For | ForIn, OpenParen))) => {
+            ("a loop binds one pattern", "write `for ([key, value] in items)`")
+        }
+        Comma if stuck.expects("%") && matches!(stuck.kind(1), Case | Default) => {
+            ("an arm ends with `;`", "write `case pattern => value;`")
+        }
+        String | StringHead
+            if matches!(stuck.kind(-1), String | StringTail) && stuck.expects("%") && !stuck.expects("link") =>
+        {
+            ("strings side by side are not joined", "put `+` between them, or `,` if they are separate")
+        }
+        OpenBrace
+            if stuck.expects("%")
+                && stuck.kind(-1) == Name
+                && stuck.kind(1) == Name
+                && stuck.kind(2) == Assign
+                && matches!(stuck.kind(-2), Assign | Return | FatArrow) =>
+        {
+            ("a struct literal has no name before it", "write `{x = 1}`, or `new name { x = 1 }` for a class")
+        }
         Pub if stuck.expects("}") => (
             "only a top-level definition can be `pub`",
             "a `pub` type shows all of its fields, constructors and methods",

@@ -163,6 +163,17 @@ fn step_back(tokens: &[Token], at: usize) -> usize {
     found.unwrap_or(0)
 }
 
+/// Whether a semicolon stands for a comma, as in OCaml's `[1; 2]`: a `]` that closes nothing follows it closely.
+pub fn parts_elements(tokens: &[Token], semicolon: usize) -> bool {
+    let mut depth = 0;
+    let mut following = tokens[semicolon..].iter().take(64).map(|token| token.kind);
+    let closer = following.find(|kind| {
+        depth += i32::from(kind.opens()) - i32::from(kind.closes());
+        depth < 0
+    });
+    matches!(closer, Some(Kind::CloseBracket | Kind::CloseArray))
+}
+
 /// Where the statement or expression that begins at `start` ends, which is not before `error`.
 fn end_of(tokens: &[Token], start: usize, error: usize, placeholder: Kind) -> usize {
     use Kind::*;
@@ -186,7 +197,7 @@ fn end_of(tokens: &[Token], start: usize, error: usize, placeholder: Kind) -> us
             }
             CloseBrace if braces == 1 && is_late && !goes_on() => return at + 1,
             CloseBrace if braces > 0 => braces -= 1,
-            Semicolon if braces == 0 && for_header == 0 && is_late => {
+            Semicolon if braces == 0 && for_header == 0 && is_late && !parts_elements(tokens, at) => {
                 if placeholder == SkippedExpr {
                     return at;
                 } else if tokens[at + 1].kind != Else {

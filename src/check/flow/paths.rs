@@ -203,7 +203,9 @@ impl Walker<'_> {
         if self.way(&start, |walker| walker.block(otherwise)).is_some() {
             let error = Diagnostic::error(span, "the `else` block of a `let` must leave")
                 .related(Span { start: span.end - 1, ..span }, "a path gets here, with the pattern's names unbound");
-            self.diagnostics.push(error.help("end it with `return`, `raise`, `break` or `continue`"));
+            self.diagnostics.push(error.help(
+                "end it with `return`, `raise`, `break` or `continue`; a call does not count, even if it always raises",
+            ));
         }
         self.state = start;
         self.bind(pattern);
