@@ -122,7 +122,7 @@ impl Generator {
         let shapes = [
             vec![own.clone(), INT, own.clone()],
             vec![INT, own.clone()],
-            vec![own.clone(), own.clone()],
+            vec![own.clone(), own.clone(), INT],
             vec![INT, own.clone(), INT, own.clone()],
         ];
         let mut payloads = vec![Type::Void, Type::Tuple(self.random.pick(&shapes))];

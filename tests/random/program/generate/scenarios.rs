@@ -6,7 +6,7 @@ use super::Generator;
 
 pub type Scenario = fn(&mut Generator, &mut Block);
 
-const SCENARIOS: [(usize, Scenario); 17] = [
+const SCENARIOS: [(usize, Scenario); 18] = [
     (6, |this, block| block.push(this.declaration(3))),
     (14, |this, block| block.extend(this.statements(2))),
     (4, |this, block| block.push(this.try_statement(1))),
@@ -16,14 +16,15 @@ const SCENARIOS: [(usize, Scenario); 17] = [
     (9, Generator::ways_out),
     (8, Generator::new_function),
     (9, Generator::rebuilding),
-    (10, Generator::reshaping),
+    (14, Generator::reshaping),
     (6, Generator::kernel),
     (5, Generator::recursion),
-    (5, Generator::pipeline),
+    (7, Generator::pipeline),
     (6, Generator::array_loop),
     (3, Generator::loop_capture),
     (5, Generator::aliasing),
     (2, Generator::old_to_young),
+    (3, Generator::relay),
 ];
 
 pub fn thunk(value: Expr) -> Expr {
@@ -270,6 +271,34 @@ impl Generator {
         };
         let changes = if self.random.chance(50) { vec![self.repeat(Self::any_header, change)] } else { change(self) };
         block.extend(changes);
+    }
+
+    /// Each turn of a loop makes a struct or closure that the next turn still reads. Nothing else ever sees them, so
+    /// only that stops them from sharing one place in the frame.
+    fn relay(&mut self, block: &mut Block) {
+        let holder = if self.random.chance(60) { Some(self.holder_of(&INT)) } else { None };
+        let field = holder.as_ref().map(|holder| self.program.declarations.fields(holder).remove(0).name);
+        let make = |value: Expr| match holder.as_ref().zip(field.as_ref()) {
+            Some((holder, field)) => Kind::Record(None, vec![(field.clone(), value)]).typed(holder),
+            None => thunk(value),
+        };
+        let read =
+            |cell: &Expr| field.as_ref().map_or(cell.clone().call(vec![], &INT), |it| cell.clone().field(it, &INT));
+        let [earlier, fresh, counter] = ["v", "v", "n"].map(|stem| self.fresh(stem));
+        let first = make(self.small(5, 9));
+        let ty = first.ty.clone();
+        block.push(Stmt::declare(&earlier, first));
+        let (earlier, end) = (Expr::name(&earlier, &ty), self.small(3, 4));
+        let body = |this: &mut Self| {
+            let value = make(Expr::name(&counter, &INT).binary("*", this.small(2, 9)));
+            let mut hand_over = Stmt::assign(earlier.clone(), Expr::name(&fresh, &ty));
+            if this.random.chance(50) {
+                hand_over = Stmt::when(this.test(0), vec![hand_over]);
+            }
+            vec![Stmt::declare(&fresh, value), Stmt::print(read(&earlier)), hand_over]
+        };
+        block.push(self.repeat(|this| this.counted(&counter, Expr::int(0), end), body));
+        block.push(Stmt::print(read(&earlier)));
     }
 
     /// Stores fresh values in one that has outlived a collection, and reads them after another.
