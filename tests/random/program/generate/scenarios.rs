@@ -6,12 +6,12 @@ use super::Generator;
 
 pub type Scenario = fn(&mut Generator, &mut Block);
 
-const SCENARIOS: [(usize, Scenario); 18] = [
+const SCENARIOS: [(usize, Scenario); 19] = [
     (6, |this, block| block.push(this.declaration(3))),
     (14, |this, block| block.extend(this.statements(2))),
     (4, |this, block| block.push(this.try_statement(1))),
     (4, |this, block| block.push(this.switch_statement(1))),
-    (6, Generator::numbers),
+    (4, Generator::numbers),
     (4, Generator::operand_order),
     (9, Generator::ways_out),
     (8, Generator::new_function),
@@ -23,8 +23,9 @@ const SCENARIOS: [(usize, Scenario); 18] = [
     (6, Generator::array_loop),
     (3, Generator::loop_capture),
     (5, Generator::aliasing),
-    (2, Generator::old_to_young),
+    (4, Generator::old_to_young),
     (3, Generator::relay),
+    (6, Generator::constants),
 ];
 
 pub fn thunk(value: Expr) -> Expr {
@@ -48,6 +49,32 @@ impl Generator {
             };
             block.push(Stmt::print(value));
         }
+    }
+
+    /// Operations on constants, each once for the compiler to fold and once for the program to work out.
+    fn constants(&mut self, block: &mut Block) {
+        let mut results = vec![];
+        for _ in 0..6 {
+            let ty = self.number_type();
+            let (left, operator) = (self.literal(&ty), self.operator(&ty).expect("a number has operators"));
+            let right = match operator {
+                "<<" | ">>" => Expr::int(self.random.pick(&[-1, 0, 7, 8, 9, 15, 17, 31, 32, 33, 63, 64, 65])),
+                "/" | "%" if matches!(ty, Type::Number(number) if number.least() < 0) => {
+                    Expr::whole(self.random.pick(&[-1, -1, -2, 2, 7]), &ty)
+                }
+                "/" | "%" => Expr::whole(self.random.between(1, 9), &ty),
+                _ => self.literal(&ty),
+            };
+            let wanted = if self.random.chance(40) { self.number_type() } else { ty };
+            let hidden = match self.random.below(3) {
+                0 => left.clone().binary(operator, self.disguise(right.clone())),
+                _ => self.disguise(left.clone()).binary(operator, right.clone()),
+            };
+            for result in [left.binary(operator, right), hidden] {
+                results.extend([result.convert(&wanted), Expr::text(" ")]);
+            }
+        }
+        block.push(Stmt::print(Kind::Interpolation(results).typed(&Type::String)));
     }
 
     /// Reads a place on both sides of an operand that assigns to it.
