@@ -15,7 +15,7 @@ pub struct Style {
 
 impl Default for Style {
     fn default() -> Self {
-        Self { entry: "void main()", churn_turns: 60_000 }
+        Self { entry: "void main()", churn_turns: 40_000 }
     }
 }
 
@@ -35,8 +35,9 @@ pub fn source(program: &Program, style: Style) -> String {
     items.extend(program.functions.iter().map(|function| printer.function(function, "")));
     items.push(format!("{} {}", style.entry, printer.block(&program.main)));
     if items.iter().any(|item| item.contains("churn()")) {
-        items.push("<<int>array>list litter;".into());
-        let garbage = "litter = #[Array::make(i % 8, -1), [|i|]];";
+        // The litter is read, or it would be optimised away.
+        items.push("<string>list litter;".into());
+        let garbage = "litter = #[show(i), ..(i % 4 == 0 ? #[] : litter)];";
         items.push(format!("void churn() {{ for (i in 0..<{}) {garbage} }}", style.churn_turns));
     }
     items.join("\n") + "\n"

@@ -328,36 +328,30 @@ impl Generator {
         block.push(Stmt::print(read(&earlier)));
     }
 
-    /// Stores fresh values in one that has outlived a collection, and reads them after another.
+    /// Stores fresh values in ones that have outlived a collection, and reads them after another. There are several,
+    /// since a stale pointer on the stack may keep the last one alive.
     fn old_to_young(&mut self, block: &mut Block) {
-        let ty = if self.random.chance(50) { Type::String } else { self.any_type().list() };
-        let young = |this: &mut Self| match &ty {
-            Type::List(element) => Kind::List(vec![this.expr(element, 0), this.build(element, 0)], None).typed(&ty),
-            _ => Kind::Interpolation(vec![this.small(0, 99), Expr::text("-"), this.subject(0)]).typed(&ty),
+        let ty = if self.random.chance(50) { Type::String } else { INT.list() };
+        let counter = self.fresh("n");
+        let turn = Expr::name(&counter, &INT);
+        let young = match ty {
+            Type::String => Kind::Interpolation(vec![turn.clone(), Expr::text("-"), self.subject(0)]).typed(&ty),
+            _ => Kind::List(vec![turn.clone(), self.expr(&INT, 0)], None).typed(&ty),
         };
-        let holder = match self.random.below(3) {
-            0 => Kind::Array(vec![young(self)]).typed(&ty.clone().array()),
-            1 => {
-                let holder = self.holder_of(&ty);
-                self.build(&holder, 0)
-            }
-            _ => young(self),
+        let element = if self.random.chance(50) { self.holder_of(&ty) } else { ty.clone() };
+        let first = Expr::simplest(&element, &self.program.declarations).expect("it is not generic");
+        let holders = self.new_global(&element.clone().array());
+        let place = match self.program.declarations.fields(&element).first() {
+            Some(field) => holders.clone().index(turn).field(&field.name, &ty),
+            None => holders.clone().index(turn),
         };
-        let holder = self.keep(block, holder);
-        let place = match self.program.declarations.fields(&holder.ty).first() {
-            Some(field) => holder.field(&field.name, &ty),
-            None if holder.ty == ty => holder,
-            None => holder.index(Expr::int(0)),
-        };
-        // A closure in a global makes the holder, or the variable itself, live in the heap.
-        let reader = thunk(place.clone());
-        let global = self.new_global(&reader.ty);
+        let header = Header::Range { counter, low: Expr::int(0), high: self.small(3, 3), inclusive: false };
         block.extend([
-            Stmt::assign(global.clone(), reader),
+            Stmt::assign(holders.clone(), Kind::Array(vec![first; 3]).typed(&holders.ty)),
             Stmt::Churn,
-            Stmt::assign(place, young(self)),
+            Stmt::Loop { label: None, header, body: vec![Stmt::assign(place, young)] },
             Stmt::Churn,
+            Stmt::print(holders),
         ]);
-        block.push(Stmt::print(global.call(vec![], &ty)));
     }
 }
