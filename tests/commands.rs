@@ -183,9 +183,11 @@ fn a_full_output_fails_and_a_closed_one_is_quiet() {
 }
 
 #[test]
-fn lamc_works_in_four_gibibytes_of_address_space() {
+fn lamc_works_in_a_limited_address_space() {
     let folder = Folder::with(&[("a.lam", HELLO)]);
-    let mut shell = folder.command("sh");
-    shell.args(["-c", "ulimit -v 4194304 && exec \"$0\" run a.lam", env!("CARGO_BIN_EXE_lamc")]);
-    assert_eq!(run(&mut shell).success(), "hello\n");
+    for kibibytes in [4 << 20, 1_200_000] {
+        let mut shell = folder.command("sh");
+        shell.args(["-c", &format!("ulimit -v {kibibytes} && exec \"$0\" run a.lam"), env!("CARGO_BIN_EXE_lamc")]);
+        assert_eq!(run(&mut shell).success(), "hello\n");
+    }
 }

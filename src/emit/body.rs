@@ -82,6 +82,8 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     let attribute = match function.tail_calls {
         TailCalls::CalledFromCycle if points_into_frame => "LAM_NOINLINE ",
         TailCalls::Unconstrained if unit.context.options.optimise && is_huge(function) => "LAM_HUGE ",
+        // It would be missing from backtraces and profiles.
+        _ if unit.context.options.optimise && function.origin.path == ["main"] => "LAM_NOINLINE ",
         _ => "",
     };
     let declarator = c::declaration(&unit.result_type(convention.result), &unit.context.function_names[id.index()]);

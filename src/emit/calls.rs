@@ -115,7 +115,7 @@ impl Unit<'_> {
         let function = &self.program.functions[id];
         match function.linkage {
             Linkage::Export(_) => ["", ""],
-            _ if self.context.is_split && split::is_copied(function) => ["static "; 2],
+            _ if !self.context.shared_functions.contains(&id) || split::is_copied(function) => ["static "; 2],
             _ => [self.shared(), self.owned()],
         }
     }

@@ -26,7 +26,7 @@ use crate::ir::{Data, Expr, Extern, FunctionId, Linkage, Op, Program, Static, St
 use crate::source::Sources;
 use crate::types::{DeclId, ModuleId};
 use names::Names;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unit::Unit;
 
 /// What every unit of a program shares.
@@ -35,6 +35,8 @@ struct Context<'p> {
     sources: &'p Sources,
     options: &'p Options,
     is_split: bool,
+    /// The functions that units share.
+    shared_functions: FxHashSet<FunctionId>,
     /// Goes before each name at file scope, where those could meet names that are not ours.
     prefix: &'static str,
     names: Names,
@@ -47,7 +49,9 @@ struct Context<'p> {
 }
 
 impl<'p> Context<'p> {
-    fn new(program: &'p Program<'p>, sources: &'p Sources, options: &'p Options, is_split: bool) -> Self {
+    fn new(program: &'p Program<'p>, sources: &'p Sources, options: &'p Options, groups: &[Vec<FunctionId>]) -> Self {
+        let is_split = groups.len() > 1;
+        let shared_functions = if is_split { split::shared_functions(program, groups) } else { FxHashSet::default() };
         let prefix = if is_split || !program.headers.is_empty() { "Lam_" } else { "" };
         let mut names = Names::default();
         for function in &program.functions {
@@ -88,6 +92,7 @@ impl<'p> Context<'p> {
             sources,
             options,
             is_split,
+            shared_functions,
             prefix,
             names,
             function_names,
@@ -113,7 +118,7 @@ fn source_order(program: &Program<'_>) -> Vec<FunctionId> {
 /// The program's C files: one, unless it is large and the options allow more.
 pub fn emit(program: &Program<'_>, sources: &Sources, options: &Options) -> Vec<String> {
     let groups = split::groups(program, source_order(program), options);
-    let context = Context::new(program, sources, options, groups.len() > 1);
+    let context = Context::new(program, sources, options, &groups);
     let mut units: Vec<_> = groups.iter().map(|functions| Unit::of(&context, functions)).collect();
     if context.is_split {
         units.push(Unit::of(&context, &[]));

@@ -115,10 +115,11 @@ impl Body<'_, '_> {
                 (union, ty) if types.is_union(ty) => union.arrow("sel"),
                 (object, class) => call("lam_class_number", [self.unit.as_root(object, class)]),
             },
-            (Op::NewArray(_), &[length]) => {
+            (Op::NewArray(_), &[length] | &[length, Atom::Bits(_, 0)]) => {
                 let length = self.operand(length, &mut traits);
-                self.new_array(ty, length)
+                self.new_array("lam_new_array", ty, length)
             }
+            (Op::NewArray(_), &[length, value]) => self.filled_array(ty, length, value),
             (Op::ArrayOf(_), items) => self.array_of(ty, items),
             (Op::Length, &[container]) => match self.operand(container, &mut traits) {
                 string if self.type_of(container) == Type::STRING => string.arrow("len").cast("ptroff"),
@@ -222,22 +223,32 @@ impl Body<'_, '_> {
         self.unit.types.layout(self.unit.program.element_type(container)).holds_pointers
     }
 
-    fn new_array(&mut self, ty: Type, length: c::Expr) -> c::Expr {
-        let array =
-            call("lam_new_array", [length, word(self.element_size(ty)), word(u8::from(self.holds_references(ty)))]);
+    fn new_array(&mut self, allocator: &str, ty: Type, length: c::Expr) -> c::Expr {
+        let array = call(allocator, [length, word(self.element_size(ty)), word(u8::from(self.holds_references(ty)))]);
         self.unit.typed(array, ty)
+    }
+
+    fn filled_array(&mut self, ty: Type, length: Atom, value: Atom) -> c::Expr {
+        let [length, value] = [length, value].map(|atom| self.steady_operand(atom));
+        let room = self.new_array("lam_new_unfilled_array", ty, length.clone());
+        let (array, name) = (self.scratch(ty, room), self.fresh_name("i"));
+        if self.element_size(ty) > 0 {
+            let (init, index) = (Some((format!("ptroff {name}"), word(0))), word(name));
+            let body = vec![array.clone().arrow("items").index(index.clone()).assign(value)];
+            let step = vec![c::Expr::Postfix(Box::new(index.clone()), "++".into())];
+            self.out.push(c::Stmt::For { init, condition: Some(index.binary("<", length)), step, body });
+        } else {
+            self.out.push(c::Stmt::Expr(value.cast("void")));
+        }
+        array
     }
 
     fn array_of(&mut self, ty: Type, items: &[Atom]) -> c::Expr {
         self.flush_all();
         let size = items.len() as u32 * self.element_size(ty);
         let values: Vec<_> = items.iter().map(|&item| self.steady_operand(item).implicit()).collect();
-        let room = call(
-            if self.holds_references(ty) { "lam_new" } else { "lam_new_plain" },
-            [word(size_of::<i64>() as u32 + size)],
-        );
+        let room = self.new_array("lam_new_unfilled_array", ty, word(items.len()));
         let array = self.scratch(ty, room);
-        self.out.push(array.clone().arrow("length").assign(word(items.len())));
         let element = self.unit.element_storage(self.unit.program.element_type(ty));
         if items.len() > MOST_STORED_ELEMENTS && size > 0 && !self.unit.types.is_c_struct(element) {
             let table = self.unit.fresh("array_items");

@@ -3,6 +3,8 @@
 
 use crate::generate::{Entry, Options};
 use crate::ir::{Function, FunctionId, Linkage, Program};
+use crate::passes::CallGraph;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 
 /// Calls between units cannot be inlined, so an optimised program is split only where its build would be slow.
@@ -10,6 +12,9 @@ const SMALLEST_SPLIT_OPTIMISED: usize = 5_000;
 const SMALLEST_UNIT: usize = 700;
 /// How much larger than that a unit is, on average.
 const TYPICAL_EXCESS: usize = 700;
+const LARGEST_UNIT: usize = 6_000;
+/// The instances and lambdas of one function stay together, up to this many.
+const MOST_IN_FAMILY: usize = 32;
 const LARGEST_COPIED: usize = 24;
 
 /// Whether a function is small and derived, so that each unit that calls it has a copy to inline.
@@ -24,22 +29,47 @@ pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Optio
     if !options.split || options.entry == Entry::Library || functions.iter().map(size).sum::<usize>() < smallest {
         return vec![functions];
     }
-    let (mut groups, mut filled) = (vec![Vec::new()], 0);
-    let mut previous = None;
-    for id in functions.iter().copied().filter(|&id| !is_copied(&program.functions[id])) {
-        let origin = &program.functions[id].origin;
-        let owner = origin.partner.as_deref().unwrap_or(origin).path[0];
-        let is_boundary = rustc_hash::FxBuildHasher.hash_one(owner.as_str()) as usize % TYPICAL_EXCESS
-            < previous.map_or(0, |(_, size)| size);
-        let is_new_owner = previous.is_none_or(|(previous, _)| previous != owner);
-        if filled >= SMALLEST_UNIT && (is_new_owner && is_boundary || filled > SMALLEST_UNIT + 2 * TYPICAL_EXCESS) {
+    let functions: Vec<_> = functions.into_iter().filter(|&id| !is_copied(&program.functions[id])).collect();
+    let places: FxHashMap<_, _> = functions.iter().copied().zip(0..).collect();
+    // Functions that call one another round a cycle are likely hot together.
+    let mut reaches: Vec<usize> = (0..functions.len()).collect();
+    for cycle in if options.optimise { CallGraph::of_direct_calls(program).cycles() } else { Vec::new() } {
+        let places = || cycle.iter().filter_map(|id| places.get(id).copied());
+        places().min().into_iter().for_each(|first| reaches[first] = places().max().unwrap_or(first));
+    }
+    let owner = |id: &FunctionId| {
+        let origin = &program.functions[*id].origin;
+        origin.partner.as_deref().unwrap_or(origin).path[0]
+    };
+    let (mut groups, mut filled, mut reach) = (vec![Vec::new()], 0, 0);
+    for family in
+        functions.chunk_by(|one, next| owner(one) == owner(next)).flat_map(|family| family.chunks(MOST_IN_FAMILY))
+    {
+        let family_size: usize = family.iter().map(size).sum();
+        groups.last_mut().expect("it starts with one").extend(family);
+        filled += family_size;
+        reach = family.iter().map(|id| reaches[places[id]]).fold(reach, usize::max);
+        let is_chosen = FxBuildHasher.hash_one(owner(&family[0]).as_str()) as usize % TYPICAL_EXCESS < family_size;
+        let is_full = filled > SMALLEST_UNIT + 2 * TYPICAL_EXCESS || filled >= SMALLEST_UNIT && is_chosen;
+        if is_full && reach <= places[&family[family.len() - 1]] || filled > LARGEST_UNIT {
             groups.push(Vec::new());
             filled = 0;
         }
-        let so_far = previous.filter(|_| !is_new_owner).map_or(0, |(_, size)| size);
-        previous = Some((owner, so_far + size(&id)));
-        filled += size(&id);
-        groups.last_mut().expect("it starts with one").push(id);
     }
-    if groups.len() == 1 { vec![functions] } else { groups }
+    groups.retain(|group| !group.is_empty());
+    if groups.len() > 1 { groups } else { vec![super::source_order(program)] }
+}
+
+/// The functions that some unit other than their own refers to. The rest can be `static`.
+pub fn shared_functions(program: &Program<'_>, groups: &[Vec<FunctionId>]) -> FxHashSet<FunctionId> {
+    let mut shared: FxHashSet<_> = program.method_tables.values().flatten().copied().collect();
+    shared.extend([program.start, program.write_exception]);
+    let unit_of: FxHashMap<_, _> =
+        groups.iter().enumerate().flat_map(|(unit, group)| group.iter().map(move |&id| (id, unit))).collect();
+    program.each_reachable_expr(|user, expr| {
+        // Any unit may have its own copy of a constant or of a small function.
+        let home = user.and_then(|user| unit_of.get(&user));
+        shared.extend(expr.op.function().filter(|used| unit_of.get(used) != home));
+    });
+    shared
 }

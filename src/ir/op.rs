@@ -39,7 +39,7 @@ pub enum Op {
     Fill,
     /// A union's selector, or the number of an object's class.
     Tag,
-    /// `(length)`: an array of zero bits.
+    /// `(length)`: an array of zero bits; or `(length, value)`.
     NewArray(Type),
     /// An array of the operands.
     ArrayOf(Type),

@@ -40,7 +40,7 @@ impl<'t> Lowerer<'t> {
             ("set" | "set_char", _) => return Expr::new(Op::SetElement, all),
             ("is_outside", _) => return Expr::new(Op::Outside, all),
             ("copy", _) => return Expr::new(Op::CopyElements, all),
-            ("new_array", _) => return Expr::new(Op::NewArray(result), all),
+            ("new_array" | "filled_array", _) => return Expr::new(Op::NewArray(result), all),
             ("new_string", _) => self.runtime("lam_new_string", result, Effect::None, all),
             ("blank", _) => Atom::zero(result),
             ("raise_site", _) => self.raise_site(),

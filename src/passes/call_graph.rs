@@ -57,6 +57,10 @@ impl CallGraph {
         this
     }
 
+    pub fn of_direct_calls(program: &Program<'_>) -> Self {
+        Self::of(program, |_, callee| matches!(callee, Callee::Function(_)))
+    }
+
     pub fn of_tail_calls(program: &Program<'_>) -> Self {
         Self::of(program, |statement, _| matches!(statement, Stmt::Return(_)))
     }

@@ -20,6 +20,8 @@ mod tail_calls;
 mod tail_cons;
 mod unwinding;
 
+pub(crate) use call_graph::CallGraph;
+
 use crate::generate::Options;
 use crate::ir::Program;
 

@@ -15,7 +15,7 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
     if members.is_empty() {
         return;
     }
-    let direct = CallGraph::of(program, |_, callee| matches!(callee, Callee::Function(_)));
+    let direct = CallGraph::of_direct_calls(program);
     let mut search = Dfs::empty(&direct.graph);
     search.stack.extend(members.iter().map(|&id| direct.index(Callee::Function(id))));
     while let Some(node) = search.next(&direct.graph) {
