@@ -7,6 +7,7 @@ mod expressions;
 mod kernels;
 mod literals;
 mod patterns;
+mod pipelines;
 mod places;
 mod random;
 mod recursion;

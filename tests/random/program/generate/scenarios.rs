@@ -6,7 +6,7 @@ use super::Generator;
 
 pub type Scenario = fn(&mut Generator, &mut Block);
 
-const SCENARIOS: [(usize, Scenario); 19] = [
+const SCENARIOS: [(usize, Scenario); 20] = [
     (6, |this, block| block.push(this.declaration(3))),
     (14, |this, block| block.extend(this.statements(2))),
     (4, |this, block| block.push(this.try_statement(1))),
@@ -19,13 +19,14 @@ const SCENARIOS: [(usize, Scenario); 19] = [
     (14, Generator::reshaping),
     (6, Generator::kernel),
     (5, Generator::recursion),
-    (7, Generator::pipeline),
+    (4, Generator::pipeline),
     (6, Generator::array_loop),
     (3, Generator::loop_capture),
     (5, Generator::aliasing),
     (4, Generator::old_to_young),
     (3, Generator::relay),
     (6, Generator::constants),
+    (5, Generator::pipeline_with_effects),
 ];
 
 pub fn thunk(value: Expr) -> Expr {
@@ -166,22 +167,6 @@ impl Generator {
         let callee = self.recursive(&over, &result, block);
         let first = if over == INT { self.small(2, 5) } else { self.expr(&over, 1) };
         block.push(Stmt::print(self.apply(&callee, first)));
-    }
-
-    fn pipeline(&mut self, block: &mut Block) {
-        let ty = self.any_type().list();
-        let mut flow = match self.random.below(3) {
-            0 => self.signature("List::range").call(vec![Expr::int(0), self.small(2, 6)], &INT.list()),
-            _ => self.expr(&ty, 1),
-        };
-        let middle = ["map", "map", "map", "filter", "filter", "filter", "flat_map", "take", "rev", "append"];
-        let last = ["fold", "fold", "fold", "iter", "length", "any", "all", "find", "map", "to_array"];
-        let mut stages: Vec<_> = (0..self.random.between(1, 3)).map(|_| self.random.pick(&middle)).collect();
-        stages.push(self.random.pick(&last));
-        for stage in stages {
-            flow = self.apply(&self.signature(&format!("List::{stage}")), flow);
-        }
-        block.push(if flow.ty == Type::Void { Stmt::Expr(flow) } else { Stmt::print(flow) });
     }
 
     fn array(&mut self, block: &mut Block) -> Expr {
