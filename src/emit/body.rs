@@ -77,6 +77,15 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     }
     body.statements(&function.body);
     body.out.pop_if(|last| *last == c::Stmt::Return(None));
+    // gcc warns of a function with a result and no `return`, even one whose loop never ends.
+    let mut returns = false;
+    each_stmt(&function.body, &mut |it| returns |= matches!(it, Stmt::Return(_)));
+    if !returns
+        && !matches!(function.body.last(), Some(Stmt::Unreachable))
+        && body.unit.result_type(convention.result) != "void"
+    {
+        body.statement(&Stmt::Unreachable);
+    }
 
     let Body { out, points_into_frame, .. } = body;
     let attribute = match function.tail_calls {
