@@ -101,4 +101,6 @@ fn other_encodings_are_named() {
     for file in ["marked.lam", "unmarked.lam"] {
         folder.lamc(&["check", file]).failure(1, &["UTF-16", "UTF-8", &format!("{file}:1:1")]);
     }
+    folder.write("returns.lam", "// The comment must not hide the rest.\rvoid main() {}\r");
+    folder.lamc(&["check", "returns.lam"]).failure(1, &["carriage return", "returns.lam:1:1"]);
 }

@@ -19,6 +19,11 @@ pub fn decode(sources: &mut Sources, path: PathBuf, bytes: Vec<u8>) -> (FileId, 
             (String::new(), Some((0, "this file is UTF-16, and Lam source is UTF-8".to_owned(), "save it as UTF-8")))
         }
         _ => match String::from_utf8(bytes) {
+            // Otherwise the first `//` would hide the rest of the file.
+            Ok(text) if text.trim_end().contains('\r') && !text.trim_end().contains('\n') => {
+                let message = "this file's lines end in a carriage return alone".to_owned();
+                (text.replace('\r', "\n"), Some((0, message, "save it with LF or CRLF line ends")))
+            }
             Ok(text) => (text, None),
             Err(error) => {
                 let at = error.utf8_error().valid_up_to();
