@@ -1,6 +1,6 @@
 //! Compares declared types with the header's, in number, size and kind.
 //!
-//! Signedness, the name of an integer type and the target of a pointer make no difference to a call, and are let pass.
+//! Signedness and the name of an integer type make no difference to a call, and are let pass.
 
 use super::c_type::{CKind, CSignature, CType};
 use super::probe::{Form, Probe, Question, Subject};
@@ -187,18 +187,18 @@ impl Comparer<'_> {
 
     fn pointer(&self, what: &str, (target, constant): (Type, bool), c: &CType, flow: Flow) -> Verdict {
         let is_code = matches!(c.kind, CKind::Function(_));
+        let neither_is_bytes = c.size > 1 && self.types.c_layout(target).size > 1;
+        if target.is_number() && c.is_number() && neither_is_bytes {
+            self.value(&format!("what {what} points to"), target, c, flow)?;
+        }
         if flow == Flow::ToC && constant && !c.constant && !is_code {
-            let error =
+            let warning =
                 differ(format!("{what} points to `const` here, but in C to `{}`, which may be written", c.spelling));
-            return Err(error.help("leave out `const`, and pass memory that C may change"));
+            return Err(warning.help("leave out `const`, and pass memory that C may change").mild());
         }
         if flow == Flow::FromC && !constant && c.constant {
             let warning = differ(format!("{what} points to `{}` in C, which must not be written", c.spelling));
             return Err(warning.help(format!("declare it `<const {}>ptr`", self.types.show(target, &[]))).mild());
-        }
-        let neither_is_bytes = c.size > 1 && self.types.c_layout(target).size > 1;
-        if target.is_number() && c.is_number() && neither_is_bytes {
-            return self.value(&format!("what {what} points to"), target, c, flow).map_err(Difference::mild);
         }
         Ok(())
     }
