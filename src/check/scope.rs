@@ -129,6 +129,7 @@ impl Checker<'_> {
     }
 
     /// Finds a name in one module, or else in the nearest of this module, its starred imports and the prelude.
+    /// Starred standard modules come last, so that a name added to one never changes what a program means.
     pub(super) fn search<T: Copy>(
         &self,
         qualifier: Option<ModuleId>,
@@ -152,11 +153,14 @@ impl Checker<'_> {
             }
             found.map(Ok)
         };
+        let starred =
+            |standard| self.starred_modules().filter(move |&module| self.types.modules[module].standard == standard);
         let found = match qualifier {
             Some(module) => search_layer(&mut std::iter::once(module)),
             None => search_layer(&mut std::iter::once(here))
-                .or_else(|| search_layer(&mut self.starred_modules()))
-                .or_else(|| search_layer(&mut std::iter::once(PRELUDE))),
+                .or_else(|| search_layer(&mut starred(false)))
+                .or_else(|| search_layer(&mut std::iter::once(PRELUDE)))
+                .or_else(|| search_layer(&mut starred(true))),
         };
         found.unwrap_or(Err(private.map_or(Miss::Unknown, Miss::Private)))
     }

@@ -8,7 +8,7 @@ use crate::generate::Entry;
 use crate::source::{FileId, Name, Sources, Span, decode};
 use crate::syntax::{self, ast};
 use crate::types::ModuleId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -131,13 +131,16 @@ impl Loader<'_> {
     fn finish(&mut self, module: ParsedModule) {
         let mut imports = Vec::new();
         let mut unimported = module.syntax.mentioned_modules.clone();
-        for item in &module.syntax.items {
-            if let ast::ItemKind::Import { name, path, .. } = &item.kind {
-                unimported.retain(|&mentioned| mentioned != name.name);
-                let found =
-                    if module.standard { self.standard_module(name.name) } else { self.import(*name, path.as_ref()) };
-                imports.extend(found.map(|file| (name.name, file)));
-            }
+        let written = module.syntax.items.iter().filter_map(|item| match &item.kind {
+            ast::ItemKind::Import { name, path, .. } => Some((*name, path.as_ref())),
+            _ => None,
+        });
+        // `import Name::*;` beside `import Name = "file";` means that file.
+        let with_path: FxHashSet<Name> = written.clone().filter_map(|(name, path)| path.and(Some(name.name))).collect();
+        for (name, path) in written.filter(|(name, path)| path.is_some() || !with_path.contains(&name.name)) {
+            unimported.retain(|&mentioned| mentioned != name.name);
+            let found = if module.standard { self.standard_module(name.name) } else { self.import(name, path) };
+            imports.extend(found.map(|file| (name.name, file)));
         }
         for name in unimported {
             if module.standard || !INTERNAL_MODULES.contains(&name.as_str()) {
