@@ -2,6 +2,7 @@
 //!
 //! A use of a function whose type or constraints come from its body checks that body on the spot. This depth-first
 //! search is Tarjan's algorithm: functions that depend on each other form a group, and are generalised together.
+//! A global whose initialiser leaves its type open joins a last group with all that use it, so that a use can close it.
 
 use super::Checker;
 use super::annotation::NewVariables;
@@ -17,6 +18,9 @@ use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident};
 use crate::types::{Type, Types};
 use rustc_hash::FxHashSet;
+
+/// Earlier than any body, so that the group which reaches it is complete only when all have been checked.
+const LAST_GROUP: u32 = 0;
 
 /// What the checker knows of a function beyond what the typed tree holds.
 pub(super) struct Definition<'a> {
@@ -67,6 +71,8 @@ impl<'a> Definition<'a> {
 impl Checker<'_> {
     pub(super) fn check_bodies(&mut self) {
         (0..self.definitions.len()).for_each(|index| self.check_if_waiting(FunctionId::new(index)));
+        let last_group = std::mem::take(&mut self.pending);
+        self.complete_group(last_group);
     }
 
     /// Makes as much known about a function as can be before the current body goes on.
@@ -110,13 +116,15 @@ impl Checker<'_> {
         if self.definitions[id.index()].progress != Progress::Waiting {
             return;
         }
-        let (order, first_of_group) = (self.bodies_begun, self.pending.len());
         self.bodies_begun += 1;
+        let (order, first_of_group) = (self.bodies_begun, self.pending.len());
         let checked = self.at_top_of(self.program.functions[id].module, |checker| {
             checker.body.earliest = order;
             checker.check_body(id)
         });
-        let earliest = checked.body.earliest;
+        let is_open_global = matches!(self.program.functions[id].role, Role::Initialiser(_))
+            && self.open_variables(&[checked.ty]).into_iter().any(|var| self.has_no_default(var));
+        let earliest = if is_open_global { LAST_GROUP } else { checked.body.earliest };
         self.definitions[id.index()].progress = Progress::Active { earliest, ty: checked.ty };
         self.pending.push(checked);
         if earliest == order {
@@ -218,6 +226,11 @@ impl Checker<'_> {
         self.open(ty).map_or(Shapes::ANY, |open| open.shapes)
     }
 
+    /// Whether an open variable is more than the type of a literal.
+    fn has_no_default(&self, var: Type) -> bool {
+        self.is_unknown(var) || !self.is_undecided(var)
+    }
+
     /// The open variables that become type parameters. A literal's type does only if a parameter has it.
     fn generic_variables(&mut self, group: &[Checked]) -> FxHashSet<Type> {
         let mut generic = FxHashSet::default();
@@ -225,12 +238,13 @@ impl Checker<'_> {
         for signature in inferred().map(|checked| self.function_signature(checked.ty)) {
             generic.extend(self.open_variables(&signature.params));
             let in_result = self.open_variables(&[signature.result]).into_iter();
-            generic.extend(in_result.filter(|&var| self.is_unknown(var) || !self.is_undecided(var)));
+            generic.extend(in_result.filter(|&var| self.has_no_default(var)));
         }
         for checked in group {
             let role = &self.program.functions[checked.id].role;
             if matches!(role, Role::Initialiser(_)) || self.program.main == Some(checked.id) {
-                let open = self.open_variables(&[checked.ty]).iter().filter(|var| generic.remove(var)).count();
+                let variables = self.open_variables(&[checked.ty]).into_iter();
+                let open = variables.filter(|&var| generic.remove(&var) && self.has_no_default(var)).count();
                 if let (&Role::Initialiser(global), 1..) = (role, open) {
                     self.report_open_global(global, self.program.globals[global].ty);
                     self.give_up_on(checked.ty);
