@@ -49,6 +49,7 @@ impl Checker<'_> {
             (TypeKind::Pointer { target, constant }, TypeKind::Pointer { target: wanted, constant: to_constant }) => {
                 match self.shallow(wanted) {
                     Type::VOID => (Some(Conversion::Retype), Ok(())),
+                    _ if to_constant && self.only_adds_const(target, wanted) => (Some(Conversion::Retype), Ok(())),
                     _ => ((constant != to_constant).then_some(Conversion::Retype), self.unify(target, wanted)),
                 }
             }
@@ -65,6 +66,17 @@ impl Checker<'_> {
                 // The value stays in the tree, so that the checks on control flow still see what it uses.
                 converted(Conversion::Retype, value, expected)
             }
+        }
+    }
+
+    /// Whether two pointers differ just in that `wanted` is `const` down to a deeper level. Behind a `const` that is
+    /// safe: nothing constant can be stored where the first pointer would find it.
+    fn only_adds_const(&self, found: Type, wanted: Type) -> bool {
+        match (self.kind(found), self.kind(wanted)) {
+            (TypeKind::Pointer { target, constant }, TypeKind::Pointer { target: wanted, constant: true }) => {
+                self.only_adds_const(target, wanted) || (!constant && self.unify(target, wanted).is_ok())
+            }
+            _ => false,
         }
     }
 
@@ -89,6 +101,10 @@ impl Checker<'_> {
                 let condition = Box::new(self.check(condition, Type::BOOL, Site::Condition));
                 let [then, otherwise] = [then, otherwise].map(|arm| Box::new(self.argument(arm, expected, site)));
                 return Expr { kind: ExprKind::Conditional(condition, then, otherwise), ty: expected, span: expr.span };
+            }
+            ast::ExprKind::Array(_) if target != Type::VOID => {
+                let array = self.types.intern(TypeKind::Array(target));
+                self.expr(expr, Some(array))
             }
             _ => self.infer(expr),
         };

@@ -214,6 +214,7 @@ impl Finisher<'_, '_> {
             Range(low, high) => {
                 [*low, *high].into_iter().for_each(|end| self.literal(Need::Holds(end), pattern.ty, pattern.span))
             }
+            Equal(constant) => self.expr(constant),
             Bind(_, inner) | Construct(_, Some(inner)) | Class(_, inner) => self.pattern(inner),
             Tuple(parts) | Or(parts) => parts.iter_mut().for_each(|part| self.pattern(part)),
             List { items, rest } => items.iter_mut().chain(rest.as_deref_mut()).for_each(|item| self.pattern(item)),

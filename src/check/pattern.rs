@@ -3,7 +3,7 @@
 use super::mismatch::Site;
 use super::scope::{Miss, Tag, Value, is_capitalised};
 use super::shapes::Shapes;
-use super::tree::{Literal, LocalId, Pattern, PatternKind};
+use super::tree::{Expr, ExprKind, ExternKind, Literal, LocalId, Pattern, PatternKind};
 use super::{Checker, list_names};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
@@ -59,7 +59,10 @@ impl Checker<'_> {
             Syntax::Literal(literal) => {
                 self.literal_fits(literal, ty, span).then(|| PatternKind::Literal(literal.clone()))
             }
-            Syntax::Range(low, high) => self.range_pattern(low, high, ty, span),
+            Syntax::Range(low, high) => {
+                let [low, high] = [low, high].map(|end| self.range_end(end, ty));
+                low.zip(high).and_then(|(low, high)| self.range_pattern(&low, &high, ty, span))
+            }
             Syntax::Null => {
                 self.fits(self.literal_type(Shapes::NULLABLE, Some(ty)), ty, span).then_some(PatternKind::Null)
             }
@@ -154,6 +157,19 @@ impl Checker<'_> {
         self.fits(found, ty, span)
     }
 
+    fn range_end(&mut self, end: &ast::RangeEnd, ty: Type) -> Option<Literal> {
+        let path = match end {
+            ast::RangeEnd::Literal(literal) => return Some(literal.clone()),
+            ast::RangeEnd::Constant(path) => *path,
+        };
+        let value = self.look_up_value(path, None).map_err(|miss| self.report_missing_value(path, None, miss)).ok()?;
+        let PatternKind::Literal(literal) = self.constant_pattern(value, path.name, ty)? else {
+            self.report(Diagnostic::error(path.name.span, "the ends of a range must be known when compiling"));
+            return None;
+        };
+        Some(literal)
+    }
+
     fn range_pattern(&mut self, low: &Literal, high: &Literal, ty: Type, span: Span) -> Option<PatternKind> {
         let ends = match (low, high) {
             (Literal::Int(low), Literal::Int(high)) => Some((*low, *high)),
@@ -197,18 +213,34 @@ impl Checker<'_> {
     }
 
     fn constant_pattern(&mut self, value: Value, Ident { name, span }: Ident, ty: Type) -> Option<PatternKind> {
-        let found = match value {
-            Value::Local(local) => self.body.locals[local].ty,
-            Value::Global(global) => self.global_type(global),
-            _ => Type::ERROR,
+        let constant = match value {
+            Value::Local(local) if self.body.facts[local.index()].fixed.is_some() => {
+                self.body.locals[local].used_as_constant = true;
+                Some((ExprKind::Local(local), self.body.locals[local].ty))
+            }
+            Value::Global(global) if self.program.globals[global].constant => {
+                Some((ExprKind::Global(global), self.global_type(global)))
+            }
+            Value::Extern(id) if self.program.externs[id].kind == ExternKind::Constant => {
+                Some((ExprKind::Extern(id), self.program.externs[id].ty))
+            }
+            _ => None,
         };
-        match self.constant_value(value).filter(|_| is_capitalised(name)) {
-            Some(literal) => (self.fits(found, ty, span) && self.literal_fits(&literal, ty, span))
+        let has_literals = |ty: Type| ty.as_int().is_some() || [Type::BOOL, Type::CHAR, Type::STRING].contains(&ty);
+        match (constant.filter(|_| is_capitalised(name)), self.constant_value(value)) {
+            (Some((_, found)), Some(literal)) => (self.fits(found, ty, span) && self.literal_fits(&literal, ty, span))
                 .then_some(PatternKind::Literal(literal)),
-            None => {
+            (Some((kind, found)), None) if has_literals(self.shallow(found)) => {
+                let constant = match kind {
+                    ExprKind::Local(local) => self.body.use_local(local, span),
+                    kind => Expr { kind, ty: found, span },
+                };
+                self.fits(found, ty, span).then(|| PatternKind::Equal(Box::new(constant)))
+            }
+            _ => {
                 self.report(
                     Diagnostic::error(span, format!("`{name}` cannot be a pattern"))
-                        .label("not a capitalised `const` whose integer, `bool`, `char` or `string` is known when compiling")
+                        .label("not a capitalised `const` integer, `bool`, `char` or `string`")
                         .help(format!("use a guard: `case x if x == {name}`")),
                 );
                 None

@@ -329,8 +329,10 @@ pub enum PatternKind {
     Wildcard,
     /// `p as name`; a bare name has a wildcard inside. The alternatives of an `Or` bind the same locals.
     Bind(LocalId, Box<Pattern>),
-    /// Also a named constant.
+    /// Also a named constant whose value is known when compiling.
     Literal(Literal),
+    /// A use of any other constant, compared when the program runs.
+    Equal(Box<Expr>),
     /// Inclusive, over integers or the bytes of characters.
     Range(i128, i128),
     Null,

@@ -133,6 +133,9 @@ fn expr_children<'t>(expr: &'t Expr, visit: Visit<'_, 't>) {
 }
 
 fn pattern_children<'t>(pattern: &'t Pattern, visit: Visit<'_, 't>) {
+    if let PatternKind::Equal(constant) = &pattern.kind {
+        return visit(Node::Expr(constant));
+    }
     let mut visit = |pattern| visit(Node::Pattern(pattern));
     match &pattern.kind {
         PatternKind::Bind(_, inner) | PatternKind::Construct(_, Some(inner)) | PatternKind::Class(_, inner) => {

@@ -287,6 +287,11 @@ impl<'t> Lowerer<'t> {
                 let literal = self.program.string(bytes);
                 return self.runtime("lam_string_equal", Type::BOOL, Effect::Reads, [value, literal]);
             }
+            Test::Equal(constant) => {
+                let other = self.value(constant);
+                let holds = self.operate(BinaryOp::Equal, value, other, constant.span);
+                return self.bind(holds);
+            }
             Test::Range(low, high) => (value, low, high),
             Test::Class(class, _) => {
                 let (low, high) = self.program.class_numbers[&class].clone().into_inner();

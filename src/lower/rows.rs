@@ -85,6 +85,7 @@ pub enum Test<'t> {
     /// The part has one of these keys.
     Keys(Vec<Key>, Inside<'t>),
     String(&'t [u8]),
+    Equal(&'t tree::Expr),
     Range(i128, i128),
     Class(DeclId, &'t Pattern),
     Any(&'t [Pattern]),
@@ -163,6 +164,7 @@ impl<'t> Lowerer<'t> {
                 Test::Keys(vec![selector.into()], Inside::Payload(self.ty(payload.ty), selector, payload))
             }
             PatternKind::Literal(Literal::String(bytes)) => Test::String(bytes),
+            PatternKind::Equal(constant) => Test::Equal(constant),
             &PatternKind::Range(low, high) => Test::Range(low, high),
             PatternKind::Class(class, inner) => Test::Class(*class, inner),
             PatternKind::Or(alternatives) => Test::Any(alternatives),

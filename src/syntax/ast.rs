@@ -411,12 +411,18 @@ pub struct Pattern {
 }
 
 #[derive(Debug)]
+pub enum RangeEnd {
+    Literal(Literal),
+    Constant(Path),
+}
+
+#[derive(Debug)]
 pub enum PatternKind {
     Wildcard,
     /// A name that does not start with a capital.
     Bind(Ident),
     Literal(Literal),
-    Range(Literal, Literal),
+    Range(RangeEnd, RangeEnd),
     Null,
     /// A constructor or a constant, with whatever `[...]` follows it.
     Named {

@@ -147,6 +147,13 @@ impl Translator<'_> {
             }
             PatternKind::List { items, rest } => return self.list(pattern.ty, items, rest.as_deref(), place),
             PatternKind::Literal(literal) => (point(self.number(literal)), Vec::new()),
+            // Whatever the value, it may or may not match: that is a test on a place of its own.
+            PatternKind::Equal(_) => {
+                self.places.types.push(Type::BOOL);
+                let holds = vec![Alternative { interval: point(1), inner: Vec::new() }];
+                let outcome = Test { place: self.places.types.len() - 1, alternatives: holds };
+                (domain(self.types, self.classes, pattern.ty), vec![outcome])
+            }
             &PatternKind::Range(low, high) => ((low, high), Vec::new()),
             PatternKind::Null => (point(EMPTY), Vec::new()),
             PatternKind::Construct(selector, payload) => {

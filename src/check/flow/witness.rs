@@ -65,6 +65,7 @@ impl Writer<'_> {
             if low == high { show(low) } else { format!("{}..{}", show(low), show(high)) }
         };
         match self.types.kind(ty) {
+            TypeKind::Int(kind) if (low, high) == (kind.min(), kind.max()) => vec!["_".to_owned()],
             // One example says more than a range that runs to the end of a wide type.
             TypeKind::Int(kind) if kind.bits() > 8 && high == kind.max() => vec![low.to_string()],
             TypeKind::Int(kind) if kind.bits() > 8 && low == kind.min() => vec![high.to_string()],
