@@ -12,12 +12,14 @@ LAM_INLINE uint64_t leading_bytes(const char *bytes, int count) {
 
 __attribute__((no_sanitize_address)) ptroff lam_string_compare(struct string *a, struct string *b) {
     int shorter = a->len < b->len ? a->len : b->len, known = 0;
-    if (shorter && lam_within_page(a->data, 8) && lam_within_page(b->data, 8)) {
-        known = shorter < 8 ? shorter : 8;
-        uint64_t x = leading_bytes(a->data, known), y = leading_bytes(b->data, known);
+    /* Keys are short, and often differ early; a call of `memcmp` costs more than a few words do. */
+    while (known < shorter && known < 32 && lam_within_page(a->data + known, 8) && lam_within_page(b->data + known, 8)) {
+        int count = shorter - known < 8 ? shorter - known : 8;
+        uint64_t x = leading_bytes(a->data + known, count), y = leading_bytes(b->data + known, count);
         if (x != y) return x < y ? -1 : 1;
+        known += count;
     }
-    int order = shorter > known ? memcmp(a->data, b->data, (size_t)shorter) : 0;
+    int order = shorter > known ? memcmp(a->data + known, b->data + known, (size_t)(shorter - known)) : 0;
     if (!order) order = a->len - b->len;
     return (order > 0) - (order < 0);
 }

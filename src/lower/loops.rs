@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::exit::Scope;
-use super::matching::Subject;
+use super::matching::{Subject, bound_variables};
 use crate::check::tree::{self, BinaryOp, Condition, ExprKind, LoopHeader, LoopId, Pattern, PatternKind, StmtKind};
 use crate::check::walk::Node;
 use crate::ir::{Atom, Expr, Label, Local, Op, Stmt};
@@ -98,11 +98,13 @@ impl<'t> Lowerer<'t> {
         step: &'t [tree::Stmt],
         turn: impl FnOnce(&mut Self, Label),
     ) {
-        let before: Vec<_> = self.frame.variables.keys().copied().filter(|&id| self.has_cell(id)).collect();
         self.statements(init, false);
-        let mut cells: Vec<_> =
-            self.frame.variables.keys().copied().filter(|id| self.has_cell(*id) && !before.contains(id)).collect();
-        cells.sort();
+        let declared = init.iter().flat_map(|statement| match &statement.kind {
+            StmtKind::Declare(id) => vec![*id],
+            StmtKind::Let { pattern, .. } => bound_variables(pattern),
+            _ => Vec::new(),
+        });
+        let cells: Vec<_> = declared.filter(|&id| self.has_cell(id)).collect();
         self.repeat(test, turn, |this, _| {
             cells.into_iter().for_each(|id| this.renew_cell(id));
             this.statements(step, false);

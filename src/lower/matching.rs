@@ -84,7 +84,7 @@ impl<'t> Choice<'t> {
 /// Builds the code for a row all of whose tests have passed; gives whether that code can still fail.
 type OnMatch<'m, 't> = &'m mut dyn FnMut(&mut Lowerer<'t>, &mut Parts, Row<'t>) -> bool;
 
-fn bound_variables(pattern: &Pattern) -> Vec<tree::LocalId> {
+pub fn bound_variables(pattern: &Pattern) -> Vec<tree::LocalId> {
     let mut variables = Vec::new();
     Node::Pattern(pattern).walk(&mut |node| {
         if let Node::Pattern(&Pattern { kind: PatternKind::Bind(id, _), .. }) = node {

@@ -62,6 +62,15 @@ static void ordering(void) {
             CHECK((lam_hash_string(0, sorted[a]) == lam_hash_string(0, copy)) == (a == b));
         }
     }
+    /* A difference, or an end, at each place of a long common start. */
+    for (size_t length = 1; length <= 48; length++) {
+        char bytes[48];
+        memset(bytes, 'm', sizeof bytes);
+        struct string *whole = lam_string_from_bytes(bytes, sizeof bytes), *start = lam_string_from_bytes(bytes, length - 1);
+        bytes[length - 1] = '\xe9';
+        struct string *greater = lam_string_from_bytes(bytes, length);
+        CHECK(lam_string_compare(start, whole) == -1 && lam_string_compare(greater, whole) == 1);
+    }
     CHECK(lam_hash_float(0, 0.0) == lam_hash_float(0, -0.0));
     CHECK(lam_hash_float(0, __builtin_nan("")) == lam_hash_float(0, -__builtin_nan("1")));
     CHECK(lam_hash_word(lam_hash_word(0, 1), 2) != lam_hash_word(lam_hash_word(0, 2), 1));
