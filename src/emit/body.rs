@@ -2,7 +2,7 @@
 
 use super::c::{self, word};
 use super::calls::Passing;
-use super::control::Target;
+use super::loops::Target;
 use super::names::{self, Names};
 use super::operands::Pending;
 use super::print;

@@ -1,41 +1,18 @@
-//! Statements. Loops are loops and `switch` is `switch`; `goto` is for the jumps that C has no other word for.
+//! Blocks and statements, with `if` as `if` and `switch` as `switch`.
 
 use super::body::Body;
 use super::c::{self, call, word};
 use super::calls::Passing;
+use super::loops::Target;
 use super::numbers;
 use super::operands::Traits;
-use crate::ir::{Atom, Block, Case, Effect, Expr, Label, LocalId, Op, Stmt, Storage, diverges, each_stmt};
+use crate::ir::{Atom, Block, Case, Effect, Expr, Op, Stmt, diverges};
 use crate::types::Type;
 
 /// Past this depth an `if` is written flat, since C compilers limit nesting.
-const MOST_NESTED_BRACES: usize = 48;
-const MOST_NESTED_CONDITIONALS: u32 = 6;
-
-/// What C's `break` and `continue` would refer to.
-pub enum Target {
-    Switch,
-    Loop { label: Label, can_continue: bool },
-}
-
-fn conditional_depth(expr: &c::Expr) -> u32 {
-    match expr {
-        c::Expr::Conditional(parts) => 1 + parts.iter().map(conditional_depth).max().unwrap_or(0),
-        c::Expr::Binary("&&" | "||", parts) => 1 + parts.iter().map(conditional_depth).max().unwrap_or(0),
-        _ => 0,
-    }
-}
-
-/// The value that a block assigns to a variable, if that is all that it does.
-fn assigned_value<'b>(block: &'b [c::Stmt], variable: &c::Expr) -> Option<&'b c::Expr> {
-    match block {
-        [c::Stmt::Expr(c::Expr::Binary("=", sides))] if sides[0] == *variable => Some(&sides[1]),
-        _ => None,
-    }
-}
-
+pub const MOST_NESTED_BRACES: usize = 48;
 /// The variables that a block itself declares.
-fn declared_names(block: &[c::Stmt]) -> impl Iterator<Item = &str> {
+pub fn declared_names(block: &[c::Stmt]) -> impl Iterator<Item = &str> {
     block.iter().filter_map(|statement| match statement {
         c::Stmt::Declare(declaration, _) => declaration.rsplit([' ', '*']).next(),
         _ => None,
@@ -67,7 +44,7 @@ impl Body<'_, '_> {
         self.flush_all();
     }
 
-    fn block(&mut self, block: &[Stmt]) -> Vec<c::Stmt> {
+    pub fn block(&mut self, block: &[Stmt]) -> Vec<c::Stmt> {
         let outer = std::mem::take(&mut self.out);
         self.depth += 1;
         self.statements(block);
@@ -78,7 +55,7 @@ impl Body<'_, '_> {
     }
 
     /// The subject of a statement that has blocks, before which all else is written out.
-    fn subject(&mut self, atom: Atom) -> c::Expr {
+    pub fn subject(&mut self, atom: Atom) -> c::Expr {
         let subject = self.operand(atom, &mut Traits::of(Effect::None));
         self.flush_all();
         subject
@@ -165,76 +142,6 @@ impl Body<'_, '_> {
         self.out.push(c::Stmt::Return(value));
     }
 
-    /// Whether a temporary exists only to take a value from each way of the `If` that follows it.
-    fn is_result_of(&self, result: LocalId, blank: &Expr, ways: [&Block; 2]) -> bool {
-        let local = self.function.locals[result];
-        let assigns = |way: &&Block| {
-            matches!(way.last(), Some(Stmt::Assign(it, _)) if *it == result) || matches!(way.last(), Some(Stmt::If(..)))
-        };
-        let is_blank = matches!(blank.as_copy(), Some(Atom::Bits(..)));
-        is_blank
-            && local.name.is_none()
-            && local.ty != Type::VOID
-            && self.depth < MOST_NESTED_BRACES
-            && ways.iter().all(assigns)
-            && self.assigned_only_in(result, ways)
-    }
-
-    fn assigned_only_in(&self, local: LocalId, ways: [&Block; 2]) -> bool {
-        let (mut count, mut is_read) = (0, false);
-        for way in ways {
-            each_stmt(way, &mut |statement| {
-                count += u32::from(statement.target() == Some(local));
-                is_read |= statement.atoms().contains(&local.into());
-            });
-        }
-        !is_read && count == self.assignments[local.index()]
-    }
-
-    /// Writes such an `If` as `?:`, `&&` or `||`, where its ways are single expressions.
-    fn choice(&mut self, result: LocalId, blank: &Expr, condition: Atom, ways: [&Block; 2]) {
-        let condition = self.subject(condition);
-        let variable = word(self.name(result));
-        let [then, otherwise] = ways.map(|way| self.block(way));
-        match self.as_expression(result, &condition, &then, &otherwise, &variable) {
-            Some(value) => {
-                let traits = Traits::unknown(2 * conditional_depth(&value));
-                self.bind(result, value, traits);
-            }
-            None => {
-                let (blank, _) = self.value(blank, self.function.locals[result].storage);
-                self.declare(result, blank);
-                self.out.push(c::Stmt::If(condition, then, otherwise));
-            }
-        }
-    }
-
-    fn as_expression(
-        &mut self,
-        result: LocalId,
-        condition: &c::Expr,
-        then: &[c::Stmt],
-        otherwise: &[c::Stmt],
-        variable: &c::Expr,
-    ) -> Option<c::Expr> {
-        let mut way = |block: &[c::Stmt]| match block {
-            [c::Stmt::If(condition, then, otherwise)] => {
-                self.as_expression(result, condition, then, otherwise, variable)
-            }
-            _ => assigned_value(block, variable).cloned(),
-        };
-        let (then, otherwise, ty) = (way(then)?, way(otherwise)?, self.function.locals[result].ty);
-        let value = match (ty, &then, &otherwise) {
-            (Type::BOOL, _, c::Expr::Word(zero)) if zero == "0" => condition.clone().binary("&&", then),
-            (Type::BOOL, c::Expr::Word(one), _) if one == "1" => condition.clone().binary("||", otherwise),
-            _ => c::Expr::Conditional(Box::new([condition.clone(), then, otherwise])),
-        };
-        // Its ways have lost their casts from `void *`.
-        let is_pointer = self.function.locals[result].storage != Storage::Flat && self.unit.is_pointer(ty);
-        (conditional_depth(&value) <= MOST_NESTED_CONDITIONALS)
-            .then(|| if is_pointer { self.unit.typed(value, ty) } else { value })
-    }
-
     fn if_statement(&mut self, condition: c::Expr, then: &Block, otherwise: &Block) {
         let is_shorter = |one: &Block, other: &Block| diverges(one) && !(diverges(other) && other.len() < one.len());
         if then.is_empty() || !is_shorter(then, otherwise) && otherwise.len() == 1 && otherwise[0].is_exit() {
@@ -294,88 +201,5 @@ impl Body<'_, '_> {
         written.truncate(cases.len() + usize::from(!default.is_empty() || may_be_constant));
         self.targets.pop();
         self.out.push(c::Stmt::Switch(subject, written));
-    }
-
-    fn jump(&mut self, label: Label, is_continue: bool) {
-        self.flush_all();
-        let innermost = self.targets.iter().rfind(|target| !is_continue || matches!(target, Target::Loop { .. }));
-        let jump = match innermost {
-            Some(&Target::Loop { label: it, .. }) if it == label && !is_continue => c::Stmt::Break,
-            Some(&Target::Loop { label: it, can_continue: true }) if it == label => c::Stmt::Continue,
-            _ => {
-                let wish = if is_continue { "next" } else { "done" };
-                c::Stmt::Goto(
-                    self.labels
-                        .entry((label, is_continue))
-                        .or_insert_with(|| self.label_names.fresh(wish, |_| false))
-                        .clone(),
-                )
-            }
-        };
-        self.out.push(jump);
-    }
-
-    fn place_label(&mut self, label: Label, is_continue: bool) {
-        self.out.extend(self.labels.remove(&(label, is_continue)).map(c::Stmt::Label));
-    }
-
-    fn loop_body(&mut self, label: Label, can_continue: bool, block: &Block) -> Vec<c::Stmt> {
-        self.targets.push(Target::Loop { label, can_continue });
-        let mut body = self.block(block);
-        self.targets.pop();
-        body.extend(self.labels.remove(&(label, true)).map(c::Stmt::Label));
-        body
-    }
-
-    fn plain_loop(&mut self, label: Label, body: &Block, step: &Block) {
-        self.flush_all();
-        let step = self.loop_body(label, false, step);
-        // The step may come to share the body's braces.
-        declared_names(&step).for_each(|name| self.names.reserve(name));
-        // `lam_store` is a statement, though it looks like a call.
-        let as_expr = |it: &c::Stmt| match it {
-            c::Stmt::Expr(expr) if !matches!(expr, c::Expr::Call(name, _) if **name == word("lam_store")) => {
-                Some(expr.clone())
-            }
-            _ => None,
-        };
-        let header_step: Option<Vec<_>> = step.iter().map(as_expr).collect();
-        let mut body = self.loop_body(label, header_step.is_some(), body);
-        let condition = match body.first() {
-            Some(c::Stmt::If(leaves, then, otherwise)) if *then == [c::Stmt::Break] && otherwise.is_empty() => {
-                Some(leaves.clone().negated())
-            }
-            _ => None,
-        };
-        body.drain(..usize::from(condition.is_some()));
-        body.extend(step.into_iter().filter(|_| header_step.is_none()));
-        self.out.push(c::Stmt::For { init: None, condition, step: header_step.unwrap_or_default(), body });
-        self.place_label(label, false);
-    }
-
-    fn counted_loop(&mut self, label: Label, counter: LocalId, bounds: [Atom; 2], inclusive: bool, body: &Block) {
-        let [from, mut to] = bounds.map(|bound| self.steady_operand(bound));
-        let ty = self.function.locals[counter].ty;
-        if bounds[1].as_local().is_some_and(|local| self.function.locals[local].mutable) {
-            let end = self.fresh_name("end");
-            self.out.push(c::Stmt::Declare(c::declaration(&self.unit.c_type(ty), &end), Some(to)));
-            to = word(end);
-        }
-        let (init, variable) = (Some((self.declaration(counter), from.clone())), word(self.name(counter)));
-        let step = vec![c::Expr::Postfix(Box::new(variable.clone()), "++".into())];
-        let greatest = ty.as_int().map_or(u8::MAX.into(), |kind| kind.max());
-        let statement = if !inclusive || bounds[1].as_integer().is_some_and(|last| last < greatest) {
-            let condition = Some(variable.binary(if inclusive { "<=" } else { "<" }, to));
-            c::Stmt::For { init, condition, step, body: self.loop_body(label, true, body) }
-        } else {
-            // The counter must not step past the type's greatest value.
-            let mut body = self.loop_body(label, false, body);
-            body.push(c::Stmt::If(variable.binary("==", to.clone()), vec![c::Stmt::Break], Vec::new()));
-            c::Stmt::If(from.binary("<=", to), vec![c::Stmt::For { init, condition: None, step, body }], Vec::new())
-        };
-        self.out.push(statement);
-        let name = self.name(counter);
-        self.release_name(&name);
-        self.place_label(label, false);
     }
 }

@@ -1,14 +1,17 @@
 //! From the IR to C. This is where values get their representation and things their names; by now nothing is left to
 //! decide about what the program does.
 
+mod arrays;
 mod body;
 mod c;
 mod calls;
 mod cells;
+mod choice;
 mod control;
 mod data;
 mod foreign;
 mod header;
+mod loops;
 mod names;
 mod numbers;
 mod operands;
@@ -16,6 +19,7 @@ mod operation;
 mod print;
 mod split;
 mod start;
+mod stores;
 mod types;
 mod unit;
 

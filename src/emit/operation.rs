@@ -1,4 +1,4 @@
-//! Each operation of the IR as a C expression or statement.
+//! Each operation of the IR that has a value, as a C expression.
 
 use super::body::Body;
 use super::c::{self, call, word};
@@ -7,10 +7,7 @@ use super::numbers;
 use super::operands::Traits;
 use super::types::field_names;
 use crate::ir::{Access, Atom, Data, Effect, Expr, Linkage, Op, Storage, TailCalls};
-use crate::types::{Type, TypeKind};
-
-/// An array literal of more elements is copied from a table.
-const MOST_STORED_ELEMENTS: usize = 16;
+use crate::types::Type;
 
 impl Body<'_, '_> {
     fn operands(&mut self, atoms: &[Atom], traits: &mut Traits) -> Vec<c::Expr> {
@@ -146,7 +143,7 @@ impl Body<'_, '_> {
         (value, traits)
     }
 
-    fn external(&mut self, expr: &Expr, traits: &mut Traits) -> c::Expr {
+    pub fn external(&mut self, expr: &Expr, traits: &mut Traits) -> c::Expr {
         let Op::Extern(id) = expr.op else { unreachable!() };
         let argument = |&atom: &Atom| match self.unit.program.static_data(atom) {
             Some(Data::CString(bytes)) if self.unit.program.externs[id.index()].params.is_empty() => {
@@ -194,13 +191,13 @@ impl Body<'_, '_> {
         self.unit.typed(operand.dot(member), self.unit.types.field_type(ty, variant, index))
     }
 
-    fn ownership(&mut self, cell: Atom, variant: u32, traits: &mut Traits) -> c::Expr {
+    pub fn ownership(&mut self, cell: Atom, variant: u32, traits: &mut Traits) -> c::Expr {
         let offset = self.unit.types.cell_layout(self.type_of(cell), variant).whole.size;
         call("lam_ownership", [self.operand(cell, traits), word(offset)])
     }
 
     /// Declares a variable that is no local of the IR.
-    fn scratch(&mut self, ty: Type, value: c::Expr) -> c::Expr {
+    pub fn scratch(&mut self, ty: Type, value: c::Expr) -> c::Expr {
         let name = self.temporary_name();
         self.out.push(c::Stmt::Declare(c::declaration(&self.unit.c_type(ty), &name), Some(value.implicit())));
         word(name)
@@ -211,155 +208,5 @@ impl Body<'_, '_> {
         let copy = self.scratch(ty, whole);
         self.out.push(self.unit.member(copy.clone(), ty, index).assign(part));
         copy
-    }
-
-    /// `void` elements take no room.
-    fn element_size(&self, container: Type) -> u32 {
-        let element = self.unit.program.element_type(container);
-        if element == Type::VOID { 0 } else { self.unit.types.layout(element).size }
-    }
-
-    fn holds_references(&self, container: Type) -> bool {
-        self.unit.types.layout(self.unit.program.element_type(container)).holds_pointers
-    }
-
-    fn new_array(&mut self, allocator: &str, ty: Type, length: c::Expr) -> c::Expr {
-        let array = call(allocator, [length, word(self.element_size(ty)), word(u8::from(self.holds_references(ty)))]);
-        self.unit.typed(array, ty)
-    }
-
-    fn filled_array(&mut self, ty: Type, length: Atom, value: Atom) -> c::Expr {
-        let [length, value] = [length, value].map(|atom| self.steady_operand(atom));
-        let room = self.new_array("lam_new_unfilled_array", ty, length.clone());
-        let (array, name) = (self.scratch(ty, room), self.fresh_name("i"));
-        if self.element_size(ty) > 0 {
-            let (init, index) = (Some((format!("ptroff {name}"), word(0))), word(name));
-            let body = vec![array.clone().arrow("items").index(index.clone()).assign(value)];
-            let step = vec![c::Expr::Postfix(Box::new(index.clone()), "++".into())];
-            self.out.push(c::Stmt::For { init, condition: Some(index.binary("<", length)), step, body });
-        } else {
-            self.out.push(c::Stmt::Expr(value.cast("void")));
-        }
-        array
-    }
-
-    fn array_of(&mut self, ty: Type, items: &[Atom]) -> c::Expr {
-        self.flush_all();
-        let size = items.len() as u32 * self.element_size(ty);
-        let values: Vec<_> = items.iter().map(|&item| self.steady_operand(item).implicit()).collect();
-        let room = self.new_array("lam_new_unfilled_array", ty, word(items.len()));
-        let array = self.scratch(ty, room);
-        let element = self.unit.element_storage(self.unit.program.element_type(ty));
-        if items.len() > MOST_STORED_ELEMENTS && size > 0 && !self.unit.types.is_c_struct(element) {
-            let table = self.unit.fresh("array_items");
-            let declaration =
-                format!("static {}", c::declaration(&self.unit.c_type(element), &format!("const {table}[]")));
-            self.unit.define_data(declaration, c::Expr::Braces(None, values));
-            self.out
-                .push(c::Stmt::Expr(call("__builtin_memcpy", [array.clone().arrow("items"), word(table), word(size)])));
-        } else if size > 0 {
-            self.out.extend(
-                (0..).zip(values).map(|(index, value)| array.clone().arrow("items").index(word(index)).assign(value)),
-            );
-        }
-        array
-    }
-
-    fn element(&mut self, container: Atom, index: Atom, traits: &mut Traits) -> c::Expr {
-        let ty = self.type_of(container);
-        let [container, index] = [container, index].map(|atom| self.operand(atom, traits));
-        let items = match self.unit.types.kind(ty) {
-            TypeKind::String => container.arrow("data"),
-            TypeKind::Pointer { target, .. } => container.cast(c::pointer_to(&self.unit.foreign_type(target))),
-            _ => container.arrow("items"),
-        };
-        items.index(index)
-    }
-
-    pub fn evaluate(&mut self, expr: c::Expr) {
-        self.make_way(Effect::Writes);
-        self.out.push(c::Stmt::Expr(expr));
-    }
-
-    /// Does an operation for its effect.
-    pub fn perform(&mut self, expr: &Expr) {
-        let mut traits = Traits::of(Effect::Writes);
-        if let Some((call, ..)) = self.call(expr) {
-            return self.evaluate(call);
-        }
-        let stored = expr.args.last().map(|&value| self.type_of(value));
-        if matches!(expr.op, Op::SetField(..) | Op::SetElement)
-            && stored.is_some_and(|ty| self.unit.types.is_c_struct(ty))
-        {
-            // The place may be written twice.
-            self.flush_all();
-        }
-        let (place, value) = match (expr.op, &expr.args[..]) {
-            (Op::Extern(_), _) => {
-                let call = self.external(expr, &mut traits);
-                return self.evaluate(call);
-            }
-            (Op::CopyElements, &[from, start, to, at, count]) => {
-                return self.copy_elements([from, start], [to, at], count);
-            }
-            (Op::SetGlobal(global), &[value]) => (self.unit.global(global), value),
-            (Op::Fill, &[hole, value]) => (self.operand(hole, &mut traits).cast("void **").prefix("*"), value),
-            (Op::SetField(variant, index), &[owner, value]) => {
-                let (ty, operand) = (self.type_of(owner), self.operand(owner, &mut traits));
-                let place = self.unit.settable_field(operand, ty, variant, index);
-                if self.unit.types.has_slots(ty)
-                    && stored.is_some_and(|ty| !self.unit.is_pointer(ty) && !self.unit.types.is_boxed_in_slots(ty))
-                {
-                    let slot = call("lam_slot", [self.operand(value, &mut traits)]);
-                    return self.evaluate(place.binary("=", slot));
-                }
-                (place, value)
-            }
-            (Op::SetTag, &[cell, selector]) => (self.operand(cell, &mut traits).arrow("sel"), selector),
-            (Op::SetOwnership(variant), &[cell, word]) => (self.ownership(cell, variant, &mut traits), word),
-            (Op::SetElement, &[container, index, value]) if stored != Some(Type::VOID) => {
-                (self.element(container, index, &mut traits), value)
-            }
-            _ => return self.discard(&expr.args),
-        };
-        let (ty, operand) = (self.type_of(value), self.operand(value, &mut traits).implicit());
-        self.make_way(Effect::Writes);
-        let is_in_heap = !matches!(expr.op, Op::SetGlobal(_)) && self.storage_of(expr.args[0]) != Storage::Stack;
-        if !is_in_heap || expr.op == Op::Fill || value.is_constant() || !self.needs_barrier(ty) {
-            self.out.push(place.assign(operand));
-        } else if self.unit.types.is_c_struct(ty) {
-            self.out.push(place.clone().assign(operand));
-            self.out.push(c::Stmt::Expr(call(
-                "lam_touch_range",
-                [place.prefix("&"), word(self.unit.types.layout(ty).size)],
-            )));
-        } else {
-            self.out.push(c::Stmt::Expr(call("lam_store", [place, operand])));
-        }
-    }
-
-    fn needs_barrier(&self, stored: Type) -> bool {
-        self.unit.types.layout(stored).holds_pointers && !self.unit.program.c_stores_references
-    }
-
-    /// Evaluates operands whose operation needs no code.
-    fn discard(&mut self, atoms: &[Atom]) {
-        for &atom in atoms.iter().filter(|atom| !atom.is_constant()) {
-            if self.type_of(atom) != Type::VOID {
-                let unused = self.operand(atom, &mut Traits::of(Effect::None)).cast("void");
-                self.evaluate(unused);
-            }
-        }
-    }
-
-    fn copy_elements(&mut self, from: [Atom; 2], to: [Atom; 2], count: Atom) {
-        let (ty, count) = (self.type_of(to[0]), self.steady_operand(count));
-        let size = count.cast("size_t").binary("*", word(self.element_size(ty)));
-        let [from, to] =
-            [from, to].map(|[array, start]| self.element(array, start, &mut Traits::of(Effect::None)).prefix("&"));
-        self.out.push(c::Stmt::Expr(call("__builtin_memmove", [to.clone(), from, size.clone()])));
-        if self.needs_barrier(self.unit.program.element_type(ty)) {
-            self.out.push(c::Stmt::Expr(call("lam_touch_range", [to, size])));
-        }
     }
 }

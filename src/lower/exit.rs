@@ -2,7 +2,8 @@
 //! that it leaves ask of it.
 
 use super::Lowerer;
-use super::matching::{Choice, Subject};
+use super::choice::Choice;
+use super::matching::Subject;
 use crate::check::tree::{self, Arm, BinaryOp, LoopId, Pattern, PatternKind};
 use crate::ir::{Atom, Catches, Effect, Expr, Label, Local, LocalId, Op, Raising, Stmt};
 use crate::types::Type;

@@ -3,8 +3,8 @@
 //! An operand may name a mutable local without copying it: only a statement can assign one, and the statements that
 //! can run inside an expression belong to closures, whose assigned variables live in cells.
 
+use super::choice::Choice;
 use super::exit::Exit;
-use super::matching::Choice;
 use super::{Job, Lowerer};
 use crate::check::tree::{self, BinaryOp, Bound, ExprKind, UnaryOp};
 use crate::ir::{Atom, Atoms, Data, Expr, Local, LocalId, Op, Raising, Stmt};

@@ -1,8 +1,9 @@
 //! Loops. Whatever counts, C's `for` included, becomes the IR's counted loop, which later passes understand.
 
 use super::Lowerer;
+use super::choice::bound_variables;
 use super::exit::Scope;
-use super::matching::{Subject, bound_variables};
+use super::matching::Subject;
 use crate::check::tree::{self, BinaryOp, Condition, ExprKind, LoopHeader, LoopId, Pattern, PatternKind, StmtKind};
 use crate::check::walk::Node;
 use crate::ir::{Atom, Expr, Label, Local, Op, Stmt};

@@ -1,9 +1,10 @@
 //! Statements and conditions.
 
 use super::Lowerer;
+use super::choice::Choice;
 use super::exit::Exit;
 use super::expr::Destination;
-use super::matching::{Choice, Subject};
+use super::matching::Subject;
 use crate::check::tree::{self, Condition, PatternKind, StmtKind};
 use crate::ir::{Atom, Stmt};
 use crate::source::Span;
