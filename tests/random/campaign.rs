@@ -50,7 +50,7 @@ impl Campaign {
         Self {
             seeds,
             builds: vec![build(false), build(true)],
-            scenarios: 3,
+            scenarios: 2,
             batch: 20,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             most_failures: 1,

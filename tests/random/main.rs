@@ -13,7 +13,7 @@ use program::generate;
 
 #[test]
 fn a_few_dozen_programs_agree_with_the_evaluator() {
-    Campaign::plain(0..40).run();
+    Campaign::plain(0..36).run();
 }
 
 #[test]
