@@ -4,12 +4,13 @@ use super::annotation::{Alias, Lazy, NewVariables};
 use super::constant::Constant;
 use super::group::{Definition, Source};
 use super::members::{Member, MemberKind};
-use super::scope::{Entry, Import, Tag, TypeName, Value, is_capitalised};
+use super::scope::{Entry, Import, Tag, TypeName, Value};
 use super::tree::{Function, FunctionId, Global, GlobalId, Lambda, Role};
 use super::{Checker, classes::ClassSyntax};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, ItemKind};
+use crate::syntax::is_capitalised;
 use crate::types::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, ModuleId, Type};
 
 /// What is left to do for a definition once all names are known.
@@ -166,7 +167,7 @@ impl<'a> Checker<'a> {
     }
 
     fn require_capital(&mut self, name: Ident, what: &str) {
-        if !is_capitalised(name.name) {
+        if !is_capitalised(&name.name) {
             self.report(Diagnostic::error(name.span, format!("the name of {what} must start with a capital letter")));
         }
     }

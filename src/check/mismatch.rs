@@ -6,6 +6,7 @@ use super::unify::Clash;
 use super::{Checker, count};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
+use crate::syntax::is_capitalised;
 use crate::types::{DeclKind, Type, TypeKind};
 
 /// Where a type is expected.
@@ -101,7 +102,7 @@ impl Checker<'_> {
         let target = expected.basic_name().unwrap_or_default();
         let is_option = |ty| self.types.decl_of(ty).is_some_and(|decl| decl.name == "option");
         let is_named = |ty| self.open(ty).is_some_and(|open| open.named.is_some());
-        let is_constructor = value.rsplit("::").next().is_some_and(|name| name.starts_with(char::is_uppercase));
+        let is_constructor = value.rsplit("::").next().is_some_and(is_capitalised);
         Some(match (self.types.kind(expected), self.types.kind(found)) {
             (Bool, Int(_)) if matches!(value, "0" | "1") => format!("write `{}`", value == "1"),
             (Bool, Int(_) | Float(_)) => format!("compare it: `{value} != 0`"),

@@ -1,13 +1,14 @@
 //! Patterns, and the variables that they bind.
 
 use super::mismatch::Site;
-use super::scope::{Miss, Tag, Value, is_capitalised};
+use super::scope::{Miss, Tag, Value};
 use super::shapes::Shapes;
 use super::tree::{Expr, ExprKind, ExternKind, Literal, LocalId, Pattern, PatternKind};
 use super::{Checker, list_names};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, Path};
+use crate::syntax::is_capitalised;
 use crate::types::{Type, TypeKind};
 use rustc_hash::FxHashSet;
 
@@ -227,7 +228,7 @@ impl Checker<'_> {
             _ => None,
         };
         let has_literals = |ty: Type| ty.as_int().is_some() || [Type::BOOL, Type::CHAR, Type::STRING].contains(&ty);
-        match (constant.filter(|_| is_capitalised(name)), self.constant_value(value)) {
+        match (constant.filter(|_| is_capitalised(&name)), self.constant_value(value)) {
             (Some((_, found)), Some(literal)) => (self.fits(found, ty, span) && self.literal_fits(&literal, ty, span))
                 .then_some(PatternKind::Literal(literal)),
             (Some((kind, found)), None) if has_literals(self.shallow(found)) => {

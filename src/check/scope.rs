@@ -73,10 +73,6 @@ pub(super) enum Miss<T> {
     Ambiguous(Entry<T>, Entry<T>),
 }
 
-pub(super) fn is_capitalised(name: Name) -> bool {
-    name.starts_with(char::is_uppercase)
-}
-
 impl Checker<'_> {
     pub(super) fn scope(&self) -> &Scope {
         &self.scopes[self.body.module.index()]

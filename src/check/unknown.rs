@@ -1,11 +1,12 @@
 //! The messages for names that mean nothing, with what may have been meant.
 
 use super::index::Candidate;
-use super::scope::{Entry, Miss, Namespace, PRELUDE, Scope, Tag, TypeName, Value, is_capitalised};
+use super::scope::{Entry, Miss, Namespace, PRELUDE, Scope, Tag, TypeName, Value};
 use super::{Checker, habits};
 use crate::diagnostic::Diagnostic;
 use crate::source::Name;
 use crate::syntax::ast::{Ident, Path};
+use crate::syntax::is_capitalised;
 use crate::types::{ModuleId, Type};
 
 /// A suggestion looks at every name in scope, so only the first faults get one.
@@ -129,7 +130,7 @@ impl Checker<'_> {
     pub(super) fn report_missing_value(&mut self, path: Path, expected: Option<Type>, miss: Miss<Value>) {
         let name = path.name.name;
         let union = expected.map(|ty| self.constructed_type(ty)).filter(|&ty| self.types.decl_of(ty).is_some());
-        let noun = if is_capitalised(name) { "constructor or constant" } else { "variable or function" };
+        let noun = if is_capitalised(&name) { "constructor or constant" } else { "variable or function" };
         let Some((mut error, qualifier)) = self.unknown(path, miss, noun, |scope| &scope.values) else { return };
         if qualifier.is_none() {
             error.help = error.help.or_else(|| self.other_meaning(path.name));
@@ -227,7 +228,7 @@ fn nearest_spelling(wrong: Name, candidates: &[Candidate]) -> Option<Name> {
     let scored = near.map(|&Candidate { name, .. }| {
         (
             strsim::osa_distance(&folded, &name.to_lowercase()),
-            is_capitalised(name) != is_capitalised(wrong),
+            is_capitalised(&name) != is_capitalised(&wrong),
             name.as_str(),
         )
     });

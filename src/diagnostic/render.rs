@@ -46,14 +46,9 @@ struct Excerpt<'a> {
 
 impl<'a> Excerpt<'a> {
     fn around(focus: Span, file: &'a SourceFile) -> Self {
-        let (text, at) = (&file.text, focus.start as usize);
-        let line_start = file.line_start(file.line(focus.start)).unwrap_or(0) as usize;
-        let line_start =
-            if line_start == 0 && text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { line_start };
-        let line_end = line_start + text[line_start..].lines().next().map_or(0, str::len);
-        let end =
-            (line_start..=line_end.min(at + REACH)).rfind(|&end| text.is_char_boundary(end)).unwrap_or(line_start);
-        Self { file, focus, shown: line_start..end, annotations: Vec::new() }
+        let (start, line) = file.line_text(file.line(focus.start));
+        let end = file.text.floor_char_boundary((start + line.len()).min(focus.start as usize + REACH));
+        Self { file, focus, shown: start..end, annotations: Vec::new() }
     }
 
     fn holds(&self, span: Span) -> bool {

@@ -5,7 +5,7 @@
 //! arrive by renaming, and nothing needs a lock to be right.
 
 use super::inputs::{Digest, Inputs, digest};
-use super::{Error, Result, output};
+use super::{Error, Result, embedded, output};
 use rustix::fs::{Access, FlockOperation, StatVfsMountFlags};
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
@@ -75,15 +75,18 @@ impl Cache {
         output::replace(path, bytes, PRIVATE).map_err(Error::cannot("write", path))
     }
 
-    /// A folder that lasts from one build to the next.
-    pub fn folder(&self, key: Digest) -> Result<PathBuf> {
-        let path = self.path(key, "");
+    /// A folder of embedded files that lasts from one build to the next.
+    pub fn folder(&self, name: &str, files: &[embedded::File]) -> Result<PathBuf> {
+        let path = self.path(digest((name, embedded::FINGERPRINT)), "");
         if !path.is_dir() {
             // Unlinking cannot remove a folder that another build has just made.
             let _ = fs::remove_file(&path);
         }
         claim(&path).map_err(Error::cannot("create", &path))?;
         mark_used(&path);
+        for file in files {
+            self.place(&path.join(file.path), file.text.as_bytes())?;
+        }
         Ok(path)
     }
 

@@ -24,11 +24,7 @@ pub fn unpack(files: &[embedded::File], folder: &Path) -> Result<()> {
 impl Toolchain {
     /// The folder that holds `lam.h` and the headers of generated code.
     pub fn runtime_headers(&self) -> Result<PathBuf> {
-        let folder = self.cache.folder(digest(("headers", embedded::FINGERPRINT)))?;
-        for header in embedded::HEADERS {
-            self.cache.place(&folder.join(header.path), header.text.as_bytes())?;
-        }
-        Ok(folder)
+        self.cache.folder("headers", embedded::HEADERS)
     }
 
     /// An archive of the runtime that links with `object`. The stress build collects very often.

@@ -5,6 +5,7 @@ use super::snapshot::Snapshot;
 use super::workspace::{Edited, Workspace};
 use super::{Answer, places};
 use crate::check::Candidate;
+use crate::syntax::is_capitalised;
 use lsp_types::{CompletionItem, CompletionItemKind, CompletionParams, CompletionResponse, Documentation, SymbolKind};
 use rustc_hash::FxHashSet;
 use std::collections::HashMap;
@@ -77,7 +78,7 @@ fn item(snapshot: &Snapshot, candidate: &Candidate) -> CompletionItem {
         Some(SymbolKind::ENUM) => CompletionItemKind::ENUM,
         Some(SymbolKind::CLASS) => CompletionItemKind::CLASS,
         Some(_) => CompletionItemKind::STRUCT,
-        None if candidate.name.starts_with(char::is_uppercase) => CompletionItemKind::MODULE,
+        None if is_capitalised(&candidate.name) => CompletionItemKind::MODULE,
         None => CompletionItemKind::KEYWORD,
     };
     CompletionItem {

@@ -19,18 +19,11 @@ pub fn uri_of(path: &Path) -> Option<Uri> {
     format!("file://{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED_IN_PATHS)).parse().ok()
 }
 
-/// The offset and text of a line, counted from 0, without its ending. Editors do not count a byte-order mark.
-fn line(file: &SourceFile, index: u32) -> (usize, &str) {
-    let start = file.line_start(index.saturating_add(1)).map_or(file.text.len(), |start| start as usize);
-    let start = if start == 0 && file.text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { start };
-    (start, file.text[start..].lines().next().unwrap_or_default())
-}
-
 pub fn position(file: &SourceFile, offset: u32) -> Position {
-    let index = file.line(offset) - 1;
-    let (start, text) = line(file, index);
+    let line = file.line(offset);
+    let (start, text) = file.line_text(line);
     let before = text.char_indices().take_while(|(at, _)| start + at < offset as usize);
-    Position::new(index, before.map(|(_, letter)| letter.len_utf16() as u32).sum())
+    Position::new(line - 1, before.map(|(_, letter)| letter.len_utf16() as u32).sum())
 }
 
 pub fn range(file: &SourceFile, span: Span) -> Range {
@@ -39,7 +32,7 @@ pub fn range(file: &SourceFile, span: Span) -> Range {
 
 /// A position past the end of its line means that end.
 pub fn offset(file: &SourceFile, position: Position) -> u32 {
-    let (start, text) = line(file, position.line);
+    let (start, text) = file.line_text(position.line.saturating_add(1));
     let mut column = 0;
     let reached = text.char_indices().find(|(_, letter)| {
         column += letter.len_utf16() as u32;

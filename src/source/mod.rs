@@ -80,9 +80,15 @@ impl SourceFile {
         self.text[line_start as usize..offset as usize].trim_start_matches('\u{feff}').chars().count() as u32 + 1
     }
 
-    /// The byte offset at which a line, counted from 1, starts.
-    pub fn line_start(&self, line: u32) -> Option<u32> {
-        self.line_starts.get(line.checked_sub(1)? as usize).copied()
+    /// The offset and text of a line, counted from 1, without its ending or a byte-order mark. Any line past the last
+    /// is empty.
+    pub fn line_text(&self, line: u32) -> (usize, &str) {
+        let start = match line {
+            0 | 1 if self.text.starts_with('\u{feff}') => '\u{feff}'.len_utf8(),
+            0 | 1 => 0,
+            _ => self.line_starts.get(line as usize - 1).map_or(self.text.len(), |&start| start as usize),
+        };
+        (start, self.text[start..].lines().next().unwrap_or_default())
     }
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::ast::*;
 use super::token::{Kind, Token};
-use super::{DEEPEST_TREE, MOST_ERRORS};
+use super::{DEEPEST_TREE, MOST_ERRORS, is_capitalised};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Name, Span};
 
@@ -20,10 +20,6 @@ pub struct Builder<'a> {
     finished: (u32, usize),
     too_deep: bool,
     mentioned_modules: FxHashSet<Name>,
-}
-
-pub fn is_capitalised(name: &str) -> bool {
-    name.starts_with(char::is_uppercase)
 }
 
 impl<'a> Builder<'a> {

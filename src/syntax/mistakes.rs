@@ -1,8 +1,8 @@
 //! Messages of their own for the habits that programmers bring from C and OCaml. Consulted only once parsing has
 //! failed, so nothing here can refuse a valid program.
 
-use super::builder::is_capitalised;
 use super::expected::Stuck;
+use super::is_capitalised;
 use super::token::Kind::{self, *};
 use crate::diagnostic::Diagnostic;
 

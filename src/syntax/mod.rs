@@ -33,6 +33,11 @@ pub const DEEPEST_TREE: u32 = 20_000;
 /// The most syntax errors reported for one file.
 const MOST_ERRORS: usize = 30;
 
+/// A capital marks a module, a constructor, an exception or, in a pattern, a constant.
+pub fn is_capitalised(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+}
+
 /// Parses a file. Whatever could not be read is reported, and is missing from the tree or stands in it as an `Error`;
 /// after an unfinished `p.` or `List::` stands an empty name.
 pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
