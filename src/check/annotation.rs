@@ -304,6 +304,6 @@ impl Checker<'_> {
     }
 }
 
-fn is_built_in(name: Name) -> bool {
+pub(super) fn is_built_in(name: Name) -> bool {
     matches!(name.as_str(), "list" | "array" | "ptr") || Type::basic(&name).is_some()
 }

@@ -48,6 +48,8 @@ pub(super) struct LocalFacts {
     pub value: Option<Literal>,
     /// While its pattern is checked: whether the current alternative has bound it.
     pub matched: bool,
+    /// For a lambda or nested function: the parameters, counted from 1, whose types its uses decide.
+    pub open_parameters: Vec<usize>,
 }
 
 /// The innermost function, lambda or method.
@@ -262,6 +264,19 @@ impl Checker<'_> {
             let signature = self.function_signature(self.body.locals[LocalId(index)].ty);
             (LocalId(index), self.named_function(function, &signature))
         };
-        StmtKind::Functions(functions.iter().zip(first.0..).map(check).collect())
+        let checked: Vec<_> = functions.iter().zip(first.0..).map(check).collect();
+        checked.iter().for_each(|&(local, _)| self.note_open_parameters(local));
+        StmtKind::Functions(checked)
+    }
+
+    /// Notes where a local function would have been generic at the top level, to explain a later mismatch.
+    pub(super) fn note_open_parameters(&mut self, local: LocalId) {
+        self.body.facts[local.index()].open_parameters = self.open_parameters(local);
+    }
+
+    pub(super) fn open_parameters(&self, local: LocalId) -> Vec<usize> {
+        let params = self.function_signature(self.body.locals[local].ty).params;
+        let is_open = |at: &usize| self.open_variables(&[params[at - 1]]).into_iter().any(|var| self.is_unknown(var));
+        (1..=params.len()).filter(is_open).collect()
     }
 }

@@ -84,9 +84,22 @@ impl Checker<'_> {
         let help = match site {
             _ if wanted == given => Some("these are two different types with the same name".to_owned()),
             Site::Pattern => None,
+            Site::Argument(at, callee) if self.is_decided_by_use(callee, at) => Some(format!(
+                "lambdas and nested functions are never generic, and an earlier use decided this type; \
+                 to use {} at several types, define it at the top level",
+                self.quote(callee, "it")
+            )),
             _ => self.mend(self.shallow(expected), self.shallow(found), span, site),
         };
         Diagnostic { help, ..error }
+    }
+
+    /// Whether the callee is a local function that left the type of this parameter open, and it no longer is.
+    fn is_decided_by_use(&self, callee: Span, at: usize) -> bool {
+        let Some(local) = self.short_text(callee).and_then(|name| self.body.local_named(name.into())) else {
+            return false;
+        };
+        self.body.facts[local.index()].open_parameters.contains(&at) && !self.open_parameters(local).contains(&at)
     }
 
     fn is_null(&self, ty: Type) -> bool {

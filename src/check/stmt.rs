@@ -1,17 +1,20 @@
 //! Statements, and where each jump goes.
 
-use super::Checker;
+use super::annotation::is_built_in;
 use super::body::Enclosing;
 use super::declare::constant_without_value;
 use super::expr::failed;
 use super::index::Candidate;
 use super::mismatch::Site;
 use super::pattern::binding;
+use super::scope::Miss;
 use super::shapes::Shapes;
-use super::tree::{Arm, BinaryOp, Block, Condition, Expr, LoopHeader, LoopId, Stmt, StmtKind};
+use super::tree::{Arm, BinaryOp, Block, Condition, Expr, ExprKind, LoopHeader, LoopId, PatternKind, Stmt, StmtKind};
+use super::{Checker, habits};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident, LetScope};
+use crate::syntax::is_capitalised;
 use crate::types::{Type, TypeKind};
 
 impl Checker<'_> {
@@ -120,9 +123,25 @@ impl Checker<'_> {
     }
 
     fn let_statement(&mut self, pattern: &ast::Pattern, value: &ast::Expr, scope: &LetScope, span: Span) -> StmtKind {
+        if matches!(scope, LetScope::RestOfBlock)
+            && let Some(name) = self.function_in_disguise(pattern)
+        {
+            let error = Diagnostic::error(pattern.span, "`let` does not define functions");
+            self.report(
+                error.label(format!("there is no class named `{}` to match", name.name)).help(habits::NESTED_FUNCTIONS),
+            );
+            self.body.declare(name, Type::ERROR);
+            return unchecked(span);
+        }
         let value = self.infer(value);
         let otherwise = if let LetScope::Else(block) = scope { Some(self.block(block)) } else { None };
-        let bind = |checker: &mut Self| StmtKind::Let { pattern: checker.pattern(pattern, value.ty), value, otherwise };
+        let bind = |checker: &mut Self| {
+            let pattern = checker.pattern(pattern, value.ty);
+            if let (PatternKind::Bind(local, _), ExprKind::Lambda(_)) = (&pattern.kind, &value.kind) {
+                checker.note_open_parameters(*local);
+            }
+            StmtKind::Let { pattern, value, otherwise }
+        };
         match scope {
             LetScope::In(inner) => self.scoped(|checker| {
                 let mut block = vec![Stmt { kind: bind(checker), span }];
@@ -131,6 +150,15 @@ impl Checker<'_> {
             }),
             _ => bind(self),
         }
+    }
+
+    /// The `f` of OCaml's `let f x = ...`, which reads as a pattern for a class `f`.
+    fn function_in_disguise(&self, pattern: &ast::Pattern) -> Option<Ident> {
+        let ast::PatternKind::Class { class: ast::Path { module: None, name }, .. } = pattern.kind else { return None };
+        let is_unknown = matches!(self.search(None, name.name, |scope| &scope.types, |_| true), Err(Miss::Unknown));
+        let may_be_a_type =
+            is_capitalised(&name.name) || is_built_in(name.name) || habits::for_type(&name.name).is_some();
+        (is_unknown && !may_be_a_type && !self.is_at_cursor(name.span)).then_some(name)
     }
 
     fn expression_statement(&mut self, expr: &ast::Expr) -> Expr {
