@@ -191,3 +191,14 @@ fn lamc_works_in_a_limited_address_space() {
         assert_eq!(run(&mut shell).success(), "hello\n");
     }
 }
+
+#[test]
+fn fmt_refuses_a_huge_file_without_reading_it_all() {
+    let folder = Folder::with(&[]);
+    std::fs::File::create(folder.path("huge.lam")).unwrap().set_len(1 << 40).unwrap();
+    for operand in ["huge.lam", "- < huge.lam"] {
+        let script = format!(r#"exec "$0" fmt --check {operand}"#);
+        run(folder.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_lamc")]))
+            .failure(1, &["larger than 256 MiB"]);
+    }
+}

@@ -1,7 +1,8 @@
 //! `lamc fmt`: finds the files, and replaces those that the formatter changes.
 
 use lamc::driver::{Console, Error, Result, output};
-use lamc::source::{Sources, decode};
+use lamc::source::{LARGEST_FILE, Sources, decode};
+use lamc::{Disk, Files};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -37,7 +38,7 @@ fn find_sources(path: &Path) -> Vec<Result<PathBuf>> {
 fn format_file(path: &Path, check: bool, console: &Console) -> Result<()> {
     let is_piped = path == Path::new(STANDARD_INPUT);
     let name = if is_piped { Path::new("<stdin>") } else { path };
-    let bytes = if is_piped { read_standard_input() } else { std::fs::read(path) };
+    let bytes = if is_piped { read_standard_input() } else { Disk.read(path) };
     let mut sources = Sources::default();
     let (file, fault) = decode(&mut sources, name.to_owned(), bytes.map_err(Error::cannot("read", name))?);
     let text = &sources.files[file].text;
@@ -52,5 +53,5 @@ fn format_file(path: &Path, check: bool, console: &Console) -> Result<()> {
 
 fn read_standard_input() -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    io::stdin().take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
 }
