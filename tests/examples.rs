@@ -55,6 +55,9 @@ fn lox_runs_scripts() {
     let prompt = feed(&lox, &[], &typed);
     assert_eq!(prompt.stderr, faults.iter().map(|(_, message)| format!("{message}\n[line 1]\n")).collect::<String>());
 
+    lox.write("returns.lox", "// Lines may end in CR alone.\rprint x;\r");
+    feed(&lox, &["returns.lox"], "").failure(70, &["Undefined variable 'x'.\n[line 2]"]);
+
     feed(&lox, &["a", "b"], "").failure(64, &["Usage"]);
     feed(&lox, &["absent.lox"], "").failure(66, &["absent.lox: No such file"]);
 }
