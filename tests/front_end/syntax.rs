@@ -207,6 +207,28 @@ fn an_unfinished_name_leaves_the_function_whole() {
     }
 }
 
+/// A repair that changes nothing would be made again and again, until the parser gave up on the rest of the file.
+#[test]
+fn recovery_reaches_the_next_definition() {
+    for broken in [
+        // A `;` is allowed here, but supplying one does not help.
+        "class c {\n    42\n}",
+        "extern \"a.h\" {\n    42\n}",
+        // The `}` closes nothing.
+        "}",
+        "a b c }",
+        "int f() => 1 + };",
+        // These semicolons end no statement.
+        "void f() { for (int i = 0; i < ; i++) { g(); } }",
+        "void f() { for (i = 0; i < 3; i 1) g(); }",
+    ] {
+        let (tree, errors, _) = parse(&format!("{broken}\nint first;\nint last;"));
+        assert!(matches!(errors.len(), 1 | 2), "{broken}: {errors:?}");
+        let last = tree.items.last().map(|item| &item.kind);
+        assert!(matches!(last, Some(ItemKind::Variables(line)) if line.names[0].0.name == "last"), "{broken}");
+    }
+}
+
 #[test]
 fn a_broken_initialiser_keeps_its_variable() {
     let (tree, ..) = parse("int a = 1 + * 2;");
