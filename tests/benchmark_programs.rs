@@ -2,18 +2,15 @@
 
 mod common;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use common::case::entries;
 use common::{check_all, repository};
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
-}
 
 #[test]
 fn every_benchmark_program_checks_without_a_diagnostic() {
     let programs: Vec<PathBuf> = entries(&repository("benches"))
+        .into_iter()
         .filter(|path| path.is_dir())
         .flat_map(|suite| entries(&suite))
         .filter(|path| path.extension().is_some_and(|extension| extension == "lam"))

@@ -26,8 +26,7 @@ fn marked(script: &str, marker: &str) -> String {
 #[test]
 fn lox_runs_scripts() {
     let lox = built("lox/main.lam");
-    let scripts: Vec<_> =
-        fs::read_dir(repository("examples/lox/scripts")).unwrap().map(|e| e.unwrap().path()).collect();
+    let scripts = common::case::entries(&repository("examples/lox/scripts"));
     check_all(&scripts, |path| {
         let script = fs::read_to_string(path).unwrap();
         let status = marked(&script, "// status ").trim().parse().unwrap_or(0);
