@@ -8,6 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::Name;
 use crate::syntax::ast::{self, Dispatch, Ident, Path};
 use crate::types::{ClassDecl, DeclId, DeclKind, Field, Type, TypeKind};
+use rustc_hash::FxHashSet;
 
 pub(super) struct ClassSyntax<'a> {
     pub decl: DeclId,
@@ -42,6 +43,12 @@ impl<'a> Checker<'a> {
     /// Every class descends from itself.
     pub(super) fn descends_from(&self, class: DeclId, ancestor: DeclId) -> bool {
         self.types.ancestry(class).any(|class| class == ancestor)
+    }
+
+    /// The nearest class that both descend from.
+    pub(super) fn common_ancestor(&self, first: DeclId, second: DeclId) -> Option<DeclId> {
+        let ancestors: FxHashSet<DeclId> = self.types.ancestry(second).collect();
+        self.types.ancestry(first).find(|class| ancestors.contains(class))
     }
 
     pub(super) fn parent_of(&self, class: DeclId) -> Option<DeclId> {

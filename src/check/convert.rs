@@ -178,10 +178,9 @@ impl Checker<'_> {
 
     fn common_type(&self, first: Type, second: Type) -> Option<Type> {
         let kind = match (self.kind(first), self.kind(second)) {
-            (TypeKind::Named(first, _), TypeKind::Named(second, _)) => TypeKind::Named(
-                self.types.ancestry(first).find(|&ancestor| self.descends_from(second, ancestor))?,
-                [].into(),
-            ),
+            (TypeKind::Named(first, _), TypeKind::Named(second, _)) => {
+                TypeKind::Named(self.common_ancestor(first, second)?, [].into())
+            }
             (TypeKind::BoundedArray { element, .. }, TypeKind::Array(_) | TypeKind::BoundedArray { .. })
                 if self.unify(first, second).is_err() =>
             {

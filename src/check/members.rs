@@ -12,6 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident};
 use crate::types::{DeclId, DeclKind, Signature, Type, TypeKind};
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy)]
 pub(super) struct Member {
@@ -33,7 +34,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn member_candidates(&self, owner: DeclId) -> Vec<Candidate> {
-        let inherited = self.members.iter().filter(|((decl, _), _)| self.descends_from(owner, *decl));
+        let ancestors: FxHashSet<DeclId> = self.types.ancestry(owner).collect();
+        let inherited = self.members.iter().filter(|((decl, _), _)| ancestors.contains(decl));
         inherited.map(|(&(_, name), member)| Candidate { name, definition: Some(member.span) }).collect()
     }
 

@@ -40,6 +40,14 @@ fn long_literals_and_wide_unions_are_accepted() {
 }
 
 #[test]
+fn objects_from_two_long_chains_meet_at_their_root() {
+    let classes = lines(1000, |n| format!("class a{n} : a{0} {{}} class b{n} : b{0} {{}}", n - 1));
+    let joins = lines(20, |n| format!("let x{n} = c ? a : b; println(x{n}.size);"));
+    let roots = "class root { int size; } class a0 : root {} class b0 : root {}";
+    accept(&format!("{roots} {classes} void f(bool c, a1000 a, b1000 b) {{ {joins} }}"));
+}
+
+#[test]
 fn the_command_checks_within_a_small_address_space() {
     let folder = Folder::with(&[("main.lam", "void main() { println(1); }")]);
     for kibibytes in ["1000000", "2000000"] {
