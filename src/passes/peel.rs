@@ -3,7 +3,7 @@
 
 use crate::generate::Options;
 use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, Op, Program, Stmt};
-use crate::ir::{diverges, each_block_mut, each_stmt};
+use crate::ir::{diverges, each_block_mut, each_stmt, each_stmt_mut};
 use crate::types::Type;
 
 /// In statements.
@@ -112,52 +112,62 @@ impl Peeler<'_> {
 }
 
 fn peel(program: &Program<'_>, id: FunctionId, function: &mut Function) {
-    let (call, done) = (function.add_label(), function.add_label());
-    let Some(cases) = (Peeler { program, call, budget: LARGEST_COPY }).base_cases(&function.body) else { return };
+    let (call_label, done) = (function.add_label(), function.add_label());
+    let Some(cases) = (Peeler { program, call: call_label, budget: LARGEST_COPY }).base_cases(&function.body) else {
+        return;
+    };
     let mut sites = 0;
     each_stmt(&function.body, &mut |statement| sites += usize::from(is_call_of(statement, id)));
     if sites * statement_count(&cases) > MOST_GROWTH {
         return;
     }
-    let (mut body, ty) = (std::mem::take(&mut function.body), function.result);
+    let mut body = std::mem::take(&mut function.body);
     each_block_mut(&mut body, &mut |block| {
         for mut statement in std::mem::take(block) {
             if is_call_of(&statement, id) && !statement.is_exit() {
-                let expr = statement.expr_mut().expect("it is a call");
-                let result = function.add_local(Local::variable(None, ty));
-                // The arguments may be the parameters themselves, which the copy is about to hide.
-                let args: Vec<_> = function
-                    .params
-                    .clone()
-                    .into_iter()
-                    .map(|param| function.add_temporary(function.locals[param].ty))
-                    .collect();
-                block.extend(args.iter().zip(&expr.args).map(|(&arg, &value)| Stmt::Let(arg, value.into())));
-                let mut copy: Block = function
-                    .params
-                    .iter()
-                    .zip(&args)
-                    .map(|(&param, &arg)| Stmt::Let(param, Atom::Local(arg).into()))
-                    .collect();
-                copy.extend(cases.iter().cloned());
-                each_block_mut(&mut copy, &mut |block| {
-                    if let Some(Stmt::Return(value)) = block
-                        .iter()
-                        .position(|it| matches!(it, Stmt::Return(_)))
-                        .and_then(|at| block.drain(at..).next())
-                    {
-                        block.extend([Stmt::Assign(result, value), Stmt::Break(done)]);
-                    }
-                });
-                let real_call = Stmt::Assign(result, Expr::new(expr.op, args.into_iter().map(Atom::Local)));
-                let mut attempt = vec![Stmt::Labeled(done, vec![Stmt::Labeled(call, copy), real_call])];
-                function.rename_apart(&mut attempt);
-                block.extend([Stmt::Let(result, Atom::zero(ty).into())].into_iter().chain(attempt));
-                *expr = if ty == Type::VOID { Atom::VOID } else { result.into() }.into();
+                let call = statement.expr_mut().expect("it is a call");
+                *call = attempt(function, &cases, [call_label, done], call.clone(), block).into();
             }
             block.push(statement);
         }
     });
     function.body = body;
     super::dead_code::clean(program, function, true);
+}
+
+/// Adds to a block a copy of the base cases that falls back on the call, and gives the result.
+fn attempt(
+    function: &mut Function,
+    cases: &Block,
+    [call_label, done]: [Label; 2],
+    call: Expr,
+    block: &mut Block,
+) -> Atom {
+    let (ty, result) = (function.result, function.add_local(Local::variable(None, function.result)));
+    let params = function.params.iter().map(|&param| Stmt::Let(param, Atom::VOID.into()));
+    let mut copy: Block = params.chain(cases.iter().cloned()).collect();
+    each_block_mut(&mut copy, &mut |block| {
+        let place = block.iter().position(|statement| matches!(statement, Stmt::Return(_)));
+        if let Some(Stmt::Return(value)) = place.and_then(|place| block.drain(place..).next()) {
+            block.extend([Stmt::Assign(result, value), Stmt::Break(done)]);
+        }
+    });
+    // The arguments go in after renaming, since they may be the very locals that the copy declares.
+    let mut whole = vec![Stmt::Labeled(done, vec![Stmt::Labeled(call_label, copy)])];
+    function.rename_apart(&mut whole);
+    let [Stmt::Labeled(_, outer)] = &mut whole[..] else { unreachable!() };
+    let [Stmt::Labeled(_, copy)] = &mut outer[..] else { unreachable!() };
+    let params: Vec<_> = copy.drain(..call.args.len()).filter_map(|statement| statement.target()).collect();
+    for (param, &arg) in params.into_iter().zip(&call.args) {
+        if function.locals[param].mutable {
+            copy.insert(0, Stmt::Let(param, arg.into()));
+        } else {
+            each_stmt_mut(copy, &mut |it| {
+                it.atoms_mut().iter_mut().filter(|atom| **atom == param.into()).for_each(|atom| *atom = arg)
+            });
+        }
+    }
+    outer.push(Stmt::Assign(result, call));
+    block.extend([Stmt::Let(result, Atom::zero(ty).into())].into_iter().chain(whole));
+    if ty == Type::VOID { Atom::VOID } else { result.into() }
 }
