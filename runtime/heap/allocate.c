@@ -151,6 +151,12 @@ LAM_INLINE void *new_cleared(size_t header_size, ptroff count, size_t element_si
     ptroff elements_size;
     if (__builtin_mul_overflow(count, element_size, &elements_size) || elements_size < 0) lam_out_of_memory();
     size_t size = header_size + (size_t)elements_size + 1;
+    if (size > MAXOBJBYTES) {
+        /* Large arrays would all start on a block, where a store to one seems to the processor to hit the others. */
+        static size_t stagger;
+        size_t skipped = (stagger += 21 * 64) % 4096;
+        return (char *)new_big(skipped + size, holds_pointers != 0, 0) + skipped;
+    }
     if (size > LAM_INLINE_LIMIT) return new_big(size, holds_pointers != 0, 0);
     size = round_up(size, LAM_GRANULE);
     char *cell = lam_new_cell(size, holds_pointers);

@@ -6,7 +6,7 @@ use super::constants;
 use crate::check::tree::BinaryOp;
 use crate::generate::Options;
 use crate::ir::{Atom, Block, Builder, Effect, Expr, Function, Label, LocalId, Op, Program, Stmt};
-use crate::ir::{each_block_mut, each_stmt};
+use crate::ir::{each_block_mut, each_stmt, each_stmt_mut};
 use crate::types::{DeclKind, Type};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,10 +17,11 @@ pub fn run(program: &mut Program<'_>, _: &Options) {
     for id in program.live_functions() {
         let mut builder = Builder { function: program.functions[id].take() };
         let mut body = builder.open();
+        let lengths = known_lengths(&builder.function, &body);
         each_block_mut(&mut body, &mut |block| {
             for statement in block.iter_mut().filter(|statement| matches!(statement, Stmt::For { .. })) {
                 drop_implied_checks(&builder.function, statement);
-                if let Some(versions) = version(program, &mut builder, statement) {
+                if let Some(versions) = version(program, &mut builder, &lengths, statement) {
                     *statement = versions;
                 }
             }
@@ -28,6 +29,23 @@ pub fn run(program: &mut Program<'_>, _: &Options) {
         builder.close(body);
         program.functions[id] = builder.function;
     }
+}
+
+/// The array or string whose length each of these atoms is, wherever both are in scope.
+type Lengths = FxHashMap<Atom, Atom>;
+
+fn known_lengths(function: &Function, body: &Block) -> Lengths {
+    let is_steady = |atom: Atom| atom.as_local().is_none_or(|local| !function.locals[local].mutable);
+    let mut lengths = Lengths::default();
+    each_stmt(body, &mut |statement| {
+        if let &Stmt::Let(length, Expr { op: Op::Length, ref args }) = statement
+            && is_steady(length.into())
+            && is_steady(args[0])
+        {
+            lengths.insert(length.into(), args[0]);
+        }
+    });
+    lengths
 }
 
 fn drop_implied_checks(function: &Function, statement: &mut Stmt) {
@@ -115,6 +133,7 @@ fn family(program: &Program<'_>, ty: Type) -> Type {
 
 struct Guard<'g> {
     program: &'g Program<'g>,
+    lengths: &'g Lengths,
     builder: &'g mut Builder,
     changes: Changes,
     values: FxHashMap<LocalId, Value>,
@@ -131,7 +150,7 @@ struct Guard<'g> {
     fails: IndexSet<Atom>,
 }
 
-fn version(program: &Program<'_>, builder: &mut Builder, original: &Stmt) -> Option<Stmt> {
+fn version(program: &Program<'_>, builder: &mut Builder, lengths: &Lengths, original: &Stmt) -> Option<Stmt> {
     let &Stmt::For { counter, bounds: [from, to], inclusive, ref body, .. } = original else { return None };
     let changes = Changes::of(program, &builder.function, body);
     if changes.is_complex || changes.size > LARGEST_COPIED_LOOP || builder.function.locals[counter].ty != Type::INT {
@@ -139,8 +158,20 @@ fn version(program: &Program<'_>, builder: &mut Builder, original: &Stmt) -> Opt
     }
     let (done, failed, outer) = (builder.label(), builder.label(), builder.open());
     let (values, conditions, proved, checked, definitions, computed, fails) = Default::default();
-    let mut guard =
-        Guard { program, builder, changes, values, conditions, failed, proved, checked, definitions, computed, fails };
+    let mut guard = Guard {
+        program,
+        lengths,
+        builder,
+        changes,
+        values,
+        conditions,
+        failed,
+        proved,
+        checked,
+        definitions,
+        computed,
+        fails,
+    };
     // Within 0 to 2^63 - 1, a value that steps by one cannot wrap from one valid index round to another.
     let is_negative = guard.compute(Op::Binary(BinaryOp::Less), [from, Atom::int(0)]);
     guard.fail_if(is_negative);
@@ -152,9 +183,17 @@ fn version(program: &Program<'_>, builder: &mut Builder, original: &Stmt) -> Opt
     each_stmt(body, &mut |statement| guard.note(statement));
 
     guard.test();
-    let proved = guard.proved;
+    let (proved, values) = (guard.proved, guard.values);
     let mut unchecked = vec![original.clone()];
     drop_checks(&mut unchecked, &proved);
+    // C cannot tell that a string never changes, so it would read it again after each store.
+    each_stmt_mut(&mut unchecked, &mut |statement| {
+        if let Stmt::Let(local, read @ Expr { op: Op::Element, .. }) = statement
+            && let Some(&Value::Invariant(value)) = values.get(local)
+        {
+            *read = value.into();
+        }
+    });
     builder.function.rename_apart(&mut unchecked);
     builder.function.body.extend(unchecked.into_iter().chain([Stmt::Break(done)]));
     let guarded = builder.close(outer);
@@ -205,10 +244,7 @@ impl Guard<'_> {
                 ends.into_iter().for_each(|end| self.fail_if(end));
                 self.proved.insert(condition);
                 let test = &self.definitions[&condition];
-                let length = test.args.last().and_then(|length| self.definitions.get(&length.as_local()?));
-                self.checked.extend(
-                    length.filter(|length| length.op == Op::Length).map(|length| (test.args[0], length.args[0])),
-                );
+                self.checked.extend(self.lengths.get(&test.args[1]).map(|&container| (test.args[0], container)));
             }
             _ => {}
         }
