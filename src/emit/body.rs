@@ -8,9 +8,11 @@ use super::operands::Pending;
 use super::print;
 use super::unit::Unit;
 use crate::generate::Entry;
-use crate::ir::{Function, FunctionId, Label, Linkage, LocalId, StaticId, Stmt, TailCalls, assigned_in, each_stmt};
+use crate::ir::{
+    Function, FunctionId, Label, Linkage, LocalId, Op, Program, StaticId, Stmt, TailCalls, assigned_in, each_stmt,
+};
 use crate::types::Type;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// C compilers take time out of all proportion to optimise a function larger than this. One that has no loop is most
 /// likely a table being built once.
@@ -71,7 +73,10 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
         body.statement(&Stmt::Line(span));
     }
     let params = body.params(&convention.params);
-    if matches!(function.linkage, Linkage::Export(_)) && body.unit.context.options.entry == Entry::Library {
+    if matches!(function.linkage, Linkage::Export(_))
+        && body.unit.context.options.entry == Entry::Library
+        && (!body.unit.context.options.optimise || needs_start(body.unit.program, id))
+    {
         let start = body.unit.library_starter(id, &params);
         body.out.insert(usize::from(matches!(body.out.first(), Some(c::Stmt::Line(_)))), start);
     }
@@ -103,6 +108,23 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     );
     let text = format!("{}{}\n", description(unit, function), print::function(&heading, &out));
     unit.sections.functions += &text;
+}
+
+/// Whether an export could tell if its library had not started. One that only computes cannot, unless starting has
+/// effects of its own.
+fn needs_start(program: &Program<'_>, export: FunctionId) -> bool {
+    let (mut seen, mut pending, mut needs_it) = (FxHashSet::default(), vec![export, program.start], false);
+    while let Some(id) = pending.pop().filter(|_| !needs_it) {
+        each_stmt(&program.functions[id].body, &mut |statement| match statement.expr().map(|expr| expr.op) {
+            Some(Op::Call(callee)) => pending.extend(seen.insert(callee).then_some(callee)),
+            None
+            | Some(
+                Op::Copy | Op::Unary(_) | Op::Binary(_) | Op::Convert(_) | Op::Element | Op::Length | Op::Field(..),
+            ) => {}
+            Some(_) => needs_it = true,
+        });
+    }
+    needs_it
 }
 
 fn is_huge(function: &Function) -> bool {
