@@ -129,5 +129,8 @@ pub fn emit(program: &Program<'_>, sources: &Sources, options: &Options) -> Vec<
     }
     let (main, others) = units.split_last_mut().expect("there is at least one group");
     main.define_shared(others);
-    units.into_iter().map(Unit::text).collect()
+    // Largest first, so that the cores finish together.
+    let mut texts: Vec<_> = units.into_iter().map(Unit::text).collect();
+    texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
+    texts
 }

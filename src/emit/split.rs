@@ -25,8 +25,9 @@ pub fn is_copied(function: &Function) -> bool {
 pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Options) -> Vec<Vec<FunctionId>> {
     let size = |id: &FunctionId| program.functions[*id].size();
     let smallest = if options.optimise { SMALLEST_SPLIT_OPTIMISED } else { 2 * SMALLEST_UNIT };
+    let total: usize = functions.iter().map(size).sum();
     // A library finds its own frames, for backtraces, through a static variable.
-    if !options.split || options.entry == Entry::Library || functions.iter().map(size).sum::<usize>() < smallest {
+    if !options.split || options.entry == Entry::Library || total < smallest {
         return vec![functions];
     }
     let functions: Vec<_> = functions.into_iter().filter(|&id| !is_copied(&program.functions[id])).collect();
@@ -41,6 +42,12 @@ pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Optio
         let origin = &program.functions[*id].origin;
         origin.partner.as_deref().unwrap_or(origin).path[0]
     };
+    // Starting the C compiler costs as much as a small unit does when it is not optimised.
+    let least = if options.optimise {
+        SMALLEST_UNIT
+    } else {
+        (total / 8).clamp(SMALLEST_UNIT, 3 * SMALLEST_UNIT).next_multiple_of(SMALLEST_UNIT)
+    };
     let (mut groups, mut filled, mut reach) = (vec![Vec::new()], 0, 0);
     for family in
         functions.chunk_by(|one, next| owner(one) == owner(next)).flat_map(|family| family.chunks(MOST_IN_FAMILY))
@@ -50,7 +57,7 @@ pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Optio
         filled += family_size;
         reach = family.iter().map(|id| reaches[places[id]]).fold(reach, usize::max);
         let is_chosen = FxBuildHasher.hash_one(owner(&family[0]).as_str()) as usize % TYPICAL_EXCESS < family_size;
-        let is_full = filled > SMALLEST_UNIT + 2 * TYPICAL_EXCESS || filled >= SMALLEST_UNIT && is_chosen;
+        let is_full = filled > least + 2 * TYPICAL_EXCESS || filled >= least && is_chosen;
         if is_full && reach <= places[&family[family.len() - 1]] || filled > LARGEST_UNIT {
             groups.push(Vec::new());
             filled = 0;

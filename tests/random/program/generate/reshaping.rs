@@ -161,13 +161,7 @@ impl Generator {
 
     /// Any of the latest few, and seldom the one just used: a tree that is used twice is never rebuilt.
     fn tree_variable(&mut self, ty: &Type) -> Expr {
-        let latest = self
-            .scope
-            .variables
-            .iter()
-            .rev()
-            .filter(|known| known.assignable && known.ty == *ty)
-            .zip([9, 7, 2, 2, 1, 1, 1, 1]);
+        let latest = self.scope.variables.iter().rev().filter(|known| known.ty == *ty).zip([9, 7, 2, 2, 1, 1, 1, 1]);
         let weights: Vec<_> =
             latest.map(|(it, weight)| (if it.name == self.focus { 1 } else { weight * 2 }, &it.name)).collect();
         self.focus = self.random.weighted(&weights).expect("a tree is in sight").clone();
