@@ -8,6 +8,7 @@ use crate::toolchain::Language;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Suite {
     Programs,
+    Untuned,
     Library,
     Boundary,
     Startup,
@@ -20,6 +21,7 @@ impl Suite {
     pub fn name(self) -> &'static str {
         match self {
             Suite::Programs => "programs",
+            Suite::Untuned => "untuned",
             Suite::Library => "library",
             Suite::Boundary => "boundary",
             Suite::Startup => "startup",
@@ -40,6 +42,7 @@ impl Suite {
     pub fn cases(self) -> Vec<Case> {
         match self {
             Suite::Programs => programs(),
+            Suite::Untuned => untuned(),
             Suite::Library => library(),
             Suite::Boundary => boundary(),
             Suite::Startup => vec![Case::new("hello", Program::new(Suite::Startup, "hello"), "")],
@@ -133,6 +136,27 @@ fn programs() -> Vec<Case> {
         case("fannkuch", "10"),
         case("matrix_multiply", "700"),
         case("edit_distance", "9000"),
+    ]
+}
+
+fn untuned() -> Vec<Case> {
+    let case = |stem, arguments| Case::new(stem, Program::new(Suite::Untuned, stem), arguments);
+    vec![
+        case("dijkstra", "50000 6"),
+        case("lru_cache", "50000 1500000"),
+        case("stack_vm", "32"),
+        case("regex_match", "1000000"),
+        case("fft", "14 100"),
+        case("big_numbers", "24000 48000"),
+        case("lazy_streams", "1500 1200000"),
+        case("ledger", "2000 130000"),
+        case("sat_solver", "60 80"),
+        case("life", "200 210"),
+        case("tokens", "10 1500"),
+        case("record_sort", "120000"),
+        case("trie", "70000 120000"),
+        case("integrate", "800 2000000"),
+        case("sliding_puzzle", "31 2"),
     ]
 }
 

@@ -99,7 +99,7 @@ fn run(options: Options) -> Result<()> {
     println!("{}\n", tools.describe());
 
     let mut bench = Bench { options, tools, stopwatch, rows_tried: 0, failures: Vec::new() };
-    for suite in [Suite::Programs, Suite::Library, Suite::Boundary, Suite::Startup] {
+    for suite in [Suite::Programs, Suite::Untuned, Suite::Library, Suite::Boundary, Suite::Startup] {
         let rows = run_time::measure(&mut bench, suite);
         if rows.is_empty() {
             continue;
