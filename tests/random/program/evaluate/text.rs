@@ -60,8 +60,8 @@ impl<'p> Machine<'p> {
             Value::String(bytes) => self.spend(bytes.len()).and_then(|()| text.quote(bytes, b'"'))?,
             Value::Integer(_, value) => text.push(&value.to_string()),
             // Rust's debug form is also the shortest text, and turns to an exponent at the same two points.
-            Value::Real(Number::F32, value) => text.push(&format!("{:?}", *value as f32).to_lowercase()),
-            Value::Real(_, value) => text.push(&format!("{value:?}").to_lowercase()),
+            Value::Real(Number::F32, value) => text.push(&float_text(*value as f32)),
+            Value::Real(_, value) => text.push(&float_text(*value)),
             Value::Tuple(parts) => self.write_all(["[", "]"], &[], parts, text)?,
             Value::List(items) => self.write_all(["#[", "]"], &[], items, text)?,
             Value::Variant(_, name, payload) => {
@@ -110,4 +110,22 @@ impl<'p> Machine<'p> {
         text.push(ends[1]);
         Ok(())
     }
+}
+
+/// The shortest text that reads back. Halfway between two, `{:?}` takes the greater; Lam takes the even one, as Rust
+/// does when it is given a number of digits.
+fn float_text<F: std::fmt::Debug + std::fmt::Display + std::fmt::LowerExp + std::str::FromStr + PartialEq>(
+    value: F,
+) -> String {
+    let shortest = format!("{value:?}").to_lowercase();
+    let digits =
+        shortest.split('e').next().and_then(|mantissa| mantissa.split_once('.')).map_or(0, |(_, digits)| digits.len());
+    let rounded = if shortest.contains('e') { format!("{value:.digits$e}") } else { format!("{value:.digits$}") };
+    if !shortest.ends_with(".0") && rounded.parse().ok() == Some(value) { rounded } else { shortest }
+}
+
+#[test]
+fn a_float_halfway_between_two_texts_takes_the_even_one() {
+    let texts = [9007199254740992.0 / 6.0, 0.1, 1e16, -0.0, 1.5e-7, f64::NAN].map(float_text);
+    assert_eq!(texts, ["1501199875790165.2", "0.1", "1e16", "-0.0", "1.5e-7", "nan"]);
 }
