@@ -3,8 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 )
 
 const base = 1_000_000_000
@@ -69,5 +67,3 @@ func main() {
 	}
 	report(a)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

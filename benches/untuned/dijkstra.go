@@ -4,8 +4,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"os"
-	"strconv"
 )
 
 type edge struct{ target, weight int }
@@ -84,5 +82,3 @@ func main() {
 	}
 	fmt.Println(total)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

@@ -4,8 +4,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"os"
-	"strconv"
 )
 
 func fft(input []complex128, from int, output []complex128, at, n, stride int, roots []complex128) {
@@ -42,5 +40,3 @@ func main() {
 	}
 	fmt.Printf("%.3f\n", total/float64(n))
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

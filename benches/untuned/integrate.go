@@ -4,8 +4,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"os"
-	"strconv"
 )
 
 type state struct{ x, v float64 }
@@ -52,5 +50,3 @@ func main() {
 		fmt.Printf("%.6f %.6f\n", s.x, s.v)
 	}
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

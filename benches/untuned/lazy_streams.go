@@ -3,8 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 )
 
 type stream struct {
@@ -64,5 +62,3 @@ func main() {
 	fmt.Println(nth(sieve(from(2)), argument(1)))
 	fmt.Println(nth(merge(multiples(3), merge(multiples(5), multiples(7))), argument(2)))
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

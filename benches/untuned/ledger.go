@@ -4,7 +4,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 )
@@ -119,5 +118,3 @@ func main() {
 	}
 	fmt.Printf("%d refused, %d moved, %d at most, %d sevens\n", refused, b.moved, b.balances.most(), b.sizes.get(7, cmp.Compare[int]))
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

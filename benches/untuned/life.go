@@ -3,8 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 )
 
 func neighbours(g [][]bool, row, column int) int {
@@ -53,5 +51,3 @@ func main() {
 	}
 	fmt.Println(alive)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

@@ -3,8 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 )
 
 type node struct {
@@ -68,5 +66,3 @@ func main() {
 	}
 	fmt.Printf("%d hits, total %d\n", hits, total)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

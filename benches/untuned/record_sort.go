@@ -4,9 +4,7 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -55,5 +53,3 @@ func main() {
 	slices.SortFunc(staff, func(a, b *employee) int { return cmp.Or(cmp.Compare(b.salary, a.salary), a.place-b.place) })
 	report(staff)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

@@ -3,8 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 )
 
 const (
@@ -60,5 +58,3 @@ func main() {
 		fmt.Printf("%d matches of %d bytes\n", count, total)
 	}
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

@@ -3,9 +3,7 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
 )
 
 var seed, decisions = 1, 0
@@ -72,5 +70,3 @@ func main() {
 	}
 	fmt.Printf("%d satisfiable, %d decisions\n", solved, decisions)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

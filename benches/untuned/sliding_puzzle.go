@@ -3,8 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 )
 
 type board [9]byte
@@ -46,5 +44,3 @@ func main() {
 		fmt.Printf("%d boards, %d moves\n", boards, total)
 	}
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

@@ -3,8 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 )
 
 const (
@@ -109,5 +107,3 @@ func main() {
 		o(Load, 0), w(1), o(Sub, 0), o(Call, 3), o(Load, 0), w(2), o(Sub, 0), o(Call, 3), o(Add, 0), o(Return, 0)}
 	fmt.Printf("%.1f\n", run(code).x)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

@@ -3,7 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 )
@@ -125,5 +124,3 @@ func main() {
 	}
 	fmt.Println(total)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }

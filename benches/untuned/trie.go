@@ -3,8 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 )
 
 type trie struct {
@@ -65,5 +63,3 @@ func main() {
 	}
 	fmt.Printf("%d words, %d completions\n", root.count(), completions)
 }
-
-func argument(i int) int { n, _ := strconv.Atoi(os.Args[i]); return n }
