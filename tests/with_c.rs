@@ -276,3 +276,32 @@ void main() {
         assert!(session.contains(text), "no {text:?} in\n{session}");
     }
 }
+
+#[test]
+fn a_program_in_several_units_shares_its_c_names_classes_and_constants() {
+    let step = |n: usize| {
+        format!(
+            "int step{n}(shape s, <int>option o) {{\n    if (o == None) return bump();\n    for (i in 0..<2) seen[i] += s.sides();\n    \
+             try {{ seen[{n}] = 0; }} with {{ case Out_of_bounds: failures++; }}\n    \
+             return bump() + step{}(new square {{}}, {n} % 150 == 149 ? None : Some[{n}]);\n}}\n",
+            n + 1
+        )
+    };
+    let source = (2..300).map(step).collect::<String>()
+        + r#"extern "counter.h" { int bump(); int twice_by_lam(int n); }
+class shape { virtual int sides() => 0; }
+class square : shape { override int sides() => 4; }
+<int>array seen = [|0, 0|];
+int failures = 0;
+export int twice(int n) => 2 * n;
+int step300(shape _s, <int>option _o) => 0;
+void main() { println([step2(new shape {}, Some[0]), seen, failures, twice_by_lam(21)]); }
+"#;
+    let header = "#include \"lam.h\"\nptroff twice(ptroff);\nstatic ptroff count;\nstatic ptroff bump(void) { return ++count; }\n\
+                  static inline ptroff twice_by_lam(ptroff n) { return twice(n); }\n";
+    let folder = Folder::with(&[("a.lam", &source), ("counter.h", header)]);
+    for level in ["-O0", "-O2"] {
+        let mut command = folder.lamc_command(&["run", level, "a.lam"]);
+        assert_eq!(run(command.env("CFLAGS", common::STRICT)).success(), "[11175, [|588, 588|], 148, 42]\n");
+    }
+}
