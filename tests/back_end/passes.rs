@@ -120,6 +120,11 @@ counter kept = {count = 0};
 void bump(counter c) { c.count++; }
 export int f(int n) { counter near = {count = n}, far = {count = n}; bump(near); bump(far); kept = far; return near.count + kept.count; }
 ";
+    singletons: around("singletons", INLINE), "
+union value { void Nil; bool Bool; }
+value kept = Nil;
+export void f(int n) { if (kept == Nil) kept = Bool[n > 0]; }
+";
     unwinding: around("unwinding", INLINE), "
 int risky(int n) => n == 0 ? (raise Not_found) : 10 / n;
 export int f(int n) { try { n = risky(n); } with { case Not_found: n = -1; } return n; }
