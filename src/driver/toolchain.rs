@@ -11,7 +11,9 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 /// What generated C needs at every level: floats are never fused, and nothing reads `errno` after a square root.
-const LANGUAGE_FLAGS: &[&str] = &["-std=gnu11", "-ffp-contract=off", "-fno-math-errno"];
+/// Its own integer arithmetic is unsigned, but gcc turns `k - f(n - 1)` into a loop with a signed running total, and
+/// then takes it that the total cannot overflow.
+const LANGUAGE_FLAGS: &[&str] = &["-std=gnu11", "-ffp-contract=off", "-fno-math-errno", "-fwrapv"];
 const OPTIMISED_FLAGS: &[&str] = &["-O2"];
 const QUICK_FLAGS: &[&str] = &["-O0"];
 /// A program that uses C may read the same memory at two types.
