@@ -113,12 +113,12 @@ fn run_finds_a_library_in_its_folder_and_sees_it_change() {
 fn make_alone_builds_a_bundle() {
     let folder = Folder::with(&[
         ("src/it's $a.lam", "extern \"a b.h\" link \"m\" { float root(); }\nvoid main() { println(root()); }"),
-        ("src/a b.h", "#include \"../shared/n.h\"\ndouble root(void);"),
+        ("src/a b.h", "#include \"../common/n.h\"\ndouble root(void);"),
         (
             "src/a b.c",
             "#include <math.h>\n#include <far.h>\n#include \"a b.h\"\ndouble root(void) { return cbrt(N * FAR * M); }",
         ),
-        ("shared/n.h", "#define N 2"),
+        ("common/n.h", "#define N 2"),
         ("include/far.h", "#define FAR 2"),
         ("Makefile", "mine"),
     ]);
@@ -127,7 +127,7 @@ fn make_alone_builds_a_bundle() {
     bundle(".").failure(1, &["Makefile", "would be lost"]);
     bundle("out").success();
     bundle("out").success();
-    shell(&folder, "rm -r src shared include; mv out 'moved away'; cd 'moved away'; make -j2");
+    shell(&folder, "rm -r src common include; mv out 'moved away'; cd 'moved away'; make -j2");
     assert_eq!(run(&mut folder.command("./moved away/it's $a")).success(), "2.0\n");
 }
 
