@@ -4,6 +4,7 @@ use crate::check::tree::Program;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Sources};
 use crate::{emit, ir, lower, passes};
+use std::num::NonZeroUsize;
 
 /// What the generated C is for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,6 +30,8 @@ pub struct Options {
     pub verify: bool,
     /// Splits a large program into units that compile separately.
     pub split: bool,
+    /// Where `split` is set, deals the functions among this many units, however small the program. For testing.
+    pub forced_units: Option<NonZeroUsize>,
 }
 
 #[derive(Clone, Debug)]

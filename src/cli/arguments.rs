@@ -5,6 +5,7 @@ use clap::{Args, Parser, Subcommand, ValueHint};
 use lamc::driver::{COptions, Request};
 use lamc::{Entry, Options};
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 /// The compiler for Lam: C's syntax, ML's types and a garbage collector.
@@ -149,6 +150,9 @@ pub struct Code {
     /// Collect very often, and overwrite what is freed
     #[arg(long, help_heading = "Finding faults")]
     gc_stress: bool,
+    /// Deal the functions among this many C files, however small the program, to test the split into units
+    #[arg(long, value_name = "COUNT", hide = true)]
+    force_units: Option<NonZeroUsize>,
 }
 
 /// Whether an operand after the root file is one that the C compiler takes.
@@ -182,6 +186,7 @@ impl Program {
             verify: code.verify || cfg!(debug_assertions),
             // Units share symbols, which a library must not show to its host.
             split: entry != Entry::Library,
+            forced_units: code.force_units,
             entry,
         };
         let c = COptions {

@@ -22,15 +22,38 @@ pub fn is_copied(function: &Function) -> bool {
     function.origin.module.is_none() && function.linkage == Linkage::Internal && function.size() <= LARGEST_COPIED
 }
 
+/// The functions of each unit. `functions` is all of them, in source order.
 pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Options) -> Vec<Vec<FunctionId>> {
-    let size = |id: &FunctionId| program.functions[*id].size();
     let smallest = if options.optimise { SMALLEST_SPLIT_OPTIMISED } else { 2 * SMALLEST_UNIT };
-    let total: usize = functions.iter().map(size).sum();
+    let total: usize = functions.iter().map(|&id| program.functions[id].size()).sum();
+    let is_wanted = total >= smallest || options.forced_units.is_some();
     // A library finds its own frames, for backtraces, through a static variable.
-    if !options.split || options.entry == Entry::Library || total < smallest {
+    if !options.split || options.entry == Entry::Library || !is_wanted {
         return vec![functions];
     }
-    let functions: Vec<_> = functions.into_iter().filter(|&id| !is_copied(&program.functions[id])).collect();
+    let placed: Vec<_> = functions.iter().copied().filter(|&id| !is_copied(&program.functions[id])).collect();
+    let mut groups = match options.forced_units {
+        Some(count) => dealt_in_turn(&placed, count.get()),
+        None => divided_by_size(program, &placed, total, options),
+    };
+    groups.retain(|group| !group.is_empty());
+    if groups.len() > 1 { groups } else { vec![functions] }
+}
+
+/// Puts neighbours in different units, so that a few units are enough to separate most callers from their callees.
+fn dealt_in_turn(functions: &[FunctionId], count: usize) -> Vec<Vec<FunctionId>> {
+    let count = count.min(functions.len());
+    (0..count).map(|first| functions[first..].iter().copied().step_by(count).collect()).collect()
+}
+
+/// Cuts the functions into runs of about a unit's size. `total` is the size of the whole program.
+fn divided_by_size(
+    program: &Program<'_>,
+    functions: &[FunctionId],
+    total: usize,
+    options: &Options,
+) -> Vec<Vec<FunctionId>> {
+    let size = |id: &FunctionId| program.functions[*id].size();
     let places: FxHashMap<_, _> = functions.iter().copied().zip(0..).collect();
     // Functions that call one another round a cycle are likely hot together.
     let mut reaches: Vec<usize> = (0..functions.len()).collect();
@@ -63,8 +86,7 @@ pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Optio
             filled = 0;
         }
     }
-    groups.retain(|group| !group.is_empty());
-    if groups.len() > 1 { groups } else { vec![super::source_order(program)] }
+    groups
 }
 
 /// The functions that some unit other than their own refers to. The rest can be `static`.

@@ -3,6 +3,7 @@
 mod campaign;
 #[path = "../common/mod.rs"]
 mod common;
+mod forced_units;
 mod harness;
 mod program;
 mod shrink;

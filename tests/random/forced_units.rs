@@ -1,0 +1,32 @@
+//! The hidden option with which campaigns split small programs into units.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+
+use crate::common::{Folder, STRICT, run};
+
+const PROGRAM: &str = "\
+int calls;
+bool is_even(int n) { calls++; return n == 0 || !is_even(n - 1); }
+int triangle(int n) => n == 0 ? 0 : n + triangle(n - 1);
+void main() { println([is_even(7), triangle(4), calls]); }
+";
+
+#[test]
+fn a_small_program_can_be_split() {
+    let files = HashMap::from([("main.lam".into(), PROGRAM.to_owned())]);
+    let analysis = lamc::analyse("main.lam".as_ref(), &files).unwrap();
+    let unit_count = |forced| {
+        let options = lamc::Options { split: true, forced_units: NonZeroUsize::new(forced), ..Default::default() };
+        analysis.generate(&options).unwrap().units.len()
+    };
+    // A split program has one more unit, for what the others share.
+    assert_eq!([0, 1, 2, 3].map(unit_count), [1, 1, 3, 4]);
+}
+
+#[test]
+fn more_units_than_functions_still_give_the_right_output() {
+    let folder = Folder::with(&[("main.lam", PROGRAM)]);
+    let mut command = folder.lamc_command(&["run", "main.lam", "-O0", "--force-units", "1000000000000"]);
+    assert_eq!(run(command.env("CFLAGS", STRICT)).success(), "[false, 10, 8]\n");
+}
