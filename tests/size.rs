@@ -166,3 +166,46 @@ fn specialisations_that_double_at_each_of_40_calls_are_refused() {
     let callers = joined(0..40, "\n", |level| format!("void f{level}('a x) {{ f{0}(#[x]); f{0}([|x|]); }}", level + 1));
     assert_refused(&format!("{callers}\nvoid f40('a x) {{ print(1); }}\nvoid main() {{ f0(1); }}"));
 }
+
+/// Declares `level0` to `level40`. Each holds the next at the type arguments given, in which `'t` is its own.
+fn nested_generics(keyword: &str, arguments: &[&str]) -> String {
+    let levels = joined(0..40, "\n", |level| {
+        let member = |place| format!("<{}>level{} Next{level}_{place};", arguments[place], level + 1);
+        format!("{keyword} <'t>level{level} {{ int End{level}; {} }}", joined(0..arguments.len(), " ", member))
+    });
+    format!("{levels}\n{keyword} <'t>level40 {{ 't Last; }}\n")
+}
+
+const TWO_WRAPPERS: &[&str] = &["<'t>list", "<'t>array"];
+
+#[test]
+fn walks_over_exponentially_many_types_are_refused() {
+    let unions = nested_generics("union", TWO_WRAPPERS);
+    assert_refused(&format!("{unions}void main() {{ <int>level0 v = End0[1]; println(v == v); }}"));
+    let structs = nested_generics("opt_struct", TWO_WRAPPERS);
+    assert_refused(&format!("{structs}void main() {{ <int>level0 v; println(v == null); }}"));
+    let doubling = nested_generics("union", &["*['t, 't]"]);
+    assert_refused(&format!("{doubling}void main() {{ <int>level0 v = End0[1]; println(v); }}"));
+}
+
+#[test]
+#[ignore = "needs some seconds to reach the limit"]
+fn functions_derived_for_exponentially_many_types_are_refused() {
+    let unions = nested_generics("union", &["<'t>list", "*['t, int]"]);
+    for used in ["v", "hash(v)", "compare(v, v)"] {
+        assert_refused(&format!("{unions}void main() {{ <int>level0 v = End0[1]; println({used}); }}"));
+    }
+}
+
+#[test]
+fn exponentially_many_types_are_accepted_if_nothing_walks_them() {
+    let unions = nested_generics("union", TWO_WRAPPERS);
+    let main = "void main() { <int>level0 v = End0[one]; if (let End0[n] = v) println(n); }";
+    assert_prints(&format!("{ONE}{unions}{main}"), "1\n");
+}
+
+#[test]
+fn c_structs_that_double_40_times_are_refused() {
+    let structs = joined(0..40, "\n", |level| format!("struct s{level} {{ s{} left, right; }}", level + 1));
+    assert_refused(&format!("extern \"stdio.h\" {{ {structs} struct s40 {{ int n; }} }}\nvoid main() {{}}"));
+}

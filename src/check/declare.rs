@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
             });
         }
         self.declare_classes(&agenda.classes);
-        self.check_c_structs_are_finite();
+        self.check_c_struct_sizes();
     }
 
     pub(super) fn defer(&self, task: Later<'a>, agenda: &mut Agenda<'a>) {

@@ -9,6 +9,8 @@ use crate::syntax::ast::{self, Ident, Text};
 use crate::types::{DeclId, DeclKind, Type, TypeKind};
 use petgraph::graph::{DiGraph, NodeIndex};
 
+const LARGEST_C_STRUCT: u32 = 1 << 30;
+
 const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else \
     enum extern false float for goto if inline int long nullptr register restrict return short signed sizeof static \
     static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while";
@@ -137,8 +139,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A C struct holds its fields in place, so none can hold itself.
-    pub(super) fn check_c_structs_are_finite(&mut self) {
+    /// A C struct holds its fields in place, so none can hold itself, and a few lines can declare a huge one.
+    pub(super) fn check_c_struct_sizes(&mut self) {
         let is_c_struct = |decl: DeclId| matches!(self.types.decls[decl].kind, DeclKind::CStruct { .. });
         let mut edges = Vec::new();
         for &outer in self.program.extern_blocks.iter().flat_map(|block| &block.structs) {
@@ -150,14 +152,25 @@ impl<'a> Checker<'a> {
             }
         }
         let graph = DiGraph::<(), ()>::from_edges(edges);
+        let is_too_large =
+            |decl| is_c_struct(decl) && self.types.layout(self.types.named(decl, &[])).size > LARGEST_C_STRUCT;
+        // Inner structs come first. One that holds a refused struct has no size, so measuring stops at the first fault.
+        let mut is_measurable = true;
         for group in petgraph::algo::tarjan_scc(&graph) {
             let first: NodeIndex = group.iter().copied().min().unwrap_or_default();
+            let decl = &self.types.decls[first.index()];
             if group.len() > 1 || graph.contains_edge(first, first) {
-                let decl = &self.types.decls[first.index()];
                 self.diagnostics.push(
                     Diagnostic::error(decl.span, format!("the C struct `{}` contains itself", decl.name))
                         .help(format!("hold it through a pointer: `<{}>ptr`", decl.name)),
                 );
+                is_measurable = false;
+            } else if is_measurable && is_too_large(DeclId::new(first.index())) {
+                self.diagnostics.push(
+                    Diagnostic::error(decl.span, format!("the C struct `{}` is larger than 1 GiB", decl.name))
+                        .help(format!("`struct {};` declares an opaque one, to use through a pointer", decl.name)),
+                );
+                is_measurable = false;
             }
         }
     }

@@ -28,9 +28,8 @@ impl Lowerer<'_> {
     }
 
     /// A type without floats has one equality and one order.
-    fn floats_for(&self, ty: Type, floats: Floats) -> Floats {
-        let has_floats = || self.types_within(ty, true).iter().any(|inner| inner.is_float());
-        if floats == Floats::Ieee && has_floats() { Floats::Ieee } else { Floats::Key }
+    fn floats_for(&mut self, ty: Type, floats: Floats) -> Floats {
+        if floats == Floats::Ieee && self.reach.contents(ty).has_floats { Floats::Ieee } else { Floats::Key }
     }
 
     pub(super) fn comparison(&mut self, op: BinaryOp, left: Atom, right: Atom) -> Expr {
@@ -134,7 +133,7 @@ impl Lowerer<'_> {
     ) {
         let ty = self.type_of(left);
         let is_list = matches!(self.types.kind(ty), TypeKind::List(_));
-        if floats == Floats::Key && !self.types.is_small(ty) && self.types_within(ty, false).contains(&ty) {
+        if floats == Floats::Key && !self.types.is_small(ty) && self.reach.contents(ty).is_recursive {
             let is_shared = self.binary(BinaryOp::Equal, left, right);
             self.return_if(is_shared, same);
         }

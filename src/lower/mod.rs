@@ -12,6 +12,7 @@ mod foreign;
 mod frame;
 mod function;
 mod intrinsic;
+mod limits;
 mod loops;
 mod matching;
 mod rows;
@@ -25,7 +26,7 @@ use crate::diagnostic::Diagnostic;
 use crate::generate::Options;
 use crate::ir::{self, Builder, FunctionId, GlobalId, Origin};
 use crate::source::{Name, Sources, Span};
-use crate::types::{ModuleId, Type, TypeKind, Types};
+use crate::types::{ModuleId, Reach, Type, TypeKind, Types};
 use captures::Captures;
 use compare::Floats;
 use frame::Frame;
@@ -70,6 +71,7 @@ struct Lowerer<'t> {
     open_ended: Vec<(Job, FunctionId)>,
     made_exceptions: IndexSet<u32, FxBuildHasher>,
     specialisations: usize,
+    reach: Reach<'t>,
     globals: FxHashMap<tree::GlobalId, GlobalId>,
     captures: FxHashMap<tree::FunctionId, Rc<Captures>>,
     standard_functions: FxHashMap<(ModuleId, Name), tree::FunctionId>,
@@ -99,12 +101,15 @@ pub fn lower<'t>(
         open_ended: Vec::new(),
         made_exceptions: IndexSet::default(),
         specialisations: 0,
+        reach: Reach::new(types),
         globals: FxHashMap::default(),
         captures: FxHashMap::default(),
         standard_functions,
         fault: None,
     };
     lowerer.entry_points(&options.entry)?;
+    lowerer.count_emitted_structs();
+    lowerer.check_type_limits()?;
     Ok(lowerer.program)
 }
 
@@ -113,6 +118,9 @@ impl<'t> Lowerer<'t> {
     fn require(&mut self, job: Job) -> FunctionId {
         if let Some(&id) = self.jobs.get(&job) {
             return id;
+        }
+        if let Job::Equal(ty, _) | Job::Compare(ty, _) | Job::Hash(ty) | Job::Show(ty) = job {
+            self.reach.count(ty);
         }
         let (origin, result) = self.heading(&job);
         let id = self.program.add_function(ir::Function::new(origin, result));
@@ -174,6 +182,7 @@ impl<'t> Lowerer<'t> {
                     _ => self.build(&job, id),
                 }
                 self.fault.take().map_or(Ok(()), Err)?;
+                self.check_type_limits()?;
             }
             for (job, id) in self.open_ended.clone() {
                 self.build(&job, id);

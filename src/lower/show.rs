@@ -30,8 +30,8 @@ impl Lowerer<'_> {
             self.finish_with_if(is_null, "null");
         }
         // A cycle must pass through something mutable.
-        let may_close_cycle = self.has_identity(ty)
-            && (self.program.class_of(ty).is_some() || self.types_within(ty, false).contains(&ty));
+        let may_close_cycle =
+            self.has_identity(ty) && (self.program.class_of(ty).is_some() || self.reach.contents(ty).is_recursive);
         let address = may_close_cycle.then(|| self.retype(value, self.program.pointer_to(Type::VOID)));
         if let Some(address) = address {
             let is_new = self.runtime("lam_text_enter", Type::BOOL, Effect::Writes, [address]);

@@ -2,6 +2,7 @@
 //! the collector must scan a cell.
 
 use super::{DeclKind, FloatKind, Type, TypeKind, Types};
+use std::rc::Rc;
 
 /// The size of a pointer, an `int` and a slot.
 pub const WORD: u32 = 8;
@@ -51,11 +52,16 @@ impl Layout {
 
     /// Adds a member as C would, and gives its offset.
     fn append(&mut self, member: Layout) -> u32 {
-        let offset = self.size.next_multiple_of(member.align);
+        self.pad_to(member.align);
+        let offset = self.size;
         self.size = offset.saturating_add(member.size);
         self.align = self.align.max(member.align);
         self.holds_pointers |= member.holds_pointers;
         offset
+    }
+
+    fn pad_to(&mut self, align: u32) {
+        self.size = self.size.checked_next_multiple_of(align).unwrap_or(u32::MAX);
     }
 }
 
@@ -68,7 +74,7 @@ impl Types {
             TypeKind::Float(FloatKind::F64) | TypeKind::Bool | TypeKind::Void | TypeKind::CFunction(_) => {
                 Layout::scalar(WORD)
             }
-            _ if self.is_c_struct(ty) => self.cell_layout(ty, 0).whole,
+            _ if self.is_c_struct(ty) => self.shared_cell_layout(ty, 0).whole,
             _ => Layout { holds_pointers: true, ..Layout::scalar(WORD) },
         }
     }
@@ -140,6 +146,20 @@ impl Types {
     }
 
     pub fn cell_layout(&self, ty: Type, variant: u32) -> CellLayout {
+        CellLayout::clone(&self.shared_cell_layout(ty, variant))
+    }
+
+    /// Like `cell_layout`, but in constant time after the first call.
+    pub fn shared_cell_layout(&self, ty: Type, variant: u32) -> Rc<CellLayout> {
+        if let Some(known) = self.cell_layouts.borrow().get(&(ty, variant)) {
+            return known.clone();
+        }
+        let layout = Rc::new(self.lay_out_cell(ty, variant));
+        self.cell_layouts.borrow_mut().insert((ty, variant), layout.clone());
+        layout
+    }
+
+    fn lay_out_cell(&self, ty: Type, variant: u32) -> CellLayout {
         let types = self.field_types(ty, variant);
         let (has_slots, is_c_struct) = (self.has_slots(ty), self.is_c_struct(ty));
         let header_words = match self.is_union(ty) {
@@ -162,7 +182,7 @@ impl Types {
         for field in fields.iter_mut().filter(|field| has_slots && self.is_boxed_in_slots(field.ty)) {
             field.box_offset = Some(whole.append(Layout { align: WORD, ..self.layout(field.ty) }));
         }
-        whole.size = whole.size.next_multiple_of(whole.align);
+        whole.pad_to(whole.align);
         CellLayout { whole, fields }
     }
 

@@ -3,9 +3,11 @@
 mod code;
 mod decl;
 pub mod layout;
+mod reach;
 mod show;
 mod table;
 
 pub use code::{FloatKind, IntKind, Type};
 pub use decl::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, Module, ModuleId};
+pub use reach::{Contents, Excess, Reach};
 pub use table::{Signature, TypeKind, Types};

@@ -1,9 +1,10 @@
 //! Interning, inspection and substitution of types.
 
 use super::code::{Container, Unpacked};
+use super::layout::CellLayout;
 use super::{Constructor, Decl, DeclId, DeclKind, FloatKind, IntKind, Module, Type};
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -95,6 +96,8 @@ pub struct Types {
     pub exceptions: Vec<Constructor>,
     // Interning changes no answer, so it may happen behind a shared reference.
     composites: RefCell<IndexMap<TypeKind, Summary, FxBuildHasher>>,
+    /// By type and variant. No layout is asked for until the declarations are complete.
+    pub(super) cell_layouts: RefCell<FxHashMap<(Type, u32), Rc<CellLayout>>>,
 }
 
 impl Types {

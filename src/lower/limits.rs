@@ -1,0 +1,37 @@
+//! Refuses a program whose generic types have too many instances, before a later stage tries to visit them all.
+
+use super::Lowerer;
+use crate::diagnostic::Diagnostic;
+use crate::types::{DeclKind, Excess, Reach, Types};
+use rustc_hash::FxHashSet;
+
+impl Lowerer<'_> {
+    /// Counts the structs that the emitter will define: those in use, and those that their fields name.
+    pub(super) fn count_emitted_structs(&mut self) {
+        let (types, program) = (self.types, &self.program);
+        let is_struct = |ty| types.decl_of(ty).is_some_and(|decl| !matches!(decl.kind, DeclKind::Union { .. }));
+        let in_functions = (program.functions.iter().filter(|function| function.live))
+            .flat_map(|function| function.locals.iter().map(|local| local.ty).chain([function.result]));
+        let in_globals = program.globals.iter().map(|global| global.ty);
+        let mut found = FxHashSet::default();
+        for ty in in_functions.chain(in_globals) {
+            self.reach.collect_where(ty, &mut found, is_struct);
+        }
+    }
+
+    pub(super) fn check_type_limits(&self) -> Result<(), Diagnostic> {
+        let (decl, message) = match self.reach.excess() {
+            None => return Ok(()),
+            Some(Excess::TooManyInstances(decl)) => {
+                (decl, format!("the program needs more than {} instances of generic types", Reach::MOST_INSTANCES))
+            }
+            Some(Excess::TooLargeInstance(decl)) => {
+                (decl, format!("the program needs a type of more than {} parts", Types::SIZE_LIMIT))
+            }
+        };
+        let decl = &self.types.decls[decl];
+        Err(Diagnostic::error(decl.span, message)
+            .label(format!("the limit was passed at an instance of `{}`", decl.name))
+            .help("a type needs every type that its values can hold; pass type parameters on without wrapping them"))
+    }
+}
