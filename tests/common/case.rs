@@ -6,7 +6,7 @@
 //! | `// stderr: TEXT` | standard error holds this |
 //! | `// optimised only` | it is not run at `-O0` |
 
-use super::{Folder, STRICT, lamc, run, run_with_input};
+use super::{Folder, STRICT, TIME_LIMIT, lamc, run, run_within};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -78,7 +78,10 @@ impl Case {
             return fault(format!("the build failed\n{}", built.stderr));
         }
         let mut command = folder.command(build.emulator.unwrap_or("./program"));
-        let outcome = run_with_input(command.args(build.emulator.map(|_| &program)), &self.input);
+        let outcome = match run_within(TIME_LIMIT, command.args(build.emulator.map(|_| &program)), &self.input) {
+            Ok(outcome) => outcome,
+            Err(hang) => return fault(hang),
+        };
         let status = self.directives("exit:").first().map_or(0, |status| status.parse().unwrap());
         if outcome.status != Some(status) {
             return fault(format!("ended with {:?}, not {status}\n{}", outcome.status, outcome.stderr));

@@ -3,11 +3,14 @@
 #![allow(dead_code, reason = "each test crate uses its own share")]
 
 pub mod case;
+mod process;
+
+#[allow(unused_imports, reason = "each test crate uses its own share")]
+pub use process::{TIME_LIMIT, run, run_with_input, run_within};
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Mutex;
 use tempfile::TempDir;
 
@@ -60,25 +63,6 @@ impl Outcome {
         }
         self.stderr
     }
-}
-
-#[track_caller]
-pub fn run(command: &mut Command) -> Outcome {
-    run_with_input(command, b"")
-}
-
-#[track_caller]
-pub fn run_with_input(command: &mut Command, input: &[u8]) -> Outcome {
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = spawned.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    let mut stdin = child.stdin.take().unwrap();
-    let output = std::thread::scope(|scope| {
-        // A program may end without reading its input.
-        scope.spawn(move || stdin.write_all(input));
-        child.wait_with_output().unwrap()
-    });
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Outcome { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
 }
 
 /// A temporary working folder.

@@ -47,3 +47,11 @@ fn shrinking_keeps_the_fault_and_little_else() {
     assert!(prints_a_list(&small));
     assert!(small.to_string().len() * 4 < large.to_string().len(), "{small}");
 }
+
+#[test]
+fn a_command_that_hangs_is_killed_with_its_children() {
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", "sleep 1000 & wait"]);
+    let report = common::run_within(std::time::Duration::from_millis(50), &mut command, b"").unwrap_err();
+    assert!(report.starts_with("still running after 50ms") && report.contains("sleep 1000"), "{report}");
+}
