@@ -209,3 +209,52 @@ fn c_structs_that_double_40_times_are_refused() {
     let structs = joined(0..40, "\n", |level| format!("struct s{level} {{ s{} left, right; }}", level + 1));
     assert_refused(&format!("extern \"stdio.h\" {{ {structs} struct s40 {{ int n; }} }}\nvoid main() {{}}"));
 }
+
+/// Functions that all tail-call one another, each with a parameter of its own type, and each called from `main`.
+fn cycle_of_tail_calls(count: usize, steps: usize) -> String {
+    let members = joined(0..count, "\n", |at| {
+        let (next, far) = ((at + 1) % count, (7 * at + 3) % count);
+        format!(
+            "struct state{at} {{ float sum; }}
+            float step{at}(int left, state{at} state) {{
+                if (left == 0) return state.sum;
+                if (left % 3 == 0) return step{far}(left - 1, {{sum = state.sum + 1.0}});
+                return step{next}(left - 1, {{sum = state.sum + 1.0}});
+            }}"
+        )
+    });
+    let calls = joined(0..count, "\n", |at| format!("total += step{at}(one, {{sum = 0.0}});"));
+    format!(
+        "{ONE}{members}
+        void main() {{ float total; {calls} println([int(total), int(step0({steps} * one, {{sum = 0.0}}))]); }}"
+    )
+}
+
+/// With a frame for each call, 100 million would overflow the stack.
+#[test]
+#[ignore = "needs some seconds of the C compiler"]
+fn a_cycle_of_1000_tail_calls_takes_no_stack() {
+    assert_prints(&cycle_of_tail_calls(1000, 100_000_000), "[1000, 100000000]\n");
+}
+
+fn emitted_c(source: &str, level: &[&str]) -> String {
+    let folder = Folder::with(&[("large.lam", source)]);
+    lamc_in_bounded_memory(&folder, &[&["emit-c", "large.lam"], level].concat()).success()
+}
+
+#[test]
+fn the_c_of_a_cycle_of_tail_calls_grows_in_step_with_it() {
+    let [small, large] = [320, 640].map(|count| emitted_c(&cycle_of_tail_calls(count, 1), &["-O0"]).len());
+    assert!(large < small * 9 / 4, "{small} bytes grew to {large}");
+    assert!(!emitted_c(&cycle_of_tail_calls(320, 1), &["--no-pass", "inline"]).contains("_group("));
+}
+
+#[test]
+fn a_merged_function_forgets_the_arguments_of_a_member_that_has_left() {
+    let source = "
+        int skip(string text, string mark) => text == mark ? count(text) : skip(text + \"x\", mark);
+        int count(string text) => text.length > 9 ? 0 : skip(text, text + \"x\");
+        void main() { println(skip(\"\", \"x\")); }";
+    let text = emitted_c(source, &["-O0"]);
+    assert!(text.contains("argument_2 = NULL;"), "{text}");
+}

@@ -1,12 +1,18 @@
 //! Direct tail calls on cycles become jumps, at every level of optimisation. A function that calls itself becomes a
 //! loop; functions that call one another become one function, which loops over a switch.
+//!
+//! A C compiler optimises one huge function slowly, and on one core. So an optimised build leaves a very large cycle
+//! as it is, and `sibling_calls` has the C compiler make the jumps.
 
 use super::call_graph::{CallGraph, Callee};
 use crate::generate::Options;
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Local, LocalId, Op, Program, Stmt};
 use crate::ir::{each_block_mut, each_stmt, each_stmt_mut};
-use crate::types::Type;
+use crate::types::{Type, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A cycle of more functions is very large. An interpreter with a function for each of 256 opcodes is not.
+const LARGEST_USUAL_CYCLE: usize = 300;
 
 pub fn make_loops(program: &mut Program<'_>, _: &Options) {
     for id in program.live_functions() {
@@ -31,25 +37,27 @@ pub fn make_loop(function: &mut Function, id: FunctionId) {
 
 /// Assigns as if all the values were read first.
 pub fn assign_all(function: &mut Function, targets: &[LocalId], values: &[Atom], block: &mut Block) {
-    let changes: Vec<_> = targets.iter().zip(values).filter(|&(&target, &value)| value != target.into()).collect();
     let mut assignments = Vec::new();
-    for (place, &(&target, &value)) in changes.iter().enumerate() {
+    let mut overwritten = FxHashSet::default();
+    for (&target, &value) in targets.iter().zip(values).filter(|&(&target, &value)| value != target.into()) {
         let mut value = value;
-        if changes[..place].iter().any(|&(&earlier, _)| value == earlier.into()) {
+        if overwritten.contains(&value) {
             let copy = function.add_temporary(function.locals[target].ty);
             block.push(Stmt::Let(copy, value.into()));
             value = copy.into();
         }
+        overwritten.insert(Atom::Local(target));
         function.locals[target].mutable = true;
         assignments.push(Stmt::Assign(target, value.into()));
     }
     block.extend(assignments);
 }
 
-pub fn merge_cycles(program: &mut Program<'_>, _: &Options) {
+pub fn merge_cycles(program: &mut Program<'_>, options: &Options) {
     let is_direct_tail_call =
         |statement: &Stmt, callee| matches!((statement, callee), (Stmt::Return(_), Callee::Function(_)));
-    let cycles = CallGraph::of(program, is_direct_tail_call).cycles();
+    let mut cycles = CallGraph::of(program, is_direct_tail_call).cycles();
+    cycles.retain(|cycle| cycle.len() <= LARGEST_USUAL_CYCLE || !options.optimise);
     if cycles.is_empty() {
         return;
     }
@@ -77,25 +85,70 @@ fn entered_from_outside(program: &Program<'_>, cycles: &[Vec<FunctionId>]) -> Fx
     entered
 }
 
-/// The locals through which members get their arguments; members share them where types allow.
-#[derive(Default)]
-struct Carriers {
+/// The locals through which members get their arguments. Members share them where types allow.
+///
+/// A carrier that the running member does not use holds zero. Any carrier may be read after the next turn of the
+/// loop, so the collector would keep whatever was left in one.
+struct Carriers<'t> {
+    types: &'t Types,
+    /// Whether references of different types share carriers. That hides values from the optimiser, but keeps a very
+    /// large cycle from having a parameter for every type.
+    mixes_references: bool,
     all: Vec<LocalId>,
+    by_kind: FxHashMap<CarrierKind, Vec<LocalId>>,
     of_member: FxHashMap<FunctionId, Vec<LocalId>>,
 }
 
-impl Carriers {
+/// The arguments that can use the same carrier.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum CarrierKind {
+    Exactly(Type),
+    AnyReference,
+    AnyCPointer,
+}
+
+impl<'t> Carriers<'t> {
+    fn new(types: &'t Types, mixes_references: bool) -> Self {
+        let (all, by_kind, of_member) = Default::default();
+        Self { types, mixes_references, all, by_kind, of_member }
+    }
+
+    fn kind(&self, ty: Type) -> CarrierKind {
+        match self.types.kind(ty) {
+            _ if !self.mixes_references || self.types.is_c_struct(ty) => CarrierKind::Exactly(ty),
+            TypeKind::Pointer { .. } => CarrierKind::AnyCPointer,
+            _ if self.types.layout(ty).holds_pointers => CarrierKind::AnyReference,
+            _ => CarrierKind::Exactly(ty),
+        }
+    }
+
+    /// The member's n-th parameter of a kind gets the n-th carrier of that kind.
     fn add_member(&mut self, merged: &mut Function, id: FunctionId, member: &Function) {
+        let mut used: FxHashMap<CarrierKind, usize> = FxHashMap::default();
         let mut taken = Vec::new();
-        for &param in &member.params {
-            let ty = member.locals[param].ty;
-            let free = self.all.iter().copied().find(|&it| merged.locals[it].ty == ty && !taken.contains(&it));
-            taken.push(free.unwrap_or_else(|| {
-                self.all.push(merged.add_local(Local::variable(Some("argument".into()), ty)));
-                self.all[self.all.len() - 1]
-            }));
+        for ty in member.param_types() {
+            let kind = self.kind(ty);
+            let (pool, place) = (self.by_kind.entry(kind).or_default(), used.entry(kind).or_default());
+            if *place == pool.len() {
+                let carrier = merged.add_local(Local::variable(Some("argument".into()), ty));
+                pool.push(carrier);
+                self.all.push(carrier);
+            }
+            taken.push(pool[*place]);
+            *place += 1;
         }
         self.of_member.insert(id, taken);
+    }
+
+    /// Empties the caller's carriers of references, apart from those that the callee has just been given.
+    fn clear_unused(&self, merged: &Function, caller: FunctionId, callee: FunctionId, block: &mut Block) {
+        let filled: FxHashSet<_> = self.of_member[&callee].iter().collect();
+        for &carrier in self.of_member[&caller].iter().filter(|carrier| !filled.contains(carrier)) {
+            let ty = merged.locals[carrier].ty;
+            if self.types.layout(ty).holds_pointers {
+                block.push(Stmt::Assign(carrier, Atom::zero(ty).into()));
+            }
+        }
     }
 }
 
@@ -103,7 +156,7 @@ fn merge(program: &mut Program<'_>, cycle: &[FunctionId], entered: &FxHashSet<Fu
     let (entries, others): (Vec<_>, Vec<_>) = cycle.iter().partition(|id| entered.contains(id));
     let first = &program.functions[entries.first().copied().unwrap_or(cycle[0])];
     let mut builder = Builder::new(first.origin.variant("group"), first.result);
-    let mut carriers = Carriers::default();
+    let mut carriers = Carriers::new(program.types, cycle.len() > LARGEST_USUAL_CYCLE);
     entries.iter().for_each(|&id| carriers.add_member(&mut builder.function, id, &program.functions[id]));
     builder.function.params = carriers.all.clone();
     others.iter().for_each(|&id| carriers.add_member(&mut builder.function, id, &program.functions[id]));
@@ -126,7 +179,12 @@ fn merge(program: &mut Program<'_>, cycle: &[FunctionId], entered: &FxHashSet<Fu
             {
                 let args = args.clone();
                 block.pop();
-                assign_all(&mut merged, &carriers.of_member[&callee], &args, block);
+                // No argument is a carrier, so the order of the assignments does not matter.
+                for (&carrier, arg) in carriers.of_member[&callee].iter().zip(args) {
+                    let found = program.atom_type(&merged.locals, arg);
+                    block.push(Stmt::Assign(carrier, retyped(arg, found, merged.locals[carrier].ty)));
+                }
+                carriers.clear_unused(&merged, id, callee, block);
                 block.extend([Stmt::Assign(next, number.into()), Stmt::Continue(label)]);
             }
         });
@@ -138,13 +196,37 @@ fn merge(program: &mut Program<'_>, cycle: &[FunctionId], entered: &FxHashSet<Fu
     let merged = program.add_function(merged);
     for id in entries {
         let member = &mut program.functions[id];
-        let arg = |&(param, ty)| match carriers.of_member[&id].iter().position(|&carrier| carrier == param) {
-            Some(place) => member.params[place].into(),
-            None if param == next => numbers[&id],
-            None => Atom::zero(ty),
-        };
-        member.body = vec![Stmt::Return(Expr::new(Op::Call(merged), params.iter().map(arg)))];
+        let own_params = member.params.iter().map(|&param| (param.into(), member.locals[param].ty));
+        let mut given: FxHashMap<_, _> = carriers.of_member[&id].iter().copied().zip(own_params).collect();
+        given.insert(next, (numbers[&id], Type::INT));
+        forward(member, merged, &params, &given);
     }
+}
+
+/// Makes a member a call of the merged function. `given` holds a value and its type for some of that function's
+/// parameters; the others get zero.
+fn forward(
+    member: &mut Function,
+    merged: FunctionId,
+    params: &[(LocalId, Type)],
+    given: &FxHashMap<LocalId, (Atom, Type)>,
+) {
+    let mut args = Vec::new();
+    for &(param, ty) in params {
+        let (value, found) = given.get(&param).copied().unwrap_or((Atom::zero(ty), ty));
+        if found == ty {
+            args.push(value);
+        } else {
+            let temporary = member.add_temporary(ty);
+            member.body.push(Stmt::Let(temporary, retyped(value, found, ty)));
+            args.push(temporary.into());
+        }
+    }
+    member.body.push(Stmt::Return(Expr::new(Op::Call(merged), args)));
+}
+
+fn retyped(value: Atom, from: Type, to: Type) -> Expr {
+    if from == to { value.into() } else { Expr::new(Op::Retype(to), [value]) }
 }
 
 /// Takes a member's body into the merged function, with its parameters read from their carriers.
@@ -157,7 +239,9 @@ fn adopt(merged: &mut Function, member: &mut Function, carriers: &[LocalId]) -> 
         statement.rename_locals(|local| LocalId(local.0 + first_local));
         statement.label_mut().into_iter().for_each(|label| label.0 += first_label);
     });
-    let read =
-        |(param, &carrier): (&LocalId, _)| Stmt::Let(LocalId(param.0 + first_local), Atom::Local(carrier).into());
+    let read = |(&param, &carrier): (&LocalId, &LocalId)| {
+        let value = retyped(carrier.into(), merged.locals[carrier].ty, member.locals[param].ty);
+        Stmt::Let(LocalId(param.0 + first_local), value)
+    };
     member.params.iter().zip(carriers).map(read).chain(body).collect()
 }
