@@ -1,9 +1,10 @@
 //! Completion. A name that means nothing is put at the cursor, and the checker lists what could stand in its place.
 
+use super::Answer;
 use super::navigation::markdown;
+use super::places::Lines;
 use super::snapshot::Snapshot;
 use super::workspace::{Edited, Workspace};
-use super::{Answer, places};
 use crate::check::Candidate;
 use crate::syntax::is_capitalised;
 use lsp_types::{CompletionItem, CompletionItemKind, CompletionParams, CompletionResponse, Documentation, SymbolKind};
@@ -18,11 +19,9 @@ const KEYWORDS: &str = "as break case class const continue default do else excep
 
 pub fn complete(workspace: &mut Workspace, params: CompletionParams) -> Answer<CompletionResponse> {
     let place = params.text_document_position;
-    let path = places::path_of(&place.text_document.uri);
-    let Some(document) = workspace.documents.get(&path) else { return Ok(None) };
-    let (sources, file) = document.alone();
-    let offset = places::offset(&sources.files[file], place.position);
-    let (before, after) = document.text.split_at(offset as usize);
+    let Some((path, document)) = workspace.document(&place.text_document.uri) else { return Ok(None) };
+    let offset = Lines::of(&document.text).offset(&document.text, place.position);
+    let (before, after) = document.text.split_at(offset);
 
     let context = before.trim_end_matches(unicode_ident::is_xid_continue);
     let is_member = ["::", "->", "."].iter().any(|mark| context.ends_with(mark)) && !context.ends_with("..");
@@ -32,7 +31,7 @@ pub fn complete(workspace: &mut Workspace, params: CompletionParams) -> Answer<C
     let after = after.trim_start_matches(unicode_ident::is_xid_continue);
     let candidates_with = |ending: &&str| {
         let texts = HashMap::from([(path.clone(), format!("{before}{STAND_IN}{ending}{after}"))]);
-        Snapshot::take(&path, &Edited(workspace, &texts), Some(offset))
+        Snapshot::take(path, &Edited(workspace, &texts), Some(offset as u32))
             .filter(|found| !found.index.candidates.is_empty())
     };
     let Some(snapshot) = endings(context, after).iter().find_map(candidates_with) else { return Ok(None) };

@@ -1,6 +1,5 @@
 //! Publishes errors and warnings: for each open document, and for the files that those import.
 
-use super::places;
 use super::snapshot::Snapshot;
 use super::workspace::Workspace;
 use crate::diagnostic::Diagnostic;
@@ -45,7 +44,7 @@ impl Publisher {
             if let Some(uri) = workspace.uri(path).filter(|_| is_wanted) {
                 self.stale.remove(path);
                 self.marked.insert(path.clone(), uri.clone());
-                reports.push(PublishDiagnosticsParams::new(uri, found, document.map(|document| document.version)));
+                reports.push(PublishDiagnosticsParams::new(uri, found, document.and_then(|document| document.version)));
             }
         }
         Some(reports)
@@ -64,7 +63,7 @@ fn convert(workspace: &Workspace, snapshot: &Snapshot, diagnostic: &Diagnostic) 
         Some(DiagnosticRelatedInformation { location: workspace.location(snapshot, *span)?, message: message.clone() })
     });
     lsp_types::Diagnostic {
-        range: places::range(snapshot.file(diagnostic.span.file), diagnostic.span),
+        range: snapshot.range(diagnostic.span),
         severity: Some(if diagnostic.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING }),
         source: Some("lamc".to_owned()),
         message,

@@ -1,9 +1,9 @@
 //! Hover, go to definition, references and a document's symbols.
 
+use super::Answer;
 use super::outline::{self, Reach, Symbol};
 use super::snapshot::Snapshot;
 use super::workspace::Workspace;
-use super::{Answer, places};
 use crate::source::Span;
 use lsp_types::{
     DocumentSymbol, DocumentSymbolParams, DocumentSymbolResponse, GotoDefinitionParams, GotoDefinitionResponse, Hover,
@@ -39,7 +39,7 @@ pub fn hover(workspace: &mut Workspace, params: HoverParams) -> Answer<Hover> {
         let symbol = snapshot.symbol(definition)?;
         let doc = symbol.doc.as_ref().map(|doc| format!("\n\n{doc}")).unwrap_or_default();
         let contents = HoverContents::Markup(markdown(format!("```lam\n{}\n```{doc}", symbol.detail)));
-        Some(Hover { contents, range: Some(places::range(snapshot.file(name.file), name)) })
+        Some(Hover { contents, range: Some(snapshot.range(name)) })
     }))
 }
 
@@ -93,7 +93,8 @@ pub fn references(workspace: &mut Workspace, params: ReferenceParams) -> Answer<
 }
 
 pub fn document_symbols(workspace: &mut Workspace, params: DocumentSymbolParams) -> Answer<DocumentSymbolResponse> {
-    Ok(workspace.snapshot(&places::path_of(&params.text_document.uri)).and_then(|(snapshot, file)| {
+    let Some(path) = workspace.path_of(&params.text_document.uri) else { return Ok(None) };
+    Ok(workspace.snapshot(&path).and_then(|(snapshot, file)| {
         let symbols = outline::of_module(&snapshot.analysis, snapshot.module(file)?);
         Some(DocumentSymbolResponse::Nested(nested(&snapshot, symbols)))
     }))
@@ -101,7 +102,6 @@ pub fn document_symbols(workspace: &mut Workspace, params: DocumentSymbolParams)
 
 fn nested(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
     let convert = |symbol: Symbol| {
-        let file = snapshot.file(symbol.name.file);
         #[expect(deprecated, reason = "the field must be given")]
         DocumentSymbol {
             name: snapshot.analysis.sources.text(symbol.name).to_owned(),
@@ -109,8 +109,8 @@ fn nested(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
             kind: symbol.kind,
             tags: None,
             deprecated: None,
-            range: places::range(file, symbol.whole),
-            selection_range: places::range(file, symbol.name),
+            range: snapshot.range(symbol.whole),
+            selection_range: snapshot.range(symbol.name),
             children: Some(nested(snapshot, symbol.children)),
         }
     };

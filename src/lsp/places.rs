@@ -1,42 +1,44 @@
-//! Between the compiler's paths and byte offsets, and the protocol's URIs and UTF-16 columns.
+//! Between the compiler's byte offsets and the protocol's lines and UTF-16 columns.
 
-use crate::source::{SourceFile, Span};
-use crate::{Disk, Files};
-use lsp_types::{Position, Range, Uri};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{Path, PathBuf};
+use lsp_types::{Position, Range};
 
-const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// Where the lines of a text start. Unlike the compiler, the protocol ends a line at a lone carriage return too.
+pub struct Lines(Vec<usize>);
 
-/// The canonical path. A buffer that was never saved gets one too, which names no file.
-pub fn path_of(uri: &Uri) -> PathBuf {
-    Disk.canonical(Path::new(&OsString::from_vec(percent_decode_str(uri.path().as_str()).collect())))
-}
+impl Lines {
+    pub fn of(text: &str) -> Self {
+        let breaks = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
+        Self(std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect())
+    }
 
-pub fn uri_of(path: &Path) -> Option<Uri> {
-    format!("file://{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED_IN_PATHS)).parse().ok()
-}
+    /// Each character of a line with its offset, apart from the line's ending.
+    fn letters<'t>(&self, text: &'t str, line: usize) -> impl Iterator<Item = (usize, char)> + 't {
+        let start = self.0[line];
+        let letters = text[start..].char_indices().map(move |(at, letter)| (start + at, letter));
+        letters.take_while(|&(_, letter)| letter != '\n' && letter != '\r')
+    }
 
-pub fn position(file: &SourceFile, offset: u32) -> Position {
-    let line = file.line(offset);
-    let (start, text) = file.line_text(line);
-    let before = text.char_indices().take_while(|(at, _)| start + at < offset as usize);
-    Position::new(line - 1, before.map(|(_, letter)| letter.len_utf16() as u32).sum())
-}
+    fn position(&self, text: &str, offset: usize) -> Position {
+        let line = self.0.partition_point(|&start| start <= offset) - 1;
+        let before = self.letters(text, line).take_while(|&(at, _)| at < offset);
+        Position::new(line as u32, before.map(|(_, letter)| letter.len_utf16() as u32).sum())
+    }
 
-pub fn range(file: &SourceFile, span: Span) -> Range {
-    Range::new(position(file, span.start), position(file, span.end))
-}
+    pub fn range(&self, text: &str, start: usize, end: usize) -> Range {
+        Range::new(self.position(text, start), self.position(text, end))
+    }
 
-/// A position past the end of its line means that end.
-pub fn offset(file: &SourceFile, position: Position) -> u32 {
-    let (start, text) = file.line_text(position.line.saturating_add(1));
-    let mut column = 0;
-    let reached = text.char_indices().find(|(_, letter)| {
-        column += letter.len_utf16() as u32;
-        column > position.character
-    });
-    (start + reached.map_or(text.len(), |(at, _)| at)) as u32
+    /// A position past the end of its line, or of the text, means that end.
+    pub fn offset(&self, text: &str, position: Position) -> usize {
+        let Some(&start) = self.0.get(position.line as usize) else { return text.len() };
+        let (mut offset, mut column) = (start, 0);
+        for (at, letter) in self.letters(text, position.line as usize) {
+            column += letter.len_utf16() as u32;
+            if column > position.character {
+                break;
+            }
+            offset = at + letter.len_utf8();
+        }
+        offset
+    }
 }

@@ -1,10 +1,10 @@
 //! Renaming. The edits are tried first, and refused if any name would come to mean something else.
 
+use super::Answer;
 use super::navigation::{self, Occurrences, Target};
 use super::outline::Reach;
 use super::snapshot::Snapshot;
 use super::workspace::{Edited, Workspace};
-use super::{Answer, places};
 use crate::source::{FileId, Span};
 use crate::syntax::lexer::lex;
 use crate::syntax::token::Kind;
@@ -40,7 +40,7 @@ pub fn rename(workspace: &mut Workspace, params: RenameParams) -> Answer<Workspa
             let file = snapshot.file(span.file);
             let changes = files.entry(snapshot.paths[span.file.index()].clone());
             let changes = changes.or_insert_with(|| Changes { text: file.text.clone(), ..Changes::default() });
-            changes.edits.insert((span.start, span.end), TextEdit { range: places::range(file, span), new_text });
+            changes.edits.insert((span.start, span.end), TextEdit { range: snapshot.range(span), new_text });
         }
     }
 

@@ -1,11 +1,12 @@
 //! One checked program, and what each name in it refers to.
 
 use super::outline::{self, Symbol};
+use super::places::Lines;
 use crate::check::{Index, ParsedModule};
 use crate::driver::load::{STANDARD_FOLDER, load};
 use crate::source::{FileId, SourceFile, Span};
 use crate::{Analysis, Entry, Files};
-use lsp_types::SymbolKind;
+use lsp_types::{Position, Range, SymbolKind};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,8 @@ pub struct Snapshot {
     pub index: Index,
     /// By `FileId`: canonical, but for the standard modules.
     pub paths: Vec<PathBuf>,
+    /// By `FileId`.
+    lines: Vec<OnceCell<Lines>>,
     symbols: OnceCell<FxHashMap<Span, Symbol>>,
 }
 
@@ -28,11 +31,24 @@ impl Snapshot {
             if file.path.starts_with(STANDARD_FOLDER) { file.path.clone() } else { files.canonical(&file.path) }
         };
         let paths = analysis.sources.files.iter().map(path).collect();
-        Some(Self { analysis, index, paths, symbols: OnceCell::new() })
+        let lines = analysis.sources.files.iter().map(|_| OnceCell::new()).collect();
+        Some(Self { analysis, index, paths, lines, symbols: OnceCell::new() })
     }
 
     pub fn file(&self, file: FileId) -> &SourceFile {
         &self.analysis.sources.files[file]
+    }
+
+    fn lines(&self, file: FileId) -> &Lines {
+        self.lines[file.index()].get_or_init(|| Lines::of(&self.file(file).text))
+    }
+
+    pub fn range(&self, span: Span) -> Range {
+        self.lines(span.file).range(&self.file(span.file).text, span.start as usize, span.end as usize)
+    }
+
+    pub fn offset(&self, file: FileId, position: Position) -> u32 {
+        self.lines(file).offset(&self.file(file).text, position) as u32
     }
 
     pub fn module(&self, file: FileId) -> Option<&ParsedModule> {

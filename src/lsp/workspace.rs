@@ -1,11 +1,12 @@
 //! The editor's open documents over the disk, and the programs that they are part of.
 
-use super::places;
+use super::disk::{self, WatchedFiles};
 use super::snapshot::Snapshot;
+use super::uris;
 use crate::driver::{self, embedded, load::STANDARD_FOLDER};
-use crate::source::{FileId, Sources, Span};
+use crate::source::{FileId, Span};
 use crate::{Disk, Files};
-use lsp_types::{InitializeParams, Location, TextDocumentPositionParams, Uri};
+use lsp_types::{Location, TextDocumentPositionParams, Uri};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,17 +15,11 @@ use walkdir::WalkDir;
 
 pub struct Document {
     pub uri: Uri,
-    pub version: i32,
+    pub version: Option<i32>,
     pub text: String,
-}
-
-impl Document {
-    /// The text as a source file, for finding places in it without checking it.
-    pub fn alone(&self) -> (Sources, FileId) {
-        let mut sources = Sources::default();
-        let file = sources.add(PathBuf::new(), self.text.clone());
-        (sources, file)
-    }
+    /// Whether the document stands for no file, as an old revision or an untitled buffer does. It has a made-up path,
+    /// so it can import files but nothing imports it.
+    is_detached: bool,
 }
 
 /// Every path here is canonical.
@@ -32,11 +27,13 @@ pub struct Workspace {
     pub documents: BTreeMap<PathBuf, Document>,
     /// The document that was changed last.
     pub latest: Option<PathBuf>,
-    folders: Vec<PathBuf>,
+    folders: BTreeSet<PathBuf>,
     /// Where the standard library's sources are written, if the cache can be used.
     standard_folder: Option<PathBuf>,
     /// By root, until anything changes.
     snapshots: HashMap<PathBuf, Rc<Snapshot>>,
+    /// What those snapshots read from the disk, or looked for in vain.
+    watched: WatchedFiles,
 }
 
 /// A workspace in which some files have other text.
@@ -45,11 +42,11 @@ pub struct Edited<'w>(pub &'w Workspace, pub &'w HashMap<PathBuf, String>);
 impl Files for Workspace {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let open = self.documents.get(&self.canonical(path));
-        open.map_or_else(|| Disk.read(path), |document| Ok(document.text.clone().into_bytes()))
+        open.map_or_else(|| self.watched.read(path), |document| Ok(document.text.clone().into_bytes()))
     }
 
     fn canonical(&self, path: &Path) -> PathBuf {
-        Disk.canonical(path)
+        uris::canonical(path)
     }
 }
 
@@ -59,38 +56,92 @@ impl Files for Edited<'_> {
     }
 
     fn canonical(&self, path: &Path) -> PathBuf {
-        Disk.canonical(path)
+        self.0.canonical(path)
     }
 }
 
 impl Workspace {
-    pub fn new(params: &InitializeParams) -> Self {
-        #[expect(deprecated, reason = "some editors send nothing else")]
-        let root = params.root_uri.iter();
-        let folders = params.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(root);
+    pub fn new() -> Self {
         Self {
             documents: BTreeMap::new(),
             latest: None,
-            folders: folders.map(places::path_of).collect::<BTreeSet<_>>().into_iter().collect(),
+            folders: BTreeSet::new(),
             standard_folder: driver::standard_sources().ok().map(|folder| Disk.canonical(&folder)),
             snapshots: HashMap::new(),
+            watched: WatchedFiles::default(),
         }
     }
 
-    pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
-        let path = places::path_of(&uri);
-        self.latest = Some(path.clone());
-        self.documents.insert(path, Document { uri, version, text });
+    pub fn change_folders(&mut self, added: &[Uri], removed: &[Uri]) {
+        for folder in removed.iter().filter_map(uris::file_of) {
+            self.folders.remove(&folder);
+        }
+        self.folders.extend(added.iter().filter_map(uris::file_of));
+    }
+
+    /// The path of the document that was opened with exactly this URI.
+    fn opened_as(&self, uri: &Uri) -> Option<PathBuf> {
+        self.documents.iter().find(|(_, document)| document.uri == *uri).map(|(path, _)| path.clone())
+    }
+
+    /// The path of an open document, or else of a local file.
+    pub fn path_of(&self, uri: &Uri) -> Option<PathBuf> {
+        self.opened_as(uri).or_else(|| uris::file_of(uri))
+    }
+
+    pub fn document(&self, uri: &Uri) -> Option<(&PathBuf, &Document)> {
+        self.documents.get_key_value(&self.path_of(uri)?)
+    }
+
+    /// A file that is already open under another name, through a link, keeps that buffer.
+    pub fn open(&mut self, uri: Uri, version: Option<i32>, text: String) {
+        self.close(&uri);
+        let file = uris::file_of(&uri).filter(|path| !self.documents.contains_key(path));
+        let is_detached = file.is_none();
+        let path = file.unwrap_or_else(|| self.made_up_path(&uri));
+        self.documents.insert(path.clone(), Document { uri, version, text, is_detached });
+        self.latest = Some(path);
+    }
+
+    /// `git:/app/main.lam?HEAD` gets `/app/main.lam#1`, which gives it that module's name and imports.
+    fn made_up_path(&self, uri: &Uri) -> PathBuf {
+        let written = self.folders.first().map_or(Path::new("."), |folder| folder).join(uris::written_path(uri));
+        let mut path = uris::canonical(&written);
+        if path.is_dir() {
+            path.push("untitled");
+        }
+        let mut numbered = (1..).map(|number| path.with_extension(format!("lam#{number}")));
+        numbered.find(|path| !self.documents.contains_key(path)).expect("some number is free")
+    }
+
+    pub fn change(&mut self, uri: Uri, version: Option<i32>, text: String) {
+        self.latest = self.path_of(&uri);
+        match self.latest.as_ref().and_then(|path| self.documents.get_mut(path)) {
+            Some(document) => (document.version, document.text) = (version, text),
+            None => self.open(uri, version, text),
+        }
         self.forget_snapshots();
     }
 
     pub fn close(&mut self, uri: &Uri) {
-        self.documents.remove(&places::path_of(uri));
+        if let Some(path) = self.opened_as(uri) {
+            self.documents.remove(&path);
+        }
         self.forget_snapshots();
     }
 
-    pub fn forget_snapshots(&mut self) {
+    fn forget_snapshots(&mut self) {
         self.snapshots.clear();
+        self.watched.forget();
+    }
+
+    pub fn disk_has_changed(&self) -> bool {
+        self.watched.have_changed()
+    }
+
+    /// Drops all that was worked out from the disk.
+    pub fn forget_the_disk(&mut self) {
+        self.forget_snapshots();
     }
 
     pub fn is_standard(&self, path: &Path) -> bool {
@@ -99,7 +150,7 @@ impl Workspace {
 
     /// The checked program that holds a file, and which of its files that is.
     pub fn snapshot(&mut self, path: &Path) -> Option<(Rc<Snapshot>, FileId)> {
-        if !self.snapshots.get(path).is_some_and(|snapshot| self.is_standard(path) || self.is_current(snapshot)) {
+        if !self.snapshots.contains_key(path) {
             let snapshot = match embedded::STANDARD_MODULES.iter().find(|file| path.ends_with(file.path)) {
                 // A standard module can only be checked as one, so it is imported into an empty program.
                 Some(file) if self.is_standard(path) => {
@@ -116,19 +167,10 @@ impl Workspace {
         Some((snapshot, file))
     }
 
-    /// A file that is not open can change on disk without notice.
-    fn is_current(&self, snapshot: &Snapshot) -> bool {
-        snapshot.analysis.modules.iter().filter(|module| !module.standard).all(|module| {
-            let path = &snapshot.paths[module.file.index()];
-            self.documents.contains_key(path)
-                || Disk.read(path).is_ok_and(|bytes| bytes == snapshot.file(module.file).text.as_bytes())
-        })
-    }
-
     /// The snapshot, file and offset that a request is about.
     pub fn cursor(&mut self, place: &TextDocumentPositionParams) -> Option<(Rc<Snapshot>, FileId, u32)> {
-        let (snapshot, file) = self.snapshot(&places::path_of(&place.text_document.uri))?;
-        let offset = places::offset(snapshot.file(file), place.position);
+        let (snapshot, file) = self.snapshot(&self.path_of(&place.text_document.uri)?)?;
+        let offset = snapshot.offset(file, place.position);
         Some((snapshot, file, offset))
     }
 
@@ -148,13 +190,13 @@ impl Workspace {
     pub fn uri(&self, path: &Path) -> Option<Uri> {
         match self.documents.get(path) {
             Some(document) => Some(document.uri.clone()),
-            None => places::uri_of(path).filter(|_| path.is_absolute()),
+            None => uris::uri_of(path).filter(|_| path.is_absolute()),
         }
     }
 
     pub fn location(&self, snapshot: &Snapshot, span: Span) -> Option<Location> {
         let uri = self.uri(&self.path_in(snapshot, span.file))?;
-        Some(Location { uri, range: places::range(snapshot.file(span.file), span) })
+        Some(Location { uri, range: snapshot.range(span) })
     }
 
     /// Programs, each with its root, that between them hold every file of the workspace in which `word` is written.
@@ -169,11 +211,14 @@ impl Workspace {
         let entries = trees.flat_map(|tree| tree.into_iter().filter_entry(|entry| !is_skipped(entry))).flatten();
         let sources = entries
             .filter(|entry| entry.path().extension().is_some_and(|kind| kind == "lam") && entry.path().is_file());
+        let open = self.documents.iter().filter(|(path, document)| !document.is_detached || *path == beside);
         let paths: BTreeSet<PathBuf> =
-            sources.map(|entry| Disk.canonical(entry.path())).chain(self.documents.keys().cloned()).collect();
+            sources.map(|entry| uris::canonical(entry.path())).chain(open.map(|(path, _)| path.clone())).collect();
         let mut roots = Vec::new();
         for path in paths.into_iter().filter(|path| !self.is_standard(path)) {
-            let bytes = self.read(&path).unwrap_or_default();
+            // Files that only this search reads need no watching.
+            let bytes = if self.documents.contains_key(&path) { self.read(&path) } else { disk::read(&path) };
+            let bytes = bytes.unwrap_or_default();
             let text = String::from_utf8_lossy(&bytes);
             if text.contains(word) {
                 roots.push((text.matches("import").count(), path));

@@ -4,7 +4,7 @@ use crate::common::Folder;
 use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 use std::collections::HashMap;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
 pub struct Editor {
@@ -19,18 +19,23 @@ pub struct Editor {
 impl Editor {
     /// Starts a server over these files, none of which is open yet.
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Folder::with(files);
-        let mut server = folder.lamc_command(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
-        let texts = files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
-        let mut editor = Self { folder, server, input, output, texts, next_id: 0 };
+        let mut editor = Self::before_initialising(files);
         editor.request("initialize", json!({ "capabilities": {}, "rootUri": editor.uri("") })).unwrap();
         editor.notify("initialized", json!({}));
         editor
     }
 
+    pub fn before_initialising(files: &[(&str, &str)]) -> Self {
+        let folder = Folder::with(files);
+        let mut server = folder.lamc_command(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+        let texts = files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
+        Self { folder, server, input, output, texts, next_id: 0 }
+    }
+
+    /// The URI of a file in the folder. A name with a scheme is a URI already.
     pub fn uri(&self, name: &str) -> String {
-        if name.starts_with("file:") {
+        if name.contains(':') {
             return name.to_owned();
         }
         let folder = self.folder.path("").canonicalize().unwrap();
@@ -55,8 +60,23 @@ impl Editor {
         }
     }
 
-    fn receive(&mut self) -> Value {
-        json!(Message::read(&mut self.output).unwrap().expect("the server has stopped"))
+    pub fn receive(&mut self) -> Value {
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") {
+            assert_ne!(self.output.read_line(&mut head).unwrap(), 0, "the server has stopped");
+        }
+        let mut body = vec![0; head.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
+        self.output.read_exact(&mut body).unwrap();
+        serde_json::from_slice(&body).unwrap()
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.input.write_all(bytes).unwrap();
+    }
+
+    /// Sends any bytes as the body of a message.
+    pub fn send_body(&mut self, body: &[u8]) {
+        self.send_bytes(&[format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat());
     }
 
     /// Opens a buffer, or replaces its text. Nothing is saved.
@@ -96,6 +116,13 @@ impl Editor {
         self.request(&format!("textDocument/{method}"), more)
     }
 
+    /// The text that formatting would put in a document's place.
+    pub fn formatted(&mut self, name: &str) -> Option<String> {
+        let options = json!({ "tabSize": 4, "insertSpaces": true });
+        let params = json!({ "textDocument": { "uri": self.uri(name) }, "options": options });
+        self.request("textDocument/formatting", params).unwrap()[0]["newText"].as_str().map(String::from)
+    }
+
     /// A file's text after some edits, which are in order.
     pub fn edited(&self, name: &str, edits: &Value) -> String {
         let mut units: Vec<u16> = self.texts[name].encode_utf16().collect();
@@ -113,6 +140,10 @@ impl Editor {
     /// Ends the conversation as the protocol asks, and gives the server's status.
     pub fn quit(mut self) -> Option<i32> {
         self.request("shutdown", Value::Null).unwrap();
+        self.exit()
+    }
+
+    pub fn exit(mut self) -> Option<i32> {
         self.notify("exit", Value::Null);
         self.server.wait().unwrap().code()
     }

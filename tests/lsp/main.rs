@@ -3,6 +3,8 @@
 mod client;
 #[path = "../common/mod.rs"]
 mod common;
+mod documents;
+mod protocol;
 
 use client::Editor;
 use serde_json::{Value, json};
