@@ -11,7 +11,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Where each file is now, by the path that it has in a folder of the runtime's sources.
 type Files = BTreeMap<String, PathBuf>;
 
-/// The only list of the flags that compile a unit of the runtime.
+/// The only list of the flags that compile a unit of the runtime. They follow `CFLAGS`, and so override them.
 const FLAGS: &[&str] = &[
     "-std=gnu11",
     "-O2",
@@ -19,11 +19,20 @@ const FLAGS: &[&str] = &[
     "-fno-semantic-interposition",
     "-fno-strict-aliasing",
     "-ffp-contract=off",
+    "-fno-fast-math",
+    "-fno-short-enums",
+    "-fno-lto",
+    "-fvisibility=default",
     "-ffunction-sections",
     "-fdata-sections",
     "-fasynchronous-unwind-tables",
 ];
 const INCLUDE_FOLDERS: &[&str] = &[".", "bdwgc/include"];
+/// Stops the build if a flag has changed something that [`FLAGS`] cannot change back.
+const ASSUMPTIONS: &str = "lam_assumptions.h";
+/// The crate in which the collector's maintainers publish its sources. Cargo.toml names the same version.
+const COLLECTOR_CRATE: &str = "bdwgc-alloc-sys";
+const COLLECTOR_VERSION: &str = "=0.6.16";
 
 fn main() -> Result<()> {
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
@@ -33,7 +42,7 @@ fn main() -> Result<()> {
     lalrpop::Configuration::new().use_cargo_dir_conventions().emit_rerun_directives(true).process()?;
 
     let runtime = package.join("runtime");
-    let collector = find_collector(&package)?;
+    let collector = find_collector(&package, &out)?;
     let own = files_in(&runtime, &["", "heap/"], &["c", "h"])?;
     let library = files_in(&runtime.join("std"), &[""], &["lam"])?;
     let at_top = || own.iter().filter(|(path, _)| !path.contains('/'));
@@ -49,16 +58,17 @@ fn main() -> Result<()> {
     sources.extend(["bdwgc/extra/gc.c", "bdwgc/LICENSE"].map(|path| (path.to_owned(), collector.join(path))));
 
     let mut build = cc::Build::new();
-    build.opt_level(2).debug(false).force_frame_pointer(false).cargo_metadata(false);
-    build.flags(FLAGS);
+    build.opt_level(2).debug(false).force_frame_pointer(false);
     for folder in INCLUDE_FOLDERS {
         build.include(runtime.join(folder)).include(collector.join(folder));
     }
-    let mut archive = build.clone();
+    // This also tells cargo to run the script again when `CC`, `CFLAGS` or their kin change.
+    let compiler = build.try_get_compiler()?;
     for unit in &units {
-        archive.object(compile(&build, unit, &own, &out)?);
+        build.object(compile(&compiler, unit, &own, &out)?);
     }
-    archive.try_compile("lam")?;
+    // The archive is embedded in lamc, not linked with it.
+    build.cargo_metadata(false).try_compile("lam")?;
 
     let mut fingerprint = DefaultHasher::new();
     (FLAGS, fs::read(out.join("liblam.a"))?).hash(&mut fingerprint);
@@ -81,11 +91,37 @@ fn main() -> Result<()> {
     Ok(fs::write(out.join("embedded.rs"), tables)?)
 }
 
-/// The folder that holds `bdwgc/`, in the crate that the collector's maintainers publish.
-fn find_collector(package: &Path) -> Result<PathBuf> {
-    let metadata = cargo_metadata::MetadataCommand::new().manifest_path(package.join("Cargo.toml")).exec()?;
-    let found = metadata.packages.iter().find(|package| package.name == "bdwgc-alloc-sys");
-    let manifest = &found.ok_or("cargo does not list the package bdwgc-alloc-sys")?.manifest_path;
+/// The folder that holds `bdwgc/`.
+///
+/// Cargo is asked about a small package that depends on the collector's crate alone. Asked about lamc, it would need
+/// every crate that lamc's tests use, and might write to lamc's lock file.
+fn find_collector(package: &Path, out: &Path) -> Result<PathBuf> {
+    let folder = out.join("collector");
+    let (manifest, lock) = (folder.join("Cargo.toml"), folder.join("Cargo.lock"));
+    let dependency = format!("{COLLECTOR_CRATE} = {{ version = '{COLLECTOR_VERSION}', default-features = false }}");
+    let sections = ["[workspace]", "[package]", "name = 'collector'", "[lib]", "path = 'none.rs'", "[dependencies]"];
+    fs::create_dir_all(&folder)?;
+    fs::write(&manifest, format!("{}\n{dependency}\n", sections.join("\n")))?;
+    let host = env::var("HOST")?;
+    let ask_cargo = |options: &[&str]| {
+        let options = options.iter().copied().chain(["--filter-platform", &host]).map(str::to_owned);
+        // The working folder decides which configuration cargo reads, and so whether sources are vendored.
+        let mut command = cargo_metadata::MetadataCommand::new();
+        command.manifest_path(&manifest).current_dir(package).other_options(options.collect::<Vec<_>>()).exec()
+    };
+    // `cargo fetch` and `cargo vendor` bring the crate, but `cargo build` does not, because it is never compiled.
+    // Only then is it downloaded here, at the versions and checksums that lamc's lock file gives.
+    fs::write(&lock, "")?;
+    let metadata = match ask_cargo(&["--offline"]) {
+        Ok(metadata) => metadata,
+        Err(_) => {
+            fs::write(&lock, fs::read(package.join("Cargo.lock"))?)?;
+            let advice = "to build offline, run `cargo fetch` first";
+            ask_cargo(&[]).map_err(|error| format!("cannot fetch {COLLECTOR_CRATE}; {advice}: {error}"))?
+        }
+    };
+    let found = metadata.packages.iter().find(|package| package.name == COLLECTOR_CRATE);
+    let manifest = &found.ok_or(format!("cargo does not list the package {COLLECTOR_CRATE}"))?.manifest_path;
     Ok(manifest.with_file_name("vendor").into())
 }
 
@@ -103,20 +139,29 @@ fn files_in(root: &Path, folders: &[&str], extensions: &[&str]) -> Result<Files>
     Ok(files)
 }
 
-/// Gives a unit's object file, compiled again only if the unit, a file that it includes, or the command has changed.
-fn compile(build: &cc::Build, unit: &str, own: &Files, out: &Path) -> Result<PathBuf> {
-    let compiler = build.try_get_compiler()?;
+/// Gives a unit's object file, compiled again only if the unit, a file that it includes, or the compiler has changed.
+fn compile(compiler: &cc::Tool, unit: &str, own: &Files, out: &Path) -> Result<PathBuf> {
+    let object = out.join(unit).with_extension("o");
+    // The cc crate would put `CFLAGS` after any flags that it was given.
+    let mut command = compiler.to_command();
+    command.args(FLAGS).arg("-include").arg(&own[ASSUMPTIONS]).arg("-c").arg(&own[unit]).arg("-o").arg(&object);
+
     let mut hasher = DefaultHasher::new();
-    (compiler.path(), compiler.args()).hash(&mut hasher);
+    (format!("{command:?}"), compiler.to_command().arg("--version").output()?.stdout).hash(&mut hasher);
+    hash_with_includes(ASSUMPTIONS, own, &mut BTreeSet::new(), &mut hasher)?;
     hash_with_includes(unit, own, &mut BTreeSet::new(), &mut hasher)?;
     let key = hasher.finish().to_string();
 
-    let object = out.join(unit).with_extension("o");
     let stamp = object.with_extension("key");
     if !fs::read_to_string(&stamp).is_ok_and(|built| built == key) {
         fs::write(&stamp, "")?;
-        let compiled = build.clone().file(&own[unit]).try_compile_intermediates()?;
-        fs::rename(&compiled[0], &object)?;
+        let compiled = command.output()?;
+        for line in String::from_utf8_lossy(&compiled.stderr).lines() {
+            println!("cargo::warning={line}");
+        }
+        if !compiled.status.success() {
+            return Err(format!("cannot compile runtime/{unit}").into());
+        }
         fs::write(&stamp, key)?;
     }
     Ok(object)
