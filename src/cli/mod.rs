@@ -2,7 +2,9 @@
 
 mod arguments;
 mod fmt;
+mod inherited;
 mod layout;
+mod memory;
 
 use arguments::{Arguments, Code, Command, Program, is_c_input, is_shared_library};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
@@ -15,6 +17,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
+    memory::watch_stack();
     let arguments = Arguments::try_parse().unwrap_or_else(|error| match error.get(ContextKind::InvalidSubcommand) {
         Some(ContextValue::String(file)) if file.ends_with(".lam") => {
             wrong_usage(format!("a command comes first: `lamc build {file}` or `lamc run {file}`"))
@@ -99,6 +102,7 @@ fn destination(request: &Request, output: Option<PathBuf>) -> PathBuf {
 fn execute(request: &Request, arguments: Vec<OsString>, console: &Console) -> Result<()> {
     let executable = driver::cached_executable(request, console)?;
     console.finish();
-    let error = std::process::Command::new(&executable).arg0(request.name()).args(arguments).exec();
+    let mut command = std::process::Command::new(&executable);
+    let error = inherited::pass_on(&mut command).arg0(request.name()).args(arguments).exec();
     Err(Error::cannot("run the program built from", &request.root)(error))
 }

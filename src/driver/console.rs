@@ -4,7 +4,7 @@ use super::{Error, Result};
 use crate::diagnostic::{self, Diagnostic};
 use crate::source::Sources;
 use anstream::{AutoStream, ColorChoice};
-use std::io::{IsTerminal, Write, stderr};
+use std::io::{IsTerminal, stderr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -41,7 +41,7 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 
 /// There is nowhere to report that standard error is closed or full.
 fn write(text: &str) {
-    let _ = stderr().write_all(text.as_bytes());
+    let _ = super::output::write_all(stderr(), text.as_bytes());
 }
 
 impl Console {
@@ -51,7 +51,8 @@ impl Console {
         let started = Instant::now();
         if stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb") {
             let state = Arc::clone(&state);
-            std::thread::spawn(move || draw_progress(&state, started));
+            // Under a limit on memory or threads, the build goes on without showing progress.
+            let _ = std::thread::Builder::new().spawn(move || draw_progress(&state, started));
         }
         Self { colour: AutoStream::choice(&stderr()) != ColorChoice::Never, started, state }
     }

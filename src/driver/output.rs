@@ -1,8 +1,11 @@
 //! Writes files whole or not at all.
 
 use super::{Error, Result};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::{Errno, retry_on_intr};
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
@@ -60,13 +63,24 @@ fn write_beside(path: &Path, bytes: &[u8], mode: u32) -> io::Result<tempfile::Na
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no fault.
 pub fn print(text: &str) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match write_all(io::stdout(), text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::Message(format!("cannot write to standard output: {}", super::files::reason(&error))))
         }
         _ => Ok(()),
     }
+}
+
+/// Unlike the standard library's streams, this reports a closed descriptor, and waits for one that does not block.
+pub(super) fn write_all(stream: impl AsFd, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match retry_on_intr(|| rustix::io::write(&stream, bytes)) {
+            Ok(count) => bytes = &bytes[count..],
+            Err(Errno::AGAIN) => drop(retry_on_intr(|| poll(&mut [PollFd::new(&stream, PollFlags::OUT)], None))?),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
 }
 
 /// Like [`write`] for a plain file, first creating the folders that lead to it.
