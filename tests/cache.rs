@@ -129,7 +129,7 @@ fn a_killed_build_loses_and_blocks_nothing() {
     // Ends its parent, lamc, once the linker has written the executable.
     write_compiler(
         &folder,
-        "cc \"$@\" || exit; case \"$*\" in *' -c '*) ;; *) [ -z \"$STOP\" ] || kill -9 $PPID;; esac",
+        "cc \"$@\" || exit; case \"$*\" in *--gc-sections*) [ -z \"$STOP\" ] || kill -9 $PPID;; esac",
     );
     let build = || folder.lamc_command(&["build", "main.lam", "-O0", "--cc", "./cc.sh"]);
     assert_eq!(run(build().env("STOP", "yes")).status, None);

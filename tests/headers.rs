@@ -171,3 +171,91 @@ fn an_undefined_symbol_is_an_error_at_its_declaration() {
     let report = folder.lamc(&["build", "a.lam", "-O0"]).failure(1, &["nothing defines `halve`", "a.lam:2:9"]);
     assert!(!report.contains("undefined reference"), "{report}");
 }
+
+/// Checks a wrong declaration with a compiler that is a shell script.
+fn check_through_wrapper(script: &str) -> String {
+    let folder = Folder::with(&[("a.lam", "extern \"stdlib.h\" { int abs(i32 n); }"), ("wrapper", script)]);
+    folder.lamc(&["check", "a.lam", "--cc", "sh wrapper"]).failure(1, &[])
+}
+
+/// A wrapper that compresses the debugging information of each object.
+fn compressing(method: &str) -> String {
+    format!(
+        "cc \"$@\" || exit; for last; do :; done
+         case \"$*\" in *' -E '* | *-###*) ;; *) objcopy --compress-debug-sections={method} \"$last\";; esac"
+    )
+}
+
+#[test]
+fn a_wrapper_may_change_the_debugging_information() {
+    let in_front = "-g1 -gdwarf-5 -gsplit-dwarf -fdebug-types-section -flto -Wall -Werror";
+    for script in [format!("cc {in_front} \"$@\""), "cc \"$@\" -gdwarf-5 -gz".to_owned(), compressing("zlib-gnu")] {
+        let report = check_through_wrapper(&script);
+        assert!(report.contains("`abs` contradicts `stdlib.h`"), "{script}: {report}");
+    }
+}
+
+#[test]
+#[ignore = "needs binutils 2.40"]
+fn debugging_information_may_be_compressed_with_zstd() {
+    let report = check_through_wrapper(&compressing("zstd"));
+    assert!(report.contains("`abs` contradicts `stdlib.h`"), "{report}");
+}
+
+#[test]
+fn a_wrapper_that_leaves_no_types_is_refused_and_not_trusted() {
+    for flag in ["-g0", "-g1", "-gsplit-dwarf"] {
+        let report = check_through_wrapper(&format!("cc \"$@\" {flag}"));
+        assert!(report.contains("cannot check `extern` blocks"), "{flag}: {report}");
+    }
+}
+
+const JUMPING_HEADER: &str = r#"
+#include <setjmp.h>
+#include <ucontext.h>
+#include <unistd.h>
+#define TWICE __attribute__((__returns_twice__))
+int marked(void (*harmless)(void)) TWICE;
+TWICE extern int (marked_first)(void);
+int renamed(void *) __asm__("" "_setjmp");
+#define SAVE(place) (sigsetjmp(place, 1) != 0)
+#define SPLIT vfork
+static inline int contained(void) { jmp_buf place; return setjmp(place); }
+int harmless(void);
+struct methods { int (*setjmp)(void); };
+#define FIELD(p) (((struct methods *)(p))->setjmp != 0 && "vfork"[0])
+"#;
+
+const JUMPS: &str = r#"extern "jumps.h" {
+    i32 setjmp(<void>ptr place);
+    i32 save(<void>ptr place, i32 mask) = "sigsetjmp";
+    i32 SAVE(<void>ptr place);
+    i32 SPLIT();
+    const extern *(<void>ptr) -> i32 pointer = "getcontext";
+    i32 marked(extern *() -> void f);
+    i32 marked_first();
+    i32 renamed(<void>ptr place);
+    void longjmp(<void>ptr place, i32 value);
+    i32 swapcontext(<void>ptr from, <const void>ptr to);
+    i32 contained();
+    i32 harmless();
+    i32 FIELD(<void>ptr p);
+    i32 fork();
+}
+"#;
+
+fn check_jumps(compiler: &str) -> String {
+    let folder = Folder::with(&[("a.lam", JUMPS), ("jumps.h", JUMPING_HEADER)]);
+    folder.lamc(&["check", "a.lam", "--cc", compiler]).failure(1, &[])
+}
+
+#[test]
+fn functions_that_return_twice_or_jump_away_are_refused() {
+    insta::assert_snapshot!(check_jumps("cc"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn clang_refuses_the_same_jumps() {
+    assert_eq!(check_jumps("clang"), check_jumps("cc"));
+}

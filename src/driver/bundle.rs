@@ -1,8 +1,9 @@
 //! Writes a folder in which `make` builds the program, with no lamc and no collector installed.
 
-use super::compile::prerequisites;
+use super::dependencies::prerequisites;
 use super::files::{Disk, Files};
-use super::toolchain::{COptions, generated_flags, joined, level_flags, operand, run};
+use super::flags::{LINK_GUARDS, generated_flags, level_flags};
+use super::toolchain::{COptions, joined, operand, run};
 use super::{Console, Error, Project, Request, Result, embedded, output, runtime};
 use crate::Options;
 use std::collections::BTreeSet;
@@ -101,7 +102,7 @@ impl Project<'_> {
 
         let mut objects = vec![format!("{RUNTIME}/generated.o")];
         let mut rules =
-            format!("{}: {source}\n\t$(CC) $(LAM_FLAGS) $(FLAGS) $(CFLAGS) -c {source} -o $@\n", objects[0]);
+            format!("{}: {source}\n\t$(CC) $(FLAGS) $(CFLAGS) $(LAM_FLAGS) -c {source} -o $@\n", objects[0]);
         for (index, source) in sources.into_iter().enumerate() {
             objects.push(format!("{SOURCES}/{index}.o"));
             let source = words([place(source)]);
@@ -114,15 +115,16 @@ impl Project<'_> {
         let program = words([operand(self.request.name().as_ref())]);
         let variables = [
             ("FLAGS", words(flags)),
-            ("LAM_FLAGS", words(generated_flags(uses_c))),
+            ("LAM_FLAGS", words(generated_flags(uses_c, RUNTIME.as_ref()))),
             ("RUNTIME_FLAGS", format!("{} {}", words(embedded::FLAGS), words(includes))),
+            ("LINK_FLAGS", words(LINK_GUARDS)),
             ("LIBRARIES", words(libraries)),
             ("OBJECTS", objects.join(" ")),
         ];
         let variables = variables.map(|(name, value)| format!("{name} = {}\n", value.replace('#', "\\#"))).concat();
         format!(
             "{FIRST_LINE}\n{variables}\n.PHONY: all always clean\n\n\
-             all: $(OBJECTS)\n\t$(CC) $(CFLAGS) $(LDFLAGS) -o {program} $(OBJECTS) $(LIBRARIES)\n\n\
+             all: $(OBJECTS)\n\t$(CC) $(CFLAGS) $(LDFLAGS) $(LINK_FLAGS) -o {program} $(OBJECTS) $(LIBRARIES)\n\n\
              clean:\n\trm -f {program} $(OBJECTS)\n\n{rules}"
         )
     }

@@ -1,19 +1,19 @@
 //! Compiles C files to objects, on all cores, and only when the cache has none.
 
+use super::dependencies::Reading;
+use super::flags::check_assumptions;
 use super::inputs::{Inputs, digest};
 use super::toolchain::{Toolchain, operand, run};
 use super::{Error, Result};
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 use std::{env, fs, thread};
 
 pub struct Object {
     pub path: PathBuf,
-    /// The source and its headers, apart from lamc's own.
+    /// The compiler, the source and its headers, apart from lamc's own.
     pub inputs: Inputs,
     /// What the compiler said, if it ran.
     pub warnings: String,
@@ -29,61 +29,38 @@ impl Toolchain {
         self.cache.place(&path, text.as_bytes()).map(|()| path)
     }
 
-    /// `sought` are places where a header might have been, which the compiler does not list.
-    pub fn compile(&self, source: &Path, flags: &[OsString], sought: &Inputs) -> Result<Compiled> {
+    /// The object of a C file, from the cache if it is there.
+    pub fn compile(&self, source: &Path, flags: &[OsString]) -> Result<Compiled> {
         let path = self.cache.path(digest((self.identity, source, flags, env::current_dir().ok())), "o");
         if let Some(inputs) = self.cache.find(&path) {
             return Ok(Ok(Object { path, inputs, warnings: String::new() }));
         }
         let scratch = self.cache.scratch()?;
-        let (object, rule) = (scratch.path().join("unit.o"), scratch.path().join("unit.d"));
-        let started = SystemTime::now();
-        let mut command = self.command();
-        command.args(flags).args(["-pipe", "-MD", "-MT", "unit", "-MF"]).arg(&rule);
-        let outcome = run(command.arg("-c").arg(operand(source)).arg("-o").arg(&object))?;
-        if !outcome.succeeded {
-            return Ok(Err(outcome.messages));
-        }
-        let bytes = fs::read(&object).map_err(|_| Error::Message("the C compiler wrote no object file".to_owned()))?;
-        let mut inputs = sought.clone();
-        let read = fs::read(&rule).map(|rule| prerequisites(&rule)).unwrap_or_default();
-        if read.is_empty() {
-            inputs.add_unknown(source);
-        }
-        for file in read.iter().filter(|file| !self.cache.holds(file)) {
-            if !inputs.add(file) || changed_since(file, started) {
-                inputs.add_unknown(file);
-            }
-        }
-        self.cache.store(&path, &bytes, &inputs)?;
-        Ok(Ok(Object { path, inputs, warnings: outcome.messages }))
-    }
-}
-
-fn changed_since(file: &Path, time: SystemTime) -> bool {
-    let changed = |file: fs::Metadata| Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
-    fs::metadata(file)
-        .map_or(true, |file| Ok(changed(file)) > time.duration_since(SystemTime::UNIX_EPOCH).map_err(drop))
-}
-
-/// The files that a make rule, as the C compiler writes one, lists after its target.
-pub fn prerequisites(rule: &[u8]) -> Vec<PathBuf> {
-    let mut words = vec![Vec::new()];
-    let mut rest = rule;
-    loop {
-        let (byte, after) = match rest {
-            [] | [b'\n', ..] => break,
-            [b'\\', b'\n', after @ ..] | [b' ', after @ ..] => (None, after),
-            [b'\\', byte @ (b' ' | b'\t' | b'#'), after @ ..] | [b'$', byte @ b'$', after @ ..] => (Some(*byte), after),
-            [byte, after @ ..] => (Some(*byte), after),
+        let object = match self.compile_to(&scratch.path().join("unit.o"), source, flags)? {
+            Ok(object) => object,
+            Err(messages) => return Ok(Err(messages)),
         };
-        match (byte, words.last_mut()) {
-            (Some(byte), Some(word)) => word.push(byte),
-            _ => words.push(Vec::new()),
-        }
-        rest = after;
+        let bytes = fs::read(&object.path);
+        let bytes = bytes.map_err(|_| Error::Message("the C compiler wrote no object file".to_owned()))?;
+        self.cache.store(&path, &bytes, &object.inputs)?;
+        Ok(Ok(Object { path, ..object }))
     }
-    words.into_iter().skip(1).filter(|word| !word.is_empty()).map(|word| OsString::from_vec(word).into()).collect()
+
+    /// Runs the compiler, to write an object in a scratch folder.
+    pub fn compile_to(&self, object: &Path, source: &Path, flags: &[OsString]) -> Result<Compiled> {
+        // The survey must not describe a newer compiler than the one that runs.
+        self.survey()?;
+        let reading = Reading { rule: &object.with_extension("d"), flags, started: SystemTime::now() };
+        let mut command = self.command();
+        command.args(flags).args(["-pipe", "-MD", "-MT", "unit", "-MF"]).arg(reading.rule);
+        let outcome = run(command.arg("-c").arg(operand(source)).arg("-o").arg(object))?;
+        if !outcome.succeeded {
+            check_assumptions(&outcome.messages())?;
+            return Ok(Err(outcome.messages()));
+        }
+        let inputs = self.inputs_of_compiling(&reading)?;
+        Ok(Ok(Object { path: object.to_owned(), inputs, warnings: outcome.messages() }))
+    }
 }
 
 /// Does `work` on each job, as many at once as there are cores, and gives the results in order.
@@ -104,15 +81,4 @@ pub fn in_parallel<J: Sync, R: Send>(jobs: &[J], work: impl Fn(&J) -> R + Sync) 
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_rule_may_span_lines_and_escape_its_paths() {
-        let found = prerequisites(b"unit: a\\ b.c \\\n /usr/x$$y.h c\\#d\\e.h\nphony.h:\n");
-        assert_eq!(found, ["a b.c", "/usr/x$y.h", "c#d\\e.h"].map(PathBuf::from));
-    }
 }

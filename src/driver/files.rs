@@ -3,7 +3,9 @@
 use crate::source::LARGEST_FILE;
 use std::collections::HashMap;
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 /// The files that a program may import.
 pub trait Files {
@@ -64,6 +66,23 @@ pub fn folder_of(path: &Path, files: &dyn Files) -> PathBuf {
         Some(real) if real != files.canonical(written) => real.to_owned(),
         _ => written.to_owned(),
     }
+}
+
+/// The bytes of a regular file that starts with `prefix`. Any other file is read no further than that.
+pub(super) fn read_if_starts_with(path: &Path, prefix: &[u8]) -> Option<Vec<u8>> {
+    let mut file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
+    let mut bytes = vec![0; prefix.len()];
+    file.read_exact(&mut bytes).ok().filter(|()| bytes == prefix)?;
+    file.read_to_end(&mut bytes).ok().map(|_| bytes)
+}
+
+/// When a file was last written, moved or dated. Unlike its date, no tool can set this back.
+pub(super) fn change_time(file: &std::fs::Metadata) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32)
+}
+
+pub(super) fn changed_since(path: &Path, time: SystemTime) -> bool {
+    std::fs::metadata(path).map_or(true, |file| change_time(&file) > time)
 }
 
 /// The system's reason for a failure, without its number.

@@ -1,21 +1,26 @@
 //! The files that something was made from, and whether they still hold what they did.
 
-use super::files::{Disk, Files};
+use super::files::{Disk, Files, change_time, read_if_starts_with};
 use super::{Error, Result};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::fs::{self, Metadata};
 use std::hash::{Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::time::Duration;
+use std::{env, io};
 
 pub type Digest = blake3::Hash;
 
-/// Stands for a file that was looked for in vain: its appearing is a change too.
-const ABSENT: Digest = Digest::from_bytes([0; blake3::OUT_LEN]);
-/// Matches no file.
-const UNKNOWN: Digest = Digest::from_bytes([1; blake3::OUT_LEN]);
+/// A file that changed more recently may change again without getting a new time, on a file system with a coarse clock.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+/// A larger file, such as a compiler or a library, is known by its stamp alone once that has settled.
+const LARGEST_HASHED: u64 = 256 << 10;
+/// Starts the key of an environment variable.
+const VARIABLE_PREFIX: &str = "$";
 
 /// A hash of any value, wide enough to name it.
 pub fn digest(value: impl Hash) -> Digest {
@@ -35,7 +40,28 @@ pub fn digest(value: impl Hash) -> Digest {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Inputs(BTreeMap<PathBuf, Digest>);
+pub struct Inputs(BTreeMap<PathBuf, Seen>);
+
+/// What was at a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Seen {
+    /// Nothing at all. It may stand for many files below it.
+    Missing,
+    /// Something whose content does not matter, or could not be read.
+    Present { is_file: bool },
+    /// A file that is unchanged if either its stamp or its content is.
+    File { stamp: Option<Digest>, content: Option<Digest> },
+    /// The value of an environment variable.
+    Variable(Digest),
+}
+
+/// Matches no file.
+const UNKNOWN: Seen = Seen::File { stamp: None, content: None };
+
+/// Differs once a file has been written or replaced, and is much cheaper to get than a hash of its content.
+pub fn stamp(file: &Metadata) -> Digest {
+    digest((file.dev(), file.ino(), file.len(), file.modified().ok(), change_time(file)))
+}
 
 /// Where a file really is decides what its imports and includes mean, so that counts beside its content.
 fn fingerprint(path: &Path, bytes: &[u8]) -> Digest {
@@ -43,16 +69,95 @@ fn fingerprint(path: &Path, bytes: &[u8]) -> Digest {
 }
 
 /// Leaves a pipe unread.
-fn current_fingerprint(path: &Path) -> Digest {
-    if path.is_file() { fs::read(path).map_or(ABSENT, |bytes| fingerprint(path, &bytes)) } else { ABSENT }
+fn current_fingerprint(path: &Path) -> Option<Digest> {
+    read_if_starts_with(path, b"").map(|bytes| fingerprint(path, &bytes))
 }
+
+impl Seen {
+    fn place(path: &Path) -> Self {
+        fs::metadata(path).map_or(Self::Missing, |found| Self::Present { is_file: found.is_file() })
+    }
+
+    fn file(path: &Path) -> Self {
+        let Some(file) = fs::metadata(path).ok().filter(Metadata::is_file) else { return Self::place(path) };
+        let has_settled = change_time(&file).elapsed().is_ok_and(|age| age > SETTLING_TIME);
+        let content = (!has_settled || file.len() <= LARGEST_HASHED).then(|| current_fingerprint(path));
+        Self::File { stamp: has_settled.then(|| stamp(&file)), content: content.flatten() }
+    }
+
+    fn variable(key: &Path) -> Self {
+        Self::Variable(digest(key.to_str().and_then(|key| env::var_os(key.strip_prefix(VARIABLE_PREFIX)?))))
+    }
+
+    fn still_holds(self, path: &Path) -> bool {
+        match self {
+            Self::Missing | Self::Present { .. } => self == Self::place(path),
+            Self::Variable(_) => self == Self::variable(path),
+            Self::File { stamp: known, content } => {
+                known.is_some_and(|known| fs::metadata(path).is_ok_and(|file| stamp(&file) == known))
+                    || (content.is_some() && content == current_fingerprint(path))
+            }
+        }
+    }
+
+    /// One record for two sightings of a path. If they may differ, it matches nothing.
+    fn merge(self, other: Self, path: &Path) -> Self {
+        match (self, other) {
+            _ if self == other => self,
+            (file @ Self::File { .. }, Self::Present { is_file: true }) => file,
+            (Self::Present { is_file: true }, file @ Self::File { .. }) => file,
+            (Self::File { .. }, Self::File { .. }) if self.still_holds(path) && other.still_holds(path) => other,
+            _ => UNKNOWN,
+        }
+    }
+
+    /// A tag and two digests.
+    fn to_bytes(self) -> Vec<u8> {
+        let (tag, digests) = match self {
+            Self::Missing => (b'm', [None, None]),
+            Self::Present { is_file } => (if is_file { b'p' } else { b'o' }, [None, None]),
+            Self::File { stamp, content } => (b'f', [stamp, content]),
+            Self::Variable(value) => (b'v', [Some(value), None]),
+        };
+        let [first, second] = digests.map(|digest| digest.map_or(NO_DIGEST, Digest::into));
+        [&[tag], &first[..], &second[..]].concat()
+    }
+
+    /// Also gives the bytes that follow.
+    fn from_bytes(bytes: &[u8]) -> Option<(Self, &[u8])> {
+        let (tag, rest) = bytes.split_first()?;
+        let (first, rest) = rest.split_first_chunk()?;
+        let (second, rest) = rest.split_first_chunk()?;
+        let [first, second] = [*first, *second].map(|bytes| (bytes != NO_DIGEST).then(|| Digest::from_bytes(bytes)));
+        let seen = match tag {
+            b'm' => Self::Missing,
+            b'p' | b'o' => Self::Present { is_file: *tag == b'p' },
+            b'f' => Self::File { stamp: first, content: second },
+            b'v' => Self::Variable(first?),
+            _ => return None,
+        };
+        Some((seen, rest))
+    }
+}
+
+const NO_DIGEST: [u8; blake3::OUT_LEN] = [0; blake3::OUT_LEN];
 
 impl Inputs {
     /// Notes what a file holds now, or that it is absent, and gives whether it exists.
     pub fn add(&mut self, path: &Path) -> bool {
-        let now = current_fingerprint(path);
-        self.note(path, now);
-        now != ABSENT
+        let seen = Seen::file(path);
+        self.note(path, seen);
+        matches!(seen, Seen::File { .. })
+    }
+
+    /// Notes only whether there is a file at a path, and gives that.
+    pub fn add_place(&mut self, path: &Path) -> bool {
+        let is_missing = |path: &&Path| !path.as_os_str().is_empty() && Seen::place(path) == Seen::Missing;
+        // One missing folder stands for all the places in it.
+        let watched = path.ancestors().take_while(is_missing).last().unwrap_or(path);
+        let seen = Seen::place(watched);
+        self.note(watched, seen);
+        seen == Seen::Present { is_file: true }
     }
 
     /// Notes a file that was read in some state that cannot be seen again.
@@ -60,11 +165,14 @@ impl Inputs {
         self.note(path, UNKNOWN);
     }
 
-    fn note(&mut self, path: &Path, seen: Digest) {
+    pub fn add_variable(&mut self, name: &str) {
+        let key = PathBuf::from(format!("{VARIABLE_PREFIX}{name}"));
+        self.note(&key, Seen::variable(&key));
+    }
+
+    fn note(&mut self, path: &Path, seen: Seen) {
         let known = self.0.entry(path.to_owned()).or_insert(seen);
-        if *known != seen {
-            *known = UNKNOWN;
-        }
+        *known = known.merge(seen, path);
     }
 
     pub fn extend(&mut self, other: &Inputs) {
@@ -72,13 +180,14 @@ impl Inputs {
     }
 
     pub fn are_unchanged(&self) -> bool {
-        self.0.iter().all(|(path, seen)| current_fingerprint(path) == *seen)
+        self.0.iter().all(|(path, seen)| seen.still_holds(path))
     }
 
     /// Fails if writing `output` would destroy one of these files, or any other Lam source.
     pub fn protect_from(&self, output: &Path) -> Result<()> {
         let same = |input: &&PathBuf| input.is_file() && same_file::is_same_file(input, output).unwrap_or(false);
-        match output.is_file().then(|| self.0.keys().find(same)).flatten() {
+        let mut read = self.0.iter().filter(|(_, seen)| matches!(seen, Seen::File { .. })).map(|(path, _)| path);
+        match output.is_file().then(|| read.find(same)).flatten() {
             Some(input) => Err(Error::Message(format!(
                 "the output `{}` would overwrite the input `{}`; name another with `-o`",
                 output.display(),
@@ -91,20 +200,20 @@ impl Inputs {
         }
     }
 
-    /// For each file: its digest, its path and a NUL.
+    /// For each path: what was seen, the path and a NUL.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|(path, seen)| [seen.as_bytes(), path.as_os_str().as_bytes(), b"\0"].concat()).collect()
+        self.0.iter().flat_map(|(path, seen)| [&seen.to_bytes(), path.as_os_str().as_bytes(), b"\0"].concat()).collect()
     }
 
     pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
-        let mut inputs = Self::default();
+        let mut entries = Vec::new();
         while !bytes.is_empty() {
-            let (seen, rest) = bytes.split_first_chunk()?;
+            let (seen, rest) = Seen::from_bytes(bytes)?;
             let end = rest.iter().position(|&byte| byte == 0)?;
-            inputs.note(OsStr::from_bytes(&rest[..end]).as_ref(), Digest::from_bytes(*seen));
+            entries.push((OsStr::from_bytes(&rest[..end]).into(), seen));
             bytes = &rest[end + 1..];
         }
-        Some(inputs)
+        Some(Self(entries.into_iter().collect()))
     }
 }
 
@@ -115,7 +224,11 @@ pub struct WatchedDisk(pub RefCell<Inputs>);
 impl Files for WatchedDisk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let result = Disk.read(path);
-        self.0.borrow_mut().note(path, result.as_ref().map_or(ABSENT, |bytes| fingerprint(path, bytes)));
+        let seen = match &result {
+            Ok(bytes) => Seen::File { stamp: None, content: Some(fingerprint(path, bytes)) },
+            Err(_) => Seen::place(path),
+        };
+        self.0.borrow_mut().note(path, seen);
         result
     }
 

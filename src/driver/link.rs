@@ -1,13 +1,22 @@
 //! Links objects with the runtime, and turns the linker's complaints into errors at Lam lines.
 
-use super::toolchain::{COptions, joined, operand, run};
+use super::dependencies::Reading;
+use super::flags::LINK_GUARDS;
+use super::inputs::Inputs;
+use super::toolchain::{COptions, Outcome, joined, operand, run};
 use super::{Error, Project, Result, embedded};
 use crate::Diagnostic;
 use crate::check::tree::Role;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
+
+/// Has the linker list the files that it reads.
+const LISTING_OPTION: &str = "--dependency-file";
+/// The object that makes the processor round tiny floats to zero.
+const FAST_MATH_START_UP: &str = "/crtfastmath.o";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product<'a> {
@@ -28,40 +37,71 @@ impl Product<'_> {
 impl Project<'_> {
     /// The bytes of the finished file. The first object is generated.
     pub(super) fn link(&mut self, objects: &[PathBuf], product: Product) -> Result<Vec<u8>> {
-        self.watch_libraries();
-        let (toolchain, options) = (self.toolchain()?, &self.request.c);
-        let runtime = toolchain.runtime_archive(&objects[0], self.request.stress, self.console)?;
+        let toolchain = self.toolchain()?;
+        let (runtime, mut inputs) = toolchain.runtime_archive(&objects[0], self.request.stress, self.console)?;
         let scratch = toolchain.cache.scratch()?;
         let linked = scratch.path().join("linked");
-        let prebuilt = options.files.iter().filter(|file| !COptions::is_source(file)).map(|file| operand(file));
         self.console.stage("linking", || {
             if product == Product::Archive {
                 fs::copy(&runtime, &linked).map_err(Error::cannot("write", &linked))?;
-                let members = prebuilt.filter(|file| file.extension().is_some_and(|extension| extension == "o"));
+                let members = self.prebuilt().filter(|file| file.extension().is_some_and(|extension| extension == "o"));
                 return toolchain.archive(&linked, &objects.iter().cloned().chain(members).collect::<Vec<_>>());
             }
-            let mut command = toolchain.command();
-            command.args(&toolchain.user_flags).arg("-o").arg(&linked).args(objects).args(prebuilt);
-            if let Product::SharedLibrary(name) = product {
-                let script = scratch.path().join("exports");
-                fs::write(&script, self.version_script()).map_err(Error::cannot("write", &script))?;
-                command.arg("-shared").args((!toolchain.mentions("-fsanitize")).then_some("-Wl,-z,defs"));
-                linker_option(&mut command, joined("-soname=", name));
-                linker_option(&mut command, joined("--version-script=", &script));
-                // The host may call any function of lam.h, whether or not the program does.
-                command.arg("-Wl,--whole-archive").arg(&runtime).arg("-Wl,--no-whole-archive");
-            } else {
-                command.arg(&runtime).args(options.static_link.then_some("-static"));
-                let is_all_lam = options.files.is_empty() && self.libraries().is_empty() && !options.static_link;
-                command.args(toolchain.quick_linker_flag().filter(|_| is_all_lam));
-            }
-            for folder in options.library_folders.iter().filter(|_| product == Product::CachedExecutable) {
-                linker_option(&mut command, joined("-rpath=", std::path::absolute(folder).unwrap_or_default()));
-            }
-            self.run_linker(command.args(self.library_flags()).args(embedded::LINK_FLAGS))
+            let command = || self.link_command(objects, &runtime, product, &linked);
+            self.link_and_watch(command, scratch.path()).map(|read| inputs.extend(&read))
         })?;
         toolchain.cache.trim();
+        self.inputs.extend(&inputs);
         fs::read(&linked).map_err(Error::cannot("read", &linked))
+    }
+
+    /// The objects and libraries that the command line names.
+    fn prebuilt(&self) -> impl Iterator<Item = PathBuf> {
+        self.request.c.files.iter().filter(|file| !COptions::is_source(file)).map(|file| operand(file))
+    }
+
+    fn link_command(&self, objects: &[PathBuf], runtime: &Path, product: Product, linked: &Path) -> Result<Command> {
+        let (toolchain, options) = (self.toolchain()?, &self.request.c);
+        let mut command = toolchain.command();
+        command.args(&toolchain.user_flags).args(LINK_GUARDS).arg("-o").arg(linked).args(objects).args(self.prebuilt());
+        if let Product::SharedLibrary(name) = product {
+            let script = linked.with_file_name("exports");
+            fs::write(&script, self.version_script()).map_err(Error::cannot("write", &script))?;
+            command.arg("-shared").args((!toolchain.mentions("-fsanitize")?).then_some("-Wl,-z,defs"));
+            linker_option(&mut command, joined("-soname=", name));
+            linker_option(&mut command, joined("--version-script=", &script));
+            // The host may call any function of lam.h, whether or not the program does.
+            command.arg("-Wl,--whole-archive").arg(runtime).arg("-Wl,--no-whole-archive");
+        } else {
+            command.arg(runtime).args(options.static_link.then_some("-static"));
+            let is_all_lam = options.files.is_empty() && self.libraries().is_empty() && !options.static_link;
+            command.args(toolchain.quick_linker_flag().filter(|_| is_all_lam));
+        }
+        for folder in options.library_folders.iter().filter(|_| product == Product::CachedExecutable) {
+            linker_option(&mut command, joined("-rpath=", std::path::absolute(folder).unwrap_or_default()));
+        }
+        command.args(self.library_flags()).args(embedded::LINK_FLAGS);
+        Ok(command)
+    }
+
+    /// Links, and gives what the linker read.
+    fn link_and_watch(&self, command: impl Fn() -> Result<Command>, scratch: &Path) -> Result<Inputs> {
+        let rule = scratch.join("linked.d");
+        let reading = Reading { rule: &rule, flags: &self.library_flags(), started: SystemTime::now() };
+        let mut listing = command()?;
+        linker_option(&mut listing, joined(&format!("{LISTING_OPTION}="), &rule));
+        // The temporary objects of `-flto` are listed too, and must not be taken for inputs.
+        let mut outcome = run(listing.env("TMPDIR", scratch))?;
+        if !outcome.succeeded && outcome.messages().contains(LISTING_OPTION) {
+            // binutils before 2.35 lacks the option. With no list, the program is linked anew at each run.
+            outcome = run(&mut command()?)?;
+        }
+        self.explain_failure(&outcome)?;
+        if fs::read(&rule).is_ok_and(|rule| String::from_utf8_lossy(&rule).contains(FAST_MATH_START_UP)) {
+            let advice = "take `-ffast-math`, `-mdaz-ftz` and the like out of CFLAGS and the C compiler's wrapper";
+            return Err(Error::Message(format!("Lam needs IEEE floats; {advice}")));
+        }
+        self.toolchain()?.inputs_of_linking(&reading)
     }
 
     /// Fails if a `link` names a library that the linker cannot find.
@@ -73,7 +113,7 @@ impl Project<'_> {
         let scratch = toolchain.cache.scratch()?;
         let mut command = toolchain.command();
         command.args(&toolchain.user_flags).args(["-shared", "-nostdlib", "-o"]).arg(scratch.path().join("linked"));
-        self.console.stage("finding libraries", || self.run_linker(command.args(self.library_flags())))
+        self.console.stage("finding libraries", || self.explain_failure(&run(command.args(self.library_flags()))?))
     }
 
     /// Those of `link`, then those of `-l`.
@@ -87,17 +127,6 @@ impl Project<'_> {
         folders.chain(self.libraries().iter().map(|name| joined("-l", name))).collect()
     }
 
-    /// Counts the user's own libraries among the inputs.
-    fn watch_libraries(&mut self) {
-        for name in self.libraries() {
-            for folder in &self.request.c.library_folders {
-                for extension in [".a", ".so"] {
-                    self.inputs.add(&folder.join(["lib".as_ref(), &name[..], extension.as_ref()].join(OsStr::new(""))));
-                }
-            }
-        }
-    }
-
     /// Shows only the exports and the runtime, which two Lam libraries in one process share, and with it one heap.
     fn version_script(&self) -> String {
         let exports = self.analysis.program.functions.iter().filter(|function| function.role == Role::Export);
@@ -105,14 +134,14 @@ impl Project<'_> {
         format!("{{ global: {names}lam_*; local: *; }};\n")
     }
 
-    fn run_linker(&self, command: &mut Command) -> Result<()> {
-        let outcome = run(command)?;
+    fn explain_failure(&self, outcome: &Outcome) -> Result<()> {
         if outcome.succeeded {
             return Ok(());
         }
-        let absent = named_after(&outcome.messages, &["cannot find -l", "unable to find library -l"]);
-        let undefined = named_after(&outcome.messages, &["undefined reference to ", "undefined symbol: "]);
-        let repeated = named_after(&outcome.messages, &["multiple definition of ", "duplicate symbol: "]);
+        let messages = outcome.messages();
+        let absent = named_after(&messages, &["cannot find -l", "unable to find library -l"]);
+        let undefined = named_after(&messages, &["undefined reference to ", "undefined symbol: "]);
+        let repeated = named_after(&messages, &["multiple definition of ", "duplicate symbol: "]);
         let mut errors = Vec::new();
         for (index, block) in self.extern_blocks() {
             for (name, span) in block.links.iter().filter(|(name, _)| absent.contains(&name.as_str())) {
@@ -135,7 +164,7 @@ impl Project<'_> {
                 format!("C code uses `{symbol}`, and nothing defines it; name its C file, or its library with `-l`")
             }
             (.., [symbol, ..]) => format!("`{symbol}` is defined twice, among the program and its C files"),
-            _ => format!("cannot link the program\n{}", outcome.messages),
+            _ => format!("cannot link the program\n{messages}"),
         }))
     }
 }

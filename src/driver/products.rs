@@ -1,9 +1,10 @@
 //! What the commands make of a program: an executable, a library, or C.
 
 use super::compile::in_parallel;
-use super::inputs::digest;
+use super::flags::{generated_flags, level_flags};
+use super::inputs::{digest, stamp};
 use super::link::Product;
-use super::toolchain::{COptions, Toolchain, generated_flags, level_flags, version_of};
+use super::toolchain::{COptions, Toolchain};
 use super::{Console, Error, Project, Request, Result, output, runtime};
 use crate::{Entry, Options, Output};
 use std::ffi::{OsStr, OsString};
@@ -76,7 +77,7 @@ pub fn cached_executable(request: &Request, console: &Console) -> Result<PathBuf
         Ok(toolchain) => toolchain,
         Err(error) => return Project::check(request, console).and(Err(error)),
     };
-    let lamc = std::env::current_exe().ok().map(|lamc| version_of(&lamc));
+    let lamc = std::env::current_exe().and_then(std::fs::metadata).ok().map(|lamc| stamp(&lamc));
     let key = digest((request, std::env::current_dir().ok(), toolchain.identity, lamc));
     let path = toolchain.cache.path(key, "");
     if console.stage("searching the cache", || toolchain.cache.find(&path)).is_none() {
@@ -106,7 +107,7 @@ impl Project<'_> {
         common.extend(self.preprocessor_flags()?);
         common.extend(product.is_library().then(|| OsString::from("-fPIC")));
         let user_flags = [&common[..], &toolchain.user_flags].concat();
-        let own_flags = [generated_flags(generated.uses_c), user_flags.clone()].concat();
+        let own_flags = [user_flags.clone(), generated_flags(generated.uses_c, &toolchain.runtime_headers()?)].concat();
 
         let mut jobs = Vec::new();
         for unit in &generated.units {
@@ -115,10 +116,12 @@ impl Project<'_> {
         let sources = self.request.c.files.iter().filter(|file| COptions::is_source(file));
         jobs.extend(sources.map(|source| (source.clone(), &user_flags)));
 
-        let (done, header_places) = (AtomicUsize::new(0), &self.header_places);
+        // Once, and not in each worker.
+        toolchain.survey()?;
+        let done = AtomicUsize::new(0);
         let results = console.stage("compiling C", || {
             in_parallel(&jobs, |(source, flags)| {
-                let result = toolchain.compile(source, flags, header_places);
+                let result = toolchain.compile(source, flags);
                 let done = done.fetch_add(1, Ordering::Relaxed) + 1;
                 console.describe(format!("compiling C: {done} of {} files done", jobs.len()));
                 result

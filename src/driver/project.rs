@@ -39,8 +39,6 @@ pub struct Project<'a> {
     pub(super) inputs: Inputs,
     /// The folders of the user's modules, the root's first, in which headers are looked for.
     pub(super) folders: Vec<PathBuf>,
-    /// Each place in those folders, and those of `-I`, where an `extern` block's header is or could be.
-    pub(super) header_places: Inputs,
     toolchain: OnceCell<Toolchain>,
 }
 
@@ -55,15 +53,7 @@ impl<'a> Project<'a> {
         console.report(&analysis.diagnostics, &analysis.sources)?;
 
         let inputs = disk.0.into_inner();
-        let mut project = Self {
-            analysis,
-            request,
-            console,
-            inputs,
-            folders: Vec::new(),
-            header_places: Inputs::default(),
-            toolchain: OnceCell::new(),
-        };
+        let mut project = Self { analysis, request, console, inputs, folders: Vec::new(), toolchain: OnceCell::new() };
         for file in &request.c.files {
             std::fs::File::open(file).map_err(Error::cannot("read", file))?;
             project.inputs.add(file);
@@ -125,7 +115,7 @@ impl<'a> Project<'a> {
             let (name, span) = &mut block.header;
             let own = folder(span.file).join(&*name);
             let candidates = self.folders.iter().chain(&self.request.c.include_folders).map(|at| at.join(&*name));
-            let present: Vec<_> = candidates.filter(|candidate| self.header_places.add(candidate)).collect();
+            let present: Vec<_> = candidates.filter(|candidate| self.inputs.add_place(candidate)).collect();
             if present.contains(&own) && Disk.canonical(&present[0]) != Disk.canonical(&own) {
                 *name = route(&Disk.canonical(&self.folders[0]), &Disk.canonical(&own)).display().to_string();
             }

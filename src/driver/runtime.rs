@@ -2,7 +2,7 @@
 
 use super::compile::in_parallel;
 use super::inputs::{Inputs, digest};
-use super::toolchain::{Toolchain, joined, run};
+use super::toolchain::{Toolchain, joined};
 use super::{Console, Error, Result, embedded};
 use object::{Architecture, Object};
 use std::fs;
@@ -10,6 +10,9 @@ use std::path::{Path, PathBuf};
 
 /// The unit that holds the collector, which reads memory in ways that sanitizers forbid.
 const COLLECTOR_UNIT: &str = "heap.c";
+/// The embedded archive was compiled against this machine's C library, without instrumentation or assertions. A
+/// command that holds any of these asks for something else.
+const NEEDS_OWN_RUNTIME: [&str; 5] = ["musl", "--sysroot", "-isysroot", "-fsanitize", "GC_ASSERTIONS"];
 
 /// The text of `lam.h`.
 pub fn public_header() -> &'static str {
@@ -27,42 +30,54 @@ impl Toolchain {
         self.cache.folder("headers", embedded::HEADERS)
     }
 
-    /// An archive of the runtime that links with `object`. The stress build collects very often.
-    pub fn runtime_archive(&self, object: &Path, stress: bool, console: &Console) -> Result<PathBuf> {
-        // The embedded archive was compiled against one C library, and without instrumentation.
-        let other_libc = self.mentions("musl");
-        if is_for_this_machine(object)? && !(stress || other_libc || self.mentions("-fsanitize")) {
-            let path = self.cache.path(digest(("archive", embedded::FINGERPRINT)), "a");
-            return self.cache.place(&path, embedded::ARCHIVE).map(|()| path);
+    /// An archive of the runtime that links with `object`, and what it was made from. The stress build collects very
+    /// often.
+    pub fn runtime_archive(&self, object: &Path, stress: bool, console: &Console) -> Result<(PathBuf, Inputs)> {
+        let mut embedded_fits = !stress && is_for_this_machine(object)?;
+        for text in NEEDS_OWN_RUNTIME {
+            embedded_fits &= !self.mentions(text)?;
         }
-        let path = self.cache.path(digest((self.identity, stress, embedded::FINGERPRINT)), "a");
+        if embedded_fits {
+            let path = self.cache.path(digest(("archive", embedded::FINGERPRINT)), "a");
+            return self.cache.place(&path, embedded::ARCHIVE).map(|()| (path, Inputs::default()));
+        }
+        let path = self.cache.path(digest((self.identity, stress)), "a");
         console.stage("compiling the runtime", || {
             let _turn = self.cache.take_turn(&path);
-            if self.cache.find(&path).is_none() {
-                self.cache.store(&path, &self.compile_runtime(stress)?, &Inputs::default())?;
+            if let Some(inputs) = self.cache.find(&path) {
+                return Ok((path, inputs));
             }
-            Ok(path)
+            let (archive, inputs) = self.compile_runtime(stress)?;
+            self.cache.store(&path, &archive, &inputs).map(|()| (path, inputs))
         })
     }
 
-    fn compile_runtime(&self, stress: bool) -> Result<Vec<u8>> {
+    fn compile_runtime(&self, stress: bool) -> Result<(Vec<u8>, Inputs)> {
         let scratch = self.cache.scratch()?;
         let folder = scratch.path();
         unpack(embedded::SOURCES, folder)?;
-        let objects = in_parallel(embedded::UNITS, |&unit| {
-            let object = folder.join(unit).with_extension("o");
-            let mut command = self.command();
-            command.args(embedded::INCLUDE_FOLDERS.iter().map(|inner| joined("-I", folder.join(inner))));
-            command.args(&self.user_flags).args(embedded::FLAGS).arg("-w");
-            command.args(stress.then_some(embedded::STRESS_FLAG));
-            command.args((unit == COLLECTOR_UNIT && self.mentions("-fsanitize")).then_some("-fno-sanitize=all"));
-            run(command.arg("-c").arg(folder.join(unit)).arg("-o").arg(&object))?
-                .require("compile Lam's runtime with this C compiler")
-                .map(|_| object)
+        let mut flags: Vec<_> =
+            embedded::INCLUDE_FOLDERS.iter().map(|inner| joined("-I", folder.join(inner))).collect();
+        flags.extend_from_slice(&self.user_flags);
+        flags.extend(embedded::FLAGS.iter().chain(&["-w"]).map(Into::into));
+        flags.extend(stress.then(|| embedded::STRESS_FLAG.into()));
+        let is_sanitized = self.mentions("-fsanitize")?;
+        let results = in_parallel(embedded::UNITS, |&unit| {
+            let mut flags = flags.clone();
+            flags.extend((unit == COLLECTOR_UNIT && is_sanitized).then(|| "-fno-sanitize=all".into()));
+            let source = folder.join(unit);
+            self.compile_to(&source.with_extension("o"), &source, &flags)
         });
+        let (mut objects, mut inputs) = (Vec::new(), Inputs::default());
+        for result in results {
+            let refusal = |messages| format!("cannot compile Lam's runtime with this C compiler\n{messages}");
+            let object = result?.map_err(|messages| Error::Message(refusal(messages)))?;
+            inputs.extend(&object.inputs);
+            objects.push(object.path);
+        }
         let archive = folder.join("liblam.a");
-        self.archive(&archive, &objects.into_iter().collect::<Result<Vec<_>>>()?)?;
-        fs::read(&archive).map_err(Error::cannot("read", &archive))
+        self.archive(&archive, &objects)?;
+        Ok((fs::read(&archive).map_err(Error::cannot("read", &archive))?, inputs))
     }
 }
 
@@ -74,11 +89,5 @@ fn is_for_this_machine(object: &Path) -> Result<bool> {
         "aarch64" => Architecture::Aarch64,
         _ => Architecture::Unknown,
     };
-    match object::File::parse(&bytes[..]) {
-        Ok(file) if !file.is_64() => {
-            Err(Error::Message("this C compiler makes 32-bit code, and Lam needs a 64-bit target".to_owned()))
-        }
-        Ok(file) => Ok(file.architecture() == own),
-        Err(_) => Ok(false),
-    }
+    Ok(object::File::parse(&bytes[..]).is_ok_and(|file| file.architecture() == own))
 }

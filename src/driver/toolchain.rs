@@ -2,37 +2,33 @@
 
 use super::cache::Cache;
 use super::inputs::{Digest, digest};
-use super::{Error, Result};
+use super::survey::Survey;
+use super::{Error, Result, embedded};
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
-
-/// What generated C needs at every level: floats are never fused, and nothing reads `errno` after a square root.
-/// Its own integer arithmetic is unsigned, but gcc turns `k - f(n - 1)` into a loop with a signed running total, and
-/// then takes it that the total cannot overflow.
-const LANGUAGE_FLAGS: &[&str] = &["-std=gnu11", "-ffp-contract=off", "-fno-math-errno", "-fwrapv"];
-const OPTIMISED_FLAGS: &[&str] = &["-O2"];
-const QUICK_FLAGS: &[&str] = &["-O0"];
-/// A program that uses C may read the same memory at two types.
-const USES_C_FLAGS: &[&str] = &["-fno-strict-aliasing"];
+use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
 
 const USUAL_COMPILERS: [&str; 3] = ["cc", "gcc", "clang"];
-/// The environment variables through which gcc and clang find files.
-const SEARCH_VARIABLES: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH"];
-
-/// The flags for the user's own C files.
-pub fn level_flags(optimise: bool, debug: bool) -> Vec<OsString> {
-    let level = if optimise { OPTIMISED_FLAGS } else { QUICK_FLAGS };
-    level.iter().copied().chain(debug.then_some("-g")).map(OsString::from).collect()
-}
-
-/// The flags that generated C needs beside those.
-pub fn generated_flags(uses_c: bool) -> Vec<OsString> {
-    LANGUAGE_FLAGS.iter().chain(if uses_c { USES_C_FLAGS } else { &[] }).map(OsString::from).collect()
-}
+/// The environment variables that choose the compiler's programs, or where they look for files.
+const SEARCH_VARIABLES: [&str; 11] = [
+    "PATH",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "LD_RUN_PATH",
+    "COMPILER_PATH",
+    "GCC_EXEC_PREFIX",
+    "CCC_OVERRIDE_OPTIONS",
+    "CCACHE_CC",
+    "CCACHE_COMPILER",
+    "CCACHE_PATH",
+];
+/// How gcc, clang, the linkers and the dynamic loader say that they have run out of memory.
+const OUT_OF_MEMORY: [&str; 5] =
+    ["out of memory", "memory exhausted", "Cannot allocate memory", "failed to map segment", "std::bad_alloc"];
 
 /// What the command line says about C.
 #[derive(Clone, Debug, Default, Hash)]
@@ -58,18 +54,19 @@ impl COptions {
 pub struct Toolchain {
     /// The program, then any words that follow it in `CC`.
     words: Vec<OsString>,
-    /// `CFLAGS`. They come last, and so override lamc's.
+    /// `CFLAGS`. They override lamc's, except those that give Lam code its meaning.
     pub user_flags: Vec<OsString>,
-    /// Changes whenever the compiler, its flags or its environment do.
+    /// Changes with the compiler's command, flags or environment. The survey watches the compiler's files.
     pub identity: Digest,
     pub cache: Cache,
+    survey: OnceLock<Survey>,
 }
 
 /// How a tool ended, and what it said.
 pub struct Outcome {
     pub succeeded: bool,
     pub output: Vec<u8>,
-    pub messages: String,
+    pub raw_messages: Vec<u8>,
 }
 
 impl Toolchain {
@@ -91,21 +88,32 @@ impl Toolchain {
             )));
         }
         let user_flags = split_words("CFLAGS", &env::var_os("CFLAGS").unwrap_or_default())?;
-        // In `ccache gcc`, either word may be upgraded.
-        let programs: Vec<_> = words.iter().filter_map(|word| locate(word)).map(|path| version_of(&path)).collect();
-        let identity = digest((&words, programs, &user_flags, SEARCH_VARIABLES.map(env::var_os)));
-        Ok(Self { words, user_flags, identity, cache: Cache::open()? })
+        let identity = digest((&words, &user_flags, SEARCH_VARIABLES.map(env::var_os), embedded::FINGERPRINT));
+        Ok(Self { words, user_flags, identity, cache: Cache::open()?, survey: OnceLock::new() })
+    }
+
+    pub fn words(&self) -> &[OsString] {
+        &self.words
+    }
+
+    pub fn survey(&self) -> Result<&Survey> {
+        if let Some(survey) = self.survey.get() {
+            return Ok(survey);
+        }
+        Survey::of(self).map(|survey| self.survey.get_or_init(|| survey))
     }
 
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]);
+        // In its direct mode, ccache does not notice a header that has newly appeared.
+        command.args(&self.words[1..]).env("CCACHE_NODIRECT", "1");
         command
     }
 
-    /// Whether any word of the compiler's command or flags holds `text`.
-    pub fn mentions(&self, text: &str) -> bool {
-        self.words.iter().chain(&self.user_flags).any(|word| word.to_string_lossy().contains(text))
+    /// Whether any word of the compiler's command or flags holds `text`, those that a wrapper adds included.
+    pub fn mentions(&self, text: &str) -> Result<bool> {
+        let written = self.words.iter().chain(&self.user_flags).any(|word| word.to_string_lossy().contains(text));
+        Ok(written || self.survey()?.arguments.iter().any(|word| word.contains(text)))
     }
 
     /// Chooses gold, which links a small program in two thirds of the time, if it is installed and the user has set
@@ -124,9 +132,16 @@ impl Toolchain {
 }
 
 impl Outcome {
+    pub fn messages(&self) -> String {
+        String::from_utf8_lossy(&self.raw_messages).into_owned()
+    }
+
     /// The tool's output, or its complaint.
     pub fn require(self, task: &str) -> Result<Vec<u8>> {
-        if self.succeeded { Ok(self.output) } else { Err(Error::Message(format!("cannot {task}\n{}", self.messages))) }
+        match self.succeeded {
+            true => Ok(self.output),
+            false => Err(Error::Message(format!("cannot {task}\n{}", self.messages()))),
+        }
     }
 }
 
@@ -134,12 +149,23 @@ impl Outcome {
 pub fn run(command: &mut Command) -> Result<Outcome> {
     // Messages are read to find the Lam line at fault, so they must not be translated.
     let result = command.env("LC_ALL", "C").stdin(Stdio::null()).output();
-    let result = result.map_err(Error::cannot("run", command.get_program().as_ref()))?;
-    let mut messages = String::from_utf8_lossy(&result.stderr).into_owned();
-    if messages.is_empty() && !result.status.success() {
-        messages = format!("`{}` ended with {}\n", command.get_program().display(), result.status);
+    let program = Path::new(command.get_program());
+    let Output { status, stdout, stderr } = result.map_err(Error::cannot("run", program))?;
+    let mut outcome = Outcome { succeeded: status.success(), output: stdout, raw_messages: stderr };
+    if !outcome.succeeded && lacked_memory(&outcome.messages()) {
+        let advice = "raise `ulimit -v` or `ulimit -d` if either is set";
+        return Err(Error::Message(format!("`{}` ran out of memory; {advice}", program.display())));
     }
-    Ok(Outcome { succeeded: result.status.success(), output: result.stdout, messages })
+    if !outcome.succeeded && outcome.raw_messages.is_empty() {
+        outcome.raw_messages = format!("`{}` ended with {status}\n", program.display()).into_bytes();
+    }
+    Ok(outcome)
+}
+
+fn lacked_memory(messages: &str) -> bool {
+    // A diagnostic quotes the source, which may hold any words.
+    let quotes_source = messages.lines().any(|line| line.trim_start_matches([' ', '|', '~']).starts_with('^'));
+    !quotes_source && OUT_OF_MEMORY.iter().any(|phrase| messages.contains(phrase))
 }
 
 /// A path that no tool can take for an option or a response file.
@@ -155,17 +181,17 @@ pub fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
     [option.as_ref(), value.as_ref()].into_iter().collect()
 }
 
-/// Differs once a program has been replaced.
-pub fn version_of(program: &Path) -> impl std::hash::Hash + use<> {
-    fs::metadata(program).ok().map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec()))
+/// Each place where a program of this name is looked for.
+pub fn on_search_path(program: &OsStr) -> Vec<PathBuf> {
+    if program.as_bytes().contains(&b'/') {
+        return vec![program.into()];
+    }
+    let folders = env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
+    env::split_paths(&folders).map(|folder| folder.join(program)).collect()
 }
 
 fn locate(program: &OsStr) -> Option<PathBuf> {
-    if program.as_bytes().contains(&b'/') {
-        return Some(PathBuf::from(program)).filter(|path| path.is_file());
-    }
-    let folders = env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
-    env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| path.is_file())
+    on_search_path(program).into_iter().find(|path| path.is_file())
 }
 
 fn split_words(what: &str, text: &OsStr) -> Result<Vec<OsString>> {

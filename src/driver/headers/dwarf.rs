@@ -5,6 +5,7 @@ use gimli::{AttributeValue, DebuggingInformationEntry, EndianSlice, RelocateRead
 use gimli::{Reader as _, constants as dw};
 use object::{Object, ObjectSection, RelocationMap};
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Reader<'a> = RelocateReader<EndianSlice<'a, RunTimeEndian>, &'a Section<'a>>;
@@ -13,7 +14,7 @@ type Entry<'a> = DebuggingInformationEntry<Reader<'a>>;
 /// In an object that has not been linked, offsets into other sections are still relocations.
 #[derive(Debug, Default)]
 struct Section<'a> {
-    bytes: &'a [u8],
+    bytes: Cow<'a, [u8]>,
     relocations: RelocationMap,
 }
 
@@ -38,9 +39,9 @@ pub fn read(object: &[u8], prefix: &str) -> Result<FxHashMap<usize, CType>> {
             // The kinds that are refused locate code and thread-local data, not types.
             let _ = relocations.add(&file, offset, relocation);
         }
-        Ok(Section { bytes: section.data()?, relocations })
+        Ok(Section { bytes: section.uncompressed_data()?, relocations })
     })?;
-    let dwarf = sections.borrow(|section| RelocateReader::new(EndianSlice::new(section.bytes, endian), section));
+    let dwarf = sections.borrow(|section| RelocateReader::new(EndianSlice::new(&section.bytes, endian), section));
     let unit = dwarf.unit(dwarf.units().next()?.ok_or("no debugging information")?)?;
     let types = TypeReader(unit.unit_ref(&dwarf));
 
@@ -78,8 +79,10 @@ impl<'a> TypeReader<'a, '_> {
     /// The type that an entry refers to. A record's fields are not followed, so this cannot go round in a circle.
     fn type_of(&self, entry: &Entry<'a>) -> Result<CType> {
         let new = |kind, size, spelling| CType { kind, size, constant: false, spelling };
-        let Some(AttributeValue::UnitRef(offset)) = entry.attr_value(dw::DW_AT_type) else {
-            return Ok(new(CKind::Void, 0, "void".to_owned()));
+        let offset = match entry.attr_value(dw::DW_AT_type) {
+            None => return Ok(new(CKind::Void, 0, "void".to_owned())),
+            Some(AttributeValue::UnitRef(offset)) => offset,
+            Some(_) => return Err("a type is described in another unit".into()),
         };
         let entry = &self.0.entry(offset)?;
         let (name, size) = (self.name(entry)?, number(entry, dw::DW_AT_byte_size).unwrap_or(0));

@@ -7,9 +7,10 @@
 mod c_type;
 mod compare;
 mod dwarf;
+mod jumps;
 mod probe;
 
-use super::toolchain::generated_flags;
+use super::flags::generated_flags;
 use super::{Error, Project, Result};
 use crate::Diagnostic;
 use crate::types::DeclKind;
@@ -18,26 +19,40 @@ use std::ffi::OsString;
 
 const PROBE_FLAGS: &[&str] = &[
     "-O0",
+    // These undo what a wrapper may have put in front.
+    "-g2",
     "-gdwarf-4",
+    "-gno-split-dwarf",
+    "-fno-debug-types-section",
     "-fno-lto",
+    "-Wno-error",
     "-Werror=implicit-function-declaration",
     "-Werror=int-conversion",
     "-fdiagnostics-color=never",
 ];
 
+const NO_DEBUGGING_INFORMATION: &str = "cannot check `extern` blocks: the C compiler wrote no ELF object with DWARF \
+    types; if it is a wrapper, have it put flags such as `-g0`, `-gsplit-dwarf` and `-flto` before its arguments";
+
+fn unreadable(messages: String) -> Error {
+    Error::Message(format!("cannot read the C headers\n{messages}"))
+}
+
 /// Flags that change messages or debugging information, and not what a header declares.
 fn disturbs_probe(flag: &OsString) -> bool {
     let flag = flag.to_string_lossy();
-    let prefixes = ["-W", "-w", "-g", "-pedantic", "-fsanitize", "-fmax-errors", "-fdiagnostics", "-fdebug-types"];
-    prefixes.iter().any(|prefix| flag.starts_with(prefix)) && !flag.starts_with("-Wp,")
+    let of_messages = ["-W", "-w", "-pedantic", "-fmax-errors", "-fdiagnostics"];
+    let of_objects = ["-g", "-fsanitize", "-femit-struct-debug"];
+    of_messages.iter().chain(&of_objects).any(|prefix| flag.starts_with(prefix)) && !flag.starts_with("-Wp,")
 }
 
 impl Project<'_> {
     /// Also completes the C name of a struct that its header knows only by its tag.
     pub(super) fn check_headers(&mut self) -> Result<Vec<Diagnostic>> {
         let toolchain = self.toolchain()?;
-        let mut flags = [generated_flags(true), self.preprocessor_flags()?].concat();
+        let mut flags = self.preprocessor_flags()?;
         flags.extend(toolchain.user_flags.iter().filter(|flag| !disturbs_probe(flag)).cloned());
+        flags.extend(generated_flags(true, &toolchain.runtime_headers()?));
         flags.extend(PROBE_FLAGS.iter().map(OsString::from));
 
         let program = &self.analysis.program;
@@ -46,17 +61,24 @@ impl Project<'_> {
             if probe.lacks_a_header() {
                 return Ok(probe.into_errors());
             }
-            match toolchain.compile(&toolchain.place_source(&probe.text())?, &flags, &self.header_places)? {
+            match toolchain.compile(&toolchain.place_source(&probe.text())?, &flags)? {
                 Ok(object) => break object,
                 Err(messages) if probe.learn_from(&messages) => {}
-                Err(messages) => return Err(Error::Message(format!("cannot read the C headers\n{messages}"))),
+                Err(messages) => return Err(unreadable(messages)),
             }
         };
         let bytes = std::fs::read(&object.path).map_err(Error::cannot("read", &object.path))?;
-        let answers = dwarf::read(&bytes, probe::ANSWER).map_err(|fault| {
-            Error::Message(format!("cannot check `extern` blocks: the C compiler must write ELF and DWARF ({fault})"))
-        })?;
+        let answers = dwarf::read(&bytes, probe::ANSWER).ok();
+        let answers = answers.filter(|answers| answers.contains_key(&probe.control_question()));
+        let answers = answers.ok_or_else(|| Error::Message(NO_DEBUGGING_INFORMATION.to_owned()))?;
         let mut diagnostics = compare::compare(program, &probe, &answers);
+
+        let calls = jumps::Calls::new(program, &probe, &diagnostics);
+        flags.extend(["-E", "-P"].map(OsString::from));
+        let expanded = toolchain.compile(&toolchain.place_source(&calls.text())?, &flags)?.map_err(unreadable)?;
+        let text = std::fs::read(&expanded.path).map_err(Error::cannot("read", &expanded.path))?;
+        diagnostics.extend(calls.refusals(&String::from_utf8_lossy(&text)));
+
         let struct_names = probe.struct_names();
         diagnostics.extend(probe.into_errors());
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);

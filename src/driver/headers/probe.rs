@@ -113,7 +113,13 @@ impl<'a> Probe<'a> {
 
     pub fn text(&self) -> String {
         let questions = (0..self.questions.len()).filter_map(|number| self.question_text(number));
-        std::iter::once("#include \"lam.h\"\n".to_owned()).chain(questions).collect()
+        let start = format!("#include \"lam.h\"\nstruct lam_list *{ANSWER}{};\n", self.control_question());
+        std::iter::once(start).chain(questions).collect()
+    }
+
+    /// The number of a question that always has an answer, unless the object holds no usable types.
+    pub fn control_question(&self) -> usize {
+        self.questions.len()
     }
 
     fn question_text(&self, number: usize) -> Option<String> {
@@ -223,7 +229,8 @@ impl<'a> Probe<'a> {
         let decls = &self.program.types.decls;
         let undeclared = |span, name: &str| {
             let error = Diagnostic::error(span, format!("`{header}` does not declare `{name}`"));
-            error.help("check the spelling and the header; a name that needs a feature macro takes `-D_GNU_SOURCE` or the like")
+            let macros = "a name that needs a feature macro takes `-D_GNU_SOURCE` or the like";
+            error.help(format!("check the spelling and the header; {macros}"))
         };
         match (question.subject, question.form) {
             (Subject::Header, Form::Unanswered) => Some(
