@@ -137,11 +137,8 @@ impl<'a> Checker<'a> {
         } else if dispatch != Dispatch::Override {
             Diagnostic::error(span, format!("`{name}` replaces an inherited method")).help("mark it `override`")
         } else if self.unify(ty, earlier.ty).is_err() {
-            Diagnostic::error(span, format!("the override of `{name}` changes its signature")).label(format!(
-                "expected {}, found {}",
-                self.show(earlier.ty),
-                self.show(ty)
-            ))
+            Diagnostic::error(span, format!("the override of `{name}` changes its signature"))
+                .label(self.expected_and_found(earlier.ty, ty))
         } else {
             return slot;
         };

@@ -41,6 +41,7 @@ impl<'a> Checker<'a> {
                 self.enter_item(item, &mut agenda);
             }
         }
+        self.types.choose_names(self.sources);
         for (module, public, task) in agenda.tasks {
             self.at_top_of(module, |checker| {
                 checker.body.public = public;
@@ -164,6 +165,8 @@ impl<'a> Checker<'a> {
             ),
             None => drop(self.scopes[here].imports.insert(name.name, Import { module, starred, span: name.span })),
         }
+        self.scopes[here].imported.extend(module);
+        self.scopes[here].starred.extend(module.filter(|_| starred));
     }
 
     fn require_capital(&mut self, name: Ident, what: &str) {
@@ -183,6 +186,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn enter_value(&mut self, name: Ident, value: Value) {
         let entry = self.entry(name, value);
+        self.modules_with_name.entry(name.name).or_default().insert(entry.module);
         let entries = self.scopes[entry.module.index()].values.entry(name.name).or_default();
         let clashes = |other: &&Entry<Value>| match (value, other.item) {
             (Value::Constructor(new), Value::Constructor(old)) => new.union == old.union,
@@ -198,6 +202,7 @@ impl<'a> Checker<'a> {
 
     fn enter_type(&mut self, name: Ident, item: TypeName) {
         let entry = self.entry(name, item);
+        self.modules_with_name.entry(name.name).or_default().insert(entry.module);
         let entries = self.scopes[entry.module.index()].types.entry(name.name).or_default();
         match entries.first() {
             Some(&Entry { span, .. }) => self.report_duplicate(name, span),

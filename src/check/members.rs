@@ -60,7 +60,7 @@ impl Checker<'_> {
         let noun = if self.as_class(ty).is_some() { "field or method" } else { "field" };
         let mut error = Diagnostic::error(span, format!("{} has no {noun} `{name}`", self.show(ty)));
         let mut module = habits::module_for(&kind);
-        let mut candidates = Vec::new();
+        let (mut built_in, mut owner) = (&[][..], None);
         match kind {
             TypeKind::Named(id, _) => match &self.types.decls[id] {
                 decl if self.types.modules[decl.module].standard && decl.name == "t" => {
@@ -73,18 +73,19 @@ impl Checker<'_> {
                     error = error.help("take a union apart with a `switch`")
                 }
                 _ if !self.can_look_into(id) => error = self.private_insides(id, span),
-                _ => candidates = self.member_candidates(id),
+                _ => owner = Some(id),
             },
-            TypeKind::String => candidates = Candidate::built_in(["length"]),
-            TypeKind::Array(_) | TypeKind::BoundedArray { .. } => {
-                candidates = Candidate::built_in(["length", "low", "high"])
-            }
+            TypeKind::String => built_in = &["length"],
+            TypeKind::Array(_) | TypeKind::BoundedArray { .. } => built_in = &["length", "low", "high"],
             TypeKind::Tuple(_) => error = error.help("take a tuple apart with a pattern: `let [a, b] = ...;`"),
             TypeKind::Pointer { .. } => error = error.help(format!("reach a field through a pointer with `->{name}`")),
             _ => {}
         }
-        let has_length = candidates.iter().any(|candidate| candidate.name == "length");
-        let error = self.suggest(error, member, |_| candidates);
+        let has_length = !built_in.is_empty() || owner.is_some_and(|id| self.member(id, "length".into()).is_some());
+        let error = self.suggest(error, member, |checker| match owner {
+            Some(id) => checker.member_candidates(id),
+            None => Candidate::built_in(built_in.iter().copied()),
+        });
         self.report(match (module, habits::means_length(&name)) {
             (_, true) if has_length => error.help("write `.length`"),
             (Some(module), true) => error.help(format!("write `{module}::length(...)`")),

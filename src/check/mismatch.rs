@@ -75,14 +75,14 @@ impl Checker<'_> {
             Site::Raised => "only an exception can be raised".to_owned(),
             Site::Pattern => "this pattern does not fit the type of the value".to_owned(),
         };
+        let [wanted, given] = self.show_both(expected, found);
         let wanted = match self.open(expected) {
             Some(open) if open.named.is_none() => open.shapes.describe().to_owned(),
-            _ => self.show(expected),
+            _ => wanted,
         };
-        let given = if self.is_null(found) { "`null`".to_owned() } else { self.show(found) };
+        let given = if self.is_null(found) { "`null`".to_owned() } else { given };
         let error = Diagnostic::error(span, message).label(format!("expected {wanted}, found {given}"));
         let help = match site {
-            _ if wanted == given => Some("these are two different types with the same name".to_owned()),
             Site::Pattern => None,
             Site::Argument(at, callee) if self.is_decided_by_use(callee, at) => Some(format!(
                 "lambdas and nested functions are never generic, and an earlier use decided this type; \

@@ -11,6 +11,7 @@ mod classes;
 mod constant;
 mod convert;
 mod declare;
+mod describe;
 mod expr;
 mod finish;
 mod flow;
@@ -75,6 +76,8 @@ struct Checker<'a> {
 
     scopes: Vec<scope::Scope>,
     standard_modules: FxHashMap<Name, ModuleId>,
+    /// The modules that declare a value or a type of each name.
+    modules_with_name: FxHashMap<Name, scope::Modules>,
     /// Pairs of a module and another whose names it uses.
     used_modules: FxHashSet<(ModuleId, ModuleId)>,
     privacy: privacy::Privacy,
@@ -116,6 +119,7 @@ impl<'a> Checker<'a> {
             program: tree::Program::default(),
             scopes: modules.iter().map(|_| scope::Scope::default()).collect(),
             standard_modules,
+            modules_with_name: FxHashMap::default(),
             used_modules: FxHashSet::default(),
             privacy: privacy::Privacy::default(),
             aliases: Vec::new(),

@@ -109,7 +109,7 @@ impl Checker<'_> {
                 if self.unify(first_type, ty).is_err() {
                     self.report(
                         Diagnostic::error(name.span, format!("`{}` has another type in this alternative", name.name))
-                            .label(format!("expected {}, found {}", self.show(first_type), self.show(ty))),
+                            .label(self.expected_and_found(first_type, ty)),
                     );
                 }
                 local

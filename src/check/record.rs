@@ -29,7 +29,7 @@ impl Checker<'_> {
         let ask = "write the type where the value is declared";
         let error = match names {
             _ if !found.is_empty() => {
-                let structs: Vec<Name> = found.iter().map(|&decl| self.types.decls[decl].name).collect();
+                let structs: Vec<Name> = found.iter().map(|&decl| self.types.name_of(decl)).collect();
                 Diagnostic::error(span, format!("several structs have the {noun} {}", list_names(&fields)))
                     .label(format!("{} would fit", list_names(&structs)))
                     .help(ask)
@@ -67,10 +67,10 @@ impl Checker<'_> {
         let is_mentioned = || self.modules[self.body.module.index()].syntax.mentioned_modules.contains(&module.name);
         if !self.can_look_into(id) {
             None
-        } else if decl.module == self.body.module || self.starred_modules().any(|starred| starred == decl.module) {
+        } else if decl.module == self.body.module || self.scope().starred.contains(&decl.module) {
             Some(0)
         } else {
-            let is_imported = self.scope().imports.values().any(|import| import.module == Some(decl.module));
+            let is_imported = self.scope().imported.contains(&decl.module);
             (is_imported || module.standard && is_mentioned()).then_some(1)
         }
     }

@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{Ident, Path};
 use crate::types::{DeclId, ModuleId, Type, TypeKind};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(super) const PRELUDE: ModuleId = ModuleId(0);
@@ -18,7 +18,12 @@ pub(super) struct Scope {
     pub values: Namespace<Value>,
     pub types: Namespace<TypeName>,
     pub imports: IndexMap<Name, Import, FxBuildHasher>,
+    /// The modules that those imports found, and the ones among them that are imported with `::*`.
+    pub imported: Modules,
+    pub starred: Modules,
 }
+
+pub(super) type Modules = IndexSet<ModuleId, FxBuildHasher>;
 
 /// Only constructors can share a name.
 pub(super) type Namespace<T> = FxHashMap<Name, Vec<Entry<T>>>;
@@ -99,7 +104,22 @@ impl Checker<'_> {
     }
 
     pub(super) fn starred_modules(&self) -> impl Iterator<Item = ModuleId> {
-        self.scope().imports.values().filter(|import| import.starred).filter_map(|import| import.module)
+        self.scope().starred.iter().copied()
+    }
+
+    /// The starred imports that declare a name, in their order. Either set may be huge, so it walks the smaller.
+    fn starred_modules_with(&self, name: Name) -> Vec<ModuleId> {
+        let (starred, Some(declaring)) = (&self.scope().starred, self.modules_with_name.get(&name)) else {
+            return Vec::new();
+        };
+        let both = if starred.len() <= declaring.len() {
+            starred.intersection(declaring)
+        } else {
+            declaring.intersection(starred)
+        };
+        let mut both: Vec<_> = both.copied().collect();
+        both.sort_by_key(|module| starred.get_index_of(module));
+        both
     }
 
     pub(super) fn note_use_of(&mut self, module: ModuleId) {
@@ -149,8 +169,11 @@ impl Checker<'_> {
             }
             found.map(Ok)
         };
-        let starred =
-            |standard| self.starred_modules().filter(move |&module| self.types.modules[module].standard == standard);
+        let starred = |standard| {
+            self.starred_modules_with(name)
+                .into_iter()
+                .filter(move |&module| self.types.modules[module].standard == standard)
+        };
         let found = match qualifier {
             Some(module) => search_layer(&mut std::iter::once(module)),
             None => search_layer(&mut std::iter::once(here))

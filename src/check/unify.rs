@@ -8,9 +8,6 @@ use crate::types::{Type, TypeKind, Types};
 use ena::unify::{InPlaceUnificationTable, NoError, UnifyKey, UnifyValue};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// How many bytes of a type a message shows.
-const ROOM_IN_MESSAGES: usize = 160;
-
 pub(super) type Variables = InPlaceUnificationTable<Variable>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -263,29 +260,10 @@ impl Checker<'_> {
     pub(super) fn default_of(&self, var: Type) -> Type {
         self.open(var).map_or(Type::VOID, |open| open.shapes.default_type(&self.types))
     }
-
-    /// A type as far as it is known, in backquotes.
-    pub(super) fn show(&self, ty: Type) -> String {
-        let mut names = Vec::new();
-        let mut known = FxHashMap::default();
-        for var in self.open_variables(&[ty]) {
-            if let Some((name, _)) = self.open(var).and_then(|open| open.named) {
-                known.insert(var, Type::param(names.len() as u32));
-                names.push(name);
-            }
-        }
-        let resolved =
-            self.resolve(ty, &mut known, &|var| if self.is_unknown(var) { var } else { self.default_of(var) });
-        self.show_resolved(resolved, &names)
-    }
-
-    pub(super) fn show_resolved(&self, ty: Type, param_names: &[Name]) -> String {
-        format!("`{}`", self.types.show_within(ty, param_names, ROOM_IN_MESSAGES))
-    }
 }
 
 /// Whether two types differ at most in their parts.
-fn same_outside(a: &TypeKind, b: &TypeKind) -> bool {
+pub(super) fn same_outside(a: &TypeKind, b: &TypeKind) -> bool {
     use TypeKind::*;
     match (a, b) {
         (List(_), List(_)) | (Array(_), Array(_)) => true,

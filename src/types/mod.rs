@@ -3,6 +3,7 @@
 mod code;
 mod decl;
 pub mod layout;
+mod names;
 mod reach;
 mod show;
 mod table;

@@ -5,8 +5,8 @@ use crate::source::Name;
 use std::fmt::Write;
 
 impl Types {
-    /// A type as source would write it; `param_names` name `Type::param(0)` and up. Only the types of standard
-    /// modules carry their module's name, and whatever inference has not yet decided is `_`.
+    /// A type as source would write it; `param_names` name `Type::param(0)` and up. Whatever inference has
+    /// not yet decided is `_`.
     pub fn show(&self, ty: Type, param_names: &[Name]) -> String {
         self.show_within(ty, param_names, usize::MAX)
     }
@@ -29,13 +29,13 @@ struct TypeWriter<'a> {
 impl TypeWriter<'_> {
     fn write(&mut self, ty: Type) {
         match self.types.kind(ty) {
-            TypeKind::List(element) => self.enclose("<", &[element], ">list"),
-            TypeKind::Array(element) => self.enclose("<", &[element], ">array"),
+            TypeKind::List(element) => self.container("<", element, ">", "list"),
+            TypeKind::Array(element) => self.container("<", element, ">", "array"),
             TypeKind::BoundedArray { element, low, high } => {
-                self.enclose("<", &[element], &format!(", {low}..{high}>array"));
+                self.container("<", element, &format!(", {low}..{high}>"), "array");
             }
             TypeKind::Pointer { target, constant } => {
-                self.enclose(if constant { "<const " } else { "<" }, &[target], ">ptr");
+                self.container(if constant { "<const " } else { "<" }, target, ">", "ptr");
             }
             TypeKind::Tuple(parts) => self.enclose("*[", &parts, "]"),
             TypeKind::Function(signature) => self.signature("*(", &signature),
@@ -44,12 +44,7 @@ impl TypeWriter<'_> {
                 if !args.is_empty() {
                     self.enclose("<", &args, ">");
                 }
-                let decl = &self.types.decls[decl];
-                let module = &self.types.modules[decl.module];
-                if module.standard && module.name != "Prelude" {
-                    let _ = write!(self.text, "{}::", module.name);
-                }
-                self.text += &decl.name;
+                self.text += &self.types.name_of(decl);
             }
             TypeKind::Param(index) => {
                 let _ = match self.param_names.get(index as usize) {
@@ -57,8 +52,13 @@ impl TypeWriter<'_> {
                     None => write!(self.text, "'t{index}"),
                 };
             }
-            _ => self.text += ty.basic_name().unwrap_or("_"),
+            _ => self.text += &self.types.built_in_name(ty.basic_name().unwrap_or("_")),
         }
+    }
+
+    fn container(&mut self, open: &str, element: Type, close: &str, name: &str) {
+        self.enclose(open, &[element], close);
+        self.text += &self.types.built_in_name(name);
     }
 
     fn signature(&mut self, open: &str, signature: &Signature) {

@@ -2,6 +2,7 @@
 
 use super::code::{Container, Unpacked};
 use super::layout::CellLayout;
+use super::names::TypeNames;
 use super::{Constructor, Decl, DeclId, DeclKind, FloatKind, IntKind, Module, Type};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -94,6 +95,7 @@ pub struct Types {
     pub decls: Vec<Decl>,
     /// The constructors of `exn`.
     pub exceptions: Vec<Constructor>,
+    pub(super) names: TypeNames,
     // Interning changes no answer, so it may happen behind a shared reference.
     composites: RefCell<IndexMap<TypeKind, Summary, FxBuildHasher>>,
     /// By type and variant. No layout is asked for until the declarations are complete.

@@ -55,3 +55,11 @@ fn the_command_checks_within_a_small_address_space() {
         run(folder.command("sh").args(["-c", script, env!("CARGO_BIN_EXE_lamc"), kibibytes])).success();
     }
 }
+
+#[test]
+fn a_pattern_that_tests_12000_fields_is_checked() {
+    let (fields, tests) = (lines(12_000, |n| format!("int f{n};")), lines(12_000, |n| format!("f{n} = 1,")));
+    let start = format!("struct wide {{ {fields} }} int f(wide w) => switch w {{ case {{ {tests} }} => 1;");
+    accept(&format!("{start} default => 0; }};"));
+    assert!(errors(&analyse(&format!("{start} }};"))).starts_with("error: this switch misses some cases"));
+}

@@ -35,5 +35,5 @@ macro_rules! refused {
 
 refused! {
     annotations assignments c_declarations calls classes constraints definitions habits literals mismatches misspellings
-    patterns pointers privacy statements structs
+    namesakes patterns pointers privacy statements structs
 }

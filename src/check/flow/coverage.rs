@@ -74,7 +74,7 @@ pub fn analyse(types: &Types, classes: &ClassNumbers, subject: Type, arms: &[(&P
     }
     // A last row that matches anything is reached by exactly the values that the arms miss.
     let rows = tests.iter().chain([&None]).enumerate();
-    let rows = rows.map(|(arm, test)| Row { arm, tests: test.iter().collect(), wanted: true }).collect();
+    let rows = rows.map(|(arm, test)| Row { arm, tests: Tests::default().with(test.iter()), wanted: true }).collect();
     let domains = translator.places.types.iter().map(|&ty| domain(types, classes, ty)).collect();
     let reached = vec![false; arms.len() + 1];
     let coverage = Coverage { places: translator.places, reached, misses: Vec::new(), gave_up: false };
@@ -196,11 +196,39 @@ impl Translator<'_> {
     }
 }
 
+/// A list whose tail is shared between branches, so that passing one test of a wide pattern does not copy the rest.
+#[derive(Clone, Default)]
+struct Tests<'t>(Option<Rc<(&'t Test, Tests<'t>)>>);
+
+impl<'t> Tests<'t> {
+    fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// The list with more tests in front.
+    fn with(self, front: impl DoubleEndedIterator<Item = &'t Test>) -> Self {
+        front.rfold(self, |rest, test| Self(Some(Rc::new((test, rest)))))
+    }
+
+    /// Each test, with the list that follows it.
+    fn links(&self) -> impl Iterator<Item = &(&'t Test, Self)> {
+        std::iter::successors(self.0.as_deref(), |(_, rest)| rest.0.as_deref())
+    }
+
+    /// The test on a place, and the list without it. Adds to `steps` the number of tests that it looked at.
+    fn take(&self, place: PlaceId, steps: &mut usize) -> (Option<&'t Test>, Self) {
+        let found = self.links().inspect(|_| *steps += 1).enumerate().find(|(_, (test, _))| test.place == place);
+        let Some((position, (test, rest))) = found else { return (None, self.clone()) };
+        let before: Vec<_> = self.links().take(position).map(|(test, _)| *test).collect();
+        (Some(test), rest.clone().with(before.into_iter()))
+    }
+}
+
 #[derive(Clone)]
 struct Row<'t> {
     arm: usize,
     /// What is left to pass, each on a different place.
-    tests: Vec<&'t Test>,
+    tests: Tests<'t>,
     /// False where another branch will reach this row if this one does.
     wanted: bool,
 }
@@ -249,13 +277,22 @@ impl Search<'_> {
                 self.coverage.misses.push(self.path.clone());
             }
         }
-        if let Some(first) = rows.first() {
-            self.split(&rows, first.tests[0].place);
+        if let Some(place) = rows.first().and_then(|first| first.tests.links().next()).map(|(test, _)| test.place) {
+            self.split(rows, place);
         }
     }
 
-    fn split(&mut self, rows: &[Row], place: PlaceId) {
-        let tests: Vec<_> = rows.iter().map(|row| row.tests.iter().copied().find(|test| test.place == place)).collect();
+    fn split(&mut self, mut rows: Vec<Row>, place: PlaceId) {
+        let (mut tests, mut steps) = (Vec::with_capacity(rows.len()), 0);
+        for row in &mut rows {
+            let (test, others) = row.tests.take(place, &mut steps);
+            tests.push(test);
+            row.tests = others;
+        }
+        if !self.spend(steps) {
+            return;
+        }
+        let rows = &rows[..];
         let Some(pieces) = self.cut(place, &tests) else { return };
         let indifferent: Bucket =
             (0..rows.len()).filter(|&row| tests[row].is_none()).map(|row| (row, &[][..])).collect();
@@ -307,7 +344,7 @@ impl Search<'_> {
         Some(pieces)
     }
 
-    /// Explores the values with `choice` at `place`, and says whether the arms miss some of them.
+    /// Explores the values with `choice` at `place`, which the rows no longer test. Says whether the arms miss some of them.
     fn branch(
         &mut self,
         rows: &[Row],
@@ -316,15 +353,14 @@ impl Search<'_> {
         bucket: &Bucket,
         wanted: impl Fn(usize) -> bool,
     ) -> bool {
-        if !self.spend(bucket.iter().map(|&(row, inner)| 4 + rows[row].tests.len() + inner.len()).sum()) {
+        if !self.spend(bucket.iter().map(|(_, inner)| 6 + inner.len()).sum()) {
             return false;
         }
         let narrow = |&(index, inner): &(usize, _)| {
             let row = &rows[index];
-            let others = row.tests.iter().copied().filter(|test| test.place != place);
             Row {
                 arm: row.arm,
-                tests: <[Test]>::iter(inner).chain(others).collect(),
+                tests: row.tests.clone().with(<[Test]>::iter(inner)),
                 wanted: row.wanted && wanted(index),
             }
         };

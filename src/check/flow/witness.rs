@@ -110,7 +110,7 @@ impl Writer<'_> {
             (_, Some(decl)) if selector == EMPTY && matches!(decl.kind, DeclKind::Struct { .. }) => {
                 vec!["null".to_owned()]
             }
-            (_, Some(decl)) => {
+            (TypeKind::Named(id, _), Some(decl)) => {
                 let tested =
                     decl.fields().iter().enumerate().filter(|(at, _)| self.child(place, FILLED, *at).is_some());
                 let fields =
@@ -118,7 +118,7 @@ impl Writer<'_> {
                         wrap(&format!("{} = ", field.name), self.part(place, FILLED, at, depth), "")
                     }));
                 if fields == [""] && decl.as_class().is_some() {
-                    vec![format!("{} _", decl.name)]
+                    vec![format!("{} _", self.types.name_of(id))]
                 } else {
                     wrap("{", fields, "}")
                 }
@@ -130,7 +130,12 @@ impl Writer<'_> {
 
 /// The first few ways to take one text from each part, joined by commas.
 fn combine(parts: impl Iterator<Item = Vec<String>>) -> Vec<String> {
-    let product = |all: Vec<String>, part: Vec<String>| {
+    let product = |mut all: Vec<String>, part: Vec<String>| {
+        // Extending in place keeps a pattern of very many parts from being copied for each.
+        if let [only] = &part[..] {
+            all.iter_mut().for_each(|text| text.extend([", ", only]));
+            return all;
+        }
         let pairs = all.iter().flat_map(|before| part.iter().map(move |next| format!("{before}, {next}")));
         pairs.take(MOST_LISTED + 1).collect()
     };
