@@ -1,16 +1,33 @@
 //! lamc's own memory. When the heap or the stack runs out, it ends with one sentence instead of a crash.
 
 use mimalloc::MiMalloc;
+use rustix::process::{Resource, getrlimit};
 use std::alloc::{GlobalAlloc, Layout};
-use std::ffi::{c_int, c_void};
+use std::ffi::{c_int, c_long, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{mem, ptr};
+use std::{mem, panic, ptr};
 
 const MESSAGE: &str = "error: lamc ran out of memory; raise `ulimit -v` or `ulimit -d` if either is set\n";
-/// A fault this near the end of the stack is an overflow.
+/// The unmapped pages beyond the end of a stack take at most this much.
 const GUARD_SIZE: usize = 64 << 10;
+const LIMITED_ARENA_KIB: c_long = 32 << 10;
 
+/// A fault between these addresses is an overflow of the stack, or its failure to grow.
+static STACK_START: AtomicUsize = AtomicUsize::new(0);
 static STACK_END: AtomicUsize = AtomicUsize::new(0);
+
+/// The loader calls this before anything is allocated.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = share_limited_memory;
+
+/// mimalloc reserves a gibibyte at a time. Under a limit, that could leave nothing for the stack.
+extern "C" fn share_limited_memory() {
+    if [Resource::As, Resource::Data].into_iter().any(|resource| getrlimit(resource).current.is_some()) {
+        // SAFETY: there is no other thread yet.
+        unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_arena_reserve, LIMITED_ARENA_KIB) };
+    }
+}
 
 /// mimalloc asks for huge pages: with the system's allocator, page faults take a quarter of the time of a check.
 #[global_allocator]
@@ -51,10 +68,22 @@ fn give_up() -> ! {
     }
 }
 
-/// Reports an overflow of the current stack. Only a limit on memory makes it small enough for that.
-pub fn watch_stack() {
+/// Reports the ways of running out that do not pass through the allocator.
+pub fn watch() {
+    watch_stack();
+    // ustr takes memory for names from the system, and panics with this word if there is none.
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(
+        move |panic| if panic.payload_as_str() == Some("oom") { give_up() } else { report(panic) },
+    ));
+}
+
+/// Only a limit on memory makes the stack small enough to overflow.
+fn watch_stack() {
     let Some(remaining) = stacker::remaining_stack() else { return };
-    STACK_END.store((&raw const remaining).addr().saturating_sub(remaining), Ordering::Relaxed);
+    let here = (&raw const remaining).addr();
+    STACK_START.store(here, Ordering::Relaxed);
+    STACK_END.store(here.saturating_sub(remaining + GUARD_SIZE), Ordering::Relaxed);
     // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
@@ -68,7 +97,7 @@ pub fn watch_stack() {
 extern "C" fn on_fault(_signal: c_int, fault: *mut libc::siginfo_t, _context: *mut c_void) {
     // SAFETY: the kernel gives a valid description of the fault.
     let address = unsafe { (*fault).si_addr() }.addr();
-    if address.abs_diff(STACK_END.load(Ordering::Relaxed)) < GUARD_SIZE {
+    if (STACK_END.load(Ordering::Relaxed)..STACK_START.load(Ordering::Relaxed)).contains(&address) {
         give_up();
     }
 }

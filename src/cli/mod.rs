@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
-    memory::watch_stack();
+    memory::watch();
     let arguments = Arguments::try_parse().unwrap_or_else(|error| match error.get(ContextKind::InvalidSubcommand) {
         Some(ContextValue::String(file)) if file.ends_with(".lam") => {
             wrong_usage(format!("a command comes first: `lamc build {file}` or `lamc run {file}`"))
