@@ -1,7 +1,8 @@
 //! The names of types in messages. No two types of one program have the same.
 //!
 //! A user's type goes by its bare name if it is the only one so called. Otherwise it has its module's name in front,
-//! and if that is not enough, its file behind. A type of the prelude gives way to a user's, and is then `Prelude::name`.
+//! and if that is not enough, its file behind. A type of the prelude gives way to a user's, and is then
+//! `Prelude::name`.
 
 use super::{DeclId, Types};
 use crate::source::{Name, Sources};

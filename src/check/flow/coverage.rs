@@ -344,7 +344,8 @@ impl Search<'_> {
         Some(pieces)
     }
 
-    /// Explores the values with `choice` at `place`, which the rows no longer test. Says whether the arms miss some of them.
+    /// Explores the values with `choice` at `place`, which the rows no longer test. Says whether the arms miss
+    /// some of them.
     fn branch(
         &mut self,
         rows: &[Row],
