@@ -13,6 +13,11 @@ _Static_assert(sizeof(0.1) == sizeof(double),
 _Static_assert(__FLT_EVAL_METHOD__ == 0 || __FLT_EVAL_METHOD__ == 16,
                "Lam needs each float operation rounded to its type; take `-mfpmath` out of CC and CFLAGS");
 
+/* The message of an assertion would be translated too. */
+#if 'A' != 65
+#error "Lam needs strings in ASCII; take `-fexec-charset` out of CC and CFLAGS"
+#endif
+
 /* lamc undoes these flags, but a wrapper may put them after lamc's. */
 #if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__) || \
     defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)

@@ -134,3 +134,13 @@ fn clang_keeps_the_same_guarantees() {
     assert_flags_are_undone("clang");
     assert_errno_is_set("clang");
 }
+
+#[test]
+#[ignore = "needs gcc"]
+fn flags_that_only_gcc_has_are_refused_too() {
+    let folder = Folder::with(&[("main.lam", "void main() {}")]);
+    for flag in ["-fsingle-precision-constant", "-fexec-charset=IBM1047"] {
+        let mut command = folder.lamc_command(&["build", "main.lam", "-O0", "--cc", "gcc"]);
+        run(command.env("CFLAGS", flag)).failure(1, &["error: Lam needs", flag.split('=').next().unwrap()]);
+    }
+}

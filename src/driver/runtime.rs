@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 /// The unit that holds the collector, which reads memory in ways that sanitizers forbid.
 const COLLECTOR_UNIT: &str = "heap.c";
 /// The embedded archive was compiled against this machine's C library, without instrumentation or assertions. A
-/// command that holds any of these asks for something else.
-const NEEDS_OWN_RUNTIME: [&str; 5] = ["musl", "--sysroot", "-isysroot", "-fsanitize", "GC_ASSERTIONS"];
+/// command that holds any of these asks for something else. The compiler turns `--sysroot` into `-isysroot`.
+const NEEDS_OWN_RUNTIME: [&str; 4] = ["musl", "-isysroot", "-fsanitize", "GC_ASSERTIONS"];
 
 /// The text of `lam.h`.
 pub fn public_header() -> &'static str {
