@@ -56,3 +56,12 @@ fn running_out_of_memory_is_one_sentence() {
         assert_eq!(report.lines().count(), 1, "{report}");
     }
 }
+
+#[test]
+fn a_compiler_from_another_folder_keeps_its_own_linker() {
+    let folder = Folder::with(&[("a.lam", HELLO)]);
+    let script = r#"mkdir bin
+        printf '#!/bin/sh\ncase "$*" in *-fuse-ld*) exit 1;; esac\nexec %s "$@"\n' "$(command -v cc)" > bin/cc
+        chmod +x bin/cc; PATH="$PWD/bin:$PATH" "$0" run a.lam -O0"#;
+    assert_eq!(shell(&folder, script).success(), "hello\n");
+}

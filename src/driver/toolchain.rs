@@ -116,11 +116,12 @@ impl Toolchain {
         Ok(written || self.survey()?.arguments.iter().any(|word| word.contains(text)))
     }
 
-    /// Chooses gold, which links a small program in two thirds of the time, if it is installed and the user has set
-    /// up nothing that it might not suit.
+    /// Chooses gold, which links a small program in two thirds of the time, if the user has set up nothing that it
+    /// might not suit. It must be beside the compiler: one from elsewhere may pass options that gold lacks.
     pub fn quick_linker_flag(&self) -> Option<&'static str> {
         let is_usual = matches!(&self.words[..], [name] if USUAL_COMPILERS.iter().any(|usual| name == usual));
-        (is_usual && self.user_flags.is_empty() && locate("ld.gold".as_ref()).is_some()).then_some("-fuse-ld=gold")
+        let has_gold = locate(&self.words[0]).is_some_and(|compiler| compiler.with_file_name("ld.gold").is_file());
+        (is_usual && self.user_flags.is_empty() && has_gold).then_some("-fuse-ld=gold")
     }
 
     /// Adds objects to an archive, with the archiver that belongs to this compiler.
