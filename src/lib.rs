@@ -27,29 +27,18 @@ mod lower;
 pub mod lsp;
 pub mod passes;
 pub mod source;
+mod stack;
 pub mod syntax;
 pub mod types;
 
 pub use diagnostic::Diagnostic;
 pub use driver::files::{Disk, Files};
 pub use generate::{Entry, Options, Output};
+pub use stack::on_large_stack;
 
 use driver::load::{Loaded, load};
 use std::io;
 use std::path::Path;
-
-/// Only the pages that are used take memory.
-const STACK_SIZE: usize = 1 << 30;
-
-/// Runs `work` on a stack that is large enough for any stage, unless the current one already is.
-pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
-    // Under `ulimit -v`, the heap needs most of the address space, and has taken a gibibyte of it if it could.
-    let allowed = rustix::process::getrlimit(rustix::process::Resource::As).current;
-    let size = allowed.map_or(STACK_SIZE, |bytes| {
-        STACK_SIZE.min(if bytes > 1 << 30 { (bytes - (1 << 30)) / 3 } else { bytes / 4 } as usize)
-    });
-    stacker::maybe_grow(size / 2, size, work)
-}
 
 /// A program that has been read and checked, whether or not it has errors.
 #[derive(Debug)]

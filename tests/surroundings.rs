@@ -65,3 +65,19 @@ fn a_compiler_from_another_folder_keeps_its_own_linker() {
         chmod +x bin/cc; PATH="$PWD/bin:$PATH" "$0" run a.lam -O0"#;
     assert_eq!(shell(&folder, script).success(), "hello\n");
 }
+
+#[test]
+fn under_any_limit_on_memory_lamc_works_or_says_that_it_cannot() {
+    let deep = format!("void main() {{ println({}1{}); }}", "-(".repeat(4000), ")".repeat(4000));
+    let folder = Folder::with(&[("a.lam", HELLO), ("deep.lam", &deep)]);
+    for (option, mebibytes) in ["-v", "-d"].into_iter().flat_map(|option| (5..12).map(move |n| (option, 3 << (n - 1))))
+    {
+        for file in ["a.lam", "deep.lam"] {
+            let outcome = shell(&folder, &format!("ulimit {option} {}; \"$0\" emit-c {file}", mebibytes << 10));
+            let may_run_out = mebibytes < if file == "a.lam" { 150 } else { 1000 };
+            let ran_out = outcome.status == Some(1) && outcome.stderr.starts_with("error: lamc ran out of memory");
+            let worked = outcome.status == Some(0);
+            assert!(worked || (ran_out && may_run_out), "{file}, {option} {mebibytes} MiB: {}", outcome.stderr);
+        }
+    }
+}
