@@ -184,6 +184,7 @@ fn walks_over_exponentially_many_types_are_refused() {
     assert_refused(&format!("{unions}void main() {{ <int>level0 v = End0[1]; println(v == v); }}"));
     let structs = nested_generics("opt_struct", TWO_WRAPPERS);
     assert_refused(&format!("{structs}void main() {{ <int>level0 v; println(v == null); }}"));
+    assert_refused(&format!("{unions}export void take(<int>level0 v) {{}} void main() {{}}"));
     let doubling = nested_generics("union", &["*['t, 't]"]);
     assert_refused(&format!("{doubling}void main() {{ <int>level0 v = End0[1]; println(v); }}"));
 }

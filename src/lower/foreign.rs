@@ -3,7 +3,7 @@
 use super::Lowerer;
 use crate::check::tree::{self, Conversion};
 use crate::ir::{Access, Atom, Data, Effect, Expr, Extern, Op, Stmt};
-use crate::types::{DeclId, Type, TypeKind};
+use crate::types::Type;
 
 impl<'t> Lowerer<'t> {
     /// The operation that calls, reads or writes a C name.
@@ -38,41 +38,14 @@ impl<'t> Lowerer<'t> {
 
     /// Notes that the runtime can see values of a type, and all that they lead to.
     pub(super) fn expose(&mut self, ty: Type) {
-        let found = self.types_within(ty, true);
-        self.program.exposed.extend(found);
+        self.reach.collect(ty, &mut self.program.exposed);
     }
 
     /// The same for the program's own C, which unlike the runtime may store references without a word to the collector.
     pub(super) fn expose_to_c(&mut self, ty: Type) {
-        let found = self.types_within(ty, true);
         self.program.uses_c = true;
-        let is_c_data =
-            |ty: Type| matches!(self.types.kind(ty), TypeKind::Pointer { .. }) || self.types.is_c_struct(ty);
-        self.program.c_stores_references |=
-            found.iter().any(|&ty| self.types.layout(ty).holds_pointers && ty != Type::STRING && !is_c_data(ty));
-        self.program.exposed.extend(found);
-    }
-
-    /// The type itself, if `inclusive`, and the type of everything that its values can lead to.
-    pub(super) fn types_within(&self, ty: Type, inclusive: bool) -> rustc_hash::FxHashSet<Type> {
-        let (mut found, mut pending) = (rustc_hash::FxHashSet::default(), vec![ty]);
-        found.extend(inclusive.then_some(ty));
-        while let Some(ty) = pending.pop() {
-            let mut inner: Vec<_> = self.types.kind(ty).parts().collect();
-            inner.extend((0..self.types.variant_count(ty)).flat_map(|variant| self.types.field_types(ty, variant)));
-            if let Some(class) = self.program.class_of(ty) {
-                let is_child =
-                    |&other: &DeclId| self.types.decls[other].as_class().is_some_and(|it| it.parent == Some(class));
-                inner.extend(
-                    (0..self.types.decls.len()).map(DeclId::new).filter(is_child).map(|it| self.types.named(it, &[])),
-                );
-                inner.extend(
-                    self.types.decls[class].as_class().into_iter().flat_map(|it| &it.slots).map(|slot| slot.ty),
-                );
-            }
-            pending.extend(inner.into_iter().filter(|&ty| found.insert(ty)));
-        }
-        found
+        self.program.c_stores_references |= self.reach.contents(ty).has_references;
+        self.expose(ty);
     }
 
     pub(super) fn conversion(&mut self, conversion: Conversion, operand: &'t tree::Expr, ty: Type) -> Expr {
