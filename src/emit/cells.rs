@@ -5,7 +5,7 @@
 
 use super::c::{self, call, word};
 use super::names::{Names, type_words, variant_words};
-use super::types::{field_names, struct_text};
+use super::types::struct_text;
 use super::unit::{Item, Unit};
 use crate::ir::{FunctionId, Linkage, LocalId, Op, Storage};
 use crate::types::layout::WORD;
@@ -72,14 +72,14 @@ impl Unit<'_> {
         if !self.types.is_boxed_in_slots(field) || self.program.exposed.contains(&ty) {
             return None;
         }
-        let offset = self.types.cell_layout(ty, variant).fields[index as usize].box_offset?;
+        let offset = self.types.shared_cell_layout(ty, variant).fields[index as usize].box_offset?;
         Some(call("lam_box_at", [word(self.c_type(field)), cell.implicit(), word(offset)]))
     }
 
     /// A field of a struct, object or C struct. An inherited field is reached through the class that declares it, so
     /// that each is only ever seen at one type.
     pub fn member(&mut self, owner: c::Expr, ty: Type, index: u32) -> c::Expr {
-        let name = &field_names(self.types, ty)[index as usize];
+        let name = &self.field_name(ty, index);
         if self.types.is_c_struct(ty) {
             return owner.dot(name);
         }

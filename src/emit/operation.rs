@@ -5,7 +5,6 @@ use super::c::{self, call, word};
 use super::calls::{Convention, Passing};
 use super::numbers;
 use super::operands::Traits;
-use super::types::field_names;
 use crate::ir::{Access, Atom, Data, Effect, Expr, Linkage, Op, Storage, TailCalls};
 use crate::types::Type;
 
@@ -96,9 +95,9 @@ impl Body<'_, '_> {
             (Op::FieldAddress(variant, index), &[cell]) => {
                 let (owner, cell) = (self.type_of(cell), self.operand(cell, &mut traits));
                 let place = match self.unit.program.pointer_target(owner) {
-                    Some(target) => cell
-                        .cast(c::pointer_to(&self.unit.c_type(target)))
-                        .arrow(&field_names(types, target)[index as usize]),
+                    Some(target) => {
+                        cell.cast(c::pointer_to(&self.unit.c_type(target))).arrow(&self.unit.field_name(target, index))
+                    }
                     None => self.unit.slot(cell, owner, variant, index),
                 };
                 place.prefix("&").cast("void *")

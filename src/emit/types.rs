@@ -47,6 +47,11 @@ impl Unit<'_> {
         }
     }
 
+    /// One of `field_names`, which are worked out once for each type.
+    pub fn field_name(&mut self, ty: Type, index: u32) -> String {
+        self.field_names.entry(ty).or_insert_with(|| field_names(self.types, ty))[index as usize].clone()
+    }
+
     pub fn stored_type(&mut self, ty: Type, storage: Storage) -> String {
         if storage == Storage::Flat { self.flat_struct(ty) } else { self.c_type(ty) }
     }

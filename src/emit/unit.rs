@@ -52,6 +52,7 @@ pub struct Unit<'p> {
     /// Every name that a local has had, which no later name at file scope may take.
     pub local_names: Names,
     items: FxHashMap<Item, String>,
+    pub field_names: FxHashMap<Type, Vec<String>>,
     pub functions_used: IndexSet<FunctionId>,
     /// What the main unit must define.
     pub globals_used: IndexSet<GlobalId>,
@@ -72,6 +73,7 @@ impl<'p> Unit<'p> {
             names: Names::default(),
             local_names: Names::default(),
             items: FxHashMap::default(),
+            field_names: FxHashMap::default(),
             functions_used: IndexSet::new(),
             globals_used: IndexSet::new(),
             singletons_used: IndexSet::new(),

@@ -4,6 +4,7 @@
 
 use crate::check::tree::{ExprKind, Function, Lambda, LocalId, PatternKind, StmtKind};
 use crate::check::walk::Node;
+use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -21,7 +22,7 @@ impl Captures {
     pub fn of(function: &Function) -> Self {
         let mut captures = Self::default();
         captures.free_in(&function.lambda);
-        captures.of_lambda = captures.of_lambda.keys().map(|&lambda| (lambda, captures.variables_of(lambda))).collect();
+        captures.look_through_nested_functions();
         captures.captured = captures.of_lambda.values().flatten().copied().collect();
         captures
     }
@@ -72,17 +73,22 @@ impl Captures {
         node.children(&mut |child| self.visit(child, mentioned, declared));
     }
 
-    /// The variables that a lambda mentions itself, or through the nested functions that it mentions.
-    fn variables_of(&self, lambda: *const Lambda) -> Locals {
-        let (mut variables, mut seen, mut pending) = (Locals::new(), FxHashSet::default(), vec![lambda]);
-        while let Some(lambda) = pending.pop() {
-            for &local in &self.of_lambda[&lambda] {
-                match self.nested_functions.get(&local) {
-                    Some(&function) => pending.extend(seen.insert(local).then_some(function)),
-                    None => _ = variables.insert(local),
-                }
+    /// Replaces each nested function that a lambda mentions by the variables that that function needs.
+    fn look_through_nested_functions(&mut self) {
+        let mut mentions = DiGraph::<*const Lambda, ()>::new();
+        let nodes: FxHashMap<_, _> = self.of_lambda.keys().map(|&lambda| (lambda, mentions.add_node(lambda))).collect();
+        for (lambda, locals) in &self.of_lambda {
+            for function in locals.iter().filter_map(|local| self.nested_functions.get(local)) {
+                mentions.add_edge(nodes[lambda], nodes[function], ());
             }
         }
-        variables
+        // Functions that mention one another need the same variables. Each group comes after those that it mentions.
+        for group in petgraph::algo::kosaraju_scc(&mentions) {
+            let sources = group.iter().flat_map(|&node| mentions.neighbors(node).chain([node]));
+            let sources: FxHashSet<_> = sources.collect();
+            let locals = sources.iter().flat_map(|&node| &self.of_lambda[&mentions[node]]).copied();
+            let variables: Locals = locals.filter(|local| !self.nested_functions.contains_key(local)).collect();
+            self.of_lambda.extend(group.into_iter().map(|node| (mentions[node], variables.clone())));
+        }
     }
 }
