@@ -68,6 +68,17 @@ impl<'a> Project<'a> {
         Ok(project)
     }
 
+    /// Compares the `extern` blocks of a program that has no errors with their headers, and shows nothing.
+    pub fn header_faults(analysis: Analysis, request: &'a Request, console: &'a Console) -> Result<Vec<Diagnostic>> {
+        let (analysis, inputs) = (ManuallyDrop::new(analysis), Inputs::default());
+        let mut project = Self { analysis, request, console, inputs, folders: Vec::new(), toolchain: OnceCell::new() };
+        project.find_headers();
+        let faults = project.check_headers();
+        // The language server, which calls this, is not about to end.
+        drop(ManuallyDrop::into_inner(project.analysis));
+        faults
+    }
+
     pub(super) fn report(&self, diagnostics: &[Diagnostic]) -> Result<()> {
         self.console.report(diagnostics, &self.analysis.sources)
     }

@@ -1,5 +1,6 @@
 //! Publishes errors and warnings: for each open document, and for the files that those import.
 
+use super::headers::HeaderChecks;
 use super::snapshot::Snapshot;
 use super::workspace::Workspace;
 use crate::diagnostic::Diagnostic;
@@ -28,20 +29,29 @@ impl Publisher {
     }
 
     /// The reports for one more document, or nothing once the round is over.
-    pub fn next(&mut self, workspace: &mut Workspace) -> Option<Vec<PublishDiagnosticsParams>> {
+    pub fn next(
+        &mut self,
+        workspace: &mut Workspace,
+        headers: &mut HeaderChecks,
+    ) -> Option<Vec<PublishDiagnosticsParams>> {
         let Some(root) = self.waiting.pop() else {
             let (_, uri) = self.stale.pop_first()?;
             return Some(vec![PublishDiagnosticsParams::new(uri, Vec::new(), None)]);
         };
         let mut reports = Vec::new();
         let Some((snapshot, _)) = workspace.snapshot(&root) else { return Some(reports) };
+        let awaits_headers = headers.bring_up_to_date(&root, &snapshot, workspace);
+        let from_headers = headers.diagnostics(&root, &snapshot);
         for module in snapshot.analysis.modules.iter().filter(|module| !module.standard) {
             let path = &snapshot.paths[module.file.index()];
             let document = workspace.documents.get(path);
-            let found = snapshot.analysis.diagnostics.iter().filter(|diagnostic| diagnostic.span.file == module.file);
+            let found = snapshot.analysis.diagnostics.iter().chain(&from_headers);
+            let found = found.filter(|diagnostic| diagnostic.span.file == module.file);
             let found: Vec<_> = found.take(MOST_IN_A_FILE).map(|each| convert(workspace, &snapshot, each)).collect();
             let is_wanted = *path == root || document.is_none() && !found.is_empty() && !self.marked.contains_key(path);
-            if let Some(uri) = workspace.uri(path).filter(|_| is_wanted) {
+            // A document that has had no report yet is not called clean before its headers have been read.
+            let is_premature = awaits_headers && found.is_empty() && !self.stale.contains_key(path);
+            if let Some(uri) = workspace.uri(path).filter(|_| is_wanted && !is_premature) {
                 self.stale.remove(path);
                 self.marked.insert(path.clone(), uri.clone());
                 reports.push(PublishDiagnosticsParams::new(uri, found, document.and_then(|document| document.version)));

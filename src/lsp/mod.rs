@@ -5,6 +5,7 @@ mod completion;
 mod diagnostics;
 mod disk;
 mod formatting;
+mod headers;
 mod navigation;
 mod notices;
 mod outline;

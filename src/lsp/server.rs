@@ -1,6 +1,7 @@
 //! The conversation with one editor, from `initialize` to `exit`. No message but `exit` ends it.
 
 use super::diagnostics::Publisher;
+use super::headers::{Findings, HeaderChecks};
 use super::transport::{self, Incoming, Refusal};
 use super::uris::Spellings;
 use super::workspace::Workspace;
@@ -19,6 +20,7 @@ const POLLING_TIME: Duration = Duration::from_secs(1);
 
 pub enum Event {
     Message(Incoming),
+    HeadersChecked(Findings),
     EndOfInput,
 }
 
@@ -34,6 +36,7 @@ struct Server {
     spellings: Spellings,
     workspace: Workspace,
     publisher: Publisher,
+    headers: HeaderChecks,
 }
 
 /// Fails if the editor leaves without `shutdown`, as the protocol asks.
@@ -44,6 +47,7 @@ pub fn converse() -> io::Result<()> {
         spellings: Spellings::default(),
         workspace: Workspace::new(),
         publisher: Publisher::default(),
+        headers: HeaderChecks::start(sender.clone())?,
     };
     std::thread::Builder::new().spawn(move || {
         let mut input = io::stdin().lock();
@@ -54,6 +58,10 @@ pub fn converse() -> io::Result<()> {
         match server.wait(&events)? {
             Event::Message(Incoming::Notification { method, .. }) if method == Exit::METHOD => break,
             Event::Message(message) => server.take(message)?,
+            Event::HeadersChecked(findings) => {
+                server.headers.receive(findings);
+                server.publisher.restart(&server.workspace);
+            }
             Event::EndOfInput => break,
         }
     }
@@ -81,7 +89,7 @@ impl Server {
 
     /// Says whether the round of diagnostics goes on.
     fn publish_next(&mut self) -> io::Result<bool> {
-        let next = surviving_panics(|| self.publisher.next(&mut self.workspace));
+        let next = surviving_panics(|| self.publisher.next(&mut self.workspace, &mut self.headers));
         let Some(reports) = next.unwrap_or(Some(Vec::new())) else { return Ok(false) };
         for report in reports {
             transport::notify(PublishDiagnostics::METHOD, self.spellings.restore(json!(report)))?;

@@ -27,6 +27,8 @@ pub struct Workspace {
     pub documents: BTreeMap<PathBuf, Document>,
     /// The document that was changed last.
     pub latest: Option<PathBuf>,
+    /// Counts the times that files on the disk may have changed.
+    pub disk_version: u64,
     folders: BTreeSet<PathBuf>,
     /// Where the standard library's sources are written, if the cache can be used.
     standard_folder: Option<PathBuf>,
@@ -65,6 +67,7 @@ impl Workspace {
         Self {
             documents: BTreeMap::new(),
             latest: None,
+            disk_version: 0,
             folders: BTreeSet::new(),
             standard_folder: driver::standard_sources().ok().map(|folder| Disk.canonical(&folder)),
             snapshots: HashMap::new(),
@@ -141,6 +144,7 @@ impl Workspace {
 
     /// Drops all that was worked out from the disk.
     pub fn forget_the_disk(&mut self) {
+        self.disk_version += 1;
         self.forget_snapshots();
     }
 

@@ -26,8 +26,15 @@ impl Editor {
     }
 
     pub fn before_initialising(files: &[(&str, &str)]) -> Self {
+        Self::in_environment(files, &[])
+    }
+
+    /// Starts a server, not yet initialised, with more environment variables.
+    pub fn in_environment(files: &[(&str, &str)], variables: &[(&str, &str)]) -> Self {
         let folder = Folder::with(files);
-        let mut server = folder.lamc_command(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut command = folder.lamc_command(&["lsp"]);
+        let mut server =
+            command.envs(variables.iter().copied()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let texts = files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
         Self { folder, server, input, output, texts, next_id: 0 }

@@ -4,6 +4,7 @@ mod client;
 #[path = "../common/mod.rs"]
 mod common;
 mod documents;
+mod headers;
 mod protocol;
 
 use client::Editor;
