@@ -259,3 +259,22 @@ fn a_merged_function_forgets_the_arguments_of_a_member_that_has_left() {
     let text = emitted_c(source, &["-O0"]);
     assert!(text.contains("argument_2 = NULL;"), "{text}");
 }
+
+#[test]
+fn a_struct_of_400_fields_is_built_copied_and_matched() {
+    let (fields, values) = (joined(0..400, " ", |at| format!("int f{at};")), |value: &str| {
+        joined(0..400, ", ", |at| format!("f{at} = {value}"))
+    });
+    let source = format!(
+        "{ONE}struct wide {{ {fields} }}
+        bool is_all_ones(wide w) => switch w {{ case {{ {} }} => true; default => false; }};
+        void main() {{
+            wide first = {{ {} }};
+            wide second = {{first with f399 = 7}};
+            println([is_all_ones(first), is_all_ones(second), second.f398 + second.f399]);
+        }}",
+        values("1"),
+        values("one")
+    );
+    assert_prints(&source, "[true, false, 8]\n");
+}

@@ -130,7 +130,7 @@ impl Loader<'_> {
     /// Loads what the module uses, then lists the module.
     fn finish(&mut self, module: ParsedModule) {
         let mut imports = Vec::new();
-        let mut unimported = module.syntax.mentioned_modules.clone();
+        let mut imported = FxHashSet::default();
         let written = module.syntax.items.iter().filter_map(|item| match &item.kind {
             ast::ItemKind::Import { name, path, .. } => Some((*name, path.as_ref())),
             _ => None,
@@ -138,11 +138,11 @@ impl Loader<'_> {
         // `import Name::*;` beside `import Name = "file";` means that file.
         let with_path: FxHashSet<Name> = written.clone().filter_map(|(name, path)| path.and(Some(name.name))).collect();
         for (name, path) in written.filter(|(name, path)| path.is_some() || !with_path.contains(&name.name)) {
-            unimported.retain(|&mentioned| mentioned != name.name);
+            imported.insert(name.name);
             let found = if module.standard { self.standard_module(name.name) } else { self.import(name, path) };
             imports.extend(found.map(|file| (name.name, file)));
         }
-        for name in unimported {
+        for &name in module.syntax.mentioned_modules.iter().filter(|name| !imported.contains(*name)) {
             if module.standard || !INTERNAL_MODULES.contains(&name.as_str()) {
                 self.standard_module(name);
             }

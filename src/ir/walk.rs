@@ -98,7 +98,10 @@ impl Stmt {
 /// Whether the end of a block is plainly never reached. Loops and labelled blocks are taken to end.
 pub fn diverges(block: &[Stmt]) -> bool {
     block.last().is_some_and(|last| match last {
-        Stmt::If(..) | Stmt::Switch(..) | Stmt::Try { .. } => last.blocks().all(|block| diverges(block)),
+        Stmt::If(..) | Stmt::Switch(..) | Stmt::Try { .. } => {
+            // An empty block settles it, which saves a walk down a long nest of `if`s without `else`.
+            !last.blocks().any(Vec::is_empty) && last.blocks().all(|block| diverges(block))
+        }
         _ => last.is_exit(),
     })
 }

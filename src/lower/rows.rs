@@ -97,6 +97,14 @@ pub struct Row<'t> {
     pub bindings: Vec<(tree::LocalId, PartId)>,
 }
 
+impl<'t> Row<'t> {
+    /// Puts the row's tests in front of `later`, which may be long and so is not copied.
+    fn put_before(&mut self, later: VecDeque<(PartId, Test<'t>)>) {
+        let earlier = std::mem::replace(&mut self.tests, later);
+        earlier.into_iter().rev().for_each(|test| self.tests.push_front(test));
+    }
+}
+
 fn matches_anything(pattern: &Pattern) -> bool {
     match &pattern.kind {
         PatternKind::Tuple(parts) => parts.iter().all(matches_anything),
@@ -138,7 +146,7 @@ impl<'t> Lowerer<'t> {
     pub(super) fn extend_row(&self, parts: &mut Parts, row: &mut Row<'t>, patterns: Vec<(PartId, &'t Pattern)>) {
         let later = std::mem::take(&mut row.tests);
         patterns.into_iter().for_each(|(part, pattern)| self.add_pattern(parts, row, part, pattern));
-        row.tests.extend(later);
+        row.put_before(later);
     }
 
     fn add_pattern(&self, parts: &mut Parts, row: &mut Row<'t>, part: PartId, pattern: &'t Pattern) {
@@ -230,7 +238,7 @@ impl<'t> Lowerer<'t> {
         while let Some((keys, inside, mut row)) = next {
             let later = std::mem::take(&mut row.tests);
             self.add_inside(parts, &mut row, part, inside);
-            row.tests.extend(later);
+            row.put_before(later);
             match case_of_key.get(&keys[0]) {
                 Some(&case) => Vec::push(&mut cases[case as usize].1, row),
                 None => {

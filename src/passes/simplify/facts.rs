@@ -4,6 +4,9 @@ use crate::ir::{Atom, Expr, LocalId};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+/// Each use of a fact looks at all its operands, so one about a huge struct would cost quadratic time.
+const MOST_OPERANDS: usize = 256;
+
 /// A fact that mentions a mutable local holds only until that is next assigned. The walk follows the order of the
 /// code, and a loop's assignments are noted before its body, so comparing times is enough to tell.
 #[derive(Default)]
@@ -22,7 +25,9 @@ impl Facts {
     }
 
     pub fn define(&mut self, local: LocalId, expr: &Expr) {
-        self.definitions.insert(local, (expr.clone(), self.clock));
+        if expr.args.len() <= MOST_OPERANDS {
+            self.definitions.insert(local, (expr.clone(), self.clock));
+        }
     }
 
     pub fn definition(&self, atom: Atom) -> Option<&Expr> {
