@@ -32,7 +32,8 @@ void lam_bytes_put_text(struct string *to, ptroff at);
 /* A buffer of at least `needed` bytes that starts with the same `used` ones. */
 struct string *lam_bytes_grow(struct string *buffer, ptroff used, ptroff needed);
 struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end);
-/* Like a copy, but a part that is most of `s` shares its bytes, which then may not change. */
+/* Like a copy, but a long part shares the bytes of `s`, which then may not change, if it is at least half of the
+   buffer that they lie in. */
 struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end);
 ptroff lam_bytes_match(struct string *s, ptroff at, struct string *part);
 /* Both give an index, or -1, in linear time. */
@@ -154,7 +155,7 @@ ptroff lam_stream_close(void *stream);
 /* 1 for a folder, 0 for anything else. */
 ptroff lam_path_is_folder(const char *path);
 ptroff lam_path_size(const char *path);
-/* NaN on failure. */
+/* `errno` is 0 unless it failed. */
 double lam_path_modified(const char *path);
 ptroff lam_path_remove(const char *path);
 ptroff lam_path_rename(const char *from, const char *to);

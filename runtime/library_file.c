@@ -1,7 +1,9 @@
 /* Files and folders. */
+#define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +11,7 @@
 #include <unistd.h>
 
 #include "lam_library.h"
+#include "output.h"
 #include "platform.h"
 #include "program.h"
 
@@ -22,14 +25,19 @@ struct string *lam_error_text(struct string *subject, ptroff error) {
     return lam_text_take();
 }
 
+/* Opening a named pipe waits for its other end, so a signal can interrupt it. */
+static int open_file(const char *path, int flags) {
+    return lam_platform_avoid_standard((int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, 0666)));
+}
+
 /* ---- Reading ---- */
 
-ptroff lam_file_open(const char *path) { return open(path, O_RDONLY | O_CLOEXEC); }
+ptroff lam_file_open(const char *path) { return open_file(path, O_RDONLY); }
 
 ptroff lam_file_read(ptroff descriptor, struct string *into, ptroff at) {
     ssize_t count;
     do count = read((int)descriptor, into->data + at, (size_t)(into->len - at));
-    while (count < 0 && errno == EINTR);
+    while (count < 0 && lam_platform_should_retry((int)descriptor, POLLIN));
     return count;
 }
 
@@ -47,32 +55,41 @@ ptroff lam_file_is_terminal(ptroff descriptor) { return isatty((int)descriptor);
 /* The C library's own buffer is so small that system calls would take most of the time. */
 struct stream {
     FILE *file;
-    char buffer[1 << 16];
+    char buffer[LAM_OUTPUT_BATCH];
 };
 
 static FILE *file_of(struct stream *stream) { return stream->file; }
 
 void *lam_stream_open(const char *path, ptroff appends) {
-    FILE *file = fopen(path, appends ? "ae" : "we");
-    if (!file) return NULL;
+    int descriptor = open_file(path, O_WRONLY | O_CREAT | (appends ? O_APPEND : O_TRUNC));
+    if (descriptor < 0) return NULL;
+    FILE *file = fdopen(descriptor, "w");
+    if (!file) lam_out_of_memory();
     struct stream *stream = lam_resize(NULL, 1, sizeof *stream);
     stream->file = file;
     setvbuf(file, stream->buffer, _IOFBF, sizeof stream->buffer);
     return stream;
 }
 
-ptroff lam_stream_write(void *stream, struct string *s, ptroff ends_line) {
-    if (s->len && !lam_platform_write(file_of(stream), s->data, (size_t)s->len)) return -1;
-    return ends_line ? putc_unlocked('\n', file_of(stream)) : 0;
+static ptroff status_of_write(int error) {
+    if (!error) return 0;
+    errno = lam_check_write(error);
+    return -1;
 }
 
-ptroff lam_stream_flush(void *stream) { return fflush(file_of(stream)); }
+ptroff lam_stream_write(void *stream, struct string *s, ptroff ends_line) {
+    int error = s->len ? lam_output_write(file_of(stream), s->data, (size_t)s->len) : 0;
+    if (!error && ends_line) error = lam_output_write(file_of(stream), "\n", 1);
+    return status_of_write(error);
+}
+
+ptroff lam_stream_flush(void *stream) { return status_of_write(lam_output_flush(file_of(stream))); }
 
 ptroff lam_stream_close(void *stream) {
-    int status = fclose(file_of(stream)), error = errno;
+    int error = lam_output_flush(file_of(stream));
+    if (fclose(file_of(stream)) != 0 && !error) error = errno;
     free(stream);
-    errno = error;
-    return status;
+    return status_of_write(error);
 }
 
 /* ---- Paths ---- */
@@ -89,7 +106,8 @@ ptroff lam_path_size(const char *path) {
 
 double lam_path_modified(const char *path) {
     struct stat status;
-    if (stat(path, &status)) return __builtin_nan("");
+    if (stat(path, &status)) return 0;
+    errno = 0;
     return (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
 }
 

@@ -1,4 +1,5 @@
 /* The environment, clocks and other processes. */
+#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -12,13 +13,13 @@
 #include <unistd.h>
 
 #include "lam_library.h"
+#include "platform.h"
 #include "program.h"
 
 /* About thirty years, which any `time_t` holds. */
 #define LONGEST_SLEEP 1e9
 #define WIDEST_TIME_FIELD 64
-
-extern char **environ;
+#define TIME_FLAGS "_-0^#+"
 
 const char *lam_environment_find(const char *name) { return getenv(name); }
 
@@ -45,14 +46,40 @@ void lam_clock_sleep(double seconds) {
     while (nanosleep(&left, &left) && errno == EINTR) {}
 }
 
+/* Appends `%s` as `strftime` pads it. `flags` is what stands between the two characters. */
+static void write_seconds(ptroff seconds, const char *flags) {
+    size_t flag_count = strspn(flags, TIME_FLAGS);
+    long width = strtol(flags + flag_count, NULL, 10);
+    if (width > WIDEST_TIME_FIELD) width = WIDEST_TIME_FIELD;
+    char *text = lam_text_reserve(WIDEST_TIME_FIELD + 1);
+    const char *format = memchr(flags, '0', flag_count) ? "%0*lld" : "%*lld";
+    lam_text.next += snprintf(text, WIDEST_TIME_FIELD + 1, format, (int)width, (long long)seconds);
+}
+
+/* A copy of `format` with the number in place of each `%s`, which `strftime` would work out in the local zone. */
+static char *expand_seconds(const char *format, ptroff seconds) {
+    while (*format) {
+        size_t length = *format == '%' ? 1 + strspn(format + 1, TIME_FLAGS "123456789EO") : 0;
+        if (length && format[length] == 's') write_seconds(seconds, format + 1);
+        else lam_text_bytes(format, length + (format[length] != 0));
+        format += length + (format[length] != 0);
+    }
+    char *expanded = strndup(lam_text.start, (size_t)lam_text_length());
+    if (!expanded) lam_out_of_memory();
+    lam_text_discard();
+    return expanded;
+}
+
 ptroff lam_text_time(ptroff seconds, const char *format, ptroff local) {
     time_t time = seconds;
     struct tm parts;
     tzset();
     if (!(local ? localtime_r : gmtime_r)(&time, &parts)) return 0;
-    size_t room = strlen(format) * WIDEST_TIME_FIELD;
+    char *expanded = expand_seconds(format, seconds);
+    size_t room = strlen(expanded) * WIDEST_TIME_FIELD;
     char *text = lam_text_reserve(room);
-    size_t length = strftime(text, room, format, &parts);
+    size_t length = strftime(text, room, expanded, &parts);
+    free(expanded);
     if (!length) return 0;
     memmove(text, text + 1, length - 1);
     lam_text.next += length - 1;
@@ -60,6 +87,27 @@ ptroff lam_text_time(ptroff seconds, const char *format, ptroff local) {
 }
 
 /* ---- Other programs ---- */
+
+/* While SIGCHLD is ignored, the system discards each child's exit status. So that setting, which belongs to the whole
+   process, is suspended from the start of a child until it has been waited for. */
+static struct sigaction suspended_setting;
+
+static int discards_statuses(const struct sigaction *setting) {
+    return setting->sa_handler == SIG_IGN || setting->sa_flags & SA_NOCLDWAIT;
+}
+
+static void keep_statuses(void) {
+    struct sigaction setting;
+    sigaction(SIGCHLD, NULL, &setting);
+    if (!discards_statuses(&setting)) return;
+    suspended_setting = setting;
+    signal(SIGCHLD, SIG_DFL);
+}
+
+static void restore_child_signal(void) {
+    if (discards_statuses(&suspended_setting)) sigaction(SIGCHLD, &suspended_setting, NULL);
+    suspended_setting = (struct sigaction){0};
+}
 
 /* Gives 0, or the system's error number. */
 static int spawn(pid_t *process, char **argv, int output) {
@@ -74,16 +122,27 @@ static int spawn(pid_t *process, char **argv, int output) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &defaults);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    keep_statuses();
     int error = posix_spawnp(process, argv[0], &actions, &attributes, argv, environ);
+    if (error) restore_child_signal();
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
 
+/* Tells whether it could. */
+static int open_pipe(int ends[2]) {
+    if (pipe2(ends, O_CLOEXEC) != 0) return 0;
+    for (int i = 0; i < 2; i++) ends[i] = lam_platform_avoid_standard(ends[i]);
+    if (ends[0] >= 0 && ends[1] >= 0) return 1;
+    for (int i = 0; i < 2; i++)
+        if (ends[i] >= 0) close(ends[i]);
+    return 0;
+}
+
 ptroff lam_process_start(struct string *arguments, ptroff count, void *output) {
     int ends[2] = {-1, -1};
-    if (output && pipe(ends)) return -1;
-    for (int i = 0; output && i < 2; i++) fcntl(ends[i], F_SETFD, FD_CLOEXEC);
+    if (output && !open_pipe(ends)) return -1;
 
     char **argv = lam_resize(NULL, (size_t)count + 1, sizeof *argv), *next = arguments->data;
     for (ptroff i = 0; i < count; i++, next += strlen(next) + 1) argv[i] = next;
@@ -103,8 +162,9 @@ ptroff lam_process_start(struct string *arguments, ptroff count, void *output) {
 
 ptroff lam_process_wait(ptroff process) {
     int status;
-    while (waitpid((pid_t)process, &status, 0) < 0)
-        if (errno != EINTR) return -1;
+    long ended = TEMP_FAILURE_RETRY(waitpid((pid_t)process, &status, 0));
+    restore_child_signal();
+    if (ended < 0) return -1;
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
@@ -121,7 +181,10 @@ ptroff lam_process_fork(void) {
     }
     *shared_verdict = 0;
     fflush(NULL);
-    return fork();
+    keep_statuses();
+    pid_t process = fork();
+    if (process <= 0) restore_child_signal();
+    return process;
 }
 
 void lam_process_conclude(ptroff verdict) {

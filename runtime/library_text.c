@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lam_library.h"
+#include "program.h"
 
 /* Copying this many bytes, wanted or not, is quicker than choosing a way to copy fewer. */
 #define CHUNK 16
@@ -53,8 +54,14 @@ struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end) {
     return part;
 }
 
+/* A part that shares keeps the whole buffer alive, and `s` may itself be only a part of that. Each copy at least halves
+   the buffer, so cutting a string down a little at a time takes linear time in all. */
+static int is_worth_sharing(struct string *s, ptroff length) {
+    return length >= SHORTEST_SHARED && length >= s->len / 2 && (size_t)length >= lam_cell_size(s->data) / 2;
+}
+
 struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end) {
-    if (end - start < SHORTEST_SHARED || end - start < s->len / 2) return lam_bytes_copy(s, start, end);
+    if (!is_worth_sharing(s, end - start)) return lam_bytes_copy(s, start, end);
     struct string *part = lam_new(sizeof *part);
     *part = (struct string){(int)(end - start), s->data + start};
     return part;

@@ -2,20 +2,25 @@
 #define _GNU_SOURCE
 #include "platform.h"
 
+#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#include "cgroup.h"
 
 #ifndef MAP_NORESERVE
 #define MAP_NORESERVE 0
@@ -33,17 +38,19 @@
 #define COLLECTOR_FRAMES 1024
 /* The lower half of the address space is cut into this many places for a heap. */
 #define PLACES 128
+/* Memcheck's request to treat what is addressable in a range as initialised. */
+#define VALGRIND_MAKE_DEFINED 0x4d43000b
 
 /* ---- Memory ---- */
 
-static char *map_near(uintptr_t address, size_t size) {
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+static char *map_near(uintptr_t address, size_t size, int more_flags) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | more_flags;
     char *mapped = mmap((void *)address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
     return mapped == MAP_FAILED ? NULL : mapped;
 }
 
 static int map_exactly(uintptr_t address, size_t size) {
-    char *mapped = map_near(address, size);
+    char *mapped = map_near(address, size, 0);
     if (mapped && (uintptr_t)mapped != address) munmap(mapped, size);
     return (uintptr_t)mapped == address;
 }
@@ -56,15 +63,18 @@ static void prefer_huge_pages(void *start, size_t size) {
 #endif
 }
 
-void *lam_platform_map(size_t size, size_t alignment) {
-    char *mapped = map_near(0, size + alignment);
+static char *map_aligned(size_t size, size_t alignment, int more_flags) {
+    char *mapped = map_near(0, size + alignment, more_flags);
     return mapped ? mapped + (-(uintptr_t)mapped & (alignment - 1)) : NULL;
 }
+
+void *lam_platform_map(size_t size, size_t alignment) { return map_aligned(size, alignment, 0); }
 
 /* Systems put stacks and libraries at one end of the address space and work inward, so the middle stays empty. Another
    Lam library in the process may have been there first. */
 void *lam_platform_map_growable(size_t offset, size_t size) {
-    uintptr_t middle = (uintptr_t)1 << (63 - __builtin_clzll((uintptr_t)__builtin_frame_address(0)));
+    /* AT_RANDOM points into the process's first stack. Other stacks may be anywhere: Valgrind puts them low. */
+    uintptr_t middle = (uintptr_t)1 << (63 - __builtin_clzll(getauxval(AT_RANDOM)));
     uintptr_t step = middle / PLACES >> 32 ? middle / PLACES : (uintptr_t)1 << 32;
     for (uintptr_t place = middle; place > step;) {
         place -= step;
@@ -87,14 +97,43 @@ int lam_platform_release(void *start, size_t size) {
 #endif
 }
 
-static size_t address_space_limit(void) {
+/* Valgrind's headers may not be installed, so this spells out its client request: rotations that cancel out, and then
+   an instruction that does nothing. */
+void lam_platform_mark_initialised(const void *start, size_t size) {
+    uintptr_t request[6] = {VALGRIND_MAKE_DEFINED, (uintptr_t)start, size};
+#if defined(__x86_64__)
+    __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
+                     :
+                     : "a"(request)
+                     : "rdx", "cc", "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("mov x4, %0; ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61;"
+                     "orr x10, x10, x10"
+                     :
+                     : "r"(request)
+                     : "x3", "x4", "memory");
+#else
+    (void)request;
+#endif
+}
+
+/* The lower of `size` and a limit that `ulimit` sets. */
+static size_t within_limit(size_t size, int resource) {
     struct rlimit limit;
-    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < SIZE_MAX ? (size_t)limit.rlim_cur : SIZE_MAX;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < size ? (size_t)limit.rlim_cur : size;
 }
 
 size_t lam_platform_memory_size(void) {
-    size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE), limit = address_space_limit();
-    return physical < limit ? physical : limit;
+    size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return within_limit(within_limit(physical, RLIMIT_AS), RLIMIT_DATA);
+}
+
+size_t lam_platform_container_memory(void) {
+    /* An allocation must not change what the program's last call of C left there. */
+    int error = errno;
+    size_t limit = lam_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+    errno = error;
+    return limit;
 }
 
 /* ---- The stack ---- */
@@ -115,10 +154,11 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
 
 int lam_platform_run(void (*body)(void), void (*overflow)(void)) {
     /* Under a limit on address space, most of it is left for the heap. */
-    size_t size = LARGEST_STACK, share = address_space_limit() / 3;
+    size_t size = LARGEST_STACK, share = within_limit(SIZE_MAX, RLIMIT_AS) / 3;
     while (size > SMALLEST_STACK && size > share) size /= 2;
     char *spare;
-    while (!(spare = lam_platform_map(SPARE_STACK_SIZE + GUARD_SIZE + size, MIB)))
+    /* MAP_GROWSDOWN marks the memory as a stack, which does not count against `ulimit -d`. */
+    while (!(spare = map_aligned(SPARE_STACK_SIZE + GUARD_SIZE + size, MIB, MAP_GROWSDOWN)))
         if ((size /= 2) < SMALLEST_STACK) return 0;
     stack.low = spare + SPARE_STACK_SIZE + GUARD_SIZE;
     stack.high = stack.low + size;
@@ -169,25 +209,58 @@ void lam_platform_wipe_dead_stack(void) {
     __asm__ volatile("" : : "r"(dead) : "memory");
 }
 
-/* ---- Output ---- */
+/* ---- Descriptors ---- */
 
-void lam_platform_buffer_output(void) {
-    static char buffer[1 << 16];
-    if (!isatty(STDOUT_FILENO)) setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+void lam_platform_reserve_standard_descriptors(void) {
+    struct pollfd standard[] = {{.fd = STDIN_FILENO}, {.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
+    if (poll(standard, 3, 0) <= 0) return;
+    /* `open` takes the lowest free number. Programs that this one starts find the descriptor closed, as it was. */
+    for (int i = 0; i < 3; i++)
+        if (standard[i].revents & POLLNVAL) open("/", O_PATH | O_CLOEXEC);
 }
 
-int lam_platform_write(FILE *stream, const char *bytes, size_t length) {
-#ifdef __GLIBC__
-    /* The test that glibc's own `putc_unlocked` macro makes, and so a part of its binary interface. */
-    if (stream->_IO_write_end - stream->_IO_write_ptr > (ptrdiff_t)length) {
-        char *at = stream->_IO_write_ptr;
-        stream->_IO_write_ptr = at + length;
-        __builtin_memcpy(at, bytes, length);
-        return 1;
+int lam_platform_avoid_standard(int descriptor) {
+    if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
+int lam_platform_should_retry(int descriptor, short event) {
+    if (errno == EAGAIN && poll(&(struct pollfd){.fd = descriptor, .events = event}, 1, -1) >= 0) return 1;
+    return errno == EINTR;
+}
+
+/* ---- Signals that a write causes ---- */
+
+static void (*end_at_closed_pipe)(void);
+
+static void on_write_signal(int number, siginfo_t *info, void *context) {
+    (void)context;
+    /* The system names the writer as the sender. Another process's signal may come at any moment, when it is not safe
+       to flush, so that one has its usual effect. */
+    if (info->si_pid != getpid()) {
+        signal(number, SIG_DFL);
+        raise(number);
+    } else if (number == SIGPIPE) {
+        end_at_closed_pipe();
     }
-#endif
-    return fwrite(bytes, 1, length, stream) == length;
 }
+
+/* Unlike an ignored signal, a handler does not pass to the programs that this one starts. */
+static void catch_write_signal(int number) {
+    struct sigaction action = {.sa_sigaction = on_write_signal, .sa_flags = SA_SIGINFO | SA_NODEFER}, earlier;
+    sigaction(number, &action, &earlier);
+    if (earlier.sa_handler != SIG_DFL) sigaction(number, &earlier, NULL);
+}
+
+void lam_platform_catch_write_signals(void (*closed_pipe)(void)) {
+    end_at_closed_pipe = closed_pipe;
+    catch_write_signal(SIGPIPE);
+    catch_write_signal(SIGXFSZ);
+}
+
+void lam_platform_ignore_closed_pipes(void) { signal(SIGPIPE, SIG_IGN); }
 
 void lam_platform_end_quietly(void) {
     signal(SIGPIPE, SIG_DFL);

@@ -22,15 +22,27 @@ void *lam_platform_map_growable(size_t offset, size_t size);
 int lam_platform_map_more(void *end, size_t size);
 /* Makes mapped memory zero and uncommitted again; tells whether it could. */
 int lam_platform_release(void *start, size_t size);
-/* The most memory that this process could use. */
+/* Tells Valgrind that reading this memory is intended, even where it is not initialised. Does nothing otherwise. */
+void lam_platform_mark_initialised(const void *start, size_t size);
+/* The most memory that the machine and `ulimit` allow this process. */
 size_t lam_platform_memory_size(void);
+/* The memory limit of the process's container, or SIZE_MAX. It reads several files, so it is too slow for start-up. */
+size_t lam_platform_container_memory(void);
 
-/* Gives standard output a large buffer, unless it is a terminal. */
-void lam_platform_buffer_output(void);
-/* As `fwrite`, without taking the stream's lock; tells whether all was written. */
-int lam_platform_write(FILE *stream, const char *bytes, size_t length);
+/* Fills each closed standard descriptor with one that cannot be read or written, so that no file takes its place. */
+void lam_platform_reserve_standard_descriptors(void);
+/* Gives a new descriptor back, moved if it took the place of a standard one. Gives -1 for -1, and on failure. */
+int lam_platform_avoid_standard(int descriptor);
+/* After a read or write has failed, tells whether to try again. If the descriptor was not ready, it first waits for
+   `event`, which is POLLIN or POLLOUT. */
+int lam_platform_should_retry(int descriptor, short event);
+
+/* Has a write to a closed pipe call `closed_pipe`, and one past `ulimit -f` fail, where each would kill the process. */
+void lam_platform_catch_write_signals(void (*closed_pipe)(void));
+/* From now on, a write to a closed pipe only fails. */
+void lam_platform_ignore_closed_pipes(void);
 /* Ends the program as writing to a closed pipe does by default, even if its parent left that signal ignored. */
-void lam_platform_end_quietly(void);
+__attribute__((noreturn)) void lam_platform_end_quietly(void);
 
 /* Stores the return addresses on the stack, innermost first, and gives how many it stored. */
 size_t lam_platform_live_frames(void **addresses, size_t most);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "backtrace.h"
+#include "output.h"
 #include "platform.h"
 
 #define FAILURE_STATUS 70
@@ -27,14 +28,29 @@ void *lam_resize(void *memory, size_t count, size_t element_size) {
 /* ---- Ending ---- */
 
 static void begin_report(const char *problem) {
-    fflush(stdout);
+    static char buffer[LAM_OUTPUT_BATCH];
+    /* The failure matters more than a closed pipe does. */
+    lam_platform_ignore_closed_pipes();
+    lam_output_flush(stdout);
+    lam_output_flush(stderr);
+    /* The report collects here, so that `lam_output_flush` writes it and not stdio. */
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     fputs(problem, stderr);
 }
 
 /* Exit handlers do not run: they may call Lam code, or meet a stack that is full. */
 static LAM_NORETURN void end_report(void) {
+    lam_output_flush(stderr);
     fflush(NULL);
     _Exit(FAILURE_STATUS);
+}
+
+/* A backtrace is slow and reads a stack that may be damaged, so all else is written first. */
+static LAM_NORETURN void end_with_backtrace(const struct lam_program *program, const struct lam_raising *raising) {
+    lam_output_flush(stderr);
+    fflush(NULL);
+    lam_backtrace_write(program, raising);
+    end_report();
 }
 
 void lam_die(const char *problem) {
@@ -54,8 +70,7 @@ static const struct lam_program *first_program(void) {
 
 static void report_overflow(void) {
     begin_report("stack overflow\n");
-    lam_backtrace_write(first_program(), NULL);
-    end_report();
+    end_with_backtrace(first_program(), NULL);
 }
 
 void lam_report_pending(const struct lam_program *library) {
@@ -64,19 +79,40 @@ void lam_report_pending(const struct lam_program *library) {
     lam_text_discard();
     if (program && program->write_exception) program->write_exception(exception);
     begin_report("uncaught exception ");
-    fwrite(lam_text.start, 1, (size_t)lam_text_length(), stderr);
+    lam_output_write(stderr, lam_text.start, (size_t)lam_text_length());
     fputc('\n', stderr);
     if (lam_raising.site) fprintf(stderr, "  raised at %s\n", lam_raising.site);
-    lam_backtrace_write(program, &lam_raising);
+    end_with_backtrace(program, &lam_raising);
+}
+
+static LAM_NORETURN void report_lost_output(const char *stream, int error) {
+    begin_report("uncaught exception ");
+    fprintf(stderr, "Io_error[\"%s: %s\"]\n", stream, strerror(error));
     end_report();
 }
 
+/* Flushes every stream. Reports a failure, unless that is a closed pipe; tells whether it met one. */
+static int flush_streams(void) {
+    int error = lam_output_flush(stdout);
+    if (error && error != EPIPE) report_lost_output("standard output", error);
+    if (fflush(NULL) == 0) return error == EPIPE;
+    if (errno != EPIPE) report_lost_output("a file that was left open", errno);
+    return 1;
+}
+
+static LAM_NORETURN void end_at_closed_pipe(void) {
+    lam_platform_ignore_closed_pipes();
+    flush_streams();
+    lam_platform_end_quietly();
+}
+
+int lam_check_write(int error) {
+    if (error == EPIPE && lam_owns_process) end_at_closed_pipe();
+    return error;
+}
+
 static void finish_output(void) {
-    int error = (int)lam_flush();
-    if (!error && fflush(NULL) == 0) return;
-    const char *stream = error ? "standard output" : "a file that was left open";
-    fprintf(stderr, "uncaught exception Io_error[\"%s: %s\"]\n", stream, strerror(error ? error : errno));
-    end_report();
+    if (flush_streams()) report_lost_output("a pipe", lam_check_write(EPIPE));
 }
 
 void lam_exit(ptroff status) {
@@ -106,7 +142,9 @@ int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, c
     lam_argv = argv;
     main_body = body;
     lam_add_program(program);
-    lam_platform_buffer_output();
+    lam_platform_reserve_standard_descriptors();
+    lam_platform_catch_write_signals(end_at_closed_pipe);
+    lam_output_start();
     if (!lam_platform_run(run_main, report_overflow)) lam_out_of_memory();
     finish_output();
     return (int)main_status;

@@ -17,7 +17,11 @@ extern int lam_owns_process;
 /* Flushes output, reports `problem`, and exits with status 70. */
 LAM_NORETURN void lam_die(const char *problem);
 LAM_NORETURN void lam_out_of_memory(void);
+/* Gives back the error number of a write, or 0. But if a pipe was closed, an executable ends here. */
+int lam_check_write(int error);
 /* `realloc` for `count` elements, which never fails. */
 void *lam_resize(void *memory, size_t count, size_t element_size);
+/* The size of the heap's cell that holds `address`, or 0 if that is outside the heap. */
+size_t lam_cell_size(const void *address);
 
 #endif

@@ -1,8 +1,8 @@
 /* The text's buffer, quoting, and writing the text out. Numbers are in text_numbers.c. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "output.h"
 #include "platform.h"
 #include "program.h"
 #include "tally.h"
@@ -17,6 +17,8 @@ void lam_text_grow(size_t more) {
     size_t length = (size_t)lam_text_length(), capacity = 2 * length + more;
     int is_first = lam_text.start == first_buffer;
     char *start = lam_resize(is_first ? NULL : lam_text.start, capacity, 1);
+    /* `lam_text_take` copies bytes from past the end into the heap, where the collector may come to read them. */
+    lam_platform_mark_initialised(start + length, capacity - length);
     if (is_first) memcpy(start, first_buffer, length);
     lam_text = (struct lam_text){start, start + length, start + capacity};
 }
@@ -122,23 +124,12 @@ void lam_text_leave(const void *object) { lam_tally_subtract(&being_shown, objec
 
 /* ---- Output ---- */
 
-/* The reason why a write has just failed. It is reported once: the stream then counts as sound again. */
-static ptroff write_error(FILE *stream) {
-    int error = errno ? errno : EIO;
-    if (error == EPIPE && lam_owns_process) lam_platform_end_quietly();
-    clearerr(stream);
-    return error;
-}
-
-ptroff lam_flush(void) {
-    errno = 0;
-    return fflush(stdout) != 0 || ferror(stdout) ? write_error(stdout) : 0;
-}
+ptroff lam_flush(void) { return lam_check_write(lam_output_flush(stdout)); }
 
 ptroff lam_text_print(ptroff stream) {
-    FILE *file = stream == 2 ? stderr : stdout;
-    ptroff error = stream == 2 ? lam_flush() : 0;
-    if (!lam_platform_write(file, lam_text.start, (size_t)lam_text_length())) error = write_error(file);
+    ptroff flush_error = stream == 2 ? lam_flush() : 0;
+    int error = lam_output_write(stream == 2 ? stderr : stdout, lam_text.start, (size_t)lam_text_length());
     lam_text_discard();
-    return error;
+    /* The sign tells the caller that it was standard output that failed. */
+    return error ? lam_check_write(error) : -flush_error;
 }

@@ -5,6 +5,9 @@
 /* The heap starts this far below its first huge page, so that small programs stay small. */
 #define SMALL_PAGES (3 * MIB / 2)
 
+/* The heap asks for its container's limit when it outgrows this, so that small programs start quickly. */
+#define FITS_ANY_CONTAINER (4 * MIB)
+
 /* A `cell_size` for each block of a cell that is too large to share blocks. */
 #define LARGE_CELL 0
 
@@ -36,6 +39,12 @@ static struct block *block_at(const void *address) {
     return &region.directory[((uintptr_t)address - region.base) / HBLKSIZE];
 }
 
+size_t lam_cell_size(const void *address) {
+    if ((uintptr_t)address - region.base >= region.used) return 0;
+    const hdr *header = block_at(address)->header;
+    return header ? header->hb_sz : 0;
+}
+
 /* Maps the small pages. The rest is mapped as the heap grows, and so takes no address space before then. */
 static void region_start(void) {
     region.start = region.size = HUGE_PAGE - SMALL_PAGES;
@@ -48,7 +57,17 @@ static void region_start(void) {
 
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
+/* A container's limit does not make a mapping fail: the system kills the process that passes it. So the heap stops
+   short, and leaves a share for the stack, the collector's tables and C. */
+static void region_fit_container(void) {
+    size_t limit = lam_platform_container_memory();
+    size_t allowed = limit < 4 * FITS_ANY_CONTAINER ? limit / 2 : limit - limit / 8 - FITS_ANY_CONTAINER;
+    if (allowed < region.size) allowed = region.size;
+    if (allowed < region.most) region.most = allowed / HBLKSIZE * HBLKSIZE;
+}
+
 static void *region_take(size_t size) {
+    if (region.size <= FITS_ANY_CONTAINER && size > FITS_ANY_CONTAINER - region.size) region_fit_container();
     if (size > region.most - region.size) return NULL;
     size_t end = region.size + round_up(size, HBLKSIZE);
     size_t mapped = round_up(region.size, HUGE_PAGE), more = round_up(end, HUGE_PAGE) - mapped;

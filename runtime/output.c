@@ -1,0 +1,102 @@
+/* Lam shares the buffers of C's streams, so that its output stays in order with `printf`'s. But it empties them
+   itself, because glibc drops a buffer's contents when a write fails with EAGAIN or EINTR. The fields of FILE that are
+   used here are part of glibc's binary interface. */
+#define _GNU_SOURCE
+#include "output.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "platform.h"
+
+/* Weak, because glibc has it only since 2.32. */
+extern char __libc_single_threaded __attribute__((weak));
+
+static void flush_standard_output(void) { lam_output_flush(stdout); }
+
+void lam_output_start(void) {
+    /* Lam leaves the second half free, so that a `printf` in between rarely has to flush. */
+    static char buffer[2 * LAM_OUTPUT_BATCH];
+    /* `stdbuf` makes its choice before the program starts. */
+    int is_chosen = __flbf(stdout) || __fbufsize(stdout);
+    if (!is_chosen && !isatty(STDOUT_FILENO)) setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    /* For C code that calls `exit`. */
+    atexit(flush_standard_output);
+}
+
+static size_t buffered(const FILE *stream) { return (size_t)(stream->_IO_write_ptr - stream->_IO_write_base); }
+
+/* Writes the stream's buffer and then `bytes`, in one system call if possible. */
+static int write_through(FILE *stream, const char *bytes, size_t length) {
+    int descriptor = fileno_unlocked(stream);
+    struct iovec parts[2] = {{stream->_IO_write_base, buffered(stream)}, {(void *)bytes, length}};
+    /* Emptied first, so that a flush from a signal handler cannot write the same bytes again. */
+    stream->_IO_write_ptr = stream->_IO_write_base;
+    while (parts[0].iov_len || parts[1].iov_len) {
+        ssize_t result = writev(descriptor, parts, 2);
+        if (result < 0 && !lam_platform_should_retry(descriptor, POLLOUT)) return errno;
+        size_t written = result < 0 ? 0 : (size_t)result;
+        for (struct iovec *part = parts; part < parts + 2 && written; part++) {
+            size_t count = written < part->iov_len ? written : part->iov_len;
+            *part = (struct iovec){(char *)part->iov_base + count, part->iov_len - count};
+            written -= count;
+        }
+    }
+    /* This writes nothing. It makes the stream forget its position in the file, which has changed. */
+    fflush_unlocked(stream);
+    return 0;
+}
+
+/* A host may have replaced standard output by a stream in memory. */
+static int has_descriptor(FILE *stream) { return fileno_unlocked(stream) >= 0; }
+
+static int put(FILE *stream, const char *bytes, size_t length) {
+    return fwrite_unlocked(bytes, 1, length, stream) == length ? 0 : errno;
+}
+
+static int write_locked(FILE *stream, const char *bytes, size_t length) {
+    if (!has_descriptor(stream)) return put(stream, bytes, length);
+    /* A stream gets its buffer at its first use. */
+    if (!__fbufsize(stream)) __overflow(stream, EOF);
+    size_t capacity = __fbufsize(stream) < LAM_OUTPUT_BATCH ? __fbufsize(stream) : LAM_OUTPUT_BATCH;
+    if (buffered(stream) + length >= capacity) return write_through(stream, bytes, length);
+
+    const char *newline = __flbf(stream) ? memrchr(bytes, '\n', length) : NULL;
+    if (!newline) return put(stream, bytes, length);
+    size_t lines = (size_t)(newline + 1 - bytes);
+    int error = write_through(stream, bytes, lines);
+    return error ? error : put(stream, bytes + lines, length - lines);
+}
+
+static __attribute__((noinline)) int write_slowly(FILE *stream, const char *bytes, size_t length) {
+    flockfile(stream);
+    int error = write_locked(stream, bytes, length);
+    funlockfile(stream);
+    return error;
+}
+
+int lam_output_write(FILE *stream, const char *bytes, size_t length) {
+    if (!&__libc_single_threaded || !__libc_single_threaded) return write_slowly(stream, bytes, length);
+    /* A stream that is unbuffered or line-buffered never shows any room here. */
+    char *at = stream->_IO_write_ptr;
+    if (stream->_IO_write_end - at <= (ptrdiff_t)length || buffered(stream) + length >= LAM_OUTPUT_BATCH)
+        return write_slowly(stream, bytes, length);
+    stream->_IO_write_ptr = at + length;
+    memcpy(at, bytes, length);
+    return 0;
+}
+
+int lam_output_flush(FILE *stream) {
+    flockfile(stream);
+    int error = has_descriptor(stream) ? write_through(stream, NULL, 0) : fflush_unlocked(stream) ? errno : 0;
+    /* A write by C code may have failed, and dropped Lam's bytes with its own. */
+    if (!error && ferror_unlocked(stream)) error = EIO;
+    clearerr_unlocked(stream);
+    funlockfile(stream);
+    return error;
+}
