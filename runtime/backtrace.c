@@ -7,7 +7,6 @@
 #include "platform.h"
 
 /* These bound the time that a report takes, however deep the stack. */
-#define MOST_NOTED 1024
 #define MOST_LIVE 100000
 #define MOST_PLACES 512
 #define MOST_INLINED 8
@@ -17,21 +16,16 @@
 
 /* ---- Noting frames ---- */
 
-/* The last entry stands for all that there was no room for. */
-static struct {
-    const void *address;
-    size_t times;
-} noted[MOST_NOTED];
-
 void lam_note_caller(void) {
-    size_t depth = lam_raising.depth;
-    const void *address = depth < MOST_NOTED - 1 ? __builtin_return_address(0) : NULL;
+    struct lam_noted_frame *noted = lam_thread.noted_frames;
+    size_t depth = lam_thread.raising.depth;
+    const void *address = depth < LAM_MOST_NOTED_FRAMES - 1 ? __builtin_return_address(0) : NULL;
     if (depth && noted[depth - 1].address == address) {
         noted[depth - 1].times++;
     } else {
         noted[depth].address = address;
         noted[depth].times = 1;
-        lam_raising.depth = depth + 1;
+        lam_thread.raising.depth = depth + 1;
     }
 }
 
@@ -170,6 +164,7 @@ static const char *outermost_function(const struct place *place) {
 }
 
 static void add_frames(const struct lam_raising *raising, void *const *live, size_t live_count) {
+    const struct lam_noted_frame *noted = lam_thread.noted_frames;
     const void *last_left = NULL;
     if (raising && raising->code) add_frame(last_left = raising->code, 1);
     for (size_t i = 0; raising && i < raising->depth; i++) add_frame(last_left = noted[i].address, noted[i].times);

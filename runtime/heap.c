@@ -4,14 +4,15 @@
 
 #include "platform.h"
 #include "program.h"
-#include "tally.h"
+#include "thread.h"
 
-struct lam_cursor lam_cursors[2 * LAM_SIZE_CLASSES];
+struct lam_array lam_empty_array;
 _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 
 #include "heap/region.c"
 #include "heap/blocks.c"
 #include "heap/mark.c"
+#include "heap/roots.c"
 #include "heap/finalizers.c"
 #include "heap/collect.c"
 #include "heap/stress.c"

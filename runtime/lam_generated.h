@@ -30,6 +30,7 @@
 #pragma GCC diagnostic ignored "-Wrestrict"
 #pragma GCC diagnostic ignored "-Wself-assign"
 #pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wstrict-aliasing"
 #pragma GCC diagnostic ignored "-Wstringop-overflow"
 #pragma GCC diagnostic ignored "-Wstringop-overread"
 #pragma GCC diagnostic ignored "-Wtautological-compare"
@@ -42,7 +43,6 @@
 #else
 #define LAM_HUGE __attribute__((optimize("O0"), noinline))
 #endif
-#define LAM_NOINLINE __attribute__((noinline))
 #define LAM_COLD __attribute__((noinline, cold))
 /* Shared between the units of one program. */
 #define LAM_SHARED extern __attribute__((visibility("hidden")))
@@ -74,22 +74,6 @@ typedef void (*lam_function)(void);
     } while (0)
 
 #define lam_text_literal(text) lam_text_bytes(text, sizeof(text) - 1)
-
-LAM_INLINE float *lam_box_f32(float value) {
-    float *box = lam_new_plain(sizeof value);
-    *box = value;
-    return box;
-}
-
-/* ---- Closures that C can call ---- */
-
-LAM_INLINE void lam_announce(struct lambda_exp *callee) { lam_callee = callee->fnc; }
-
-LAM_INLINE ptroff lam_called_by_c(void *self) {
-    ptroff is_announced = lam_callee == self;
-    lam_callee = 0;
-    return !is_announced;
-}
 
 /* ---- Arithmetic, which wraps ---- */
 

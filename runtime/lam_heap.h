@@ -2,70 +2,74 @@
 #ifndef LAM_HEAP_H
 #define LAM_HEAP_H
 
-#include "lam.h"
+#include "lam_roots.h"
 
-#define LAM_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
-/* Unoptimised builds are quicker with one copy of each. */
-#ifdef __OPTIMIZE__
-#define LAM_INLINE LAM_ALWAYS_INLINE
-#else
-#define LAM_INLINE static inline __attribute__((unused))
-#endif
-#define LAM_NORETURN __attribute__((noreturn, cold))
-#define lam_unlikely(condition) __builtin_expect(!!(condition), 0)
-#define lam_unreachable() __builtin_unreachable()
-
-/* Sizes are rounded up to a whole number of granules. Up to LAM_INLINE_LIMIT, each size has cursors of its own. */
-#define LAM_GRANULE 16
-#define LAM_INLINE_LIMIT 256
-#define LAM_SIZE_CLASSES 48
-#define LAM_BLOCK_SIZE 32768
 #define LAM_CARD_SHIFT 8
 
-/* The free cells of one block, as offsets from `base` ended by 0, and the index of the next to use. No Lam value has
-   the type of `next`, so C knows that a store to a cell spares it. */
-struct lam_cursor {
-    unsigned long long next, base;
-    /* With room to list a little too much, and so that cursors do not all fall on the same lines of the cache. */
-    uint16_t offsets[LAM_BLOCK_SIZE / LAM_GRANULE + 24];
-};
-
-/* The cursor for cells of `granules` granules is at `2 * granules + holds_pointers`. */
-extern struct lam_cursor lam_cursors[2 * LAM_SIZE_CLASSES];
 /* Which parts of memory were stored to, by the low 32 bits of the address. Not `char`, which may alias anything. */
 extern _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 
-/* Gives an exhausted cursor a new block, collecting if it is time, and gives the first offset. */
-unsigned long long lam_refill(struct lam_cursor *cursor);
-/* A cell of more than LAM_INLINE_LIMIT bytes. Only the padding behind `size` is cleared. */
-void *lam_new_big(size_t size, int holds_pointers);
+/* The array that takes no memory. There is one, since arrays are compared by identity. */
+extern struct lam_array lam_empty_array;
 
+/* ---- Cells. None is cleared: the caller fills every field before anything else allocates. ---- */
+
+LAM_INLINE size_t lam_granules(size_t size) { return size ? (size + LAM_GRANULE - 1) / LAM_GRANULE : 1; }
+
+LAM_INLINE struct lam_cursor *lam_cursor_for(size_t size, int holds_pointers) {
+    return &lam_thread.cursors[2 * lam_granules(size) + (holds_pointers != 0)];
+}
+
+/* The next cell of a cursor that has one. */
 LAM_INLINE char *lam_take_cell(struct lam_cursor *cursor) {
-    unsigned long long next = cursor->next, offset = cursor->offsets[next];
-    if (lam_unlikely(!offset)) offset = lam_refill(cursor), next = 0;
+    unsigned long long next = cursor->next;
     cursor->next = next + 1;
-    char *cell = (char *)(uintptr_t)(cursor->base + offset);
-    /* Or the compiler may keep only the base and the offset across a call, in which the collector sees no pointer. */
+    char *cell = (char *)(uintptr_t)(cursor->base + cursor->offsets[next]);
+    /* Or the compiler addresses each field from the base and the offset, which takes two registers. */
     __asm__("" : "+r"(cell));
     if (!cell) lam_unreachable();
     return cell;
 }
 
-LAM_INLINE void *lam_new_cell(size_t size, int holds_pointers) {
-    if (size > LAM_INLINE_LIMIT) return lam_new_big(size, holds_pointers);
-    size_t granules = size ? (size + LAM_GRANULE - 1) / LAM_GRANULE : 1;
-    size_t rounded = granules * LAM_GRANULE;
-    char *cell = lam_take_cell(&lam_cursors[2 * granules + (holds_pointers != 0)]);
+/* Whether the next cell of a size needs the runtime, which may collect. */
+LAM_INLINE int lam_is_full(size_t size, int holds_pointers) {
+    if (size > LAM_INLINE_LIMIT) return 1;
+    struct lam_cursor *cursor = lam_cursor_for(size, holds_pointers);
+    return !cursor->offsets[cursor->next];
+}
+
+/* A cell of a size that is not full. */
+LAM_INLINE void *lam_new_quickly(size_t size, int holds_pointers) {
+    size_t rounded = lam_granules(size) * LAM_GRANULE;
+    char *cell = lam_take_cell(lam_cursor_for(size, holds_pointers));
     /* A stale pointer in the padding would keep garbage alive. */
     if (holds_pointers && size + sizeof(void *) <= rounded) ((void **)(cell + rounded))[-1] = 0;
     return cell;
 }
 
-/* A cell of constant size, not cleared. The caller fills every field before anything else allocates. */
-LAM_INLINE void *lam_new(size_t size) { return lam_new_cell(size, 1); }
+/* A cell of any size, after a collection if one is due. The slots below `roots` are in use. */
+__attribute__((returns_nonnull)) void *lam_new_slowly(void **roots, size_t size, int holds_pointers);
 
-/* The same, for a cell in which the collector need not look. It may point into itself. */
+/* `roots` is evaluated only on the slow path, so the stores that it makes cost nothing on the other. */
+#define lam_make_cell(size, holds_pointers, roots)                                              \
+    (lam_unlikely(lam_is_full(size, holds_pointers)) ? lam_new_slowly(roots, size, holds_pointers) \
+                                                     : lam_new_quickly(size, holds_pointers))
+
+/* For generated code. The collector does not look in a plain cell, though it may point into itself. */
+#define lam_make(size, roots) lam_make_cell(size, 1, roots)
+#define lam_make_plain(size, roots) lam_make_cell(size, 0, roots)
+#define lam_must_refill(size) lam_unlikely(lam_is_full(size, 1))
+#define lam_must_refill_plain(size) lam_unlikely(lam_is_full(size, 0))
+
+/* For the runtime. These, and the arrays and strings below, come after `lam_set_roots`. */
+LAM_INLINE void *lam_new_cell(size_t size, int holds_pointers) {
+    return lam_make_cell(size, holds_pointers, lam_get_roots());
+}
+
+LAM_INLINE void *lam_new(size_t size) { return lam_new_cell(size, 1); }
 LAM_INLINE void *lam_new_plain(size_t size) { return lam_new_cell(size, 0); }
+
+/* ---- Arrays and strings ---- */
 
 /* A cleared array. `length` is not negative. */
 void *lam_new_array(ptroff length, size_t element_size, int holds_pointers);
@@ -95,24 +99,53 @@ LAM_INLINE struct string *lam_new_string(ptroff length) {
     return s;
 }
 
+/* ---- The write barrier ---- */
+
 /* Follows each store of a reference into a cell that already existed. Any address will do, the stack's too.
    For a cell of up to LAM_INLINE_LIMIT bytes, one address in it stands for all of its fields. */
 LAM_INLINE void lam_touch(const void *field) { lam_cards[(uint32_t)(uintptr_t)field >> LAM_CARD_SHIFT] = 1; }
 
 void lam_touch_range(const void *start, size_t size);
 
-LAM_INLINE double *lam_box_float(double value) {
-    double *box = lam_new_plain(sizeof value);
+/* ---- Boxes ---- */
+
+LAM_INLINE double *lam_box_float(void **roots, double value) {
+    double *box = lam_make_plain(sizeof value, roots);
     *box = value;
     return box;
 }
 
-LAM_INLINE void *lam_box_bytes(const void *value, size_t size, int holds_pointers) {
-    return __builtin_memcpy(lam_new_cell(size, holds_pointers), value, size);
+LAM_INLINE float *lam_box_f32(void **roots, float value) {
+    float *box = lam_make_plain(sizeof value, roots);
+    *box = value;
+    return box;
 }
 
+/* A box for a C struct, whose words are roots meanwhile if it holds pointers. */
+LAM_INLINE void *lam_box_bytes(void **roots, const void *value, size_t size, int holds_pointers) {
+    size_t rooted = holds_pointers ? size : 0;
+    __builtin_memcpy(roots, value, rooted);
+    return __builtin_memcpy(lam_make_cell(size, holds_pointers, roots + rooted / sizeof *roots), value, size);
+}
+
+/* Boxes that last only until the callee has copied them, for the argument at `place`. */
+LAM_INLINE double *lam_pass_float(int place, double value) {
+    lam_thread.float_boxes[place] = value;
+    return &lam_thread.float_boxes[place];
+}
+
+LAM_INLINE float *lam_pass_f32(int place, float value) {
+    lam_thread.f32_boxes[place] = value;
+    return &lam_thread.f32_boxes[place];
+}
+
+/* ---- Collecting. Both come after `lam_set_roots`. ---- */
+
+/* What `lam_collect` does for C. */
+void lam_collect_now(void);
+
 /* Has `closure`, a `struct lambda_exp *`, called with `object` once nothing else can reach that. A null or static
-   object is ignored. Finalizers run only in `lam_collect` and in this function. */
+   object is ignored. Finalizers run only in `lam_collect_now` and in this function. */
 void lam_finalize(void *object, void *closure);
 
 #endif

@@ -51,7 +51,7 @@ struct string *lam_bytes_change_case(struct string *s, unsigned char a);
 
 LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
     char *at = lam_text_reserve((size_t)(end - start));
-    lam_text.next = at + (end - start);
+    lam_thread.text.next = at + (end - start);
     lam_copy_bytes(at, s->data + start, (size_t)(end - start));
 }
 

@@ -26,13 +26,8 @@ struct lam_program {
 /* Runs `body` on the large stack, flushes output, and gives the exit status. */
 int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, char **argv);
 
-/* Several libraries may share one runtime, and only its own can show an exception. Null in an executable. */
-static __attribute__((unused)) const struct lam_program *lam_this_library;
-
-void lam_add_program(const struct lam_program *program);
-
-/* Called once by a library, at its first call. */
-LAM_INLINE void lam_start_library(const struct lam_program *program) { lam_add_program(lam_this_library = program); }
+/* Called once by a library, at its first call. `body` initialises its globals. */
+void lam_start_library(const struct lam_program *program, ptroff (*body)(void));
 
 /* Flushes output and exits: with `status`, or with a report and 70 if the output cannot be written. */
 LAM_NORETURN void lam_exit(ptroff status);
@@ -41,22 +36,7 @@ LAM_NORETURN void lam_exit(ptroff status);
 extern int lam_argc;
 extern char **lam_argv;
 
-/* ---- Exceptions: a raise sets `lam_pending` and returns, and callers that can be unwound test it ---- */
-
-extern struct union_exp *lam_pending;
-
-/* What is known of the latest raise. */
-struct lam_raising {
-    const char *site;
-    /* An address in the code that raised, or null if that is still on the stack. */
-    const void *code;
-    /* How many entries its chain of frames has. */
-    unsigned long long depth;
-    /* The exception that `lam_catch` last gave: only compared, so not kept alive. */
-    const struct union_exp *caught;
-};
-
-extern struct lam_raising lam_raising;
+/* ---- Exceptions: a raise sets `lam_thread.pending` and returns, and callers that can be unwound test it ---- */
 
 /* `site` is "file.lam:line". Starts a new chain of frames for the report. */
 LAM_ALWAYS_INLINE void lam_raise(struct union_exp *exception, const char *site) {
@@ -67,10 +47,10 @@ LAM_ALWAYS_INLINE void lam_raise(struct union_exp *exception, const char *site) 
 #elif defined(__aarch64__)
     __asm__ volatile("adr %0, .+4" : "=r"(code));
 #endif
-    lam_pending = exception;
-    lam_raising.site = site;
-    lam_raising.code = code;
-    lam_raising.depth = 0;
+    lam_thread.pending = exception;
+    lam_thread.raising.site = site;
+    lam_thread.raising.code = code;
+    lam_thread.raising.depth = 0;
 }
 
 void lam_note_caller(void);
@@ -83,43 +63,44 @@ LAM_ALWAYS_INLINE int lam_note_frame(void) {
     return 1;
 }
 
-/* Tests `lam_pending`, and if it is set adds the calling frame to the chain. */
-#define lam_raised() (lam_unlikely(lam_pending) && lam_note_frame())
+/* Tests `lam_thread.pending`, and if it is set adds the calling frame to the chain. */
+#define lam_raised() (lam_unlikely(lam_thread.pending) && lam_note_frame())
 
-/* Clears `lam_pending` and gives what it held. */
+/* Clears `lam_thread.pending` and gives what it held. */
 LAM_INLINE struct union_exp *lam_catch(void) {
-    struct union_exp *exception = lam_pending;
-    lam_raising.caught = exception;
-    lam_pending = 0;
+    struct union_exp *exception = lam_thread.pending;
+    lam_thread.raising.caught = exception;
+    lam_thread.pending = 0;
     return exception;
 }
 
 /* The site of the latest raise. */
-LAM_INLINE const char *lam_raise_site(void) { return lam_raising.site; }
+LAM_INLINE const char *lam_raise_site(void) { return lam_thread.raising.site; }
 
 /* Sends a caught exception on upward, keeping its chain unless another was raised meanwhile. */
 LAM_ALWAYS_INLINE void lam_reraise(struct union_exp *exception, const char *site) {
-    if (lam_raising.caught != exception || lam_raising.site != site) lam_raise(exception, site);
-    lam_pending = exception;
+    if (lam_thread.raising.caught != exception || lam_thread.raising.site != site) lam_raise(exception, site);
+    lam_thread.pending = exception;
 }
 
-/* Reports `lam_pending`, which came from `library` or else from the executable, and exits. */
+/* Reports `lam_thread.pending`, which came from `library` or else from the executable, and exits. */
 LAM_NORETURN void lam_report_pending(const struct lam_program *library);
 
-/* Reports `lam_pending` and exits. */
+/* Reports `lam_thread.pending` and exits. */
 static __attribute__((unused, noinline)) LAM_NORETURN void lam_uncaught(void) { lam_report_pending(lam_this_library); }
 
 /* Reports an exception that nothing can catch, and exits. */
 static __attribute__((unused, noinline)) LAM_NORETURN void lam_fail(struct union_exp *exception, const char *site) {
-    lam_pending = exception;
-    lam_raising = (struct lam_raising){site, 0, 0, 0};
+    lam_thread.pending = exception;
+    lam_thread.raising = (struct lam_raising){site, 0, 0, 0};
     lam_report_pending(lam_this_library);
 }
 
-/* The `fnc` that Lam code is about to call, so that a closure can tell when its caller is C. */
-extern void *lam_callee;
-
 /* ---- Strings and hashing ---- */
+
+/* What `lam_string_from_c` and `lam_string_for_c` do for C. Both come after `lam_set_roots`. */
+struct string *lam_copy_c_text(const char *text);
+const char *lam_copy_as_c_text(struct string *s);
 
 LAM_INLINE ptroff lam_string_equal(struct string *a, struct string *b) {
     return a->len == b->len && (a == b || __builtin_memcmp(a->data, b->data, (unsigned)a->len) == 0);

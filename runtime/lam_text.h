@@ -4,29 +4,23 @@
 
 #include "lam_heap.h"
 
-struct lam_text {
-    char *start, *next, *end;
-};
-
-extern struct lam_text lam_text;
-
 void lam_text_grow(size_t more);
 
-/* Gives the end of the text, with room for `size` bytes there. The caller moves `lam_text.next` past what it writes. */
+/* Gives the end of the text, with room for `size` bytes there. The caller moves `lam_thread.text.next` past what it writes. */
 LAM_INLINE char *lam_text_reserve(size_t size) {
-    if (lam_unlikely((size_t)(lam_text.end - lam_text.next) < size)) lam_text_grow(size);
-    return lam_text.next;
+    if (lam_unlikely((size_t)(lam_thread.text.end - lam_thread.text.next) < size)) lam_text_grow(size);
+    return lam_thread.text.next;
 }
 
 LAM_INLINE void lam_text_char(unsigned char c) {
     char *at = lam_text_reserve(1);
-    lam_text.next = at + 1;
+    lam_thread.text.next = at + 1;
     *at = (char)c;
 }
 
 LAM_INLINE void lam_text_bytes(const char *bytes, size_t length) {
     char *at = lam_text_reserve(length);
-    lam_text.next = at + length;
+    lam_thread.text.next = at + length;
     __builtin_memcpy(at, bytes, length);
 }
 
@@ -44,7 +38,7 @@ void lam_text_quoted_string(struct string *s);
 ptroff lam_text_enter(const void *object);
 void lam_text_leave(const void *object);
 
-LAM_INLINE ptroff lam_text_length(void) { return lam_text.next - lam_text.start; }
+LAM_INLINE ptroff lam_text_length(void) { return lam_thread.text.next - lam_thread.text.start; }
 
 /* Each of these empties the text. */
 struct string *lam_text_take(void);

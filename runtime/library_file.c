@@ -124,7 +124,7 @@ ptroff lam_folder_enter(const char *path) { return chdir(path); }
 struct string *lam_folder_current(void) {
     char *path = realpath(".", NULL);
     int error = errno;
-    struct string *copy = lam_string_from_c(path ? path : "");
+    struct string *copy = lam_copy_c_text(path ? path : "");
     free(path);
     errno = error;
     return copy;

@@ -87,7 +87,7 @@ static double scale_slowly(const char *digits, const char *end, int64_t exponent
     lam_text_char('e');
     lam_text_int(exponent);
     lam_text_char(0);
-    double x = strtod(lam_text.start, NULL);
+    double x = strtod(lam_thread.text.start, NULL);
     lam_text_discard();
     return x;
 }
@@ -136,7 +136,7 @@ static void write_with_printf(const char *format, double x, ptroff digits) {
     }
     size_t room = (size_t)digits + WIDEST_WHOLE_PART;
     char *text = lam_text_reserve(room);
-    lam_text.next += snprintf(text, room, format, (int)digits, x);
+    lam_thread.text.next += snprintf(text, room, format, (int)digits, x);
     /* C code in the program may have chosen a locale that writes a comma. */
     char *comma = strchr(text, ',');
     if (comma) *comma = '.';
@@ -150,7 +150,7 @@ static void write_scaled(int negative, uint64_t n, ptroff digits) {
     if (!digits) return;
     /* The leading 1 keeps the fraction's zeros, and then makes way for the point. */
     lam_text_unsigned(one + n % one);
-    lam_text.next[-digits - 1] = '.';
+    lam_thread.text.next[-digits - 1] = '.';
 }
 
 void lam_text_fixed(double x, ptroff digits) {

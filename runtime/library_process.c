@@ -53,7 +53,7 @@ static void write_seconds(ptroff seconds, const char *flags) {
     if (width > WIDEST_TIME_FIELD) width = WIDEST_TIME_FIELD;
     char *text = lam_text_reserve(WIDEST_TIME_FIELD + 1);
     const char *format = memchr(flags, '0', flag_count) ? "%0*lld" : "%*lld";
-    lam_text.next += snprintf(text, WIDEST_TIME_FIELD + 1, format, (int)width, (long long)seconds);
+    lam_thread.text.next += snprintf(text, WIDEST_TIME_FIELD + 1, format, (int)width, (long long)seconds);
 }
 
 /* A copy of `format` with the number in place of each `%s`, which `strftime` would work out in the local zone. */
@@ -64,7 +64,7 @@ static char *expand_seconds(const char *format, ptroff seconds) {
         else lam_text_bytes(format, length + (format[length] != 0));
         format += length + (format[length] != 0);
     }
-    char *expanded = strndup(lam_text.start, (size_t)lam_text_length());
+    char *expanded = strndup(lam_thread.text.start, (size_t)lam_text_length());
     if (!expanded) lam_out_of_memory();
     lam_text_discard();
     return expanded;
@@ -82,7 +82,7 @@ ptroff lam_text_time(ptroff seconds, const char *format, ptroff local) {
     free(expanded);
     if (!length) return 0;
     memmove(text, text + 1, length - 1);
-    lam_text.next += length - 1;
+    lam_thread.text.next += length - 1;
     return 1;
 }
 

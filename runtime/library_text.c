@@ -24,7 +24,7 @@ void lam_bytes_move(struct string *from, ptroff start, struct string *to, ptroff
 }
 
 void lam_bytes_put_text(struct string *to, ptroff at) {
-    lam_copy_bytes(to->data + at, lam_text.start, (size_t)lam_text_length());
+    lam_copy_bytes(to->data + at, lam_thread.text.start, (size_t)lam_text_length());
     lam_text_discard();
 }
 

@@ -21,6 +21,7 @@
 #include <unistd.h>
 
 #include "cgroup.h"
+#include "lam_thread.h"
 
 #ifndef MAP_NORESERVE
 #define MAP_NORESERVE 0
@@ -34,8 +35,6 @@
 #define SPARE_STACK_SIZE MIB
 /* Most programs stay within this much stack, and should not pay for a huge page. */
 #define SHALLOW_STACK MIB
-/* About as much stack as a collection uses. */
-#define COLLECTOR_FRAMES 1024
 /* The lower half of the address space is cut into this many places for a heap. */
 #define PLACES 128
 /* Memcheck's request to treat what is addressable in a range as initialised. */
@@ -138,33 +137,51 @@ size_t lam_platform_container_memory(void) {
 
 /* ---- The stack ---- */
 
-static struct {
-    char *low, *high;
-    _Bool is_own;
-} stack;
+/* Whether `lam_platform_run` is running the program. */
+static _Bool has_own_stack;
 
 static void (*report_overflow)(void);
 
+static int is_in_guard(const void *address, const void *guard) {
+    return (uintptr_t)address - (uintptr_t)guard < GUARD_SIZE;
+}
+
 static void on_fault(int signal, siginfo_t *info, void *context) {
     (void)context;
-    if ((uintptr_t)info->si_addr - (uintptr_t)(stack.low - GUARD_SIZE) < GUARD_SIZE) report_overflow();
+    if (is_in_guard(info->si_addr, lam_thread.stack_low - GUARD_SIZE)) report_overflow();
+    if (is_in_guard(info->si_addr, lam_thread.end_of_roots)) report_overflow();
     /* Any other fault is C code's. The handler was reset on entry, so this ends the program in the usual way. */
     raise(signal);
 }
 
-int lam_platform_run(void (*body)(void), void (*overflow)(void)) {
-    /* Under a limit on address space, most of it is left for the heap. */
-    size_t size = LARGEST_STACK, share = within_limit(SIZE_MAX, RLIMIT_AS) / 3;
-    while (size > SMALLEST_STACK && size > share) size /= 2;
-    char *spare;
+/* Maps a stack of up to `*size` bytes and `extra` more, and sets `*size`. Gives null if there is no room. Under a limit
+   on address space, a stack takes at most one part in `shares`, so that most is left for the heap. */
+static char *map_stack(size_t *size, size_t extra, size_t shares) {
+    size_t share = within_limit(SIZE_MAX, RLIMIT_AS) / shares;
+    while (*size > SMALLEST_STACK && *size > share) *size /= 2;
+    char *mapped;
     /* MAP_GROWSDOWN marks the memory as a stack, which does not count against `ulimit -d`. */
-    while (!(spare = map_aligned(SPARE_STACK_SIZE + GUARD_SIZE + size, MIB, MAP_GROWSDOWN)))
-        if ((size /= 2) < SMALLEST_STACK) return 0;
-    stack.low = spare + SPARE_STACK_SIZE + GUARD_SIZE;
-    stack.high = stack.low + size;
-    stack.is_own = 1;
-    if (mprotect(stack.low - GUARD_SIZE, GUARD_SIZE, PROT_NONE) != 0) return 0;
-    prefer_huge_pages(stack.low, size - SHALLOW_STACK);
+    while (!(mapped = map_aligned(*size + extra, MIB, MAP_GROWSDOWN)))
+        if ((*size /= 2) < SMALLEST_STACK) return NULL;
+    return mapped;
+}
+
+void *lam_platform_map_root_stack(size_t *size) {
+    *size = LARGEST_STACK / 2;
+    char *slots = map_stack(size, GUARD_SIZE, 8);
+    if (!slots || mprotect(slots + *size, GUARD_SIZE, PROT_NONE) != 0) return NULL;
+    prefer_huge_pages(slots + SHALLOW_STACK, *size - SHALLOW_STACK);
+    return slots;
+}
+
+int lam_platform_run(void (*body)(void), void (*overflow)(void)) {
+    size_t size = LARGEST_STACK;
+    char *spare = map_stack(&size, SPARE_STACK_SIZE + GUARD_SIZE, 3);
+    if (!spare) return 0;
+    lam_thread.stack_low = spare + SPARE_STACK_SIZE + GUARD_SIZE;
+    lam_thread.stack_high = lam_thread.stack_low + size;
+    if (mprotect(lam_thread.stack_low - GUARD_SIZE, GUARD_SIZE, PROT_NONE) != 0) return 0;
+    prefer_huge_pages(lam_thread.stack_low, size - SHALLOW_STACK);
 
     report_overflow = overflow;
     sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = SPARE_STACK_SIZE}, NULL);
@@ -174,16 +191,19 @@ int lam_platform_run(void (*body)(void), void (*overflow)(void)) {
     /* A context, not a thread: C code still runs on the main thread, and libc needs no locks. */
     static ucontext_t outer, inner;
     getcontext(&inner);
-    inner.uc_stack = (stack_t){.ss_sp = stack.low, .ss_size = (size_t)(stack.high - stack.low)};
+    inner.uc_stack = (stack_t){.ss_sp = lam_thread.stack_low, .ss_size = size};
     inner.uc_link = &outer;
     makecontext(&inner, body, 0);
-    return swapcontext(&outer, &inner) == 0;
+    has_own_stack = 1;
+    int has_run = swapcontext(&outer, &inner) == 0;
+    has_own_stack = 0;
+    return has_run;
 }
 
 char *lam_platform_stack_base(void) {
     char *here = __builtin_frame_address(0);
-    if (here < stack.low || here >= stack.high) {
-        if (stack.is_own) return NULL;
+    if (here < lam_thread.stack_low || here >= lam_thread.stack_high) {
+        if (has_own_stack) return NULL;
         /* A library runs on its host's stack. */
         pthread_attr_t attributes;
         void *low;
@@ -192,21 +212,10 @@ char *lam_platform_stack_base(void) {
         pthread_attr_getstack(&attributes, &low, &size);
         pthread_attr_destroy(&attributes);
         if ((uintptr_t)here - (uintptr_t)low >= size) return NULL;
-        stack.low = low;
-        stack.high = stack.low + size;
+        lam_thread.stack_low = low;
+        lam_thread.stack_high = lam_thread.stack_low + size;
     }
-    return stack.high;
-}
-
-void lam_platform_wipe_dead_stack(void) {
-    static char *previous;
-    char *here = __builtin_frame_address(0);
-    if (!stack.is_own || here < stack.low || here >= stack.high) return;
-    size_t size = COLLECTOR_FRAMES + (previous && previous < here ? (size_t)(here - previous) : 0);
-    previous = here;
-    char *dead = __builtin_alloca(size);
-    memset(dead, 0, size);
-    __asm__ volatile("" : : "r"(dead) : "memory");
+    return lam_thread.stack_high;
 }
 
 /* ---- Descriptors ---- */

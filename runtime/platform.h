@@ -10,9 +10,8 @@
 int lam_platform_run(void (*body)(void), void (*overflow)(void));
 /* The address just above the oldest frame of the stack that is in use; null if that is not known. */
 char *lam_platform_stack_base(void);
-/* Zeroes what calls have left below the caller's frame, as deep as earlier calls to this show that the stack went.
-   Stale pointers there would turn up in the unused slots of later frames, and keep garbage alive. */
-void lam_platform_wipe_dead_stack(void);
+/* Maps a root stack of up to 512 MiB below a guard, and sets `*size`. Gives null if there is no room. */
+void *lam_platform_map_root_stack(size_t *size);
 
 /* Zeroed memory that is committed as it is used, or null. `alignment` is a power of two. */
 void *lam_platform_map(size_t size, size_t alignment);

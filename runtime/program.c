@@ -8,6 +8,7 @@
 #include "backtrace.h"
 #include "output.h"
 #include "platform.h"
+#include "thread.h"
 
 #define FAILURE_STATUS 70
 
@@ -15,9 +16,6 @@ struct lam_started *lam_started;
 int lam_owns_process;
 int lam_argc;
 char **lam_argv;
-struct union_exp *lam_pending;
-struct lam_raising lam_raising;
-void *lam_callee;
 
 void *lam_resize(void *memory, size_t count, size_t element_size) {
     size_t size;
@@ -76,13 +74,16 @@ static void report_overflow(void) {
 void lam_report_pending(const struct lam_program *library) {
     struct union_exp *exception = lam_catch();
     const struct lam_program *program = library ? library : first_program();
+    /* No frame will be returned to, so none has roots any more. */
+    lam_start_thread();
+    lam_set_roots(lam_thread.first_root);
     lam_text_discard();
     if (program && program->write_exception) program->write_exception(exception);
     begin_report("uncaught exception ");
-    lam_output_write(stderr, lam_text.start, (size_t)lam_text_length());
+    lam_output_write(stderr, lam_thread.text.start, (size_t)lam_text_length());
     fputc('\n', stderr);
-    if (lam_raising.site) fprintf(stderr, "  raised at %s\n", lam_raising.site);
-    end_with_backtrace(program, &lam_raising);
+    if (lam_thread.raising.site) fprintf(stderr, "  raised at %s\n", lam_thread.raising.site);
+    end_with_backtrace(program, &lam_thread.raising);
 }
 
 static LAM_NORETURN void report_lost_output(const char *stream, int error) {
@@ -122,18 +123,29 @@ void lam_exit(ptroff status) {
 
 /* ---- Starting ---- */
 
-void lam_add_program(const struct lam_program *program) {
+static void add_program(const struct lam_program *program) {
     struct lam_started *started = lam_resize(NULL, 1, sizeof *started);
     *started = (struct lam_started){program, lam_started};
     lam_started = started;
+}
+
+LAM_NOINLINE void lam_start_library(const struct lam_program *program, ptroff (*body)(void)) {
+    add_program(program);
+    struct lam_caller caller = lam_enter();
+    body();
+    lam_leave(caller);
 }
 
 static ptroff (*main_body)(void);
 static ptroff main_status;
 
 static void run_main(void) {
+    /* There are no C frames on this stack. */
+    struct lam_caller caller = {lam_get_roots(), lam_thread.c_frames};
+    lam_after_c();
     main_status = main_body();
-    if (lam_pending) lam_uncaught();
+    if (lam_thread.pending) lam_uncaught();
+    lam_leave(caller);
 }
 
 int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, char **argv) {
@@ -141,7 +153,8 @@ int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, c
     lam_argc = argc;
     lam_argv = argv;
     main_body = body;
-    lam_add_program(program);
+    add_program(program);
+    lam_start_thread();
     lam_platform_reserve_standard_descriptors();
     lam_platform_catch_write_signals(end_at_closed_pipe);
     lam_output_start();

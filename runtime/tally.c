@@ -1,5 +1,5 @@
 /* The tally: a hash table with linear probing, at most half full. */
-#include "tally.h"
+#include "lam_tally.h"
 
 #include <stdlib.h>
 #include <string.h>

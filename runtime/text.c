@@ -5,31 +5,27 @@
 #include "output.h"
 #include "platform.h"
 #include "program.h"
-#include "tally.h"
 
 /* A buffer that has grown beyond this is given back when it is emptied. */
 #define LARGEST_KEPT_BUFFER ((ptrdiff_t)1 << 24)
 
-static char first_buffer[1024];
-struct lam_text lam_text = {first_buffer, first_buffer, first_buffer + sizeof first_buffer};
-
 void lam_text_grow(size_t more) {
     size_t length = (size_t)lam_text_length(), capacity = 2 * length + more;
-    int is_first = lam_text.start == first_buffer;
-    char *start = lam_resize(is_first ? NULL : lam_text.start, capacity, 1);
+    int is_first = lam_thread.text.start == lam_thread.first_text;
+    char *start = lam_resize(is_first ? NULL : lam_thread.text.start, capacity, 1);
     /* `lam_text_take` copies bytes from past the end into the heap, where the collector may come to read them. */
     lam_platform_mark_initialised(start + length, capacity - length);
-    if (is_first) memcpy(start, first_buffer, length);
-    lam_text = (struct lam_text){start, start + length, start + capacity};
+    if (is_first) memcpy(start, lam_thread.first_text, length);
+    lam_thread.text = (struct lam_text){start, start + length, start + capacity};
 }
 
 void lam_text_discard(void) {
-    if (lam_unlikely(lam_text.end - lam_text.start > LARGEST_KEPT_BUFFER)) {
-        free(lam_text.start);
-        lam_text.start = first_buffer;
-        lam_text.end = first_buffer + sizeof first_buffer;
+    if (lam_unlikely(lam_thread.text.end - lam_thread.text.start > LARGEST_KEPT_BUFFER)) {
+        free(lam_thread.text.start);
+        lam_thread.text.start = lam_thread.first_text;
+        lam_thread.text.end = lam_thread.first_text + sizeof lam_thread.first_text;
     }
-    lam_text.next = lam_text.start;
+    lam_thread.text.next = lam_thread.text.start;
 }
 
 struct string *lam_text_take(void) {
@@ -37,8 +33,8 @@ struct string *lam_text_take(void) {
     if (length > INT32_MAX) lam_out_of_memory();
     struct string *s = lam_new_string((ptroff)length);
     /* The cell and the buffer both have a whole granule here, and one fixed copy is quicker than a call. */
-    if (length < LAM_GRANULE) memcpy(s + 1, lam_text.start, LAM_GRANULE);
-    else memcpy(s + 1, lam_text.start, length);
+    if (length < LAM_GRANULE) memcpy(s + 1, lam_thread.text.start, LAM_GRANULE);
+    else memcpy(s + 1, lam_thread.text.start, length);
     lam_text_discard();
     return s;
 }
@@ -112,15 +108,13 @@ void lam_text_quoted_string(struct string *s) {
 
 /* ---- Cycles ---- */
 
-static struct lam_tally being_shown;
-
 ptroff lam_text_enter(const void *object) {
-    if (lam_tally_add(&being_shown, object) == 1) return 1;
-    lam_tally_subtract(&being_shown, object);
+    if (lam_tally_add(&lam_thread.being_shown, object) == 1) return 1;
+    lam_tally_subtract(&lam_thread.being_shown, object);
     return 0;
 }
 
-void lam_text_leave(const void *object) { lam_tally_subtract(&being_shown, object); }
+void lam_text_leave(const void *object) { lam_tally_subtract(&lam_thread.being_shown, object); }
 
 /* ---- Output ---- */
 
@@ -128,7 +122,7 @@ ptroff lam_flush(void) { return lam_check_write(lam_output_flush(stdout)); }
 
 ptroff lam_text_print(ptroff stream) {
     ptroff flush_error = stream == 2 ? lam_flush() : 0;
-    int error = lam_output_write(stream == 2 ? stderr : stdout, lam_text.start, (size_t)lam_text_length());
+    int error = lam_output_write(stream == 2 ? stderr : stdout, lam_thread.text.start, (size_t)lam_text_length());
     lam_text_discard();
     /* The sign tells the caller that it was standard output that failed. */
     return error ? lam_check_write(error) : -flush_error;

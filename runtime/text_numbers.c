@@ -37,12 +37,12 @@ static char *write_unsigned(char *at, uint64_t n) {
     return at + 8 - leading_zeros;
 }
 
-void lam_text_unsigned(uint64_t n) { lam_text.next = write_unsigned(lam_text_reserve(DIGITS_ROOM), n); }
+void lam_text_unsigned(uint64_t n) { lam_thread.text.next = write_unsigned(lam_text_reserve(DIGITS_ROOM), n); }
 
 void lam_text_int(int64_t n) {
     char *at = lam_text_reserve(1 + DIGITS_ROOM);
     *at = '-';
-    lam_text.next = write_unsigned(at + (n < 0), n < 0 ? -(uint64_t)n : (uint64_t)n);
+    lam_thread.text.next = write_unsigned(at + (n < 0), n < 0 ? -(uint64_t)n : (uint64_t)n);
 }
 
 /* ---- Powers of ten ---- */

@@ -3,7 +3,7 @@
 use crate::check::tree::Program;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Sources};
-use crate::{emit, ir, lower, passes};
+use crate::{emit, ir, lower, passes, roots};
 use std::num::NonZeroUsize;
 
 /// What the generated C is for.
@@ -59,7 +59,7 @@ pub fn generate_inspecting(
     let mut program = lower::lower(checked, sources, options)?;
     passes::run(&mut program, options, inspect);
     Ok(Output {
-        units: emit::emit(&program, sources, options),
+        units: emit::emit(&program, &roots::plan(&program, options.optimise), sources, options),
         header: (options.entry == Entry::Library).then(|| emit::library_header(checked)),
         uses_c: program.uses_c,
     })

@@ -26,6 +26,7 @@ pub mod ir;
 mod lower;
 pub mod lsp;
 pub mod passes;
+mod roots;
 pub mod source;
 mod stack;
 pub mod syntax;

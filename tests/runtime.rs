@@ -80,11 +80,20 @@ fn the_heap_keeps_what_is_reachable_and_no_more() {
 }
 
 #[test]
-fn the_stress_build_passes_sound_programs_and_catches_a_missing_touch() {
+fn the_stress_build_passes_sound_programs_and_catches_broken_rules() {
     let program = Program::build_with("cc", "heap", &["heap.c"], &[embedded::STRESS_FLAG, "-O1"]);
     program.passes(LIVENESS_CASES);
     let outcome = program.run("untouched_stores");
     assert!(outcome.stderr.contains("stored without lam_touch"), "{outcome:?}");
+    let outcome = program.run("allocates_twice");
+    assert!(outcome.stderr.contains("without being told of the roots"), "{outcome:?}");
+}
+
+#[test]
+fn boehms_own_assertions_hold() {
+    let program = Program::build_with("cc", "heap", &["heap.c"], &["-DGC_ASSERTIONS", "-O1"]);
+    program.passes(LIVENESS_CASES);
+    program.passes(&["stays_small", "shrinks"]);
 }
 
 #[test]

@@ -3,25 +3,19 @@
 #define INLINE_CLASSES (LAM_INLINE_LIMIT / LAM_GRANULE)
 #define CURSORS (2 * LAM_SIZE_CLASSES)
 
-/* In the stress build these hold the lists, and the real cursors get one cell at a time. */
+/* In the stress build these hold the lists, and the thread's cursors always seem full. */
 static struct lam_cursor stress_cursors[STRESSED ? CURSORS : 1];
 
-static struct lam_cursor *listing_cursor(size_t index) { return (STRESSED ? stress_cursors : lam_cursors) + index; }
-
-/* What each cursor lists. */
-static struct listing {
-    uint16_t count;
-    /* Whether that is all of a block's cells, and so also right for the next empty block. */
-    _Bool is_whole;
-    /* Whether they still have to count against the budget, which they do once they are used up. */
-    _Bool is_owed;
-} listings[CURSORS];
+static struct lam_cursor *listing_cursor(size_t index) {
+    return (STRESSED ? stress_cursors : lam_thread.cursors) + index;
+}
 
 static void exhaust_cursors(void) {
     for (size_t index = 0; index < CURSORS; index++) {
-        if (!listings[index].is_owed) continue;
-        listings[index].is_owed = 0;
-        listing_cursor(index)->next = listings[index].count;
+        struct lam_listing *listing = &lam_thread.listings[index];
+        if (!listing->is_owed) continue;
+        listing->is_owed = 0;
+        listing_cursor(index)->next = listing->count;
     }
 }
 
@@ -70,7 +64,7 @@ static __attribute__((noinline)) void list_unmarked_cells(const hdr *header, uin
 }
 
 static __attribute__((noinline)) void list_next_block(size_t index) {
-    struct listing *listing = &listings[index];
+    struct lam_listing *listing = &lam_thread.listings[index];
     size_t size = size_of_class(index / 2);
     ensure_heap();
     if (listing->is_owed) pace.allocated += listing->count * size;
@@ -86,21 +80,19 @@ static __attribute__((noinline)) void list_next_block(size_t index) {
     size_t count = HBLKSIZE / size - header->hb_n_marks;
     /* With 2^n cells to a block, cells made 2^n apart, as a balanced tree's spine is, would share a cache set. */
     if (count * size == HBLKSIZE && size <= LAM_INLINE_LIMIT) count--;
-    *listing = (struct listing){(uint16_t)count, GC_block_empty(header), 1};
+    *listing = (struct lam_listing){(uint16_t)count, GC_block_empty(header), 1};
     cursor->offsets[listing->count] = 0;
     cursor->base = (uintptr_t)header->hb_block - 1;
     cursor->next = 0;
 }
 
-unsigned long long lam_refill(struct lam_cursor *cursor) {
-    size_t index = (size_t)(cursor - lam_cursors);
-    struct lam_cursor *listed = listing_cursor(index);
+/* A cell from the cursor at `index`, which gets a new block first if it needs one. */
+static char *next_cell(size_t index) {
+    struct lam_cursor *cursor = listing_cursor(index);
     stress();
-    if (!STRESSED || !listed->offsets[listed->next]) list_next_block(index);
-    lam_platform_wipe_dead_stack();
-    if (!STRESSED) return cursor->offsets[0];
-    cursor->base = listed->base;
-    return listed->offsets[listed->next++];
+    if (!cursor->offsets[cursor->next]) list_next_block(index);
+    forget_roots();
+    return lam_take_cell(cursor);
 }
 
 /* A cell with blocks of its own, cleared from `kept` bytes on. Blocks that were never written are zero already. */
@@ -131,6 +123,7 @@ static void *new_large(size_t size, int holds_pointers, size_t kept) {
     }
     push_block(&blocks.young, header);
     pace.allocated += round_up(size, HBLKSIZE);
+    forget_roots();
     return cell;
 }
 
@@ -138,12 +131,19 @@ static void *new_large(size_t size, int holds_pointers, size_t kept) {
 static void *new_big(size_t size, int holds_pointers, size_t kept) {
     if (size > MAXOBJBYTES) return new_large(size, holds_pointers, kept);
     size_t class = class_of(size), rounded = size_of_class(class);
-    char *cell = lam_take_cell(&lam_cursors[2 * class + (size_t)holds_pointers]);
+    char *cell = next_cell(2 * class + (size_t)holds_pointers);
     memset(cell + kept, 0, (holds_pointers ? rounded : size) - kept);
     return cell;
 }
 
-void *lam_new_big(size_t size, int holds_pointers) { return new_big(size, holds_pointers != 0, size); }
+void *lam_new_slowly(void **roots, size_t size, int holds_pointers) {
+    lam_set_roots(roots);
+    if (size > LAM_INLINE_LIMIT) return new_big(size, holds_pointers != 0, size);
+    size_t granules = lam_granules(size);
+    char *cell = next_cell(2 * granules + (holds_pointers != 0));
+    memset(cell + size, 0, granules * LAM_GRANULE - size);
+    return cell;
+}
 
 /* A cleared cell for a header and elements. It has a byte to spare, so that a pointer to the end of the elements,
    which is all that an optimised loop may hold in its last turn, still keeps it alive. */

@@ -19,7 +19,7 @@ static void *region_take(size_t size);
 /* Free cells are never cleared, so stale words would put most free blocks on the black lists. */
 #define NO_BLACK_LISTING
 
-/* mark.c gives the marker every root, the stack included, and a mark stack that cannot overflow. */
+/* The marker is given every root, and a mark stack that cannot overflow. */
 #define STACK_NOT_SCANNED
 #define INITIAL_MARK_STACK_SIZE (HBLKSIZE / 16)
 
@@ -35,3 +35,15 @@ static void *region_take(size_t size);
 #define SHORT_DBG_HDRS
 
 #include "bdwgc/extra/gc.c"
+
+/* What the rest of this folder assumes of Boehm's internals. Read that code again before changing the version. */
+_Static_assert(GC_VERSION_MAJOR == 8 && GC_VERSION_MINOR == 3 && GC_VERSION_MICRO == 0, "another version of Boehm");
+_Static_assert(GC_GRANULE_BYTES == LAM_GRANULE, "Boehm's lists of blocks are indexed by granules");
+_Static_assert(MAXOBJBYTES == LAM_BLOCK_SIZE / 2, "the size classes end at half a block");
+_Static_assert(CPP_WORDSZ == 64 && sizeof(((hdr *)0)->hb_marks[0]) == 8, "marks are read 64 bits at a time");
+_Static_assert(sizeof(((hdr *)0)->hb_marks) * 8 > LAM_BLOCK_SIZE / LAM_GRANULE, "a block has a mark bit for each cell");
+_Static_assert(sizeof(((hdr *)0)->hb_inv_sz) == sizeof(uint32_t), "a cell's index is found with a 32-bit inverse");
+_Static_assert(GC_DS_LENGTH == 0 && sizeof(mse) == 2 * sizeof(word), "a mark stack entry is an address and a length");
+#if defined(THREADS) || defined(PARALLEL_MARK) || defined(USE_MUNMAP)
+#error "Boehm is driven without its lock, and keeps all of its memory mapped"
+#endif

@@ -24,8 +24,6 @@ static struct {
     size_t live, mortality;
     /* The size that the nursery would have if memory were no object. */
     size_t nursery;
-    const char *stack_top;
-    size_t stack_size;
 } pace = {.budget = SMALLEST_NURSERY, .limit = SMALLEST_HEADROOM, .full_at = SMALLEST_HEADROOM / 2, .mortality = 1024};
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
@@ -48,9 +46,8 @@ static void note_survivors(size_t bytes) { pace.survival = least(1024, bytes * 1
 static size_t expected_old(void) { return pace.old + pace.allocated / 1024 * pace.survival; }
 
 static void trace_all(void) {
-    pace.stack_size = trace_roots(pace.stack_top);
+    trace_roots();
     trace_finalizers();
-    touch_cells_in_hand(pace.stack_top, pace.stack_size);
 }
 
 static void collect_minor(void) {
@@ -106,26 +103,18 @@ static void collect_full(void) {
     if (region.written > 2 * pace.limit + 16 * MIB) release_free_memory();
 }
 
-static __attribute__((noinline)) void collect_below_registers(enum collection collection) {
-    pace.stack_top = __builtin_frame_address(0);
+static __attribute__((noinline)) void collect(enum collection collection) {
+    if (!lam_roots_are_known()) return;
     exhaust_cursors();
     marking.scanned = 0;
     pace.allocated_since_full += pace.allocated;
-    if (collection == FULL) collect_full();
+    if (collection == FULL || !minor_is_safe()) collect_full();
     else collect_minor();
     pace.allocated = 0;
 
     size_t room = pace.limit > pace.old ? pace.limit - pace.old : 0;
     /* A deep stack is scanned every time, so it earns room of its own. */
-    pace.budget = most(minor_is_safe() ? least(pace.nursery, most(room, pace.stack_size)) : room, SMALLEST_NURSERY);
-}
-
-static __attribute__((noinline)) void collect(enum collection collection) {
-    /* Saves in this frame each register that the callers may have a pointer in. */
-    __builtin_unwind_init();
-    collect_below_registers(minor_is_safe() ? collection : FULL);
-    /* A sibling call would pop them again first. */
-    __asm__ volatile("" ::: "memory");
+    pace.budget = most(minor_is_safe() ? least(pace.nursery, most(room, marking.stack_size)) : room, SMALLEST_NURSERY);
 }
 
 /* Collects if allocating `size` more bytes would overspend the budget. */
@@ -155,7 +144,7 @@ static void ensure_heap(void) {
     if (lam_unlikely(!GC_is_initialized)) start_heap();
 }
 
-void lam_collect(void) {
+void lam_collect_now(void) {
     ensure_heap();
     collect(FULL);
     run_due_finalizers();

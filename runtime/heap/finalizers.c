@@ -14,6 +14,8 @@ static struct {
     struct finalizer_list waiting, due;
     /* How many at the start of `waiting` have outlived a collection, and so are marked until the next full one. */
     size_t old;
+    /* How many at the start of `due` have been run. */
+    size_t done;
     _Bool running;
 } finalizers;
 
@@ -25,40 +27,92 @@ static void add_finalizer(struct finalizer_list *list, struct finalizer finalize
     list->items[list->length++] = finalizer;
 }
 
+static void trace_due_finalizers(void) {
+    size_t left = finalizers.due.length - finalizers.done;
+    if (left) trace_from(finalizers.due.items + finalizers.done, left * sizeof *finalizers.due.items);
+}
+
+static int by_object(const void *one, const void *other) {
+    uintptr_t a = (uintptr_t)((const struct finalizer *)one)->object;
+    uintptr_t b = (uintptr_t)((const struct finalizer *)other)->object;
+    return (a > b) - (a < b);
+}
+
+/* The index of the first finalizer in a sorted list whose object is not below `address`. */
+static size_t first_from(const struct finalizer_list *sorted, const char *address) {
+    size_t low = 0, high = sorted->length;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if ((const char *)sorted->items[middle].object < address) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+/* Marks the cell that `address` is in, and gives it. Gives null if there is no such cell, or it was marked. */
+static char *mark_cell(const void *address) {
+    const struct block *block = find_block(address);
+    if (!block || is_marked(address)) return NULL;
+    size_t offset = cell_index(block, (uintptr_t)address) * block->cell_size;
+    if (offset + block->cell_size > HBLKSIZE) return NULL;
+    char *cell = (char *)block->header->hb_block + offset;
+    GC_set_mark_bit(cell);
+    return cell;
+}
+
+/* Marks what the closures of marked objects lead to. That may be another finalizer's object, and so its closure too.
+   Boehm's marker cannot say when it reaches one, and repeating it would take a pass for each link of a chain. */
+static void mark_closures(const struct finalizer *items, size_t count) {
+    struct worklist work = {0};
+    struct finalizer_list unreached = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!is_marked(items[i].object)) add_finalizer(&unreached, items[i]);
+        else if (find_block(items[i].closure) && !is_marked(items[i].closure)) add_work(&work, items[i].closure);
+    }
+    if (work.length && unreached.length) qsort(unreached.items, unreached.length, sizeof *items, by_object);
+
+    for (void *address; (address = take_work(&work));) {
+        char *cell = mark_cell(address);
+        if (!cell) continue;
+        char *end = cell + block_at(cell)->header->hb_sz;
+        for (size_t i = first_from(&unreached, cell); i < unreached.length && (char *)unreached.items[i].object < end; i++)
+            add_work(&work, unreached.items[i].closure);
+        if (!block_at(cell)->holds_pointers) continue;
+        for (void **field = (void **)cell; (char *)field < end; field++)
+            if (find_block(*field)) add_work(&work, *field);
+    }
+    free(work.items);
+    free(unreached.items);
+}
+
 /* Follows the tracing of the roots. Makes due each finalizer whose object was not reached, and keeps that for it. */
 static void trace_finalizers(void) {
     struct finalizer_list *waiting = &finalizers.waiting, *due = &finalizers.due;
-    trace_from(due->items, due->length * sizeof *due->items);
-
-    /* A closure may lead to another finalizer's object. Passes alternate in direction, so a chain takes only two. */
-    size_t first = finalizers.old, count = waiting->length - first, reached = 0, before;
-    int backwards = 0;
-    do {
-        before = reached, reached = 0;
-        backwards = !backwards;
-        for (size_t i = 0; i < count; i++) {
-            struct finalizer *finalizer = &waiting->items[first + (backwards ? count - 1 - i : i)];
-            if (is_marked(finalizer->object)) reached++, trace_from(&finalizer->closure, sizeof finalizer->closure);
-        }
-    } while (reached != before);
+    trace_due_finalizers();
+    size_t first = finalizers.old;
+    if (first == waiting->length) return;
+    mark_closures(waiting->items + first, waiting->length - first);
 
     for (size_t i = first; i < waiting->length; i++) {
         if (is_marked(waiting->items[i].object)) waiting->items[finalizers.old++] = waiting->items[i];
         else add_finalizer(due, waiting->items[i]);
     }
     waiting->length = finalizers.old;
-    trace_from(due->items, due->length * sizeof *due->items);
+    trace_due_finalizers();
 }
 
 /* Runs them in the order of their registration. One that collects or registers another does not start this again. */
 static void run_due_finalizers(void) {
     if (finalizers.running) return;
     finalizers.running = 1;
-    for (size_t i = 0; i < finalizers.due.length; i++) {
-        struct finalizer finalizer = finalizers.due.items[i];
+    void **roots = lam_get_roots();
+    for (; finalizers.done < finalizers.due.length; finalizers.done++) {
+        struct finalizer finalizer = finalizers.due.items[finalizers.done];
+        /* To its gate the caller is C, so an exception ends the program there. */
+        lam_before_c(roots);
         ((void *(*)(void *, void *))finalizer.closure->fnc)(finalizer.closure->closure, finalizer.object);
-        if (lam_pending) lam_uncaught();
+        lam_after_c();
     }
-    finalizers.due.length = 0;
+    finalizers.due.length = finalizers.done = 0;
     finalizers.running = 0;
 }

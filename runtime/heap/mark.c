@@ -1,4 +1,4 @@
-/* Gives Boehm's marker its roots: the stack, the globals, and for a minor collection the dirty cards. */
+/* Drives Boehm's marker, and for a minor collection gives it the dirty cards. */
 
 #define CARD_SIZE ((size_t)1 << LAM_CARD_SHIFT)
 #define CARDS_PER_BLOCK (HBLKSIZE / CARD_SIZE)
@@ -10,6 +10,8 @@ static struct {
     size_t depth, capacity;
     /* The bytes of roots and cards that this collection has pushed. */
     size_t scanned;
+    /* Of those, the bytes of the root stack and of the frames that it leads to. */
+    size_t stack_size;
 } marking;
 
 static void reserve_mark_stack(void) {
@@ -74,6 +76,23 @@ static void trace_from(const void *start, size_t size) {
     trace();
 }
 
+/* Addresses that wait to be looked at, for the searches that Boehm's marker cannot make. Empty when zeroed. */
+struct worklist {
+    void **items;
+    size_t length, capacity;
+};
+
+static void add_work(struct worklist *list, void *item) {
+    if (list->length == list->capacity) {
+        list->capacity = 2 * list->capacity + 16;
+        list->items = lam_resize(list->items, list->capacity, sizeof item);
+    }
+    list->items[list->length++] = item;
+}
+
+/* Null when there is none left. */
+static void *take_work(struct worklist *list) { return list->length ? list->items[--list->length] : NULL; }
+
 /* ---- Cards ---- */
 
 /* Pushes the old cells on a card. Young ones are scanned only if they prove to be alive. */
@@ -128,41 +147,8 @@ static void take_cards(int wanted) {
     marking.scanned += end / CARD_SIZE / 4;
 }
 
-/* A cell that is still being built becomes old if a collection finds it, and its builder then has a pointer into it.
-   So with the cards of all such cells dirtied here, building needs no `lam_touch`. */
-static __attribute__((no_sanitize_address)) void touch_cells_in_hand(const char *stack_top, size_t stack_size) {
-    const uintptr_t base = region.base, used = region.used, *end = (const uintptr_t *)(stack_top + stack_size);
-    for (const uintptr_t *at = (const uintptr_t *)stack_top; at < end; at++)
-        if (*at - base < used) lam_touch((void *)*at);
-}
-
 void lam_touch_range(const void *start, size_t size) {
     if (!size) return;
     for (size_t offset = 0; offset < size; offset += CARD_SIZE) lam_touch((const char *)start + offset);
     lam_touch((const char *)start + size - 1);
-}
-
-/* ---- Roots ---- */
-
-static struct lam_tally retained;
-
-void *lam_retain(void *value) {
-    if (value) lam_tally_add(&retained, value);
-    return value;
-}
-
-void lam_release(void *value) { lam_tally_subtract(&retained, value); }
-
-/* Traces from the globals, what C retains, and the stack above `stack_top`. Gives the stack's size. */
-static size_t trace_roots(const char *stack_top) {
-    const char *stack_base = lam_platform_stack_base();
-    if (!stack_base) lam_die("Lam code was called on a stack that the collector cannot find");
-    push_span(stack_top, (size_t)(stack_base - stack_top));
-    push_span(&lam_pending, sizeof lam_pending);
-    push_span(retained.entries, retained.capacity * sizeof *retained.entries);
-    for (struct lam_started *started = lam_started; started; started = started->next)
-        for (const struct lam_root *root = started->program->roots; root && root->address; root++)
-            push_span(root->address, root->size);
-    trace();
-    return (size_t)(stack_base - stack_top);
 }

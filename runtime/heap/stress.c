@@ -7,6 +7,7 @@ enum { STRESSED = 0 };
 
 /* Repeated, this is an address that nothing maps, a huge length, and no constructor's selector. */
 #define POISON 0xdb
+#define POISONED_SLOTS 8
 
 static void for_each_cell(hdr *header, void (*visit)(char *cell, size_t size), int marked) {
     size_t size = header->hb_sz, count = is_large(header) ? 1 : HBLKSIZE / size;
@@ -49,13 +50,25 @@ static void check_cards(void) {
     if (STRESSED) GC_apply_to_all_blocks(check_block, NULL);
 }
 
+/* Called after each allocation, so that the next must be told of the roots afresh. */
+static void forget_roots(void) {
+    if (STRESSED) lam_thread.roots = NULL;
+}
+
 /* Called before each allocation. At first it collects every time; then less often as the heap grows and the program
    goes on, so that long programs still finish. The intervals are irregular, but the same on every run. */
 static void stress(void) {
     static size_t collections, countdown;
-    if (!STRESSED || countdown--) return;
+    if (!STRESSED) return;
+    if (!lam_thread.roots) {
+        fputs("the runtime allocated without being told of the roots, or allocated twice\n", stderr);
+        abort();
+    }
+    /* Nothing may count on what it left in the slots that it passed on. */
+    memset(lam_thread.roots, POISON, POISONED_SLOTS * sizeof(void *));
+    if (countdown--) return;
     ensure_heap();
     size_t random = (size_t)lam_hash_word(0, (ptroff)++collections);
     collect(random >> 62 ? MINOR : FULL);
-    countdown = random % (1 + collections / 512 + collections * collections / MIB + (pace.old + pace.stack_size) / 256);
+    countdown = random % (1 + collections / 512 + collections * collections / MIB + (pace.old + marking.stack_size) / 256);
 }

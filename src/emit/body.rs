@@ -2,15 +2,16 @@
 
 use super::c::{self, word};
 use super::calls::Passing;
+use super::gates;
 use super::loops::Target;
 use super::names::{self, Names};
 use super::operands::Pending;
-use super::print;
 use super::unit::Unit;
 use crate::generate::Entry;
 use crate::ir::{
     Function, FunctionId, Label, Linkage, LocalId, Op, Program, StaticId, Stmt, TailCalls, assigned_in, each_stmt,
 };
+use crate::roots::Plan;
 use crate::types::Type;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -39,6 +40,13 @@ pub struct Body<'u, 'p> {
     pub selectors: FxHashMap<LocalId, Type>,
     pub sites: FxHashMap<StaticId, String>,
     pub points_into_frame: bool,
+    /// Absent if the function cannot collect.
+    pub plan: Option<&'p Plan>,
+    /// The variable that points at the function's first slot of the root stack.
+    pub roots: String,
+    pub uses_roots: bool,
+    /// The first free slot, if the statement being written is a safepoint.
+    pub top: Option<usize>,
     pub names: Names,
     local_names: Vec<Option<String>>,
     temporaries: u32,
@@ -49,12 +57,14 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     unit.function(id);
     let mut assignments = vec![0; function.locals.len()];
     assigned_in(&function.body).into_iter().for_each(|local| assignments[local.index()] += 1);
+    let (plan, mut reads) = (unit.context.roots.plans.get(&id), function.read_counts());
+    plan.into_iter().flat_map(Plan::reads).for_each(|local| reads[local.index()] += 1);
     let mut body = Body {
         unit,
         id,
         function,
         result: convention.result,
-        reads: function.read_counts(),
+        reads,
         assignments,
         out: Vec::new(),
         pending: Vec::new(),
@@ -65,6 +75,10 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
         selectors: FxHashMap::default(),
         sites: FxHashMap::default(),
         points_into_frame: false,
+        plan,
+        roots: String::new(),
+        uses_roots: false,
+        top: None,
         names: Names::default(),
         local_names: vec![None; function.locals.len()],
         temporaries: 0,
@@ -72,14 +86,13 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     if let Some(span) = function.origin.span.filter(|_| body.unit.context.options.line_directives) {
         body.statement(&Stmt::Line(span));
     }
-    let params = body.params(&convention.params);
-    if matches!(function.linkage, Linkage::Export(_))
-        && body.unit.context.options.entry == Entry::Library
-        && (!body.unit.context.options.optimise || needs_start(body.unit.program, id))
-    {
-        let start = body.unit.library_starter(id, &params);
-        body.out.insert(usize::from(matches!(body.out.first(), Some(c::Stmt::Line(_)))), start);
+    let first_place = body.out.len();
+    if plan.is_some() {
+        // A debugger should find the program's own variable under its name.
+        let is_taken = function.locals.iter().any(|local| local.name.is_some_and(|name| name == "roots"));
+        body.roots = body.fresh_name(if is_taken { "gc_roots" } else { "roots" });
     }
+    let mut params = body.params(&convention.params);
     body.statements(&function.body);
     body.out.pop_if(|last| *last == c::Stmt::Return(None));
     // gcc warns of a function with a result and no `return`, even one whose loop never ends.
@@ -92,28 +105,46 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
         body.statement(&Stmt::Unreachable);
     }
 
-    let Body { out, points_into_frame, .. } = body;
+    let Body { mut out, points_into_frame, roots, uses_roots, .. } = body;
+    if unit.takes_roots(id) {
+        out.splice(first_place..first_place, (!uses_roots).then(|| c::Stmt::Expr(word(&roots).cast("void"))));
+        params.insert(0, ("void **".into(), roots));
+    } else if uses_roots {
+        out.insert(first_place, c::Stmt::Declare(format!("void **{roots}"), Some(c::call("lam_get_roots", []))));
+    }
+    let options = unit.context.options;
+    let starts_library = matches!(function.linkage, Linkage::Export(_))
+        && options.entry == Entry::Library
+        && (!options.optimise || needs_start(unit.program, id));
+    let mut start = starts_library.then(|| unit.library_starter(id, &params));
+    let has_gate = unit.context.gate_names.contains_key(&id);
+    if !has_gate {
+        out.splice(first_place..first_place, start.take());
+    }
+
     let attribute = match function.tail_calls {
+        TailCalls::Unconstrained if options.optimise && is_huge(function) => "LAM_HUGE ",
+        _ if has_gate => "LAM_NOINLINE ",
         TailCalls::CalledFromCycle if points_into_frame => "LAM_NOINLINE ",
-        TailCalls::Unconstrained if unit.context.options.optimise && is_huge(function) => "LAM_HUGE ",
         // It would be missing from backtraces and profiles.
-        _ if unit.context.options.optimise && function.origin.path == ["main"] => "LAM_NOINLINE ",
+        _ if options.optimise && function.origin.path == ["main"] => "LAM_NOINLINE ",
         _ => "",
     };
-    let declarator = c::declaration(&unit.result_type(convention.result), &unit.context.function_names[id.index()]);
-    let heading = format!(
-        "{attribute}{}{declarator}{}",
-        unit.storage_classes(id)[1],
-        c::parameter_list(params.iter().map(|(ty, name)| c::declaration(ty, name)))
-    );
-    let text = format!("{}{}\n", description(unit, function), print::function(&heading, &out));
-    unit.sections.functions += &text;
+    let storage_class = if has_gate { "static " } else { unit.storage_classes(id)[1] };
+    let result = unit.result_type(convention.result);
+    let heading = gates::heading(&result, &unit.context.function_names[id.index()], &params);
+    unit.sections.functions += &description(unit, function);
+    unit.add_function(&format!("{attribute}{storage_class}{heading}"), &out);
+    if has_gate {
+        unit.define_gate(id, &params, start);
+    }
 }
 
 /// Whether an export could tell if its library had not started. One that only computes cannot, unless starting has
-/// effects of its own.
+/// effects of its own, or it hands out a reference, which may lead to a closure that does more.
 fn needs_start(program: &Program<'_>, export: FunctionId) -> bool {
-    let (mut seen, mut pending, mut needs_it) = (FxHashSet::default(), vec![export, program.start], false);
+    let mut needs_it = program.types.layout(program.functions[export].result).holds_pointers;
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![export, program.start]);
     while let Some(id) = pending.pop().filter(|_| !needs_it) {
         each_stmt(&program.functions[id].body, &mut |statement| match statement.expr().map(|expr| expr.op) {
             Some(Op::Call(callee)) => pending.extend(seen.insert(callee).then_some(callee)),

@@ -18,6 +18,10 @@ pub enum Expr {
     Conditional(Box<[Expr; 3]>),
     /// `{a, b}`, after a cast if it is a compound literal.
     Braces(Option<String>, Vec<Expr>),
+    /// `a, b`
+    Comma(Vec<Expr>),
+    /// Parentheses that precedence does not call for.
+    Parenthesised(Box<Expr>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,8 +58,10 @@ pub fn word(text: impl ToString) -> Expr {
     Expr::Word(text.to_string())
 }
 
+/// A call of something that may be a macro. The preprocessor would split an argument at the commas between braces.
 pub fn call(function: &str, args: impl IntoIterator<Item = Expr>) -> Expr {
-    word(function).call(args)
+    let protect = |arg: Expr| if arg.has_bare_comma() { arg.parenthesised() } else { arg };
+    word(function).call(args.into_iter().map(protect))
 }
 
 /// A declaration of `name`, or with a parameter list after the name, of a function.
@@ -97,6 +103,27 @@ pub fn comment(text: &str) -> String {
 impl Expr {
     pub fn call(self, args: impl IntoIterator<Item = Expr>) -> Expr {
         Expr::Call(Box::new(self), args.into_iter().collect())
+    }
+
+    pub fn parenthesised(self) -> Expr {
+        Expr::Parenthesised(Box::new(self))
+    }
+
+    /// Whether the text may have a comma outside all parentheses.
+    fn has_bare_comma(&self) -> bool {
+        match self {
+            Expr::Word(_) | Expr::Comma(_) | Expr::Parenthesised(_) => false,
+            Expr::Call(inner, _)
+            | Expr::Prefix(_, inner)
+            | Expr::Cast(_, inner)
+            | Expr::FromVoid(_, inner)
+            | Expr::Postfix(inner, _) => inner.has_bare_comma(),
+            Expr::Binary(_, parts) | Expr::FloatOrder(_, parts) | Expr::Index(parts) => {
+                parts.iter().any(Self::has_bare_comma)
+            }
+            Expr::Conditional(parts) => parts.iter().any(Self::has_bare_comma),
+            Expr::Braces(_, items) => items.len() > 1 || items.iter().any(Self::has_bare_comma),
+        }
     }
 
     pub fn prefix(self, op: &'static str) -> Expr {

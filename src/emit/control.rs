@@ -6,7 +6,7 @@ use super::calls::Passing;
 use super::loops::Target;
 use super::numbers;
 use super::operands::Traits;
-use crate::ir::{Atom, Block, Case, Effect, Expr, Op, Stmt, diverges};
+use crate::ir::{Atom, Block, Case, Effect, Expr, Op, Stmt, Storage, diverges};
 use crate::types::Type;
 
 /// Past this depth an `if` is written flat, since C compilers limit nesting.
@@ -62,9 +62,15 @@ impl Body<'_, '_> {
     }
 
     pub fn statement(&mut self, statement: &Stmt) {
+        self.prepare_for_collection(statement);
         match statement {
             Stmt::Let(local, expr) | Stmt::Assign(local, expr) if self.function.locals[*local].ty == Type::VOID => {
                 self.perform(expr)
+            }
+            Stmt::Let(local, expr) | Stmt::Assign(local, expr) if let Some(slot) = self.pinned_slot(*local) => {
+                let (value, traits) = self.value(expr, Storage::Standard);
+                self.make_way_for_assignment(traits.effect);
+                self.out.push(slot.assign(value));
             }
             Stmt::Let(local, expr) => {
                 if expr.op == Op::Tag {
@@ -135,7 +141,12 @@ impl Body<'_, '_> {
                     Some((call, given, _)) => self.unit.receive(call, (ty, given)),
                     None => self.value(expr, self.function.result_storage).0,
                 };
-                Some(self.unit.pass(value, self.result))
+                Some(if passing.is_box(self.unit.types, ty) {
+                    let roots = self.first_root();
+                    self.unit.boxed(value, ty, roots)
+                } else {
+                    self.unit.pass(value, self.result)
+                })
             }
         };
         self.flush_all();

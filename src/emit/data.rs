@@ -48,13 +48,7 @@ impl Unit<'_> {
                 });
                 word(name).prefix("&")
             }
-            Data::EmptyArray => {
-                let define = |unit: &mut Self, name: &str| {
-                    let array = unit.c_type(ty);
-                    unit.define_data(format!("static {}{name}", array.trim_end_matches('*')), braces([word(0)]));
-                };
-                word(self.item(item, |_| "empty_array".into(), define)).prefix("&")
-            }
+            Data::EmptyArray => self.typed(word("lam_empty_array").prefix("&").cast("void *"), ty),
             Data::Cell(Expr { op: Op::Closure(_, function), .. }) => {
                 let wish = |unit: &Self| format!("{}_value", unit.unprefixed(*function));
                 let name = self.item(item, wish, |unit, name| {

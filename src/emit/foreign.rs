@@ -2,8 +2,8 @@
 //! `#include`s, at the end of the file; so the rest sees none of the headers' macros, and needs none of their types.
 
 use super::c::{self, call, word};
-use super::print;
 use super::unit::Unit;
+use super::{gates, print};
 use crate::ir::{Access, ExternId};
 use crate::types::{DeclKind, Type, TypeKind, Types};
 
@@ -36,22 +36,30 @@ fn copy(to: &str, from: &str) -> c::Stmt {
     ))
 }
 
-impl Unit<'_> {
+/// Makes a call of C, and returns its value. Meanwhile C may call back, or make values, and so collect.
+pub fn in_c(result: &str, c_call: c::Expr) -> Vec<c::Stmt> {
+    let mut body = vec![c::Stmt::Expr(call("lam_before_c", [word("lam_roots")]))];
+    body.extend(gates::return_after(result, c_call, vec![c::Stmt::Expr(call("lam_after_c", []))]));
+    body
+}
+
+impl<'p> Unit<'p> {
     fn thunk_heading(&mut self, id: ExternId, storage_class: &str) -> String {
         let declared = &self.program.externs[id.index()];
         let param = |(place, &ty): (usize, &Type)| c::declaration(&self.c_type(ty), &format!("lam_{place}"));
-        let params = c::parameter_list(declared.params.iter().enumerate().map(param));
+        let roots = declared.may_collect.then(|| "void **lam_roots".to_owned());
+        let params = c::parameter_list(roots.into_iter().chain(declared.params.iter().enumerate().map(param)));
         let result = if declared.result == Type::VOID { "void".into() } else { self.c_type(declared.result) };
         format!("{storage_class}{}{params}", c::declaration(&result, &self.context.thunk_names[id.index()]))
     }
 
     /// The name through which the runtime's or a header's function or variable is used.
-    pub fn external(&mut self, id: ExternId) -> c::Expr {
+    pub fn external(&mut self, id: ExternId) -> &'p str {
         if self.program.externs[id.index()].access.is_foreign() && self.thunks_used.insert(id) {
             let heading = self.thunk_heading(id, if self.context.is_split { "LAM_SHARED " } else { "static inline " });
             self.sections.prototypes += &format!("{heading};\n");
         }
-        word(&self.context.thunk_names[id.index()])
+        &self.context.thunk_names[id.index()]
     }
 
     pub fn define_thunks(&mut self) {
@@ -101,16 +109,24 @@ impl Unit<'_> {
             Access::Write => word(declared.c_name).binary("=", args.remove(0)),
             _ => word(declared.c_name),
         };
-        match (declared.result, header_name(self.types, declared.result)) {
-            (Type::VOID, _) => body.push(c::Stmt::Expr(value)),
-            (ty, Some(c_name)) => body.extend([
-                c::Stmt::Declare(c::declaration(c_name, "lam_in_c"), Some(value)),
-                c::Stmt::Declare(c::declaration(&self.c_type(ty), "lam_result"), None),
-                copy("lam_result", "lam_in_c"),
-                c::Stmt::Return(Some(word("lam_result"))),
-            ]),
+        let (result, value) = match (declared.result, header_name(self.types, declared.result)) {
+            (Type::VOID, _) => ("void".to_owned(), value),
+            (_, Some(c_name)) => (c_name.to_owned(), value),
             // A macro's text is unknown, so it goes in parentheses.
-            (ty, None) => body.push(c::Stmt::Return(Some(word("").call([value]).cast(self.foreign_type(ty))))),
+            (ty, None) => (self.c_type(ty), value.parenthesised().cast(self.foreign_type(ty))),
+        };
+        body.extend(if declared.may_collect {
+            in_c(&result, value)
+        } else {
+            gates::return_after(&result, value, Vec::new())
+        });
+        if self.types.is_c_struct(declared.result) {
+            body.pop();
+            body.extend([
+                c::Stmt::Declare(c::declaration(&self.c_type(declared.result), "lam_converted"), None),
+                copy("lam_converted", "lam_result"),
+                c::Stmt::Return(Some(word("lam_converted"))),
+            ]);
         }
         body
     }

@@ -10,13 +10,16 @@ mod choice;
 mod control;
 mod data;
 mod foreign;
+mod gates;
 mod header;
 mod loops;
+mod makers;
 mod names;
 mod numbers;
 mod operands;
 mod operation;
 mod print;
+mod roots;
 mod split;
 mod start;
 mod stores;
@@ -27,6 +30,7 @@ pub use header::library_header;
 
 use crate::generate::Options;
 use crate::ir::{Data, Expr, Extern, FunctionId, Linkage, Op, Program, Static, StaticId};
+use crate::roots::Roots;
 use crate::source::Sources;
 use crate::types::{DeclId, ModuleId};
 use names::Names;
@@ -36,6 +40,7 @@ use unit::Unit;
 /// What every unit of a program shares.
 struct Context<'p> {
     program: &'p Program<'p>,
+    roots: &'p Roots,
     sources: &'p Sources,
     options: &'p Options,
     is_split: bool,
@@ -45,6 +50,7 @@ struct Context<'p> {
     prefix: &'static str,
     names: Names,
     function_names: Vec<String>,
+    gate_names: FxHashMap<FunctionId, String>,
     global_names: Vec<String>,
     table_names: FxHashMap<DeclId, String>,
     thunk_names: Vec<String>,
@@ -53,7 +59,13 @@ struct Context<'p> {
 }
 
 impl<'p> Context<'p> {
-    fn new(program: &'p Program<'p>, sources: &'p Sources, options: &'p Options, groups: &[Vec<FunctionId>]) -> Self {
+    fn new(
+        program: &'p Program<'p>,
+        roots: &'p Roots,
+        sources: &'p Sources,
+        options: &'p Options,
+        groups: &[Vec<FunctionId>],
+    ) -> Self {
         let is_split = groups.len() > 1;
         let shared_functions = if is_split { split::shared_functions(program, groups) } else { FxHashSet::default() };
         let prefix = if is_split || !program.headers.is_empty() { "Lam_" } else { "" };
@@ -65,10 +77,15 @@ impl<'p> Context<'p> {
         }
         let mut fresh = |wish: String| names.fresh(&format!("{prefix}{wish}"), |_| false);
         let mut function_names = vec![String::new(); program.functions.len()];
+        let mut gate_names = FxHashMap::default();
         for id in source_order(program) {
             let origin = &program.functions[id].origin;
             let scope = if program.functions[id].linkage == Linkage::Runtime { "program_" } else { "" };
-            function_names[id.index()] = fresh(scope.to_owned() + &names::function_words(program.types, origin));
+            let words = scope.to_owned() + &names::function_words(program.types, origin);
+            if gates::has_gate(program, &roots.safepoints, id) {
+                gate_names.insert(id, fresh(format!("{words}_gate")));
+            }
+            function_names[id.index()] = fresh(words);
         }
         let module_word = |module: ModuleId| program.types.modules[module].name.to_lowercase();
         let global_names = program
@@ -93,6 +110,7 @@ impl<'p> Context<'p> {
         let singleton_names = program.statics.iter().enumerate().filter_map(singleton_name).collect();
         Self {
             program,
+            roots,
             sources,
             options,
             is_split,
@@ -100,6 +118,7 @@ impl<'p> Context<'p> {
             prefix,
             names,
             function_names,
+            gate_names,
             global_names,
             table_names,
             thunk_names,
@@ -120,9 +139,9 @@ fn source_order(program: &Program<'_>) -> Vec<FunctionId> {
 }
 
 /// The program's C files: one, unless it is large and the options allow more.
-pub fn emit(program: &Program<'_>, sources: &Sources, options: &Options) -> Vec<String> {
+pub fn emit(program: &Program<'_>, roots: &Roots, sources: &Sources, options: &Options) -> Vec<String> {
     let groups = split::groups(program, source_order(program), options);
-    let context = Context::new(program, sources, options, &groups);
+    let context = Context::new(program, roots, sources, options, &groups);
     let mut units: Vec<_> = groups.iter().map(|functions| Unit::of(&context, functions)).collect();
     if context.is_split {
         units.push(Unit::of(&context, &[]));

@@ -2,7 +2,7 @@
 //! nothing in between could tell the difference.
 //!
 //! C evaluates operands in any order. So of all that is held back, either one expression writes and none reads
-//! memory, or none writes.
+//! memory, or none writes. Whatever may collect counts as writing.
 
 use super::body::Body;
 use super::c::{self, word};
@@ -17,17 +17,19 @@ const MOST_NESTING: u32 = 8;
 pub struct Traits {
     pub effect: Effect,
     reads_variables: bool,
+    /// Whether it uses a reference, which a collection before it might free.
+    uses_references: bool,
     nesting: u32,
 }
 
 impl Traits {
     pub fn of(effect: Effect) -> Self {
-        Self { effect, reads_variables: false, nesting: 1 }
+        Self { effect, reads_variables: false, uses_references: false, nesting: 1 }
     }
 
     /// Assumes the worst.
     pub fn unknown(nesting: u32) -> Self {
-        Self { effect: Effect::Writes, reads_variables: true, nesting }
+        Self { effect: Effect::Writes, reads_variables: true, uses_references: true, nesting }
     }
 }
 
@@ -53,13 +55,19 @@ impl Body<'_, '_> {
             Atom::Local(local) => local,
             _ => return self.constant(atom),
         };
+        let ty = self.function.locals[local].ty;
+        traits.uses_references |= self.unit.types.layout(ty).holds_pointers;
         let Some(place) = self.pending.iter().position(|pending| pending.local == local) else {
             traits.reads_variables |= self.function.locals[local].mutable;
-            return word(self.name(local));
+            return match self.pinned_slot(local) {
+                Some(slot) => self.unit.typed(slot, ty),
+                None => word(self.name(local)),
+            };
         };
         let pending = self.pending.remove(place);
         traits.effect = traits.effect.max(pending.traits.effect);
         traits.reads_variables |= pending.traits.reads_variables;
+        traits.uses_references |= pending.traits.uses_references;
         traits.nesting = traits.nesting.max(pending.traits.nesting + 1);
         pending.value
     }
@@ -96,20 +104,31 @@ impl Body<'_, '_> {
 
     /// Writes out whatever must happen before something with this effect.
     pub fn make_way(&mut self, effect: Effect) {
-        self.flush(|held| held.effect.min(effect) != Effect::None && held.effect.max(effect) == Effect::Writes);
+        let conflicts = |held: Effect| held.min(effect) != Effect::None && held.max(effect) == Effect::Writes;
+        self.flush(|held| conflicts(held.traits.effect));
     }
 
     pub fn make_way_for_assignment(&mut self, effect: Effect) {
         self.make_way(effect);
-        self.flush(|held| held.reads_variables);
+        self.flush(|held| held.traits.reads_variables);
+    }
+
+    /// Writes out any call or allocation, since one would overwrite what is stored for the next.
+    pub fn flush_writes(&mut self) {
+        self.flush(|held| held.traits.effect == Effect::Writes);
+    }
+
+    /// Before a safepoint, writes out whatever uses a reference, except for the safepoint's own operands.
+    pub fn flush_references(&mut self, operands: &[Atom]) {
+        self.flush(|held| held.traits.uses_references && !operands.contains(&held.local.into()));
     }
 
     pub fn flush_all(&mut self) {
         self.flush(|_| true);
     }
 
-    fn flush(&mut self, must_go: impl Fn(Traits) -> bool) {
-        for pending in self.pending.extract_if(.., |pending| must_go(pending.traits)).collect::<Vec<_>>() {
+    fn flush(&mut self, must_go: impl Fn(&Pending) -> bool) {
+        for pending in self.pending.extract_if(.., |pending| must_go(pending)).collect::<Vec<_>>() {
             self.declare(pending.local, pending.value);
         }
     }

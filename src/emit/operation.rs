@@ -2,10 +2,11 @@
 
 use super::body::Body;
 use super::c::{self, call, word};
-use super::calls::{Convention, Passing};
+use super::calls::{Convention, Notice, Passing};
 use super::numbers;
 use super::operands::Traits;
 use crate::ir::{Access, Atom, Data, Effect, Expr, Linkage, Op, Storage, TailCalls};
+use crate::passes::Callee;
 use crate::types::Type;
 
 impl Body<'_, '_> {
@@ -23,44 +24,62 @@ impl Body<'_, '_> {
         }
     }
 
-    fn argument(&mut self, atom: Atom, (ty, passing): (Type, Passing), traits: &mut Traits) -> c::Expr {
+    fn argument(&mut self, atom: Atom, place: usize, (ty, passing): (Type, Passing), traits: &mut Traits) -> c::Expr {
         let storage = if let Passing::Value(storage) = passing { storage } else { Storage::Standard };
         let value = self.stored_operand(atom, storage, traits);
-        let needs_box = matches!(passing, Passing::Slot | Passing::Boxed) && self.unit.types.is_boxed_in_slots(ty);
-        if needs_box && self.function.tail_calls != TailCalls::OnCycle {
-            self.points_into_frame = true;
-            return self.unit.temporary(value, ty);
+        if !passing.is_box(self.unit.types, ty) {
+            return self.unit.pass(value, (ty, passing));
         }
-        self.unit.pass(value, (ty, passing))
+        if self.function.tail_calls == TailCalls::OnCycle {
+            // The C compiler makes no sibling call from a frame that something points into.
+            return call(if ty == Type::F32 { "lam_pass_f32" } else { "lam_pass_float" }, [word(place), value]);
+        }
+        self.points_into_frame = true;
+        self.unit.temporary(value, ty)
     }
 
     /// If the operation calls a function of the program: the call, and how it gives its result.
     pub fn call(&mut self, expr: &Expr) -> Option<(c::Expr, Passing, Traits)> {
-        let (mut traits, mut args) = (Traits::of(Effect::Writes), &expr.args[..]);
-        let (function, convention): (_, Convention) = match expr.op {
-            Op::Call(id) => (self.unit.function(id), self.unit.convention(id)),
-            Op::CallClosure => {
-                let ty = self.type_of(args[0]);
-                let convention = self.unit.convention_of_type(ty, Linkage::Closure { ty, captures: 0 });
-                (word(self.unit.closure_caller(&convention)), convention)
-            }
-            Op::CallMethod(slot) => {
-                let class = self.type_of(args[0]);
-                let convention =
-                    self.unit.convention_of_type(self.unit.program.slot_type(class, slot), Linkage::Method);
-                (word(self.unit.method_caller(class, slot, &convention)), convention)
-            }
-            Op::CallPointer => {
-                let convention = self.unit.convention_of_type(self.type_of(args[0]), Linkage::Callback);
-                let pointer = self.operand(args[0], &mut traits).cast(self.unit.pointer_type(&convention));
-                args = &args[1..];
-                (pointer, convention)
-            }
-            _ => return None,
-        };
-        let args: Vec<_> =
-            args.iter().zip(&convention.params).map(|(&arg, &param)| self.argument(arg, param, &mut traits)).collect();
+        let (function, convention, takes_roots) = self.callee(expr)?;
+        let (mut traits, mut atoms) = (Traits::of(Effect::Writes), &expr.args[..]);
+        let mut args = Vec::from_iter(takes_roots.then(|| self.free_roots()));
+        if expr.op == Op::CallPointer {
+            args.push(self.operand(atoms[0], &mut traits));
+            atoms = &atoms[1..];
+        }
+        let has_box = convention.params.iter().any(|&(ty, passing)| passing.is_box(self.unit.types, ty));
+        if has_box && self.function.tail_calls == TailCalls::OnCycle {
+            // A call among the arguments might use the same boxes.
+            self.flush_writes();
+        }
+        for (place, (&atom, &param)) in atoms.iter().zip(&convention.params).enumerate() {
+            args.push(self.argument(atom, place, param, &mut traits));
+        }
         Some((function.call(args), convention.result.1, traits))
+    }
+
+    /// The C function that makes a call, the convention of what it calls, and whether it takes the roots first.
+    fn callee(&mut self, expr: &Expr) -> Option<(c::Expr, Convention, bool)> {
+        let (unit, function) = (&mut *self.unit, self.function);
+        if expr.op == Op::CallPointer {
+            let ty = unit.program.atom_type(&function.locals, expr.args[0]);
+            let convention = unit.convention_of_type(ty, Linkage::Callback);
+            return Some((word(unit.pointer_caller(ty, &convention)), convention, true));
+        }
+        let callee = Callee::of(unit.program, function, expr)?;
+        let notice = unit.notice(callee);
+        let (caller, convention) = match callee {
+            Callee::Function(id) => (unit.function(id), unit.convention(id)),
+            Callee::Closure(ty) => {
+                let convention = unit.convention_of_type(ty, Linkage::Closure { ty, captures: 0 });
+                (word(unit.closure_caller(&convention, notice)), convention)
+            }
+            Callee::Method(class, slot) => {
+                let convention = unit.convention_of_type(unit.program.slot_type(class, slot), Linkage::Method);
+                (word(unit.method_caller(class, slot, &convention, notice)), convention)
+            }
+        };
+        Some((caller, convention, notice != Notice::None))
     }
 
     /// An operation's value, in the given storage.
@@ -69,9 +88,10 @@ impl Body<'_, '_> {
         if let Some((call, passing, traits)) = self.call(expr) {
             return (self.unit.receive(call, (ty, passing)), traits);
         }
-        let (types, mut traits) = (self.unit.types, Traits::of(self.unit.program.effect(expr.op)));
+        let effect = if self.top.is_some() { Effect::Writes } else { self.unit.program.effect(expr.op) };
+        let (types, mut traits) = (self.unit.types, Traits::of(effect));
         let value = match (expr.op, &expr.args[..]) {
-            (Op::Copy, &[value]) => self.stored_operand(value, storage, &mut traits),
+            (Op::Copy | Op::Hold, &[value]) => self.stored_operand(value, storage, &mut traits),
             (Op::Unary(op), &[value]) => numbers::unary(types, op, self.operand(value, &mut traits), ty),
             (Op::Binary(op), &[left, right]) => {
                 let operands = [left, right].map(|atom| self.operand(atom, &mut traits));
@@ -102,6 +122,7 @@ impl Body<'_, '_> {
                 };
                 place.prefix("&").cast("void *")
             }
+            (Op::LocalAddress, &[Atom::Local(local)]) if let Some(slot) = self.pinned_slot(local) => slot.prefix("&"),
             (Op::LocalAddress, &[variable]) => {
                 self.points_into_frame = true;
                 self.operand(variable, &mut traits).prefix("&")
@@ -131,6 +152,15 @@ impl Body<'_, '_> {
             (Op::ElementAddress(_), &[container, index]) => {
                 self.element(container, index, &mut traits).prefix("&").cast("void *")
             }
+            (Op::IsClosureOf(function), &[closure]) => {
+                let code = self.operand(closure, &mut traits).arrow("fnc");
+                code.binary("==", self.unit.function(function).cast("void *"))
+            }
+            (Op::Capture(function, place), &[closure]) => {
+                let cell = c::pointer_to(&self.unit.captures_struct(function));
+                let (member, _) = &self.unit.captures(function)[place as usize];
+                self.operand(closure, &mut traits).cast(cell).arrow(member)
+            }
             (Op::Global(global), _) => self.unit.global(global),
             (Op::FunctionAddress(_, function), _) => self.unit.function(function).cast("void *"),
             (Op::Extern(_), _) => match self.external(expr, &mut traits) {
@@ -150,11 +180,12 @@ impl Body<'_, '_> {
             }
             _ => self.operand(atom, traits).implicit(),
         };
-        let args: Vec<_> = expr.args.iter().map(argument).collect();
-        match self.unit.program.externs[id.index()].access {
-            Access::RuntimeValue => self.unit.external(id),
-            _ => self.unit.external(id).call(args),
+        let mut args: Vec<_> = expr.args.iter().map(argument).collect();
+        let (name, declared) = (self.unit.external(id), &self.unit.program.externs[id.index()]);
+        if declared.access == Access::Call {
+            args.insert(0, self.free_roots());
         }
+        if declared.access == Access::RuntimeValue { word(name) } else { call(name, args) }
     }
 
     fn make(&mut self, op: Op, mut fields: Vec<c::Expr>, storage: Storage) -> c::Expr {
@@ -169,15 +200,15 @@ impl Body<'_, '_> {
                 c::Expr::Braces(Some(unit.flat_struct(ty)), parts)
             }
             (_, Storage::Stack) => {
-                let room = match op {
-                    Op::Construct(ty, _) => unit.struct_type(ty),
-                    _ => unit.captures_struct(op.function().expect("it makes a closure")),
-                };
                 self.points_into_frame = true;
-                fields.insert(0, c::Expr::Braces(Some(room), vec![word(0)]).prefix("&"));
-                call(&unit.maker(op, storage), fields)
+                fields.insert(0, unit.room_in_frame(op));
+                word(unit.maker(op, storage)).call(fields)
             }
-            _ => call(&unit.maker(op, storage), fields),
+            _ => {
+                let maker = unit.maker(op, storage);
+                fields.insert(0, self.free_roots());
+                word(maker).call(fields)
+            }
         }
     }
 

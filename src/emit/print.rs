@@ -12,6 +12,7 @@ type Doc<'a> = DocBuilder<'a, Arena<'a>>;
 /// How tightly each kind of expression binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Level {
+    Comma,
     Assignment,
     Conditional,
     Logical,
@@ -33,6 +34,7 @@ fn level(expr: &Expr) -> Level {
             "*" | "/" | "%" => Level::Product,
             _ => Level::Comparison,
         },
+        Expr::Comma(_) => Level::Comma,
         Expr::Conditional(_) => Level::Conditional,
         Expr::Prefix(..) | Expr::Cast(..) | Expr::FromVoid(..) => Level::Prefix,
         _ => Level::Postfix,
@@ -110,7 +112,8 @@ impl<'a> Printer<'a> {
                 let heading = arena.text("if (") + self.whole(condition) + ") ";
                 match (&then[..], &otherwise[..]) {
                     ([only], [])
-                        if only.is_jump() || matches!(only, Stmt::Expr(Expr::Call(..))) && !self.has_lines() =>
+                        if only.is_jump()
+                            || matches!(only, Stmt::Expr(Expr::Call(..) | Expr::Comma(_))) && !self.has_lines() =>
                     {
                         heading + self.statement(only)
                     }
@@ -153,7 +156,7 @@ impl<'a> Printer<'a> {
     }
 
     fn whole(&self, expr: &Expr) -> Doc<'a> {
-        self.expr(expr, Level::Assignment)
+        self.expr(expr, Level::Comma)
     }
 
     /// Where a line may break, unless lines have to match the source's.
@@ -165,17 +168,17 @@ impl<'a> Printer<'a> {
         self.line.borrow().is_some()
     }
 
-    fn list(&self, items: &[Expr]) -> Doc<'a> {
+    fn list(&self, items: &[Expr], least: Level) -> Doc<'a> {
         let separator = self.arena.text(",") + self.gap().group();
-        self.arena
-            .intersperse(items.iter().map(|item| self.expr(item, Level::Conditional).group()), separator)
-            .nest(INDENT)
+        self.arena.intersperse(items.iter().map(|item| self.expr(item, least).group()), separator).nest(INDENT)
     }
 
     fn expr(&self, expr: &Expr, least: Level) -> Doc<'a> {
         let doc = match expr {
             Expr::Word(word) => self.text(word),
-            Expr::Call(function, args) => self.expr(function, Level::Postfix) + self.list(args).parens(),
+            Expr::Call(function, args) => {
+                self.expr(function, Level::Postfix) + self.list(args, Level::Conditional).parens()
+            }
             Expr::Prefix(op, operand) => {
                 // `- -x` must not become `--x`.
                 let least = if let Expr::Prefix("-" | "&", _) = **operand { Level::Postfix } else { Level::Prefix };
@@ -196,8 +199,11 @@ impl<'a> Printer<'a> {
                 (self.expr(&parts[0], test) + (ways + self.expr(&parts[2], Level::Conditional)).nest(INDENT)).group()
             }
             Expr::Braces(ty, items) => {
-                self.arena.nil() + ty.as_ref().map(|ty| self.text(ty).parens()) + self.list(items).braces()
+                let cast = ty.as_ref().map(|ty| self.text(ty).parens());
+                self.arena.nil() + cast + self.list(items, Level::Conditional).braces()
             }
+            Expr::Comma(items) => self.list(items, Level::Assignment),
+            Expr::Parenthesised(inner) => self.whole(inner).parens(),
         };
         if level(expr) < least { doc.parens() } else { doc }
     }

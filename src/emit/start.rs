@@ -3,9 +3,9 @@
 
 use super::c::{self, call, word};
 use super::unit::Unit;
-use super::{names, print};
+use super::{gates, names, print};
 use crate::generate::Entry;
-use crate::ir::{FunctionId, GlobalId};
+use crate::ir::{Function, FunctionId, GlobalId, Linkage};
 
 impl Unit<'_> {
     fn own_name(&self, name: &str) -> String {
@@ -16,27 +16,23 @@ impl Unit<'_> {
     pub fn shared_site(&mut self, name: String, site: &str) -> String {
         let name = format!("lam_{name}");
         self.sections.data += &format!("LAM_SHARED char {name}[];\n");
-        self.sites.push((name.clone(), site.into()));
+        self.sites.insert(name.clone(), site.into());
         name
     }
 
     /// The statement with which a library's exported function begins. The first call goes by way of a function that
     /// starts the library and calls again, so that later calls need save nothing.
-    pub fn library_starter(&mut self, export: FunctionId, params: &[(String, String)]) -> c::Stmt {
+    pub fn library_starter(&mut self, export: FunctionId, params: &gates::Params) -> c::Stmt {
         let (has_started, start) = (self.own_name("has_started"), self.own_name("start_library"));
         let (result, first_call) = (
             self.result_type(self.convention(export).result),
             self.fresh(&format!("{}_first", self.unprefixed(export))),
         );
-        let finish = |callee: c::Expr| match callee.call(params.iter().map(|(_, name)| word(name))) {
-            call if result == "void" => vec![c::Stmt::Expr(call), c::Stmt::Return(None)],
-            call => vec![c::Stmt::Return(Some(call))],
-        };
-        let declarations = c::parameter_list(params.iter().map(|(ty, name)| c::declaration(ty, name)));
-        let heading = format!("LAM_COLD static {}{declarations}", c::declaration(&result, &first_call));
-        let body = [vec![c::Stmt::Expr(call(&start, []))], finish(self.function(export))].concat();
-        self.sections.functions += &(print::function(&heading, &body) + "\n");
-        c::Stmt::If(word(has_started).negated(), finish(word(first_call)), Vec::new())
+        let heading = format!("LAM_COLD static {}", gates::heading(&result, &first_call, params));
+        let mut body = vec![c::Stmt::Expr(call(&start, []))];
+        body.extend(gates::forward(&result, self.context.entry_name(export), params));
+        self.add_function(&heading, &body);
+        c::Stmt::If(word(has_started).negated(), gates::forward(&result, &first_call, params), Vec::new())
     }
 
     pub fn define_shared(&mut self, others: &[Unit<'_>]) {
@@ -44,9 +40,11 @@ impl Unit<'_> {
             other.globals_used.iter().for_each(|&global| _ = self.global(global));
             other.thunks_used.iter().for_each(|&thunk| _ = self.external(thunk));
             self.singletons_used.extend(&other.singletons_used);
-            for (name, site) in &other.sites {
-                self.define_data(format!("char {name}[]"), word(c::string_literal(site.as_bytes())));
-            }
+            // Units that each have a copy of a function share its sites.
+            self.sites.extend(other.sites.clone());
+        }
+        for (name, site) in self.sites.clone() {
+            self.define_data(format!("char {name}[]"), word(c::string_literal(site.as_bytes())));
         }
         for global in self.globals_used.clone().into_iter().filter(|_| self.context.is_split) {
             let declaration = c::declaration(
@@ -66,8 +64,7 @@ impl Unit<'_> {
                 self.sections.prototypes += &format!("static int {has_started};\n__attribute__((unused)) {heading};\n");
                 let body = [
                     word(&has_started).assign(word(1)),
-                    c::Stmt::Expr(call("lam_start_library", [description])),
-                    c::Stmt::Expr(start.call([])),
+                    c::Stmt::Expr(call("lam_start_library", [description, start])),
                 ];
                 print::function(&heading, &body)
             }
@@ -98,9 +95,12 @@ impl Unit<'_> {
         let roots = self.define_last("struct lam_root {}[]", "roots", c::Expr::Braces(None, roots));
 
         let mut function_names = String::new();
-        for id in
-            super::source_order(self.program).into_iter().filter(|&id| self.program.functions[id].origin.span.is_some())
-        {
+        // Unoptimised, an export only calls the function that it is named for, which has a frame of its own.
+        let is_shown = |function: &Function| {
+            function.origin.span.is_some()
+                && (self.context.options.optimise || !matches!(function.linkage, Linkage::Export(_)))
+        };
+        for id in super::source_order(self.program).into_iter().filter(|&id| is_shown(&self.program.functions[id])) {
             let lam_name = names::source_name(self.types, &self.program.functions[id].origin);
             let pair = format!("{}\0{lam_name}\0", self.context.function_names[id.index()]);
             function_names += &format!("\n    {}", c::string_literal(pair.as_bytes()));

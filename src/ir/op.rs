@@ -37,6 +37,9 @@ pub enum Op {
     /// `(address, value)`: stores a reference in a slot or local that was left blank. It needs no write barrier, so the
     /// slot's cell must be new, of at most 256 bytes, and have been pointed into by a local ever since it was made.
     Fill,
+    /// A copy that keeps its value alive though nothing reads it: until its local is assigned again, or goes out of
+    /// scope. A constant operand just lets go.
+    Hold,
     /// A union's selector, or the number of an object's class.
     Tag,
     /// `(length)`: an array of zero bits; or `(length, value)`.
@@ -59,6 +62,10 @@ pub enum Op {
     /// A closure of this type, whose captures are the function's first arguments.
     Closure(Type, FunctionId),
     CallClosure,
+    /// Whether a closure is one of this function's.
+    IsClosureOf(FunctionId),
+    /// What such a closure captured, by its place.
+    Capture(FunctionId, u32),
     /// Through this slot of the first operand's method table.
     CallMethod(u32),
     /// A C function pointer of this type.
@@ -84,7 +91,11 @@ impl Op {
 
     pub fn function_mut(&mut self) -> Option<&mut FunctionId> {
         match self {
-            Op::Call(function) | Op::Closure(_, function) | Op::FunctionAddress(_, function) => Some(function),
+            Op::Call(function)
+            | Op::Closure(_, function)
+            | Op::IsClosureOf(function)
+            | Op::Capture(function, _)
+            | Op::FunctionAddress(_, function) => Some(function),
             _ => None,
         }
     }
@@ -103,6 +114,7 @@ impl Program<'_> {
             | Op::SetTag
             | Op::SetOwnership(_)
             | Op::Fill
+            | Op::Hold
             | Op::SetElement
             | Op::CopyElements
             | Op::SetGlobal(_)
@@ -126,8 +138,8 @@ impl Program<'_> {
         let first = || self.atom_type(locals, expr.args[0]);
         match expr.op {
             Op::Binary(op) if op.is_comparison() => Type::BOOL,
-            Op::Outside => Type::BOOL,
-            Op::Copy | Op::Unary(_) | Op::Binary(_) | Op::WithField(_) => first(),
+            Op::Outside | Op::IsClosureOf(_) => Type::BOOL,
+            Op::Copy | Op::Hold | Op::Unary(_) | Op::Binary(_) | Op::WithField(_) => first(),
             Op::Convert(ty)
             | Op::Retype(ty)
             | Op::Construct(ty, _)
@@ -146,6 +158,10 @@ impl Program<'_> {
             Op::Element => self.element_type(first()),
             Op::Global(global) => self.globals[global].ty,
             Op::Call(function) => self.functions[function].result,
+            Op::Capture(function, place) => {
+                let function = &self.functions[function];
+                function.locals[function.params[place as usize]].ty
+            }
             Op::CallClosure | Op::CallPointer => self.signature(first()).result,
             Op::CallMethod(slot) => self.signature(self.slot_type(first(), slot)).result,
             Op::Extern(id) => self.externs[id.index()].result,

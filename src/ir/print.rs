@@ -147,6 +147,8 @@ impl Printer<'_> {
             Op::SetGlobal(global) => format!("set {}", program.globals[global].name),
             Op::Call(function) => program.function_name(function),
             Op::Closure(_, function) => format!("closure {}", program.function_name(function)),
+            Op::IsClosureOf(function) => format!("is closure {}", program.function_name(function)),
+            Op::Capture(_, place) => format!("Capture.{place}"),
             Op::FunctionAddress(_, function) => format!("address {}", program.function_name(function)),
             Op::Extern(id) => program.externs[id.index()].c_name.to_string(),
             other => format!("{other:?}"),

@@ -110,6 +110,14 @@ pub struct Extern {
     pub params: Vec<Type>,
     pub result: Type,
     pub effect: Effect,
+    /// Whether a collection can happen inside it.
+    pub may_collect: bool,
+}
+
+impl Extern {
+    fn of_runtime(c_name: &str, result: Type, effect: Effect) -> Self {
+        Self { c_name: c_name.into(), access: Access::Runtime, params: Vec::new(), result, effect, may_collect: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -134,19 +142,6 @@ impl<'t> Program<'t> {
     pub fn add_function(&mut self, function: Function) -> FunctionId {
         self.functions.push(function);
         FunctionId::new(self.functions.len() - 1)
-    }
-
-    /// A global through which a pass hands values from one function to another.
-    pub fn add_hidden_global(&mut self, name: &str, ty: Type) -> GlobalId {
-        self.globals.push(Global {
-            name: name.into(),
-            module: ModuleId(0),
-            ty,
-            assigned: true,
-            initialiser: None,
-            constant: None,
-        });
-        GlobalId::new(self.globals.len() - 1)
     }
 
     pub fn add_static(&mut self, ty: Type, data: Data) -> Atom {
@@ -187,9 +182,14 @@ impl<'t> Program<'t> {
         Op::Extern(ExternId::new(self.externs.insert_full(declaration).0))
     }
 
-    /// A function of the runtime. Its parameters are left to the C compiler to check.
+    /// A function of the runtime that does not allocate. Its parameters are left to the C compiler to check.
     pub fn runtime(&mut self, c_name: &str, result: Type, effect: Effect) -> Op {
-        self.add_extern(Extern { c_name: c_name.into(), access: Access::Runtime, params: Vec::new(), result, effect })
+        self.add_extern(Extern::of_runtime(c_name, result, effect))
+    }
+
+    /// A function of the runtime that only makes a cell.
+    pub fn allocator(&mut self, c_name: &str, result: Type) -> Op {
+        self.add_extern(Extern { may_collect: true, ..Extern::of_runtime(c_name, result, Effect::None) })
     }
 
     pub fn site_type(&self) -> Type {

@@ -125,7 +125,8 @@ impl<'t> Lowerer<'t> {
     fn store(&mut self, place: &Place, value: Expr) {
         if let Place::Local(local) = *place {
             let value = self.program.make_static(&value).map_or(value, Expr::from);
-            return self.push(Stmt::Assign(local, value));
+            self.push(Stmt::Assign(local, value));
+            return self.hold_again(local);
         }
         let value = self.bind(value);
         let store = match *place {

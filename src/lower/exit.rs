@@ -62,8 +62,12 @@ impl<'t> Lowerer<'t> {
     pub(super) fn leave(&mut self, exit: Exit, mut value: Expr) {
         for depth in (0..self.frame.scopes.len()).rev() {
             match &mut self.frame.scopes[depth] {
-                &mut Scope::Loop(id, label) if exit == Exit::Break(id) => return self.push(Stmt::Break(label)),
-                &mut Scope::Loop(id, label) if exit == Exit::Continue(id) => return self.push(Stmt::Continue(label)),
+                &mut Scope::Loop(id, label) if exit == Exit::Break(id) => {
+                    return self.jump(Stmt::Break(label), depth + 1);
+                }
+                &mut Scope::Loop(id, label) if exit == Exit::Continue(id) => {
+                    return self.jump(Stmt::Continue(label), depth + 1);
+                }
                 Scope::Loop(..) => {}
                 Scope::Catch => value = self.bind(value).into(),
                 Scope::Tidy { pending, call } => {
@@ -83,11 +87,17 @@ impl<'t> Lowerer<'t> {
                         self.push(Stmt::Assign(result, value));
                     }
                     self.push(Stmt::Assign(chosen, Atom::int(number).into()));
-                    return self.push(Stmt::Break(label));
+                    return self.jump(Stmt::Break(label), depth + 1);
                 }
             }
         }
-        self.push(Stmt::Return(value));
+        self.jump(Stmt::Return(value), 0);
+    }
+
+    /// Leaves all that is inside at least `depth` loops and `try`s.
+    fn jump(&mut self, jump: Stmt, depth: usize) {
+        self.release_within(depth);
+        self.push(jump);
     }
 
     fn try_statement(

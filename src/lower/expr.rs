@@ -24,7 +24,11 @@ pub enum Destination {
 impl<'t> Lowerer<'t> {
     pub(super) fn value(&mut self, expr: &'t tree::Expr) -> Atom {
         let computed = self.compute(expr);
-        self.bind(computed)
+        let value = self.bind(computed);
+        if !matches!(expr.kind, ExprKind::Local(id) if !self.has_cell(id)) {
+            self.hold_temporary(value);
+        }
+        value
     }
 
     pub(super) fn values(&mut self, exprs: &'t [tree::Expr]) -> Atoms {

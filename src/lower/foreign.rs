@@ -17,7 +17,11 @@ impl<'t> Lowerer<'t> {
                 (signature.params.to_vec(), signature.result)
             }
         };
-        let is_runtime = self.types.modules[self.checked.extern_blocks[declared.block].module].standard;
+        let module = &self.types.modules[self.checked.extern_blocks[declared.block].module];
+        let is_runtime = module.standard;
+        // The program's own C may do anything. The runtime collects only to make its result, or when `Gc` asks.
+        let may_collect =
+            access == Access::Call && (!is_runtime || self.types.layout(result).holds_pointers || module.name == "Gc");
         for &ty in params.iter().chain([&result]) {
             if is_runtime { self.expose(ty) } else { self.expose_to_c(ty) }
         }
@@ -27,7 +31,8 @@ impl<'t> Lowerer<'t> {
             _ if is_runtime => Access::Runtime,
             other => other,
         };
-        self.program.add_extern(Extern { c_name: declared.c_name.as_str().into(), access, params, result, effect })
+        let c_name = declared.c_name.as_str().into();
+        self.program.add_extern(Extern { c_name, access, params, result, effect, may_collect })
     }
 
     pub(super) fn extern_body(&mut self, id: tree::ExternId) {

@@ -3,6 +3,7 @@
 use super::Lowerer;
 use super::captures::Captures;
 use super::exit::Scope;
+use super::holds::Holders;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
 use crate::ir::{Atom, Block, Builder, Data, Effect, Expr, FunctionId, Label, Local, LocalId, Op, Raising, Stmt};
 use crate::source::Span;
@@ -24,11 +25,12 @@ pub struct Frame<'t> {
     instance: Option<Rc<Instance<'t>>>,
     pub variables: FxHashMap<tree::LocalId, LocalId>,
     pub scopes: Vec<Scope>,
+    pub holders: Holders,
 }
 
 impl<'t> Frame<'t> {
     pub fn new(builder: Builder, instance: Option<Rc<Instance<'t>>>) -> Self {
-        Self { builder, instance, variables: FxHashMap::default(), scopes: Vec::new() }
+        Self { builder, instance, variables: FxHashMap::default(), scopes: Vec::new(), holders: Holders::default() }
     }
 
     pub fn instance(&self) -> &Rc<Instance<'t>> {

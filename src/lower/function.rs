@@ -3,6 +3,7 @@
 
 use super::captures::Captures;
 use super::frame::Instance;
+use super::holds::ExtentKind;
 use super::matching::Subject;
 use super::{Lowerer, PRELUDE};
 use crate::check::tree::{self, Lambda, PatternKind, Role};
@@ -36,6 +37,14 @@ impl<'t> Lowerer<'t> {
 
     fn lambda_body(&mut self, lambda: &'t Lambda) {
         self.mark_line(lambda.span);
+        self.holding(ExtentKind::Other, |this| {
+            this.bind_params(lambda);
+            this.frame.builder.function.params.clone().into_iter().for_each(|param| this.hold_variable(param));
+            this.statements(&lambda.body, this.frame.builder.function.result == Type::VOID);
+        });
+    }
+
+    fn bind_params(&mut self, lambda: &'t Lambda) {
         for pattern in &lambda.params {
             let ty = self.ty(pattern.ty);
             match &pattern.kind {
@@ -51,7 +60,6 @@ impl<'t> Lowerer<'t> {
                 }
             }
         }
-        self.statements(&lambda.body, self.frame.builder.function.result == Type::VOID);
     }
 
     fn declare_inner_function(&mut self, name: Name, lambda: &Lambda) -> FunctionId {
@@ -136,6 +144,7 @@ impl<'t> Lowerer<'t> {
         };
         let local = self.frame.builder.declare(local, value);
         self.frame.variables.insert(id, local);
+        self.hold_variable(local);
     }
 
     /// Moves a variable that has a cell into a fresh one, leaving the old to the closures made so far.
@@ -146,5 +155,6 @@ impl<'t> Lowerer<'t> {
         local.mutable = true;
         let fresh = Expr::new(Op::Construct(local.ty, 0), [value]);
         self.push(Stmt::Assign(cell, fresh));
+        self.hold_again(cell);
     }
 }

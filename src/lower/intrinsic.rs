@@ -41,7 +41,7 @@ impl<'t> Lowerer<'t> {
             ("is_outside", _) => return Expr::new(Op::Outside, all),
             ("copy", _) => return Expr::new(Op::CopyElements, all),
             ("new_array" | "filled_array", _) => return Expr::new(Op::NewArray(result), all),
-            ("new_string", _) => self.runtime("lam_new_string", result, Effect::None, all),
+            ("new_string", _) => return Expr::new(self.program.allocator("lam_new_string", result), all),
             ("blank", _) => Atom::zero(result),
             ("raise_site", _) => self.raise_site(),
             ("type_of", &[value]) => self.program.string(self.types.show(self.type_of(value), &[])),
@@ -61,7 +61,7 @@ impl<'t> Lowerer<'t> {
                 let layout = self.types.c_layout(self.program.element_type(result));
                 self.program.c_stores_references |= layout.holds_pointers;
                 let args = [count, Atom::int(layout.size.into()), Atom::bool(layout.holds_pointers)];
-                self.runtime("lam_new_zeroed", result, Effect::None, args)
+                return Expr::new(self.program.allocator("lam_new_zeroed", result), args);
             }
             ("assert", &[holds]) => {
                 self.assert(holds, "an assertion failed".into(), None, span);

@@ -99,7 +99,7 @@ impl<'t> Lowerer<'t> {
         step: &'t [tree::Stmt],
         turn: impl FnOnce(&mut Self, Label),
     ) {
-        self.statements(init, false);
+        init.iter().for_each(|statement| self.statement(statement, false));
         let declared = init.iter().flat_map(|statement| match &statement.kind {
             StmtKind::Declare(id) => vec![*id],
             StmtKind::Let { pattern, .. } => bound_variables(pattern),

@@ -11,6 +11,7 @@ mod expr;
 mod foreign;
 mod frame;
 mod function;
+mod holds;
 mod intrinsic;
 mod limits;
 mod loops;
@@ -31,7 +32,7 @@ use captures::Captures;
 use compare::Floats;
 use frame::Frame;
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -75,6 +76,9 @@ struct Lowerer<'t> {
     globals: FxHashMap<tree::GlobalId, GlobalId>,
     captures: FxHashMap<tree::FunctionId, Rc<Captures>>,
     standard_functions: FxHashMap<(ModuleId, Name), tree::FunctionId>,
+    /// The types that are given to `Gc::finalize`, and for the types asked about so far, whether they lead to one.
+    finalized_types: FxHashSet<Type>,
+    held_types: FxHashMap<Type, bool>,
     fault: Option<Diagnostic>,
 }
 
@@ -83,6 +87,21 @@ pub fn lower<'t>(
     sources: &'t Sources,
     options: &Options,
 ) -> Result<ir::Program<'t>, Diagnostic> {
+    // Which types have finalizers is known only at the end, and changes how their variables are lowered.
+    let lowerer = lower_with(checked, sources, options, FxHashSet::default())?;
+    let finalized_types = lowerer.find_finalized_types();
+    if finalized_types.is_empty() {
+        return Ok(lowerer.program);
+    }
+    Ok(lower_with(checked, sources, options, finalized_types)?.program)
+}
+
+fn lower_with<'t>(
+    checked: &'t tree::Program,
+    sources: &'t Sources,
+    options: &Options,
+    finalized_types: FxHashSet<Type>,
+) -> Result<Lowerer<'t>, Diagnostic> {
     let types = &checked.types;
     let standard_functions = (checked.functions.iter().enumerate())
         .filter(|(_, function)| types.modules[function.module].standard)
@@ -105,12 +124,14 @@ pub fn lower<'t>(
         globals: FxHashMap::default(),
         captures: FxHashMap::default(),
         standard_functions,
+        finalized_types,
+        held_types: FxHashMap::default(),
         fault: None,
     };
     lowerer.entry_points(&options.entry)?;
     lowerer.count_emitted_structs();
     lowerer.check_type_limits()?;
-    Ok(lowerer.program)
+    Ok(lowerer)
 }
 
 impl<'t> Lowerer<'t> {

@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::choice::Choice;
 use super::exit::Exit;
 use super::expr::Destination;
+use super::holds::ExtentKind;
 use super::matching::Subject;
 use crate::check::tree::{self, Condition, PatternKind, StmtKind};
 use crate::ir::{Atom, Stmt};
@@ -19,18 +20,28 @@ impl<'t> Lowerer<'t> {
 
     /// `ends_function`: nothing follows the block in a `void` function, so a call that ends it is a tail call.
     pub(super) fn statements(&mut self, block: &'t [tree::Stmt], ends_function: bool) {
-        for (index, statement) in block.iter().enumerate() {
-            let is_last = match block.get(index + 1) {
-                Some(next) => {
-                    matches!(next.kind, StmtKind::Return(None)) && self.frame.scopes.iter().all(|it| it.is_loop())
-                }
-                None => ends_function,
-            };
-            self.statement(statement, is_last);
-        }
+        self.holding(ExtentKind::Other, |this| {
+            for (index, statement) in block.iter().enumerate() {
+                let is_last = match block.get(index + 1) {
+                    Some(next) => {
+                        matches!(next.kind, StmtKind::Return(None)) && this.frame.scopes.iter().all(|it| it.is_loop())
+                    }
+                    None => ends_function,
+                };
+                this.statement(statement, is_last);
+            }
+        });
     }
 
-    fn statement(&mut self, statement: &'t tree::Stmt, is_last: bool) {
+    pub(super) fn statement(&mut self, statement: &'t tree::Stmt, is_last: bool) {
+        let kind = match statement.kind {
+            StmtKind::Declare(_) | StmtKind::Let { .. } => ExtentKind::Declaration,
+            _ => ExtentKind::Other,
+        };
+        self.holding(kind, |this| this.statement_itself(statement, is_last));
+    }
+
+    fn statement_itself(&mut self, statement: &'t tree::Stmt, is_last: bool) {
         if !matches!(statement.kind, StmtKind::Block(_) | StmtKind::Functions(_)) {
             self.mark_line(statement.span);
         }

@@ -2,7 +2,7 @@
 
 use super::structure;
 use crate::generate::Options;
-use crate::ir::{Atom, Block, Effect, Function, LocalId, Op, Program, Stmt, each_block_mut};
+use crate::ir::{Atom, Block, Effect, Expr, Function, LocalId, Op, Program, Stmt, each_block_mut};
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let mut is_read = vec![!options.optimise; program.globals.len()];
@@ -63,6 +63,7 @@ impl Sweeper<'_> {
     fn statement(&mut self, mut statement: Stmt) -> Option<Stmt> {
         statement.blocks_mut().rev().for_each(|block| self.sweep(block));
         let statement = match statement {
+            Stmt::Let(_, Expr { op: Op::Hold, .. }) | Stmt::Assign(_, Expr { op: Op::Hold, .. }) => statement,
             Stmt::Let(local, expr) if self.is_unused(local) && self.assignments[local.index()] == 0 => Stmt::Do(expr),
             Stmt::Assign(local, expr) if self.is_unused(local) => Stmt::Do(expr),
             other => other,

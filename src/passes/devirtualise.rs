@@ -1,11 +1,13 @@
 //! Makes virtual calls direct. A call with one possible target always is. When optimising, so is one with few, by a
 //! switch on the class, which lets the methods be inlined; and so is every tail call, which can then be a jump.
+//! Unoptimised, only the tail calls of functions that may recur through them are.
 
+use super::call_graph::CallGraph;
 use crate::generate::Options;
 use crate::ir::{Atom, Builder, Case, Expr, FunctionId, Local, Op, Origin, Program, Stmt, each_block_mut};
 use crate::types::Type;
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const MOST_SWITCHED_TARGETS: usize = 8;
 
@@ -17,6 +19,7 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
         return;
     }
     let mut targets: FxHashMap<(Type, u32), Targets> = FxHashMap::default();
+    let on_tail_cycle: FxHashSet<_> = CallGraph::of_tail_calls(program).cycles().into_iter().flatten().collect();
     let mut dispatchers = FxHashMap::default();
     program.each_body(|program, id, body| {
         each_block_mut(body, &mut |block| {
@@ -31,7 +34,7 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
                         let object = program.functions[id].add_temporary(owner);
                         block.push(Stmt::Let(object, Expr::new(Op::Retype(owner), [call.args[0]])));
                         (call.op, call.args[0]) = (Op::Call(method), object.into());
-                    } else if is_few || options.optimise && is_tail_call {
+                    } else if is_few || is_tail_call && (options.optimise || on_tail_cycle.contains(&id)) {
                         let entry = dispatchers.entry((class, slot));
                         call.op = Op::Call(*entry.or_insert_with(|| dispatcher(program, class, slot, targets)));
                     }

@@ -34,15 +34,14 @@ pub fn run(program: &mut Program<'_>, _: &Options) {
 
     let mut entries = FxHashMap::default();
     for (id, linkage) in uses {
-        let (variant, is_called_by_c) = match linkage {
-            // `unwinding` adds to it a test of who is calling.
-            Linkage::Closure { ty, .. } => ("closure", program.exposed.contains(&ty)),
-            Linkage::Method => ("method", false),
-            Linkage::Callback => ("callback", false),
+        let variant = match linkage {
+            Linkage::Closure { .. } => "closure",
+            Linkage::Method => "method",
+            Linkage::Callback => "callback",
             _ => continue,
         };
         let function = &mut program.functions[id];
-        if use_counts[id.index()] == 1 && !is_called_by_c {
+        if use_counts[id.index()] == 1 {
             function.linkage = linkage;
         } else {
             let entry = Builder::forwarding(function, variant, function.params.len()).forward_to(id, None);

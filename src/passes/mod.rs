@@ -2,6 +2,7 @@
 
 mod bounds;
 mod call_graph;
+mod closure_switch;
 mod constants;
 mod dead_code;
 mod devirtualise;
@@ -9,6 +10,7 @@ mod effects;
 mod entry_points;
 mod flatten;
 mod fuse;
+mod last_calls;
 mod peel;
 mod reuse;
 mod sibling_calls;
@@ -20,7 +22,7 @@ mod tail_calls;
 mod tail_cons;
 mod unwinding;
 
-pub(crate) use call_graph::CallGraph;
+pub(crate) use call_graph::{CallGraph, Callee};
 
 use crate::generate::Options;
 use crate::ir::Program;
@@ -41,6 +43,8 @@ const fn optional(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pa
 }
 
 pub const PASSES: &[Pass] = &[
+    // First, while each `return` still has its releases just before it.
+    always("last-calls", last_calls::run),
     always("dead-code", dead_code::run),
     always("devirtualise", devirtualise::run),
     // Before the calls of `List` are inlined.
@@ -67,7 +71,7 @@ pub const PASSES: &[Pass] = &[
 /// What `Options::disabled_passes` can name: the optional passes, and the optional parts of others.
 pub fn switch_names() -> impl Iterator<Item = &'static str> {
     let passes = PASSES.iter().filter(|pass| pass.is_optional).map(|pass| pass.name);
-    passes.chain(["devirtualise", "inline", "specialise", "tail-cons"])
+    passes.chain(["devirtualise", "inline", "specialise", "tail-cons", "sibling-calls"])
 }
 
 impl Options {

@@ -1,17 +1,32 @@
-//! Finds the cycles of tail calls that pass through closures, and prepares their functions so that the C compiler's
-//! sibling calls are sure to work. Arguments that would not fit in registers travel through globals.
+//! Makes the cycles of tail calls that are left take no stack: those through closures, and very large ones.
+//!
+//! In an optimised build the C compiler makes such calls jumps, provided that every argument is in a register and
+//! nothing points into the caller's frame. This pass marks the functions, so that later passes and the emitter keep to
+//! that. A cycle that cannot, and every cycle of an unoptimised build, is given to `closure_switch` and merged.
 
 use super::call_graph::{CallGraph, Callee};
+use super::{closure_switch, tail_calls};
 use crate::generate::Options;
-use crate::ir::{Expr, FunctionId, GlobalId, Linkage, Op, Program, Stmt, TailCalls, each_block_mut};
+use crate::ir::{Expr, Function, FunctionId, Linkage, Op, Program, TailCalls, each_stmt};
+use crate::types::Type;
 use petgraph::visit::Dfs;
-use rustc_hash::FxHashMap;
 
-/// The fewest integer arguments that any supported target passes in registers.
-const ARGUMENT_REGISTERS: usize = 6;
+/// Every supported target passes six integer arguments in registers. One is taken by the closure, or by the roots.
+const MOST_INTEGER_ARGUMENTS: usize = 5;
+const MOST_FLOAT_ARGUMENTS: usize = 8;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
-    let members = if options.optimise { CallGraph::of_tail_calls(program).cycles().concat() } else { Vec::new() };
+    let suits_c = |cycle: &Vec<FunctionId>| {
+        options.enables("sibling-calls") && cycle.iter().all(|&id| can_jump(program, &program.functions[id]))
+    };
+    let (jumping, merging): (Vec<_>, Vec<_>) =
+        CallGraph::of_tail_calls(program).cycles().into_iter().partition(suits_c);
+    if !merging.is_empty() {
+        merging.iter().for_each(|cycle| closure_switch::make_direct(program, cycle));
+        tail_calls::merge_cycles(program, &Options::default());
+    }
+    let mut members = jumping.concat();
+    members.retain(|&id| program.functions[id].live);
     if members.is_empty() {
         return;
     }
@@ -24,33 +39,26 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
         }
     }
     members.iter().for_each(|&id| program.functions[id].tail_calls = TailCalls::OnCycle);
-
-    let spilled: FxHashMap<_, _> = members.into_iter().map(|id| (id, spill_params(program, id))).collect();
-    program.each_body(|_, _, body| {
-        each_block_mut(body, &mut |block| {
-            for mut statement in std::mem::take(block) {
-                if let Some(&mut Expr { op: Op::Call(callee), ref mut args }) = statement.expr_mut() {
-                    for &(place, global) in spilled.get(&callee).into_iter().flatten() {
-                        block.push(Stmt::Do(Expr::new(Op::SetGlobal(global), [args.remove(place)])));
-                    }
-                }
-                block.push(statement);
-            }
-        });
-    });
 }
 
-/// Replaces by globals the parameters that might travel on the stack; gives their places, from the last.
-fn spill_params(program: &mut Program<'_>, id: FunctionId) -> Vec<(usize, GlobalId)> {
-    let is_internal = program.functions[id].linkage == Linkage::Internal;
-    let types: Vec<_> = program.functions[id].param_types().filter(|_| is_internal).collect();
-    let mut spilled = Vec::new();
-    for (place, ty) in types.into_iter().enumerate().rev() {
-        if place >= ARGUMENT_REGISTERS || program.types.is_c_struct(ty) {
-            let (global, function) = (program.add_hidden_global("argument", ty), &mut program.functions[id]);
-            function.body.insert(0, Stmt::Let(function.params.remove(place), Expr::new(Op::Global(global), [])));
-            spilled.push((place, global));
+/// Whether a function can be entered, and can make all its calls of closures, with nothing on the stack.
+fn can_jump(program: &Program<'_>, function: &Function) -> bool {
+    let has_c_struct = |types: &[Type]| types.iter().any(|&ty| program.types.is_c_struct(ty));
+    let fits_closure = |ty: Type| {
+        let params = program.signature(ty).params;
+        params.len() <= MOST_INTEGER_ARGUMENTS && !has_c_struct(&params)
+    };
+    let mut fits = match function.linkage {
+        Linkage::Closure { ty, .. } => fits_closure(ty),
+        _ => {
+            let (floats, others): (Vec<_>, Vec<_>) = function.param_types().partition(|ty| ty.is_float());
+            floats.len() <= MOST_FLOAT_ARGUMENTS && others.len() <= MOST_INTEGER_ARGUMENTS && !has_c_struct(&others)
         }
-    }
-    spilled
+    };
+    each_stmt(&function.body, &mut |statement| {
+        if let Some(Expr { op: Op::CallClosure, args }) = statement.expr() {
+            fits &= fits_closure(program.atom_type(&function.locals, args[0]));
+        }
+    });
+    fits && !has_c_struct(&[function.result])
 }

@@ -2,7 +2,8 @@
 //! frame, where the C compiler can often keep it in registers.
 
 use crate::generate::Options;
-use crate::ir::{Expr, FunctionId, LocalId, Op, Program, Stmt, Storage, TailCalls, each_stmt};
+use crate::ir::{Atom, Expr, Function, FunctionId, LocalId, Op, Program, Stmt, Storage, TailCalls, each_stmt};
+use crate::types::layout::WORD;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A larger cell would make deep recursion too costly in stack.
@@ -46,15 +47,17 @@ impl Escapes {
                 (Some(Op::SetField(..) | Op::CallClosure), _)
                     if place == 0 && !program.exposed.contains(&function.locals[local].ty) => {}
                 (Some(Op::Retype(ty)), _) if program.class_of(ty).is_none() => self.pending.push(escapes),
-                (
-                    Some(Op::Copy | Op::Retype(_) | Op::Closure(..)),
-                    &(Stmt::Let(holder, _) | Stmt::Assign(holder, _)),
-                ) => {
+                (Some(Op::Copy | Op::Retype(_)), &(Stmt::Let(holder, _) | Stmt::Assign(holder, _))) => {
                     self.imply(Fact::Escapes(id, holder), escapes);
                     match statement {
                         Stmt::Let(..) => self.imply(Fact::Leaves(id, holder), leaves),
                         _ => self.pending.push(leaves),
                     }
+                }
+                // The collector follows no pointer from the heap into a frame, so a closure in the heap is an escape.
+                (Some(Op::Closure(..)), &Stmt::Let(closure, _)) if may_be_in_frame(program, function, statement) => {
+                    self.imply(Fact::Escapes(id, closure), escapes);
+                    self.imply(Fact::Leaves(id, closure), escapes);
                 }
                 _ => self.pending.push(escapes),
             }
@@ -78,14 +81,9 @@ pub fn run(program: &mut Program<'_>, _: &Options) {
         let function = &program.functions[id];
         each_stmt(&function.body, &mut |statement| {
             escapes.note(program, id, statement);
-            if let &Stmt::Let(local, Expr { op, .. }) = statement
-                && function.tail_calls != TailCalls::OnCycle
-                && !function.locals[local].mutable
-                && function.locals[local].storage == Storage::Standard
-                && fits_in_frame(program, op)
-            {
-                cells.push((id, local));
-            }
+            cells.extend(
+                statement.target().filter(|_| may_be_in_frame(program, function, statement)).map(|it| (id, it)),
+            );
         });
     }
     let facts = escapes.solve();
@@ -96,13 +94,18 @@ pub fn run(program: &mut Program<'_>, _: &Options) {
     }
 }
 
-fn fits_in_frame(program: &Program<'_>, op: Op) -> bool {
-    let types = program.types;
-    match op {
-        Op::Construct(ty, _) => {
-            !types.has_slots(ty) && !types.is_c_struct(ty) && types.cell_layout(ty, 0).whole.size <= LARGEST_CELL
+/// Whether a statement makes a cell that can be in the frame, if it does not escape.
+fn may_be_in_frame(program: &Program<'_>, function: &Function, statement: &Stmt) -> bool {
+    let Stmt::Let(local, Expr { op, args }) = statement else { return false };
+    let (types, local) = (program.types, function.locals[*local]);
+    let size = match *op {
+        Op::Construct(ty, _) if !types.has_slots(ty) && !types.is_c_struct(ty) => types.cell_layout(ty, 0).whole.size,
+        Op::Closure(..) => {
+            let room = |&capture: &Atom| types.layout(program.atom_type(&function.locals, capture)).size;
+            2 * WORD + args.iter().map(|capture| room(capture).next_multiple_of(WORD)).sum::<u32>()
         }
-        Op::Closure(..) => true,
-        _ => false,
-    }
+        _ => return false,
+    };
+    let is_free_to_choose = function.tail_calls != TailCalls::OnCycle && local.storage == Storage::Standard;
+    is_free_to_choose && !local.mutable && size <= LARGEST_CELL
 }

@@ -6,7 +6,7 @@
 
 use super::call_graph::{CallGraph, Callee};
 use crate::generate::Options;
-use crate::ir::{Atom, Block, Builder, Catches, Data, Effect, Expr, Function, FunctionId, Label, Linkage, Local};
+use crate::ir::{Atom, Block, Builder, Catches, Data, Effect, Expr, Function, FunctionId, Label, Local};
 use crate::ir::{Op, Program, Raising, Stmt, each_stmt};
 use crate::types::Type;
 use fixedbitset::FixedBitSet;
@@ -121,7 +121,6 @@ pub fn run(program: &mut Program<'_>, _: &Options) {
         let body = builder.open();
         let wanted = &analysis.wanted[analysis.calls.index(Callee::Function(id)).index()];
         let mut rewriter = Rewriter { program, analysis: &analysis, id, builder, known };
-        rewriter.guard_against_c(&body);
         rewriter.statements(body, Context { handler: None, wanted });
         program.functions[id] = rewriter.builder.function;
     }
@@ -160,20 +159,6 @@ impl Rewriter<'_, '_> {
         self.builder.push(Stmt::If(condition.into(), then, Vec::new()));
     }
 
-    /// C may call a closure of an exposed type, and cannot be unwound. Lam's own calls announce themselves.
-    fn guard_against_c(&mut self, body: &Block) {
-        if let (Linkage::Closure { ty, .. }, [Stmt::Return(call)]) = (self.builder.function.linkage, &body[..])
-            && self.program.exposed.contains(&ty)
-            && self.analysis.unwinds(Callee::Function(self.id))
-        {
-            let pointer = self.program.pointer_to(Type::VOID);
-            let address =
-                self.builder.declare(Local::new(None, pointer), Expr::new(Op::FunctionAddress(pointer, self.id), []));
-            let is_from_c = self.runtime("lam_called_by_c", Type::BOOL, [address.into()]);
-            self.when(is_from_c, |this| this.return_checked(call.clone()));
-        }
-    }
-
     /// Goes to wherever a pending exception belongs.
     fn unwind(&mut self, handler: Option<Label>, returns: bool) {
         match handler {
@@ -208,9 +193,7 @@ impl Rewriter<'_, '_> {
         for mut statement in block {
             let callee = statement.expr().and_then(|expr| Callee::of(self.program, &self.builder.function, expr));
             match statement {
-                _ if let Some(callee) = callee.filter(|&callee| self.analysis.unwinds(callee)) => {
-                    self.call(statement, callee, context)
-                }
+                _ if callee.is_some_and(|callee| self.analysis.unwinds(callee)) => self.call(statement, context),
                 Stmt::Raise(raising, [Atom::TRUE, exception, site]) => self.raise(raising, exception, site, context),
                 Stmt::Raise(raising, [condition, exception, site]) => {
                     let is_caught = may_be_among(context.wanted, self.known.get(&exception));
@@ -238,11 +221,8 @@ impl Rewriter<'_, '_> {
         }
     }
 
-    fn call(&mut self, statement: Stmt, callee: Callee, context: Context<'_>) {
+    fn call(&mut self, statement: Stmt, context: Context<'_>) {
         let returns = self.analysis.unwinds(Callee::Function(self.id));
-        if matches!(callee, Callee::Closure(ty) if self.program.exposed.contains(&ty)) {
-            self.perform("lam_announce", [statement.atoms()[0]]);
-        }
         match statement {
             Stmt::Return(_) if returns => self.builder.push(statement),
             Stmt::Return(call) => self.return_checked(call),

@@ -7,6 +7,14 @@
 
 #define NOINLINE __attribute__((noinline))
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
+/* Defines a function that calls the runtime as a gate does, so that the collector sees the test's variables. */
+#define GATE(heading, call)                     \
+    static NOINLINE void *heading {             \
+        struct lam_caller caller = lam_enter(); \
+        void *result = (call);                  \
+        lam_leave(caller);                      \
+        return result;                          \
+    }
 #define CASE(name) {#name, name}
 
 struct test_case {
@@ -17,7 +25,9 @@ struct test_case {
 static const struct test_case *chosen;
 
 static ptroff run_chosen(void) {
+    lam_before_c(lam_get_roots());
     chosen->run();
+    lam_after_c();
     return 0;
 }
 

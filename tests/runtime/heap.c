@@ -5,6 +5,23 @@
 
 static void *global;
 
+GATE(new_cell(size_t size), lam_new(size))
+GATE(new_plain(size_t size), lam_new_plain(size))
+GATE(new_string(ptroff length), lam_new_string(length))
+GATE(new_array(ptroff length, size_t size, int holds_pointers), lam_new_array(length, size, holds_pointers))
+GATE(new_zeroed(ptroff count, size_t size, int holds_pointers), lam_new_zeroed(count, size, holds_pointers))
+
+static void *finalize_rooted(void *object, void *closure) {
+    void **roots = lam_get_roots();
+    roots[0] = object;
+    roots[1] = closure;
+    lam_set_roots(roots + 2);
+    lam_finalize(object, closure);
+    return NULL;
+}
+
+GATE(finalize(void *object, void *closure), finalize_rooted(object, closure))
+
 static uint64_t next_random(void) {
     static ptroff state;
     return (uint64_t)lam_hash_word(0, ++state);
@@ -12,8 +29,8 @@ static uint64_t next_random(void) {
 
 static NOINLINE void churn(size_t bytes) {
     for (size_t done = 0; done < bytes; done += 48) {
-        memset(lam_new(16), 0, 16);
-        memset(lam_new_plain(32), 0xee, 32);
+        memset(new_cell(16), 0, 16);
+        memset(new_plain(32), 0xee, 32);
     }
 }
 
@@ -49,10 +66,10 @@ static void link_to(struct node *from, struct node *to) {
 /* Rewires a graph of cells of all sizes, so that old cells keep getting the only pointers to young ones. */
 static void graph(void) {
     enum { ROOTS = 64 };
-    struct node **roots = global = lam_new_zeroed(ROOTS, sizeof *roots, 1);
+    struct node **roots = global = new_zeroed(ROOTS, sizeof *roots, 1);
     for (ptroff number = 1; number <= 60000; number++) {
         ptroff links = 1 + (ptroff)(next_random() % (number % 200 ? number % 10 ? 6 : 100 : 5000));
-        struct node *fresh = lam_new_zeroed(1 + links, 16, 1);
+        struct node *fresh = new_zeroed(1 + links, 16, 1);
         *fresh = (struct node){number, links};
         struct node **root = &roots[next_random() % ROOTS], *node = *root;
         if (!node || number % 7 == 0) {
@@ -72,10 +89,10 @@ static void graph(void) {
 static void every_size(void) {
     struct lam_list *strings = NULL;
     for (ptroff length = 0; length < 70000; length += 1 + length / 50) {
-        struct string *s = lam_new_string(length);
+        struct string *s = new_string(length);
         memset(s->data, (int)length, (uint32_t)length);
         strings = lam_list_prepend(s, strings);
-        struct lam_array *array = lam_new_array(length, 1, length % 2);
+        struct lam_array *array = new_array(length, 1, length % 2);
         char *elements = lam_array_elements(array);
         CHECK(array->length == length);
         for (ptroff i = 0; i < length; i++) CHECK(!elements[i]);
@@ -90,7 +107,7 @@ static void every_size(void) {
 
 static NOINLINE void keep_ends_of_arrays(void) {
     for (ptroff length = 1; length < 20000; length = 2 * length + 1) {
-        ptroff *elements = lam_array_elements(lam_new_array(length, sizeof(ptroff), 0));
+        ptroff *elements = lam_array_elements(new_array(length, sizeof(ptroff), 0));
         elements[length - 1] = 42;
         global = lam_list_prepend(elements + length, global);
     }
@@ -105,7 +122,7 @@ static void interior_pointers(void) {
 
 static void copied_range(void) {
     enum { LENGTH = 5000 };
-    void **old = lam_array_elements(lam_new_array(LENGTH, sizeof(void *), 1));
+    void **old = lam_array_elements(new_array(LENGTH, sizeof(void *), 1));
     lam_collect();
     void **young = malloc(100 * sizeof *young);
     for (int i = 0; i < 100; i++) young[i] = lam_retain(count_down(i));
@@ -130,10 +147,10 @@ static void retained_values(void) {
 
 static NOINLINE ptroff descend(ptroff depth) {
     if (!depth) return 0;
-    double *box = lam_box_float((double)depth);
+    double *box = lam_float_box((double)depth);
     ptroff below = descend(depth - 1);
     CHECK(*box == (double)depth);
-    return *lam_box_float((double)below) == (double)below ? below + 1 : 0;
+    return *lam_float_box((double)below) == (double)below ? below + 1 : 0;
 }
 
 static void deep_stack(void) { CHECK(descend(1000000) == 1000000); }
@@ -141,7 +158,7 @@ static void deep_stack(void) { CHECK(descend(1000000) == 1000000); }
 static NOINLINE void store_without_touch(int index) { ((void **)global)[index] = count_down(5); }
 
 static void untouched_stores(void) {
-    global = lam_new_zeroed(10000, sizeof(void *), 1);
+    global = new_zeroed(10000, sizeof(void *), 1);
     for (int round = 1; round < 20; round++) {
         lam_collect();
         store_without_touch(500 * round);
@@ -150,28 +167,39 @@ static void untouched_stores(void) {
     }
 }
 
-/* Builds a list front to back, with collections between making a cell and filling its tail. */
+/* Builds a list front to back as generated code does, with collections between making a cell and filling its tail. */
 static void cells_in_hand(void) {
-    struct lam_list *list;
-    void **hole = (void **)&list;
+    struct lam_caller caller = lam_enter();
+    void **roots = lam_get_roots(), **hole = &roots[0];
+    *hole = NULL;
     for (ptroff n = 200000; n; n--) {
-        if (n % 20000 == 0) churn(2 * MIB);
-        struct lam_list *cell = *hole = lam_list_prepend((void *)n, NULL);
+        roots[1] = hole;
+        for (int i = 0; n % 20000 == 0 && i < 100000; i++) memset(lam_make_plain(32, roots + 2), 0xee, 32);
+        struct lam_list *cell = *hole = lam_make(sizeof *cell, roots + 2);
+        *cell = (struct lam_list){(void *)n, NULL};
         hole = &cell->tail;
     }
-    check_count_down(list, 200000);
+    check_count_down(roots[0], 200000);
+    lam_leave(caller);
 }
+
+/* The second allocation has not been told where the roots end. */
+GATE(new_two_strings(void), (lam_new_string(1), lam_new_string(1)))
+
+static void allocates_twice(void) { new_two_strings(); }
+
+static ptroff start_nothing(void) { return 0; }
 
 static void stores_from_c(void) {
     static const struct lam_program with_c = {.c_stores_references = 1};
-    lam_start_library(&with_c);
+    lam_start_library(&with_c, start_nothing);
     untouched_stores();
 }
 
 /* Cards 4 GiB apart share a flag. The array's pages are never written, so it takes little memory. */
 static void beyond_four_gibibytes(void) {
-    void *volatile spacer = lam_new_zeroed(4100, MIB, 0);
-    global = lam_new_zeroed(1000000, sizeof(void *), 1);
+    void *volatile spacer = new_zeroed(4100, MIB, 0);
+    global = new_zeroed(1000000, sizeof(void *), 1);
     CHECK((uintptr_t)global > (uintptr_t)spacer);
     lam_collect();
     for (int i = 0; i < 1000000; i += 1000) {
@@ -188,13 +216,13 @@ static void stays_small(void) {
     global = count_down(1000);
     for (int round = 0; round < 200; round++) {
         check_count_down(count_down(100000), 100000);
-        memset(lam_new_string(MIB)->data, 1, MIB);
+        memset(((struct string *)new_string(MIB))->data, 1, MIB);
         CHECK(lam_heap_size() < 24 * MIB);
     }
     check_count_down(global, 1000);
 }
 
-static NOINLINE void fill_global(void) { global = lam_new_array(64 * MIB, 1, 0); }
+static NOINLINE void fill_global(void) { global = new_array(64 * MIB, 1, 0); }
 
 static void shrinks(void) {
     fill_global();
@@ -207,10 +235,10 @@ static void shrinks(void) {
 
 static void exhausts_memory(void) {
     puts("before");
-    for (;;) global = lam_list_prepend(lam_new_string(1000), global);
+    for (;;) global = lam_list_prepend(new_string(1000), global);
 }
 
-static void absurd_array(void) { lam_new_array(INTPTR_MAX / 4, 8, 0); }
+static void absurd_array(void) { new_array(INTPTR_MAX / 4, 8, 0); }
 
 /* ---- Finalizers ---- */
 
@@ -225,19 +253,19 @@ static void *finalize_list(void *captured, void *object) {
 
 static NOINLINE void *open_handle(int captures) {
     void *object = count_down(2);
-    lam_finalize(object, lam_closure_make((void (*)(void))finalize_list, captures ? object : NULL));
+    finalize(object, lam_closure_make((void (*)(void))finalize_list, captures ? object : NULL));
     return object;
 }
 
-/* A stale word on the stack may keep a few objects, so counts have some slack. */
+/* A stale word in these frames, which are C's, may keep a few objects. So counts have some slack. */
 static void finalizers(void) {
     static struct lam_list constant;
     struct lambda_exp *closure = lam_closure_make((void (*)(void))finalize_list, NULL);
-    lam_finalize(NULL, closure);
-    lam_finalize(&constant, closure);
+    finalize(NULL, closure);
+    finalize(&constant, closure);
     for (int i = 0; i < 40; i++) {
         void *object = open_handle(i % 2);
-        lam_finalize(object, closure);
+        finalize(object, closure);
         global = lam_list_prepend(object, global);
     }
     lam_collect();
@@ -263,6 +291,6 @@ int main(int argc, char **argv) {
         CASE(graph),         CASE(every_size),       CASE(interior_pointers), CASE(copied_range), CASE(retained_values),
         CASE(deep_stack),    CASE(untouched_stores), CASE(stores_from_c),     CASE(stays_small),  CASE(shrinks),
         CASE(absurd_array),  CASE(exhausts_memory),  CASE(finalizers),        CASE(many_handles), CASE(cells_in_hand),
-        CASE(beyond_four_gibibytes), {0}};
+        CASE(allocates_twice), CASE(beyond_four_gibibytes), {0}};
     return run_case(&program, cases, argc, argv);
 }

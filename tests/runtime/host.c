@@ -9,6 +9,8 @@ static struct string *globals[2];
 
 static void *add_captured(void *closure, void *n) { return (void *)(*(ptroff *)closure + (ptroff)n); }
 
+static ptroff start_nothing(void) { return 0; }
+
 static void *host(void *succeeded) {
     void **tuple = lam_tuple_make(2, (void *[]){lam_string_from_c("early"), lam_float_box(1.5)});
     struct union_exp *value = lam_union_make(3, tuple);
@@ -19,7 +21,7 @@ static void *host(void *succeeded) {
     static const struct lam_root roots[2][2] = {{{&globals[0], sizeof *globals}}, {{&globals[1], sizeof *globals}}};
     static const struct lam_program programs[2] = {{.roots = roots[0]}, {.roots = roots[1]}};
     for (int i = 0; i < 2; i++) {
-        lam_start_library(&programs[i]);
+        lam_start_library(&programs[i], start_nothing);
         globals[i] = lam_string_from_c(i ? "second" : "first");
     }
     for (int i = 0; i < 2000000; i++) lam_list_prepend(lam_string_from_c("garbage"), NULL);

@@ -25,6 +25,8 @@ static void numbers(void) {
     }
 }
 
+GATE(take_text(void), lam_text_take())
+
 #define STRING(literal) lam_string_from_bytes(literal, sizeof literal - 1)
 
 static void quoting(void) {
@@ -40,7 +42,7 @@ static void quoting(void) {
 static void long_text(void) {
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < 2000000; i++) lam_text_bytes("0123456789", 10);
-        struct string *s = lam_text_take();
+        struct string *s = take_text();
         CHECK(s->len == 20000000 && s->data[19999999] == '9' && lam_text_length() == 0);
     }
 }

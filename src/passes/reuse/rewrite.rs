@@ -4,7 +4,7 @@ use super::Subject;
 use super::flags::{self, Flag, Flags, Source};
 use super::plan::{Plan, Shell, Step};
 use crate::check::tree::BinaryOp;
-use crate::ir::{Atom, Block, Builder, Expr, FunctionId, GlobalId, Local, LocalId, Op, Program, Stmt};
+use crate::ir::{Atom, Block, Builder, Expr, FunctionId, Local, LocalId, Op, Program, Stmt};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 
@@ -14,21 +14,17 @@ pub fn apply(program: &mut Program<'_>, subject: &Subject, plans: Vec<Plan>, fla
             |shape| (0..super::MOST_FIELDS as u32).any(|index| flags.constant(Flag::Child(shape, index)).is_none());
         program.cells_with_ownership.extend(shape.is_some_and(varies).then_some((subject.ty, variant)));
     }
-    let result_flag = program.add_hidden_global("result_is_owned", Type::BOOL);
+    // A result whose flag varies becomes a pair of the cell and the flag, which `flatten` then keeps in registers.
+    let flagged = program.types.tuple(&[subject.ty, Type::BOOL]);
+    for &id in subject.functions.iter().filter(|&&id| flags.constant(Flag::Result(id)).is_none()) {
+        program.functions[id].result = flagged;
+    }
     let mut rewritten = Vec::new();
     for (&id, plan) in subject.functions.iter().zip(plans) {
         let mut builder = Builder { function: program.functions[id].take() };
         let body = builder.open();
-        let mut rewriter = Rewriter {
-            program,
-            subject,
-            flags,
-            id,
-            result_flag,
-            builder,
-            steps: plan.into_iter(),
-            variables: FxHashMap::default(),
-        };
+        let mut rewriter =
+            Rewriter { program, subject, flags, id, builder, steps: plan.into_iter(), variables: FxHashMap::default() };
         for &param in &program.functions[id].params {
             let flag = rewriter.variable(Flag::Local(id, param));
             rewriter.builder.function.params.extend(flag.filter(|_| subject.takes_flag(program, id, param)));
@@ -47,8 +43,6 @@ struct Rewriter<'r> {
     subject: &'r Subject,
     flags: &'r Flags,
     id: FunctionId,
-    /// A result's flag travels in this global, from just before the return to just after the call.
-    result_flag: GlobalId,
     builder: Builder,
     steps: std::vec::IntoIter<Step>,
     variables: FxHashMap<LocalId, LocalId>,
@@ -73,10 +67,9 @@ impl Rewriter<'_> {
     }
 
     fn read(&mut self, flag: Flag) -> Atom {
-        match (self.flags.constant(flag), self.variable(flag)) {
-            (Some(value), _) => Atom::bool(value),
-            (_, Some(variable)) => variable.into(),
-            _ => self.bind(Op::Global(self.result_flag), []),
+        match self.flags.constant(flag) {
+            Some(value) => Atom::bool(value),
+            None => self.variable(flag).expect("a result's flag is read where its call is made").into(),
         }
     }
 
@@ -110,8 +103,10 @@ impl Rewriter<'_> {
         let (program, subject, id) = (self.program, self.subject, self.id);
         let step = self.steps.next().expect("each statement has a step");
         statement.blocks_mut().for_each(|block| *block = self.block(std::mem::take(block)));
+        let is_return = matches!(statement, Stmt::Return(_));
         let target =
-            flags::target_flag(program, subject, id, &statement).filter(|&flag| self.flags.constant(flag).is_none());
+            if is_return { Some(Flag::Result(id)) } else { flags::target_flag(program, subject, id, &statement) };
+        let target = target.filter(|&flag| self.flags.constant(flag).is_none());
         let Some(expr) = statement.expr_mut() else { return self.builder.push(statement) };
         let source = target.map(|_| flags::value_source(program, subject, id, &step, expr));
         let mut handed_on = Vec::new();
@@ -128,29 +123,35 @@ impl Rewriter<'_> {
                 self.variable(Flag::Local(id, local)).map(|variable| Stmt::Assign(variable, Atom::FALSE.into()));
             self.builder.function.body.extend(cleared);
         }
-        let is_call = matches!(expr.op, Op::Call(_));
-        let mut owned = source.filter(|_| !is_call).map(|source| self.ownership(source, expr));
-        if is_call {
+        let gives_pair = matches!(expr.op, Op::Call(callee) if self.flags.constant(Flag::Result(callee)).is_none());
+        let mut owned = source.filter(|_| !gives_pair).map(|source| self.ownership(source, expr));
+        if let Op::Call(_) = expr.op {
             expr.args.extend(handed_on.into_iter().map(|(_, flag)| flag));
         } else if subject.made(expr).is_some() {
             *expr = self.make(expr.clone(), step.shell.as_ref(), &handed_on);
         }
-        let (Some(target), Some(source)) = (target, source) else { return self.builder.push(statement) };
-
-        if let Stmt::Return(value) = statement {
-            if matches!(source, Source::Flag(flag @ Flag::Result(_)) if self.flags.constant(flag).is_none()) {
-                return self.builder.push(Stmt::Return(value));
-            }
-            let value = self.bind(value.op, value.args);
-            let owned = owned.unwrap_or_else(|| self.ownership(source, &value.into()));
-            self.builder.push(Stmt::Do(Expr::new(Op::SetGlobal(self.result_flag), [owned])));
-            return self.builder.push(Stmt::Return(value.into()));
+        if gives_pair && !(is_return && target.is_some()) {
+            let pair = self.bind(expr.op, expr.args.clone());
+            owned = target.map(|_| self.bind(Op::Field(0, 1), [pair]));
+            *expr = Expr::new(Op::Field(0, 0), [pair]);
         }
-        let is_declaration = matches!(statement, Stmt::Let(..));
+        match (target, owned) {
+            (Some(target), Some(owned)) => self.push_with_flag(statement, target, owned),
+            _ => self.builder.push(statement),
+        }
+    }
+
+    /// Adds a statement that gives or returns a cell, and gives the cell's flag its value.
+    fn push_with_flag(&mut self, statement: Stmt, flag: Flag, owned: Atom) {
+        if let Stmt::Return(value) = statement {
+            let cell = self.bind(value.op, value.args);
+            let pair = Expr::new(Op::Construct(self.builder.function.result, 0), [cell, owned]);
+            return self.builder.push(Stmt::Return(pair));
+        }
+        let variable = self.variable(flag).expect("it varies");
+        let set_flag = if let Stmt::Let(..) = statement { Stmt::Let } else { Stmt::Assign };
         self.builder.push(statement);
-        let owned = owned.take().unwrap_or_else(|| self.ownership(source, &Atom::VOID.into())).into();
-        let variable = self.variable(target).expect("it varies");
-        self.builder.push(if is_declaration { Stmt::Let(variable, owned) } else { Stmt::Assign(variable, owned) });
+        self.builder.push(set_flag(variable, owned.into()));
     }
 
     /// Makes a cell, in the shell if that is owned, with the flags of its children.

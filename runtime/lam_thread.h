@@ -1,0 +1,105 @@
+/* All the state that belongs to one thread of Lam code. Generated code and the runtime keep none anywhere else. */
+#ifndef LAM_THREAD_H
+#define LAM_THREAD_H
+
+#include "lam.h"
+#include "lam_tally.h"
+
+#define LAM_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
+/* Unoptimised builds are quicker with one copy of each. */
+#ifdef __OPTIMIZE__
+#define LAM_INLINE LAM_ALWAYS_INLINE
+#else
+#define LAM_INLINE static inline __attribute__((unused))
+#endif
+#define LAM_NOINLINE __attribute__((noinline))
+#define LAM_NORETURN __attribute__((noreturn, cold))
+#define lam_unlikely(condition) __builtin_expect(!!(condition), 0)
+#define lam_unreachable() __builtin_unreachable()
+
+/* Sizes are rounded up to a whole number of granules. Up to LAM_INLINE_LIMIT, each size has cursors of its own. */
+#define LAM_GRANULE 16
+#define LAM_INLINE_LIMIT 256
+#define LAM_SIZE_CLASSES 48
+#define LAM_BLOCK_SIZE 32768
+
+/* The most frames that the report of an exception notes on its way up. */
+#define LAM_MOST_NOTED_FRAMES 1024
+
+/* The free cells of one block, as offsets from `base` ended by 0, and the index of the next to use. No Lam value has
+   the type of `next`, so C knows that a store to a cell spares it. */
+struct lam_cursor {
+    unsigned long long next, base;
+    /* With room to list a little too much, and so that cursors do not all fall on the same lines of the cache. */
+    uint16_t offsets[LAM_BLOCK_SIZE / LAM_GRANULE + 24];
+};
+
+/* What a cursor lists. Each collection reads all of these, so they lie together. */
+struct lam_listing {
+    uint16_t count;
+    /* Whether that is all of a block's cells, and so also right for the next empty block. */
+    _Bool is_whole;
+    /* Whether they still have to count against the budget, which they do once they are used up. */
+    _Bool is_owed;
+};
+
+/* What is known of the latest raise. */
+struct lam_raising {
+    const char *site;
+    /* An address in the code that raised, or null if that is still on the stack. */
+    const void *code;
+    /* How many of the thread's `noted_frames` it has left. */
+    unsigned long long depth;
+    /* The exception that `lam_catch` last gave: only compared, so not kept alive. */
+    const struct union_exp *caught;
+};
+
+struct lam_noted_frame {
+    const void *address;
+    size_t times;
+};
+
+struct lam_text {
+    char *start, *next, *end;
+};
+
+struct lam_thread {
+    /* ---- Roots: see lam_roots.h ---- */
+
+    /* The first free slot of the root stack, for a callee that has no parameter for it. */
+    void **roots;
+    /* While C runs, the address above its frames. Null while Lam runs. */
+    const char *c_frames;
+    /* The function that Lam code is about to call, and the library that the call is in. */
+    void *callee;
+    const struct lam_program *calling_library;
+    /* The root stack. Null until it is mapped. */
+    void **first_root, **end_of_roots;
+    /* The C stack, once it is known. */
+    char *stack_low, *stack_high;
+
+    /* ---- Exceptions and text ---- */
+
+    struct union_exp *pending;
+    struct lam_raising raising;
+    struct lam_text text;
+    /* The objects that `show` is inside. */
+    struct lam_tally being_shown;
+
+    /* ---- Buffers ---- */
+
+    /* The boxes of a closure's `float` arguments, by their place, where the caller's frame must hold none. */
+    double float_boxes[6];
+    float f32_boxes[6];
+    /* The text is here until it outgrows it. */
+    char first_text[1024];
+    /* The entries for cells of `granules` granules are at `2 * granules + holds_pointers`. */
+    struct lam_listing listings[2 * LAM_SIZE_CLASSES];
+    struct lam_cursor cursors[2 * LAM_SIZE_CLASSES];
+    /* The last entry stands for all that there was no room for. */
+    struct lam_noted_frame noted_frames[LAM_MOST_NOTED_FRAMES];
+};
+
+extern struct lam_thread lam_thread;
+
+#endif

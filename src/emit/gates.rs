@@ -1,0 +1,84 @@
+//! Gates: the small functions through which C calls Lam code that may collect.
+//!
+//! A gate marks the C frames below it for the collector to scan, calls the function's body, and removes the mark. The
+//! body is never inlined into it, or its frame would be scanned too. A closure or method that C can reach is called by
+//! Lam as well. Lam's calls announce themselves, and go straight to the body.
+
+use super::Context;
+use super::c::{self, call, word};
+use super::print;
+use super::unit::Unit;
+use crate::ir::{FunctionId, Linkage, Program};
+use crate::roots::Safepoints;
+
+/// The types and names of a C function's parameters.
+pub type Params = [(String, String)];
+
+pub fn has_gate(program: &Program<'_>, safepoints: &Safepoints, id: FunctionId) -> bool {
+    match program.functions[id].linkage {
+        Linkage::Callback | Linkage::Export(_) => safepoints.function_collects(id),
+        // These need one even if they cannot collect, since an exception must not unwind into C.
+        Linkage::Closure { ty, .. } => program.exposed.contains(&ty),
+        Linkage::Method => safepoints.is_exposed_method(id),
+        Linkage::Internal | Linkage::Runtime => false,
+    }
+}
+
+impl Context<'_> {
+    /// The name by which other code knows a function: its gate's, if it has one.
+    pub fn entry_name(&self, id: FunctionId) -> &str {
+        self.gate_names.get(&id).unwrap_or(&self.function_names[id.index()])
+    }
+}
+
+pub fn heading(result: &str, name: &str, params: &Params) -> String {
+    c::declaration(result, name) + &c::parameter_list(params.iter().map(|(ty, name)| c::declaration(ty, name)))
+}
+
+/// Hands the parameters on to another function, and returns what that does.
+pub fn forward(result: &str, callee: &str, params: &Params) -> Vec<c::Stmt> {
+    let call = word(callee).call(params.iter().map(|(_, name)| word(name)));
+    if result == "void" { vec![c::Stmt::Expr(call), c::Stmt::Return(None)] } else { vec![c::Stmt::Return(Some(call))] }
+}
+
+/// Evaluates a call, does `after`, and returns the call's value.
+pub fn return_after(result: &str, call: c::Expr, after: Vec<c::Stmt>) -> Vec<c::Stmt> {
+    if result == "void" {
+        return [vec![c::Stmt::Expr(call)], after].concat();
+    }
+    let kept = c::Stmt::Declare(c::declaration(result, "lam_result"), Some(call));
+    [vec![kept], after, vec![c::Stmt::Return(Some(word("lam_result")))]].concat()
+}
+
+impl Unit<'_> {
+    /// `first` is what an export does before all else.
+    pub fn define_gate(&mut self, id: FunctionId, params: &Params, first: Option<c::Stmt>) {
+        let (gate, body) = (self.context.entry_name(id), &self.context.function_names[id.index()]);
+        let result = self.result_type(self.convention(id).result);
+        let gate_heading = self.storage_classes(id)[1].to_owned() + &heading(&result, gate, params);
+        let is_only_for_c = matches!(self.program.functions[id].linkage, Linkage::Callback | Linkage::Export(_));
+
+        let mut after = vec![c::Stmt::Expr(call("lam_leave", [word("lam_caller")]))];
+        if !is_only_for_c {
+            let report = vec![c::Stmt::Expr(call("lam_uncaught", []))];
+            after.insert(0, c::Stmt::If(call("lam_raised", []), report, Vec::new()));
+        }
+        let mut from_c = Vec::from_iter(first);
+        from_c.push(c::Stmt::Declare("struct lam_caller lam_caller".into(), Some(call("lam_enter", []))));
+        from_c.extend(return_after(&result, word(body).call(params.iter().map(|(_, name)| word(name))), after));
+        if is_only_for_c {
+            return self.add_function(&format!("LAM_NOINLINE {gate_heading}"), &from_c);
+        }
+
+        let from_c_name = self.fresh(&format!("{}_from_c", self.unprefixed(id)));
+        self.add_function(&format!("LAM_NOINLINE static {}", heading(&result, &from_c_name, params)), &from_c);
+        let is_from_c = call("lam_called_by_c", [word(gate).cast("void *")]);
+        let mut choice = vec![c::Stmt::If(is_from_c, forward(&result, &from_c_name, params), Vec::new())];
+        choice.extend(forward(&result, body, params));
+        self.add_function(&gate_heading, &choice);
+    }
+
+    pub fn add_function(&mut self, heading: &str, body: &[c::Stmt]) {
+        self.sections.functions += &(print::function(heading, body) + "\n");
+    }
+}

@@ -1,0 +1,132 @@
+//! Keeps a value that may have a finalizer alive to the end of the scope or statement that holds it.
+//!
+//! In `mpz_add(sum.p, a.p, make(1).p)` nothing reads `a` or the new struct once their pointers are out, so the collector
+//! could finalize them while C still uses the pointers. So each variable and temporary of such a type is copied into a
+//! *holder* with `Op::Hold`, and the holder is cleared when its scope or statement ends. A `return` clears them before
+//! its last operation, which `passes::last_calls` then puts right.
+
+use super::{Job, Lowerer};
+use crate::ir::{Atom, Expr, Local, LocalId, Op, Stmt};
+use crate::types::Type;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The holders of the function being built.
+#[derive(Default)]
+pub struct Holders {
+    /// Those of each scope and statement around this point, outermost first.
+    extents: Vec<Extent>,
+    /// By the variable that each follows.
+    of_variable: FxHashMap<LocalId, LocalId>,
+}
+
+/// A scope or a statement.
+struct Extent {
+    kind: ExtentKind,
+    holders: Vec<LocalId>,
+    /// How many loops and `try`s are around it.
+    depth: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ExtentKind {
+    /// A statement whose variables belong to the extent around it.
+    Declaration,
+    Other,
+}
+
+fn release(holder: LocalId, ty: Type) -> Stmt {
+    Stmt::Assign(holder, Expr::new(Op::Hold, [Atom::zero(ty)]))
+}
+
+impl Lowerer<'_> {
+    /// The types that the program gives to `Gc::finalize`, once all of it has been lowered.
+    pub(super) fn find_finalized_types(&self) -> FxHashSet<Type> {
+        let finalized = |job: &Job| {
+            let Job::Instance(id, type_args) = job else { return None };
+            let function = &self.checked.functions[*id];
+            let module = &self.types.modules[function.module];
+            (module.standard && module.name == "Gc" && function.name == "finalize").then(|| type_args[0])
+        };
+        self.jobs.keys().filter_map(finalized).filter(|&ty| self.has_identity(ty)).collect()
+    }
+
+    /// Whether a value of the type may have a finalizer, or lead to one that has.
+    fn needs_holding(&mut self, ty: Type) -> bool {
+        // The library takes no C pointer out of its callers' values, and its recursion must stay free to be a loop.
+        let module = self.frame.builder.function.origin.module;
+        if self.finalized_types.is_empty() || module.is_none_or(|module| self.types.modules[module].standard) {
+            return false;
+        }
+        if let Some(&known) = self.held_types.get(&ty) {
+            return known;
+        }
+        let mut within = FxHashSet::default();
+        self.reach.collect(ty, &mut within);
+        // An object is finalized whichever of its ancestors' types it was given as.
+        let is_finalized = |ty: Type| {
+            let mut ancestors = self.program.class_of(ty).into_iter().flat_map(|class| self.types.ancestry(class));
+            self.finalized_types.contains(&ty)
+                || ancestors.any(|class| self.finalized_types.contains(&self.types.named(class, &[])))
+        };
+        let leads_to_finalized = within.into_iter().any(is_finalized);
+        *self.held_types.entry(ty).or_insert(leads_to_finalized)
+    }
+
+    /// Builds a scope or a statement, and lets go at its end of what it has come to hold.
+    pub(super) fn holding(&mut self, kind: ExtentKind, build: impl FnOnce(&mut Self)) {
+        if self.finalized_types.is_empty() {
+            return build(self);
+        }
+        let start = self.frame.builder.function.body.len();
+        self.frame.holders.extents.push(Extent { kind, holders: Vec::new(), depth: self.frame.scopes.len() });
+        build(self);
+        let extent = self.frame.holders.extents.pop().expect("it was pushed above");
+
+        let has_diverged = self.frame.builder.has_diverged();
+        let function = &mut self.frame.builder.function;
+        let types = extent.holders.iter().map(|&holder| (holder, function.locals[holder].ty));
+        function.body.splice(start..start, types.clone().map(|(holder, ty)| Stmt::Let(holder, Atom::zero(ty).into())));
+        if !has_diverged {
+            function.body.extend(types.map(|(holder, ty)| release(holder, ty)));
+        }
+    }
+
+    /// Gives a value a new holder, if its type needs one. `extent` counts outwards from the innermost.
+    fn hold(&mut self, value: Atom, extent: usize) -> Option<LocalId> {
+        let ty = self.type_of(value);
+        if value.is_constant() || self.frame.holders.extents.is_empty() || !self.needs_holding(ty) {
+            return None;
+        }
+        let holder = self.frame.builder.function.add_local(Local::variable(Some("held".into()), ty));
+        self.frame.holders.extents.iter_mut().nth_back(extent)?.holders.push(holder);
+        self.push(Stmt::Assign(holder, Expr::new(Op::Hold, [value])));
+        Some(holder)
+    }
+
+    pub(super) fn hold_temporary(&mut self, temporary: Atom) {
+        self.hold(temporary, 0);
+    }
+
+    /// Holds a variable that has just been declared.
+    pub(super) fn hold_variable(&mut self, variable: LocalId) {
+        let is_in_declaration = self.frame.holders.extents.last().is_some_and(|it| it.kind == ExtentKind::Declaration);
+        if let Some(holder) = self.hold(variable.into(), usize::from(is_in_declaration)) {
+            self.frame.holders.of_variable.insert(variable, holder);
+        }
+    }
+
+    /// Has a variable's holder follow an assignment to it.
+    pub(super) fn hold_again(&mut self, variable: LocalId) {
+        if let Some(&holder) = self.frame.holders.of_variable.get(&variable) {
+            self.push(Stmt::Assign(holder, Expr::new(Op::Hold, [variable.into()])));
+        }
+    }
+
+    /// Before a jump, lets go of all that is held inside at least `depth` loops and `try`s.
+    pub(super) fn release_within(&mut self, depth: usize) {
+        let left = self.frame.holders.extents.iter().filter(|extent| extent.depth >= depth);
+        let function = &mut self.frame.builder.function;
+        let holders = left.flat_map(|extent| &extent.holders);
+        function.body.extend(holders.map(|&holder| release(holder, function.locals[holder].ty)));
+    }
+}
