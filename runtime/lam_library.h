@@ -111,8 +111,14 @@ LAM_INLINE double lam_copysign(double x, double y) { return __builtin_copysign(x
    might round differently from libm. */
 #define LAM_QUOTE(text) #text
 #define LAM_SYMBOL(prefix, name) __asm__(LAM_QUOTE(prefix) #name)
-#define LAM_FROM_LIBM(name, ...) \
-    double lam_##name(__VA_ARGS__) LAM_SYMBOL(__USER_LABEL_PREFIX__, name) __attribute__((const))
+/* They may set `errno`, which only a program that uses C can see. clang would also take the attribute to hold for
+   the user's own calls of the same symbol. */
+#ifdef LAM_USES_C
+#define LAM_NO_EFFECTS
+#else
+#define LAM_NO_EFFECTS __attribute__((const))
+#endif
+#define LAM_FROM_LIBM(name, ...) double lam_##name(__VA_ARGS__) LAM_SYMBOL(__USER_LABEL_PREFIX__, name) LAM_NO_EFFECTS
 LAM_FROM_LIBM(cbrt, double);
 LAM_FROM_LIBM(hypot, double, double);
 LAM_FROM_LIBM(pow, double, double);

@@ -73,6 +73,7 @@ fn a_shared_library_shows_its_exports_under_hidden_visibility() {
     run(folder.command("sh").args(["-ec", "cc host.c libone.so -o host; LD_LIBRARY_PATH=. ./host"])).success();
 }
 
+/// `Math::exp` calls the same symbol as the user's `exp`, and comes first.
 const ERRNO: &str = r#"
 extern "errno.h" { i32 errno; const i32 EDOM; const i32 ERANGE; }
 extern "own.h" link "m" {
@@ -91,7 +92,7 @@ i32 errno_of(*() -> float call) {
 }
 void main() {
     let one = float(Sys::args().length + 1);
-    println([Math::cos(one - 1.0), Math::fmod(one, 2.0), math_errhandling & MATH_ERRNO]);
+    println([Math::exp(one - 1.0), Math::fmod(one, 2.0), math_errhandling & MATH_ERRNO]);
     println([
         errno_of(fun () => exp(one * 1000.0)) == ERANGE,
         errno_of(fun () => float(root(f32(-one)))) == EDOM,

@@ -56,8 +56,8 @@ pub fn generated_flags(uses_c: bool, headers: &Path) -> Vec<OsString> {
 /// Exempts the user's calls from `-fno-math-errno`. The runtime's say `__builtin_`, which these flags do not affect.
 fn errno_flags() -> impl Iterator<Item = OsString> {
     let names = SET_ERRNO.split(' ').flat_map(|name| ["", "f", "l"].map(|suffix| format!("{name}{suffix}")));
-    // `math_errhandling` is defined from this macro.
-    names.map(|name| joined("-fno-builtin-", name)).chain(["-U__NO_MATH_ERRNO__".into()])
+    // `math_errhandling` is defined from the first macro, and lam_library.h tests the second.
+    names.map(|name| joined("-fno-builtin-", name)).chain(["-U__NO_MATH_ERRNO__".into(), "-DLAM_USES_C".into()])
 }
 
 /// Fails with a plain sentence if the compiler's messages show that one of the runtime's assumptions does not hold.
