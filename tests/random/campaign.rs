@@ -10,13 +10,15 @@ use std::time::Instant;
 
 use crate::harness::{Build, Fault};
 use crate::program::evaluate::evaluate;
-use crate::program::generate_sized;
 use crate::program::tree::Program;
+use crate::program::{Random, foreign, generate_sized};
 use crate::shrink::shrink;
 
 pub struct Campaign {
     pub seeds: Range<u64>,
     pub builds: Vec<Build>,
+    /// Whether each executable gets its own split into units, and its own passes left out.
+    pub vary: bool,
     /// The size of each program.
     pub scenarios: usize,
     /// Programs to an executable.
@@ -42,6 +44,7 @@ impl Campaign {
         let build = |optimised| Build {
             lamc: env!("CARGO_BIN_EXE_lamc").into(),
             compiler: "cc".into(),
+            emulator: None,
             optimised,
             stress: false,
             sanitize: false,
@@ -50,6 +53,7 @@ impl Campaign {
         Self {
             seeds,
             builds: vec![build(false), build(true)],
+            vary: true,
             scenarios: 2,
             batch: 20,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
@@ -68,6 +72,7 @@ impl Campaign {
             builds.extend(words("LAM_LEVELS", "O0,O2").iter().map(|level| Build {
                 lamc: std::path::absolute(setting("LAM_BINARY", plain.builds[0].lamc.clone())).expect("a path"),
                 compiler: compiler.clone(),
+                emulator: env::var("LAM_EMULATOR").ok(),
                 optimised: ["O0", "O2"].iter().position(|known| known == level).expect("a level is O0 or O2") == 1,
                 stress: setting("LAM_STRESS", 0) != 0,
                 sanitize: setting("LAM_SANITIZE", 0) != 0,
@@ -76,6 +81,7 @@ impl Campaign {
         }
         Self {
             builds,
+            vary: setting("LAM_VARY", 1) != 0,
             scenarios: setting("LAM_SCENARIOS", 1),
             batch: setting("LAM_BATCH", 40),
             jobs: setting("LAM_JOBS", plain.jobs),
@@ -107,11 +113,20 @@ impl Campaign {
         eprintln!("{checked} programs agree under {} builds, in {:.0?}", self.builds.len(), started.elapsed());
     }
 
-    /// The reports for the first build that goes wrong.
     fn batch_failures(&self, seeds: Range<u64>) -> Vec<String> {
         let programs: Vec<_> = seeds.clone().map(|seed| generate_sized(seed, self.scenarios)).collect();
-        let batch: Vec<_> = seeds.zip(&programs).collect();
-        let mut reports = self.builds.iter().map(|build| self.failures(build, &batch, &mut HashSet::new()));
+        // C changes how a whole executable is compiled and collected, so the programs that call it get their own.
+        let (with_c, without_c): (Vec<_>, Vec<_>) =
+            seeds.zip(&programs).partition(|(_, program)| foreign::is_used_in(&program.to_string()));
+        let executables = [without_c, with_c].into_iter().filter(|batch| !batch.is_empty());
+        executables.flat_map(|batch| self.first_failures(&batch)).collect()
+    }
+
+    /// The reports for the first build that goes wrong.
+    fn first_failures(&self, batch: &[(u64, &Program)]) -> Vec<String> {
+        let mut random = Random(batch[0].0);
+        let builds = self.builds.iter().map(|build| if self.vary { build.varied(&mut random) } else { build.clone() });
+        let mut reports = builds.map(|build| self.failures(&build, batch, &mut HashSet::new()));
         reports.find(|reports| !reports.is_empty()).unwrap_or_default()
     }
 

@@ -3,17 +3,24 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
-use crate::common::{self, Folder, STRICT};
+use crate::common::{Folder, STRICT, TIME_LIMIT, run_within};
 use crate::program::evaluate::evaluate;
 use crate::program::print::{Style, source};
 use crate::program::tree::Program;
+use crate::program::{Random, foreign};
+
+/// A program takes a fraction of a second, even under an emulator.
+const RUN_LIMIT: Duration = Duration::from_secs(20);
 
 /// One way to make an executable.
 #[derive(Clone, Debug)]
 pub struct Build {
     pub lamc: PathBuf,
     pub compiler: String,
+    /// What runs the executable, if this machine cannot.
+    pub emulator: Option<String>,
     pub optimised: bool,
     pub stress: bool,
     pub sanitize: bool,
@@ -28,16 +35,31 @@ pub struct Fault {
     pub detail: String,
 }
 
-/// Runs a command under limits of processor time and file size, since a miscompiled program may never stop.
-fn limited(folder: &Folder, seconds: u32, redirection: &str) -> Command {
+/// Runs a command under a limit on the size of files, since a miscompiled program may never stop printing. The limit on
+/// processor time is for when the tests are interrupted, and nothing else is left to stop it.
+fn limited(folder: &Folder, time: Duration, redirection: &str) -> Command {
     let mut command = folder.command("sh");
+    let seconds = 2 * time.as_secs();
     command.args(["-c", &format!("ulimit -t {seconds}; ulimit -f 200000; exec \"$@\" {redirection}"), "sh"]);
     command
 }
 
 impl Build {
+    /// The same, but perhaps split into units, and perhaps with some passes left out.
+    pub fn varied(&self, random: &mut Random) -> Self {
+        let mut build = self.clone();
+        if random.chance(40) {
+            build.flags.extend(["--force-units".into(), random.between(2, 4).to_string()]);
+        }
+        if self.optimised && random.chance(30) {
+            let left_out = lamc::passes::switch_names().filter(|_| random.chance(20));
+            build.flags.extend(left_out.flat_map(|pass| ["--no-pass".into(), pass.into()]));
+        }
+        build
+    }
+
     fn arguments(&self) -> Vec<&str> {
-        let switches = [(!self.optimised, "-O0"), (self.stress, "--gc-stress")];
+        let switches = [(!self.optimised, "-O0"), (self.stress, "--gc-stress"), (self.emulator.is_some(), "--static")];
         let switches = switches.into_iter().filter_map(|(on, switch)| on.then_some(switch));
         ["--cc", &self.compiler].into_iter().chain(switches).chain(self.flags.iter().map(String::as_str)).collect()
     }
@@ -54,9 +76,18 @@ impl Build {
         Style { entry, churn_turns: if self.stress { 40 } else { Style::default().churn_turns } }
     }
 
+    /// The source files, with the programs first and in order.
+    pub fn files(&self, programs: &[&Program]) -> Vec<(String, String)> {
+        let mut files = self.modules(programs);
+        if files.iter().any(|(_, text)| foreign::is_used_in(text)) {
+            files.push((foreign::HEADER_NAME.into(), foreign::HEADER.into()));
+        }
+        files
+    }
+
     /// Each program is a module, and `main` runs the one that its argument names. So no `try` has to stand above them,
     /// and one that crashes does not hide the rest.
-    pub fn files(&self, programs: &[&Program]) -> Vec<(String, String)> {
+    fn modules(&self, programs: &[&Program]) -> Vec<(String, String)> {
         if let [program] = programs {
             return vec![("main.lam".into(), source(program, self.style("void main()")))];
         }
@@ -73,21 +104,22 @@ impl Build {
     pub fn check(&self, programs: &[&Program]) -> Result<Vec<(usize, Fault)>, Fault> {
         let folder = Folder::with(&[]);
         self.files(programs).iter().for_each(|(name, text)| folder.write(name, text));
-        let mut build = limited(&folder, 120, "");
+        let mut build = limited(&folder, TIME_LIMIT, "");
         build
             .arg(&self.lamc)
             .args(["build", "main.lam"])
             .args(self.arguments())
             .env("CFLAGS", self.c_flags())
             .env("RUST_BACKTRACE", "0");
-        let built = common::run(&mut build);
+        let built = run_within(TIME_LIMIT, &mut build, b"")
+            .map_err(|detail| Fault { kind: "the build hangs".into(), detail })?;
         if built.status != Some(0) {
             return Err(build_fault(&built.stderr));
         }
         Ok(programs
             .iter()
             .enumerate()
-            .filter_map(|(at, program)| Some((at, run(&folder, at, program).err()?)))
+            .filter_map(|(at, program)| Some((at, run(&folder, self.emulator.as_deref(), at, program).err()?)))
             .collect())
     }
 
@@ -107,9 +139,12 @@ fn build_fault(report: &str) -> Fault {
     Fault { kind: format!("no executable: {}", words.take(12).collect::<Vec<_>>().join(" ")), detail }
 }
 
-fn run(folder: &Folder, position: usize, program: &Program) -> Result<(), Fault> {
+fn run(folder: &Folder, emulator: Option<&str>, position: usize, program: &Program) -> Result<(), Fault> {
     let expected = evaluate(program).expect("only usable programs are built");
-    let ran = common::run(limited(folder, 5, "> output").args(["./main", &position.to_string()]));
+    let mut command = limited(folder, RUN_LIMIT, "> output");
+    command.args(emulator).args(["./main", &position.to_string()]);
+    let ran = run_within(RUN_LIMIT, &mut command, b"")
+        .map_err(|detail| Fault { kind: "the program hangs".into(), detail })?;
     let output = fs::read(folder.path("output")).expect("the shell made it");
     let (status, message) = match &expected.uncaught {
         Some(uncaught) => (70, format!("uncaught exception {}", String::from_utf8_lossy(&uncaught.text))),
@@ -128,7 +163,8 @@ fn run(folder: &Folder, position: usize, program: &Program) -> Result<(), Fault>
         Some(at) => {
             let [wanted, found] = [wanted, found].map(|lines| lines.get(at).cloned().unwrap_or("nothing".into()));
             let detail = format!("line {}:\nexpected {wanted:.600}\nfound    {found:.600}\n", at + 1);
-            Err(Fault { kind: "wrong output".into(), detail })
+            let kind = if found.contains("the heap holds") { "dead data stays" } else { "wrong output" };
+            Err(Fault { kind: kind.into(), detail })
         }
     }
 }

@@ -24,6 +24,16 @@ fn many_programs_agree_with_the_evaluator() {
 }
 
 #[test]
+#[ignore = "needs gcc-aarch64-linux-gnu and qemu-user"]
+fn a_sample_agrees_on_aarch64() {
+    let mut campaign = Campaign::plain(2000..2080);
+    for build in &mut campaign.builds {
+        (build.compiler, build.emulator) = ("aarch64-linux-gnu-gcc".into(), Some("qemu-aarch64".into()));
+    }
+    campaign.run();
+}
+
+#[test]
 fn a_seed_always_gives_the_same_program() {
     assert_eq!(generate(7).to_string(), generate(7).to_string());
     assert_ne!(generate(7).to_string(), generate(8).to_string());
@@ -32,11 +42,22 @@ fn a_seed_always_gives_the_same_program() {
 #[test]
 fn programs_reach_across_the_language() {
     let sources: String = (0..150).map(|seed| generate(seed).to_string()).collect();
-    let features = "opt_struct,class ,override ,super.,exception ,finally, with ,raise ,break loop,continue,do {,while (let ,\
-        if (let , else {, as ,'a,f32,u64,i8,>array,..<, |> ,<<=,++,] = [,.high,compare(,List::filter,${,churn(),const ";
+    let features = "opt_struct,class ,override ,super.,exception ,finally, with ,raise ,break loop,continue,do {,\
+        while (let ,if (let , else {, as ,'a,f32,u64,i8,>array,..<, |> ,<<=,++,] = [,.high,compare(,List::filter,${,\
+        churn(),const ,Vec::,Map::,Set::,Deque::,Heap::,Buffer::,Tree::,extern ,check_space(),Gc::finalize(, - base";
     for feature in features.split(',') {
         assert!(sources.contains(feature), "no program has `{feature}`");
     }
+}
+
+#[test]
+fn space_checks_meet_both_live_and_dead_ballast() {
+    let outcomes = (0..60).map(|seed| evaluate(&generate(seed)).unwrap());
+    let live: Vec<_> = outcomes.map(|outcome| outcome.live_at_checks).filter(|checks| !checks.is_empty()).collect();
+    assert!(live.iter().flatten().any(|&bytes| bytes > program::print::HEAP_ALLOWANCE), "{live:?}");
+    // A scenario's last check comes after all of its ballast has died, unless a closure has captured its scope.
+    let ends_empty = live.iter().filter(|checks| checks.last() == Some(&0)).count();
+    assert!(ends_empty * 4 > live.len() * 3, "{live:?}");
 }
 
 #[test]

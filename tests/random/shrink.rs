@@ -2,7 +2,7 @@
 
 use crate::program::evaluate::evaluate;
 use crate::program::tree::{Arm, Block, Body, Expr, Function, Header, Kind, Program, Stmt};
-use crate::program::types::{Declarations, EXCEPTIONS, OPTION, PREDECLARED_EXCEPTIONS, Type};
+use crate::program::types::{Declarations, EXCEPTIONS, PREDECLARED_EXCEPTIONS, PREDECLARED_TYPES, Type};
 
 pub fn shrink(mut program: Program, mut still_fails: impl FnMut(&Program) -> bool) -> Program {
     let mut size = program.to_string().len();
@@ -41,7 +41,7 @@ fn drop_unused(program: &mut Program) {
             declaration.methods.retain(|(_, method)| used(&method.name));
         }
         // Types refer to declarations by position, so only the last can go.
-        let removable = declarations.len() > OPTION + 1;
+        let removable = declarations.len() > PREDECLARED_TYPES;
         declarations.pop_if(|last| removable && !used(&last.name) && !last.members.iter().any(|it| used(&it.name)));
         if program.to_string() == text {
             return;
@@ -176,6 +176,7 @@ fn contents(statement: &mut Stmt) -> (Vec<&mut Block>, Vec<&mut Expr>) {
             Header::For { start: first, condition: second, .. } | Header::Range { low: first, high: second, .. } => {
                 (vec![body], vec![first, second])
             }
+            Header::Often => (vec![body], vec![]),
         },
         Stmt::Switch(subject, arms) => (arms.iter_mut().map(|arm| &mut arm.body).collect(), vec![subject]),
         Stmt::Try { body, arms, finally } => {

@@ -2,9 +2,10 @@
 //! test can include this folder with `#[path]`: `program::generate(seed).to_string()` is a whole source file.
 
 pub mod evaluate;
+pub mod foreign;
 mod generate;
 pub mod print;
 pub mod tree;
 pub mod types;
 
-pub use generate::{generate, generate_sized};
+pub use generate::{Random, generate, generate_sized};

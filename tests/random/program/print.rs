@@ -2,8 +2,15 @@
 
 use std::fmt;
 
+use super::evaluate::evaluate;
+use super::foreign;
 use super::tree::{Arm, Body, Condition, Expr, Function, Header, Kind, Literal, Pattern, Program, Stmt, Variable};
-use super::types::{Declaration, Declarations, EXCEPTIONS, Form, Number, OPTION, PREDECLARED_EXCEPTIONS, Type};
+use super::types::{
+    Container, Declaration, Declarations, EXCEPTIONS, Form, Number, PREDECLARED_EXCEPTIONS, PREDECLARED_TYPES, Type,
+};
+
+/// What a space check allows for all but ballast: small values, and a partly filled block for each size of cell.
+pub const HEAP_ALLOWANCE: usize = 3 << 19;
 
 #[derive(Clone, Copy)]
 pub struct Style {
@@ -26,11 +33,12 @@ impl fmt::Display for Program {
 }
 
 pub fn source(program: &Program, style: Style) -> String {
-    let printer = Printer(&program.declarations);
+    let printer = Printer(&program.declarations, style);
     let exceptions = &program.declarations.0[EXCEPTIONS].members[PREDECLARED_EXCEPTIONS..];
     let mut items: Vec<_> =
         exceptions.iter().map(|it| format!("exception {} {};", printer.ty(&it.ty), it.name)).collect();
-    items.extend(program.declarations.0[OPTION + 1..].iter().map(|declaration| printer.declaration(declaration)));
+    items
+        .extend(program.declarations.0[PREDECLARED_TYPES..].iter().map(|declaration| printer.declaration(declaration)));
     items.extend(program.globals.iter().map(|global| printer.variable(global)));
     items.extend(program.functions.iter().map(|function| printer.function(function, "")));
     items.push(format!("{} {}", style.entry, printer.block(&program.main)));
@@ -40,7 +48,30 @@ pub fn source(program: &Program, style: Style) -> String {
         let garbage = "litter = #[show(i), ..(i % 4 == 0 ? #[] : litter)];";
         items.push(format!("void churn() {{ for (i in 0..<{}) {garbage} }}", style.churn_turns));
     }
+    if items.iter().any(|item| item.contains("check_space()")) {
+        items.push(space_check(program));
+    }
+    if items.iter().any(|item| foreign::is_used_in(item)) {
+        items.push(format!("extern \"{}\" {}", foreign::HEADER_NAME, braces(foreign::DECLARATIONS.map(String::from))));
+    }
     items.join("\n") + "\n"
+}
+
+/// The function that checks the heap. It has a limit for each time that it is called, so the program stands alone.
+fn space_check(program: &Program) -> String {
+    let live = evaluate(program).map_or(vec![], |outcome| outcome.live_at_checks);
+    // Blocks are not always full.
+    let limits = commas(live.iter().map(|bytes| (bytes + bytes / 32 + HEAP_ALLOWANCE).to_string()));
+    let body = [
+        "Gc::collect();",
+        "let [size, limit] = [Gc::heap_size(), heap_limits[checks_done]];",
+        "checks_done++;",
+        "if (size > limit) println(\"check ${checks_done}: the heap holds ${size} bytes, over ${limit}\");",
+    ];
+    format!(
+        "<int>array heap_limits = [|{limits}|];\nint checks_done;\nvoid check_space() {}",
+        braces(body.map(String::from))
+    )
 }
 
 /// What the place of an expression says about its type.
@@ -115,7 +146,7 @@ fn literal(literal: &Literal) -> String {
     }
 }
 
-struct Printer<'p>(&'p Declarations);
+struct Printer<'p>(&'p Declarations, Style);
 
 impl Printer<'_> {
     fn ty(&self, ty: &Type) -> String {
@@ -128,6 +159,8 @@ impl Printer<'_> {
             Type::Array(element) => format!("<{}>array", self.ty(element)),
             Type::Bounded(element, low, high) => format!("<{}, {low}..{high}>array", self.ty(element)),
             Type::Function(params, result) => format!("*({}) -> {}", all(params), self.ty(result)),
+            Type::Container(kind, parts) if parts.is_empty() => format!("{kind:?}::t"),
+            Type::Container(kind, parts) => format!("<{}>{kind:?}::t", all(parts)),
             Type::Named(index, None) => self.0.0[*index].name.clone(),
             Type::Named(index, Some(argument)) => format!("<{}>{}", self.ty(argument), self.0.0[*index].name),
             Type::Variable(index, _) => ["'a", "'b"][*index].into(),
@@ -253,6 +286,7 @@ impl Printer<'_> {
             Stmt::Break(label) => jump("break", label),
             Stmt::Continue(label) => jump("continue", label),
             Stmt::Churn => "churn();".into(),
+            Stmt::CheckSpace => "check_space();".into(),
         }
     }
 
@@ -275,6 +309,7 @@ impl Printer<'_> {
                 )
             }
             Header::Each(pattern, source) => format!("for ({} in {}) {body}", self.pattern(pattern), operand(source)),
+            Header::Often => format!("for (_ in 0..<{}) {body}", self.1.churn_turns / 4),
         }
     }
 
@@ -298,6 +333,9 @@ impl Printer<'_> {
             _ if context != Context::Open => false,
             Kind::Null | Kind::Raise(_) => true,
             Kind::List(items, None) | Kind::Array(items) => items.is_empty(),
+            Kind::Call { callee, arguments, .. } if Container::of_function(callee.as_name()).is_some() => {
+                arguments.is_empty()
+            }
             Kind::Construct(_, None) => !matches!(expr.ty, Type::Named(_, None)),
             _ => false,
         }

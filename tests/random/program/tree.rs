@@ -1,6 +1,6 @@
 //! The syntax tree of generated programs. Every expression carries its static type.
 
-use super::types::{Declarations, Form, INT, Type};
+use super::types::{Container, Declarations, Form, INT, Type};
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -79,6 +79,8 @@ pub enum Stmt {
     Continue(Option<String>),
     /// Makes enough garbage for a collection, and changes nothing that the program can see.
     Churn,
+    /// Collects, and prints a complaint if the heap then holds more than the evaluator finds alive.
+    CheckSpace,
 }
 
 /// With a pattern, `let PATTERN = value`.
@@ -92,9 +94,21 @@ pub struct Condition {
 pub enum Header {
     While(Condition),
     DoWhile(Expr),
-    For { counter: String, start: Expr, condition: Expr, step: Box<Stmt> },
-    Range { counter: String, low: Expr, high: Expr, inclusive: bool },
+    For {
+        counter: String,
+        start: Expr,
+        condition: Expr,
+        step: Box<Stmt>,
+    },
+    Range {
+        counter: String,
+        low: Expr,
+        high: Expr,
+        inclusive: bool,
+    },
     Each(Pattern, Expr),
+    /// Thousands of turns. Each must do the same as the first, because the evaluator runs only that one.
+    Often,
 }
 
 #[derive(Clone, Debug)]
@@ -196,6 +210,11 @@ impl Expr {
         Kind::Name(name.into()).typed(ty)
     }
 
+    /// The name of a variable or function, and nothing for any other expression.
+    pub fn as_name(&self) -> &str {
+        if let Kind::Name(name) = &self.kind { name } else { "" }
+    }
+
     pub fn binary(self, operator: &'static str, right: Self) -> Self {
         let ty = if is_comparison(operator) { Type::Bool } else { self.ty.clone() };
         Kind::Binary(operator, Box::new(self), Box::new(right)).typed(&ty)
@@ -210,12 +229,18 @@ impl Expr {
     }
 
     pub fn index(self, index: Self) -> Self {
-        let element = self.ty.parts().first().map_or(Type::Char, |&element| element.clone());
+        let element = self.ty.parts().last().map_or(Type::Char, |&element| element.clone());
         Kind::Index(Box::new(self), Box::new(index)).typed(&element)
     }
 
     pub fn call(self, arguments: Vec<Self>, result: &Type) -> Self {
         Kind::Call { callee: Box::new(self), arguments, piped: false }.typed(result)
+    }
+
+    /// Calls a function that is not generic.
+    pub fn apply(self, arguments: Vec<Self>) -> Self {
+        let result = self.ty.result().clone();
+        self.call(arguments, &result)
     }
 
     pub fn choose(self, then: Self, otherwise: Self) -> Self {
@@ -247,6 +272,10 @@ impl Expr {
             Type::Tuple(parts) => Kind::Tuple(parts.iter().map(simplest).collect::<Option<_>>()?),
             Type::List(_) => Kind::List(vec![], None),
             Type::Array(_) => Kind::Array(vec![]),
+            Type::Container(kind, _) => {
+                let name = kind.function(if *kind == Container::Tree { "empty" } else { "create" });
+                return Some(Self::name(&name, &Type::function(vec![], ty.clone())).apply(vec![]));
+            }
             Type::Function(params, result) => Kind::Lambda(Box::new(Function {
                 name: String::new(),
                 params: params.iter().map(|ty| (ty.clone(), Pattern::Wildcard)).collect(),

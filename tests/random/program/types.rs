@@ -57,6 +57,42 @@ pub enum Constraint {
     Integer,
 }
 
+/// A standard container, by the name of its module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    Vec,
+    Map,
+    Set,
+    Deque,
+    Heap,
+    Buffer,
+    Tree,
+}
+
+impl Container {
+    pub const ALL: [Self; 7] = [Self::Vec, Self::Map, Self::Set, Self::Deque, Self::Heap, Self::Buffer, Self::Tree];
+
+    /// Whether its items are `[key, value]` pairs.
+    pub fn has_keys(self) -> bool {
+        matches!(self, Self::Map | Self::Tree)
+    }
+
+    pub fn has_index(self) -> bool {
+        self.has_keys() || matches!(self, Self::Vec | Self::Deque)
+    }
+
+    /// The full name of one of its functions.
+    pub fn function(self, name: &str) -> String {
+        format!("{self:?}::{name}")
+    }
+
+    /// The reverse of `function`.
+    pub fn of_function(full_name: &str) -> Option<(Self, &str)> {
+        let (module, name) = full_name.split_once("::")?;
+        Self::ALL.into_iter().find(|kind| format!("{kind:?}") == module).map(|kind| (kind, name))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
     Void,
@@ -69,6 +105,8 @@ pub enum Type {
     Array(Box<Type>),
     Bounded(Box<Type>, i128, i128),
     Function(Vec<Type>, Box<Type>),
+    /// Its arguments are never generic, since they would need constraints of their own.
+    Container(Container, Vec<Type>),
     /// An index into the declarations, with the argument if the declaration is generic.
     Named(usize, Option<Box<Type>>),
     /// `'a` is 0 and `'b` is 1.
@@ -81,6 +119,11 @@ pub const ELEMENT: Type = Type::Variable(0, Constraint::Any);
 pub const EXCEPTIONS: usize = 0;
 pub const OPTION: usize = 1;
 pub const EXN: Type = Type::Named(EXCEPTIONS, None);
+pub const C_PAIR: Type = Type::Named(2, None);
+pub const C_TRIPLE: Type = Type::Named(3, None);
+pub const LDIV_T: Type = Type::Named(4, None);
+/// How many of the types are the language's or C's.
+pub const PREDECLARED_TYPES: usize = 5;
 /// How many of the exceptions need no declaration.
 pub const PREDECLARED_EXCEPTIONS: usize = 5;
 
@@ -106,10 +149,24 @@ impl Type {
 
     pub fn parts(&self) -> Vec<&Self> {
         match self {
-            Self::Tuple(parts) => parts.iter().collect(),
+            Self::Tuple(parts) | Self::Container(_, parts) => parts.iter().collect(),
             Self::List(part) | Self::Array(part) | Self::Bounded(part, ..) | Self::Named(_, Some(part)) => vec![part],
             Self::Function(params, result) => params.iter().chain([&**result]).collect(),
             _ => vec![],
+        }
+    }
+
+    /// What a function of this type returns.
+    pub fn result(&self) -> &Self {
+        let Self::Function(_, result) = self else { unreachable!("{self:?} is not a function") };
+        result
+    }
+
+    /// What a loop over a string, list, array or container gives.
+    pub fn item(&self) -> Self {
+        match self {
+            Self::Container(kind, parts) if kind.has_keys() => Self::Tuple(parts.clone()),
+            _ => self.parts().first().map_or(Self::Char, |&item| item.clone()),
         }
     }
 
@@ -185,11 +242,18 @@ impl Declarations {
             members,
             methods: vec![],
         };
+        let c_struct = |name, fields: &[(&str, Number)]| {
+            let fields = fields.iter().map(|&(name, number)| Member::new(name, Type::Number(number)));
+            Declaration { form: Form::Struct, ..union(name, false, fields.collect()) }
+        };
         let checks = ["Null_access", "Out_of_bounds", "Division_by_zero", "Not_found"];
         let exceptions = checks.map(|name| Member::new(name, Type::Void));
         Self(vec![
             union("exn", false, exceptions.into_iter().chain([Member::new("Failure", Type::String)]).collect()),
             union("option", true, vec![Member::new("None", Type::Void), Member::new("Some", ELEMENT)]),
+            c_struct("c_pair", &[("whole", Number::Int), ("real", Number::Float)]),
+            c_struct("c_triple", &[("first", Number::I8), ("second", Number::Int), ("third", Number::F32)]),
+            c_struct("ldiv_t", &[("quot", Number::Int), ("rem", Number::Int)]),
         ])
     }
 
@@ -243,12 +307,14 @@ impl Declarations {
             _ if constraint >= Constraint::Number => false,
             Type::Bool | Type::Char | Type::String => true,
             Type::Function(..) | Type::Named(EXCEPTIONS, _) => false,
-            Type::Tuple(_) | Type::List(_) => ty.parts().into_iter().all(|part| self.satisfies(part, constraint)),
+            Type::Tuple(_) | Type::List(_) | Type::Container(Container::Tree, _) => {
+                ty.parts().into_iter().all(|part| self.satisfies(part, constraint))
+            }
             Type::Named(..) if self.form(ty) == Some(Form::Union) => self.members(ty).iter().all(|member| {
                 let payload = member.ty.replace(&mut |part| (part == ty).then_some(INT));
                 payload == Type::Void || self.satisfies(&payload, constraint)
             }),
-            Type::Array(_) | Type::Named(..) => constraint == Constraint::Equality,
+            Type::Array(_) | Type::Named(..) | Type::Container(..) => constraint == Constraint::Equality,
         }
     }
 

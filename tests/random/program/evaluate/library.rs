@@ -1,18 +1,35 @@
-//! The standard functions that generated programs call. Each finishes with its whole input, in order, before it returns.
+//! The standard functions that generated programs call. Each finishes with its whole input, in order, before it
+//! returns.
 
+use super::super::foreign::is_foreign;
+use super::super::types::Container;
 use super::Machine;
 use super::operators::{Nan, real, unary};
 use super::value::{Flow, ILL_TYPED, Value, raise};
 
 impl<'p> Machine<'p> {
     pub fn library(&mut self, name: &str, arguments: &[Value<'p>]) -> Flow<'p> {
+        if let ("List::length", [Value::Ballast(list)]) = (name, arguments) {
+            return Ok(Value::int(list.length as i128));
+        }
+        self.spend(arguments.iter().map(Value::length).sum())?;
+        if let Some(ballast) = self.ballast(name, arguments)? {
+            return Ok(ballast);
+        }
+        match Container::of_function(name) {
+            Some((kind, name)) => self.container_function(kind, name, arguments),
+            None if is_foreign(name) => self.foreign(name, arguments),
+            None => self.standard_function(name, arguments),
+        }
+    }
+
+    fn standard_function(&mut self, name: &str, arguments: &[Value<'p>]) -> Flow<'p> {
         let sequence = |items: Vec<Value<'p>>| match name {
             "List::to_array" => Value::array(items),
             "Array::to_list" => Value::List(items.into()),
             _ if name.starts_with("Array") => Value::array(items),
             _ => Value::List(items.into()),
         };
-        self.spend(arguments.iter().map(|argument| argument.items().count()).sum())?;
         Ok(match (name, arguments) {
             ("print" | "println", [value]) => {
                 let text = self.printed(value)?;
@@ -27,6 +44,9 @@ impl<'p> Machine<'p> {
             ("Math::sqrt", [Value::Real(number, value)]) => real(*number, value.sqrt()),
             ("Math::floor", [Value::Real(number, value)]) => real(*number, value.floor()),
             ("Sys::args", []) => Value::array(vec![]),
+            ("Gc::collect", []) => self.collect().map(|()| Value::Void)?,
+            ("Gc::finalize", [object, finalizer]) => self.add_finalizer(object, finalizer).map(|()| Value::Void)?,
+            ("String::repeat", [Value::String(text), count]) => Value::String(text.repeat(count.count()?).into()),
             ("Option::get", [Value::Variant(_, "None", _)]) => return raise("Not_found"),
             ("Option::get_or", [Value::Variant(_, "None", _), fallback]) => fallback.clone(),
             ("Option::get" | "Option::get_or", [Value::Variant(_, _, payload), ..]) => (**payload).clone(),
@@ -56,9 +76,9 @@ impl<'p> Machine<'p> {
                 }
                 sequence(sorted)
             }
-            ("Array::make", [count, value]) => sequence(vec![value.clone(); count.whole()? as usize]),
+            ("Array::make" | "List::make", [count, value]) => sequence(vec![value.clone(); count.count()?]),
             ("Array::init", [count, function]) => {
-                let items = (0..count.whole()?).map(|index| self.call(function, vec![Value::int(index)]));
+                let items = (0..count.count()? as i128).map(|index| self.call(function, vec![Value::int(index)]));
                 sequence(items.collect::<Flow<_>>()?)
             }
             ("List::fold" | "Array::fold", [source, start, function]) => {

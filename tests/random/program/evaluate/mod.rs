@@ -1,7 +1,11 @@
 //! The reference evaluator: a direct walk of the tree, written from the language's definition alone. It gives up on a
 //! program that runs too long, or whose output the definition leaves open.
 
+mod calls;
+mod containers;
+mod foreign;
 mod library;
+mod memory;
 mod operators;
 mod patterns;
 mod places;
@@ -9,13 +13,13 @@ mod statements;
 mod text;
 mod value;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::tree::{Body, Expr, Kind, Literal, Program};
+use super::tree::{Expr, Kind, Literal, Program};
 use super::types::Type;
+use memory::Memory;
 use places::{Place, low_bound};
 pub use value::Unusable;
 use value::{Flow, ILL_TYPED, Scope, Stop, Value, raise};
@@ -30,6 +34,8 @@ pub struct Outcome {
     pub uncaught: Option<Uncaught>,
     /// How many of the program's expressions were evaluated.
     pub reached: usize,
+    /// The bytes of ballast that may be alive at each space check, in the order in which they run.
+    pub live_at_checks: Vec<usize>,
 }
 
 pub struct Uncaught {
@@ -48,9 +54,16 @@ pub fn evaluate(program: &Program) -> Result<Outcome, Unusable> {
         fuel: FUEL,
         depth: 0,
         field_stores: 0,
+        in_try: false,
+        memory: Memory::default(),
     };
     match stacker::grow(DEEPEST_CALL * STACK_PER_CALL, || machine.run()) {
-        Ok(uncaught) => Ok(Outcome { output: machine.output, uncaught, reached: machine.reached.len() }),
+        Ok(uncaught) => Ok(Outcome {
+            output: machine.output,
+            uncaught,
+            reached: machine.reached.len(),
+            live_at_checks: machine.memory.live_at_checks,
+        }),
         Err(Stop::Unusable(reason)) => Err(reason),
         Err(_) => Err(Unusable("an initialiser raises, or a jump has no target")),
     }
@@ -64,6 +77,9 @@ struct Machine<'p> {
     fuel: usize,
     depth: usize,
     field_stores: usize,
+    /// Whether the running function is inside a `try`, where no call is a tail call.
+    in_try: bool,
+    memory: Memory<'p>,
 }
 
 impl<'p> Machine<'p> {
@@ -76,6 +92,7 @@ impl<'p> Machine<'p> {
             let value = self.first_value(global, &scope)?;
             self.top_level.bind(&global.name, value);
         }
+        self.memory.temporaries.clear();
         if !self.output.is_empty() {
             return Unusable("an initialiser prints, and would be heard by every program in the executable").into();
         }
@@ -100,31 +117,8 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    fn call(&mut self, callee: &Value<'p>, mut arguments: Vec<Value<'p>>) -> Flow<'p> {
-        let (function, mut scope) = match callee {
-            Value::Closure(function, scope) => (*function, scope.clone()),
-            Value::Library(name) => return self.library(name, &arguments),
-            Value::Constructor(name) => return self.variant(name, arguments.remove(0)),
-            _ => return ILL_TYPED.into(),
-        };
-        if self.depth == DEEPEST_CALL {
-            return Unusable("it recurses too deeply").into();
-        }
-        for ((_, pattern), argument) in function.params.iter().zip(&arguments) {
-            self.matches(pattern, argument, &mut scope);
-        }
-        self.depth += 1;
-        let outcome = match &function.body {
-            Body::Expr(body) => self.expr(body, &scope),
-            Body::Block(body) => match self.block(body, &scope) {
-                Ok(()) if function.result == Type::Void => Ok(Value::Void),
-                Ok(()) => ILL_TYPED.into(),
-                Err(Stop::Return(value)) => Ok(value),
-                Err(stop) => Err(stop),
-            },
-        };
-        self.depth -= 1;
-        outcome
+    fn option(&self, payload: Option<Value<'p>>) -> Flow<'p> {
+        payload.map_or_else(|| self.variant("None", Value::Void), |payload| self.variant("Some", payload))
     }
 
     fn variant(&self, name: &'p str, payload: Value<'p>) -> Flow<'p> {
@@ -168,12 +162,22 @@ impl<'p> Machine<'p> {
         for ((name, _), value) in fields.iter().zip(values) {
             cells[self.field_position(index, name)?] = value;
         }
-        Ok(Value::Record(index, Rc::new(RefCell::new(cells))))
+        Ok(Value::record(index, cells))
+    }
+
+    fn note_reached(&mut self, expr: &'p Expr) -> Flow<'p, ()> {
+        self.reached.insert(expr);
+        self.spend(1)
     }
 
     fn expr(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Flow<'p> {
-        self.spend(1)?;
-        self.reached.insert(expr);
+        self.note_reached(expr)?;
+        let value = self.compute(expr, scope)?;
+        self.memory.temporaries.push(value.clone());
+        Ok(value)
+    }
+
+    fn compute(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Flow<'p> {
         Ok(match &expr.kind {
             Kind::Literal(Literal::Int(value)) => operators::convert(&Value::int(*value), &expr.ty)?,
             Kind::Literal(Literal::Float(value)) => {
@@ -217,8 +221,8 @@ impl<'p> Machine<'p> {
             }
             Kind::Field(owner, name) => match (self.expr(owner, scope)?, name.as_str()) {
                 (_, "low") => Value::int(low_bound(&owner.ty)),
-                (array, "high") => Value::int(low_bound(&owner.ty) + array.items().count() as i128 - 1),
-                (sequence, "length") => Value::int(sequence.items().count() as i128),
+                (array, "high") => Value::int(low_bound(&owner.ty) + array.length() as i128 - 1),
+                (sequence, "length") => Value::int(sequence.length() as i128),
                 (record, _) => self.load(&Place::Field(record, name))?,
             },
             Kind::Index(..) => {

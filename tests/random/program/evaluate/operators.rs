@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use super::super::tree::is_comparison;
-use super::super::types::{Number, Type};
+use super::super::types::{Container, Number, Type};
 use super::Machine;
 use super::value::{Flow, ILL_TYPED, Unusable, Value, raise};
 
@@ -117,6 +117,13 @@ impl<'p> Machine<'p> {
             }
             (Value::Array(left), Value::Array(right)) | (Value::Record(_, left), Value::Record(_, right)) => {
                 Rc::ptr_eq(left, right).then_some(Ordering::Equal)
+            }
+            (Value::Container(tree), Value::Container(_)) if tree.kind == Container::Tree => {
+                self.order(&Value::List(left.items().collect()), &Value::List(right.items().collect()), nan)?
+            }
+            (Value::Container(left), Value::Container(right)) => Rc::ptr_eq(left, right).then_some(Ordering::Equal),
+            (Value::Unspecified | Value::Ballast(_), _) | (_, Value::Unspecified | Value::Ballast(_)) => {
+                return Unusable("it compares ballast, or something unspecified").into();
             }
             _ => None,
         })

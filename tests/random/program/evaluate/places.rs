@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::super::tree::{Expr, Kind};
 use super::super::types::Type;
 use super::Machine;
+use super::containers::Contents;
 use super::value::{Binding, Flow, ILL_TYPED, Scope, Value, raise};
 
 pub enum Place<'p> {
@@ -13,6 +14,8 @@ pub enum Place<'p> {
     Field(Value<'p>, &'p str),
     /// With a position that counts from 0.
     Element(Value<'p>, i128),
+    /// With a position or a key.
+    Entry(Rc<Contents<'p>>, Value<'p>),
     Several(Vec<Place<'p>>),
 }
 
@@ -29,9 +32,10 @@ impl<'p> Machine<'p> {
                 None => return ILL_TYPED.into(),
             },
             Kind::Field(owner, name) => Place::Field(self.expr(owner, scope)?, name),
-            Kind::Index(owner, index) => {
-                Place::Element(self.expr(owner, scope)?, self.expr(index, scope)?.whole()? - low_bound(&owner.ty))
-            }
+            Kind::Index(owner, index) => match (self.expr(owner, scope)?, self.expr(index, scope)?) {
+                (Value::Container(contents), key) => Place::Entry(contents, key),
+                (sequence, index) => Place::Element(sequence, index.whole()? - low_bound(&owner.ty)),
+            },
             Kind::Tuple(parts) => {
                 Place::Several(parts.iter().map(|part| self.place(part, scope)).collect::<Flow<_>>()?)
             }
@@ -44,7 +48,7 @@ impl<'p> Machine<'p> {
         fields.iter().position(|field| field.name == name).map_or(ILL_TYPED.into(), Ok)
     }
 
-    pub fn load(&self, place: &Place<'p>) -> Flow<'p> {
+    pub fn load(&mut self, place: &Place<'p>) -> Flow<'p> {
         match place {
             Place::Variable(binding) => Ok(binding.value.borrow().clone()),
             Place::Field(Value::Null, _) => raise("Null_access"),
@@ -54,11 +58,13 @@ impl<'p> Machine<'p> {
             Place::Element(owner, position) => {
                 usize::try_from(*position).ok().and_then(|at| owner.item(at)).map_or_else(|| raise("Out_of_bounds"), Ok)
             }
+            Place::Entry(contents, key) => self.container_load(contents, key),
             _ => ILL_TYPED.into(),
         }
     }
 
     pub fn store(&mut self, place: &Place<'p>, value: Value<'p>) -> Flow<'p, ()> {
+        let value = if self.memory.in_finalizer { Value::Unspecified } else { value };
         match (place, value) {
             (Place::Nowhere, _) => {}
             (Place::Variable(binding), value) => drop(binding.value.replace(value)),
@@ -71,6 +77,7 @@ impl<'p> Machine<'p> {
                 self.load(place)?;
                 cells.borrow_mut()[*position as usize] = value;
             }
+            (Place::Entry(contents, key), value) => self.container_store(contents, key, value)?,
             (Place::Several(places), Value::Tuple(parts)) => {
                 places.iter().zip(parts.iter()).try_for_each(|(place, part)| self.store(place, part.clone()))?;
             }

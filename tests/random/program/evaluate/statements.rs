@@ -1,8 +1,9 @@
 //! Running statements.
 
-use super::super::tree::{Condition, Header, Stmt, Variable};
+use super::super::tree::{Arm, Block, Condition, Header, Stmt, Variable};
 use super::super::types::Type;
 use super::Machine;
+use super::containers::looping_over;
 use super::operators::convert;
 use super::value::{Flow, ILL_TYPED, Scope, Stop, Value};
 
@@ -29,6 +30,18 @@ impl<'p> Machine<'p> {
 
     pub fn statement(&mut self, statement: &'p Stmt, scope: &mut Scope<'p>) -> Flow<'p, ()> {
         self.spend(1)?;
+        self.holding_temporaries(|this| this.perform(statement, scope))
+    }
+
+    /// Keeps the value of each expression alive until `run` ends.
+    pub fn holding_temporaries<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let earlier = self.memory.temporaries.len();
+        let result = run(self);
+        self.memory.temporaries.truncate(earlier);
+        result
+    }
+
+    fn perform(&mut self, statement: &'p Stmt, scope: &mut Scope<'p>) -> Flow<'p, ()> {
         match statement {
             Stmt::Declare(variable) => {
                 let value = self.first_value(variable, scope)?;
@@ -76,26 +89,40 @@ impl<'p> Machine<'p> {
                 self.block(body, &inner)?;
             }
             Stmt::Try { body, arms, finally } => {
-                let mut outcome = self.block(body, scope);
-                if let Err(Stop::Raise(exception)) = &outcome {
-                    match self.select(exception, arms, scope) {
-                        Ok(Some((handler, inner))) => outcome = self.block(handler, &inner),
-                        Ok(None) => {}
-                        Err(stop) => outcome = Err(stop),
-                    }
-                }
-                if !matches!(outcome, Err(Stop::Unusable(_))) {
-                    self.block(finally.as_deref().unwrap_or_default(), scope)?;
-                }
+                let was_in_try = std::mem::replace(&mut self.in_try, true);
+                let outcome = self.try_statement(body, arms, finally.as_deref().unwrap_or_default(), scope);
+                self.in_try = was_in_try;
                 outcome?;
             }
             Stmt::Return(None) => return Err(Stop::Return(Value::Void)),
-            Stmt::Return(Some(value)) => return Err(Stop::Return(self.expr(value, scope)?)),
+            Stmt::Return(Some(value)) => return Err(Stop::Return(self.result(value, scope)?)),
             Stmt::Break(label) => return Err(Stop::Break(label)),
             Stmt::Continue(label) => return Err(Stop::Continue(label)),
             Stmt::Churn => self.spend(super::FUEL / 6)?,
+            Stmt::CheckSpace => self.check_space()?,
         }
         Ok(())
+    }
+
+    fn try_statement(
+        &mut self,
+        body: &'p [Stmt],
+        arms: &'p [Arm<Block>],
+        finally: &'p [Stmt],
+        scope: &Scope<'p>,
+    ) -> Flow<'p, ()> {
+        let mut outcome = self.block(body, scope);
+        if let Err(Stop::Raise(exception)) = &outcome {
+            match self.select(exception, arms, scope) {
+                Ok(Some((handler, inner))) => outcome = self.block(handler, &inner),
+                Ok(None) => {}
+                Err(stop) => outcome = Err(stop),
+            }
+        }
+        if !matches!(outcome, Err(Stop::Unusable(_))) {
+            self.block(finally, scope)?;
+        }
+        outcome
     }
 
     /// If the condition holds, the scope with whatever it binds.
@@ -157,12 +184,20 @@ impl<'p> Machine<'p> {
                 }
             }
             Header::Each(pattern, source) => {
-                for item in self.expr(source, scope)?.items() {
-                    let mut inner = scope.clone();
-                    if !(self.matches(pattern, &item, &mut inner) && self.turn(label, body, &inner)?) {
-                        break;
+                let source = self.expr(source, scope)?;
+                looping_over(&source, || {
+                    for item in source.items() {
+                        let mut inner = scope.clone();
+                        if !(self.matches(pattern, &item, &mut inner) && self.turn(label, body, &inner)?) {
+                            break;
+                        }
                     }
-                }
+                    Ok(())
+                })?;
+            }
+            Header::Often => {
+                self.spend(super::FUEL / 40)?;
+                self.turn(label, body, scope)?;
             }
         }
         Ok(())

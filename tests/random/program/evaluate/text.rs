@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use super::super::types::{Form, Number};
+use super::super::types::{Container, Form, Number};
 use super::Machine;
+use super::containers::buffer_text;
 use super::value::{Cells, Flow, Unusable, Value};
 
 #[derive(Default)]
@@ -54,6 +55,9 @@ impl<'p> Machine<'p> {
         self.spend(2)?;
         match value {
             Value::Void => return Unusable("the text of void is not specified").into(),
+            Value::Unspecified | Value::Ballast(_) => {
+                return Unusable("it shows ballast, or something unspecified").into();
+            }
             Value::Null => text.push("null"),
             Value::Bool(truth) => text.push(&truth.to_string()),
             Value::Char(byte) => text.quote(&[*byte], b'\'')?,
@@ -83,6 +87,14 @@ impl<'p> Machine<'p> {
                 }
                 let names: Vec<_> = declarations.declared_members(*index).iter().map(|field| &*field.name).collect();
                 self.write_cells(["{", "}"], &names, cells, text)?;
+            }
+            Value::Container(contents) => {
+                let items = match contents.kind {
+                    Container::Buffer => vec![buffer_text(contents)],
+                    Container::Heap if value.length() > 1 => return Unusable("a heap prints in any order").into(),
+                    _ => value.items().collect(),
+                };
+                self.write_all([&format!("{:?}[", contents.kind), "]"], &[], &items, text)?;
             }
             Value::Closure(..) | Value::Constructor(_) | Value::Library(_) => text.push("<fun>"),
         }

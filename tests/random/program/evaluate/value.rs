@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use super::super::tree::Function;
 use super::super::types::Number;
+use super::containers::Contents;
+use super::memory::Ballast;
 
 #[derive(Clone)]
 pub enum Value<'p> {
@@ -23,6 +25,10 @@ pub enum Value<'p> {
     Array(Cells<'p>),
     /// A struct or object: its declaration and its fields in order.
     Record(usize, Cells<'p>),
+    Container(Rc<Contents<'p>>),
+    Ballast(Rc<Ballast<'p>>),
+    /// Something that the language leaves open. A program that depends on it cannot be used.
+    Unspecified,
     Closure(&'p Function, Scope<'p>),
     Constructor(&'p str),
     Library(&'p str),
@@ -39,6 +45,10 @@ impl<'p> Value<'p> {
         Self::Array(Rc::new(RefCell::new(items)))
     }
 
+    pub fn record(declaration: usize, fields: Vec<Self>) -> Self {
+        Self::Record(declaration, Rc::new(RefCell::new(fields)))
+    }
+
     pub fn truth(&self) -> Flow<'p, bool> {
         if let Self::Bool(truth) = self { Ok(*truth) } else { ILL_TYPED.into() }
     }
@@ -47,12 +57,22 @@ impl<'p> Value<'p> {
         if let Self::Integer(_, value) = self { Ok(*value) } else { ILL_TYPED.into() }
     }
 
-    /// The item at a position of a list, array or string.
+    pub fn count(&self) -> Flow<'p, usize> {
+        usize::try_from(self.whole()?).or_else(|_| Unusable("a count is negative").into())
+    }
+
+    pub fn length(&self) -> usize {
+        if let Self::Ballast(ballast) = self { ballast.length } else { self.items().count() }
+    }
+
+    /// The item at a position of a list, array, string or container.
     pub fn item(&self, position: usize) -> Option<Self> {
         match self {
             Self::List(items) => items.get(position).cloned(),
             Self::Array(cells) => cells.borrow().get(position).cloned(),
             Self::String(bytes) => bytes.get(position).copied().map(Self::Char),
+            Self::Container(contents) => contents.items.borrow().get(position).cloned(),
+            Self::Ballast(ballast) => (position < ballast.length).then(|| ballast.item.clone()),
             _ => None,
         }
     }
@@ -97,6 +117,8 @@ pub const ILL_TYPED: Unusable = Unusable("it is not well typed");
 pub enum Stop<'p> {
     Raise(Value<'p>),
     Return(Value<'p>),
+    /// The function that is running has ended, and this one is to give its result.
+    TailCall(&'p Function, Vec<Value<'p>>),
     Break(&'p Option<String>),
     Continue(&'p Option<String>),
     Unusable(Unusable),
@@ -112,4 +134,9 @@ impl<T> From<Unusable> for Flow<'_, T> {
 
 pub fn raise<T>(name: &str) -> Flow<'_, T> {
     Err(Stop::Raise(Value::Variant(0, name, Rc::new(Value::Void))))
+}
+
+/// The library's messages are not specified.
+pub fn invalid_argument<'p, T>() -> Flow<'p, T> {
+    Err(Stop::Raise(Value::Variant(0, "Invalid_argument", Rc::new(Value::Unspecified))))
 }

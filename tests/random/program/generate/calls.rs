@@ -6,6 +6,8 @@ use super::Generator;
 
 /// A parameter that has to be small and not negative is an `int` in these functions.
 const TAKE_COUNTS: [&str; 5] = ["List::range", "List::take", "List::drop", "Array::make", "Array::init"];
+/// The second parameter of these is a position.
+const TAKE_POSITIONS: [&str; 2] = ["Vec::insert", "Vec::remove"];
 
 pub fn library() -> Vec<Expr> {
     let (a, b) = (|| ELEMENT, || Type::Variable(1, Constraint::Any));
@@ -50,12 +52,8 @@ pub fn library() -> Vec<Expr> {
     signatures.into_iter().map(|(name, params, result)| Expr::name(name, &Type::function(params, result))).collect()
 }
 
-fn name_of(callee: &Expr) -> &str {
-    if let Kind::Name(name) = &callee.kind { name } else { "" }
-}
-
 fn is_own(callee: &Expr) -> bool {
-    name_of(callee).ends_with(|last: char| last.is_ascii_digit())
+    callee.as_name().ends_with(|last: char| last.is_ascii_digit())
 }
 
 fn result_of(ty: &Type) -> Option<&Type> {
@@ -64,7 +62,7 @@ fn result_of(ty: &Type) -> Option<&Type> {
 
 impl Generator {
     pub fn signature(&self, name: &str) -> Expr {
-        self.signatures.iter().find(|callee| name_of(callee) == name).expect("a library function").clone()
+        self.signatures.iter().find(|callee| callee.as_name() == name).expect("a library function").clone()
     }
 
     pub fn enter_function(&mut self, result: &Type) {
@@ -126,8 +124,9 @@ impl Generator {
         let mut arguments: Vec<_> = first.into_iter().collect();
         for (param, declared) in params.iter().zip(callee.ty.parts()).skip(arguments.len()) {
             arguments.push(match declared {
-                &INT if TAKE_COUNTS.contains(&name_of(&callee)) => self.small(1, 5),
-                &INT if name_of(&callee).starts_with("count") && arguments.is_empty() => self.small(0, 4),
+                &INT if TAKE_COUNTS.contains(&callee.as_name()) => self.small(1, 5),
+                &INT if TAKE_POSITIONS.contains(&callee.as_name()) && arguments.len() == 1 => self.small(0, 2),
+                &INT if callee.as_name().starts_with("count") && arguments.is_empty() => self.small(0, 4),
                 Type::Function(..) if self.random.chance(75) => self.build(param, depth),
                 _ => self.expr(param, depth),
             });

@@ -15,11 +15,12 @@ impl Generator {
             self.global();
         }
         for _ in 0..self.random.between(2, 4) {
-            let ty = match self.random.below(14) {
+            let ty = match self.random.below(15) {
                 0..=2 => self.union(),
                 3..=5 => self.structure(),
                 6 if self.methods.is_empty() => self.classes(),
                 7 | 8 => self.any_type().list(),
+                9 => self.container_type(),
                 _ => self.compound_type(),
             };
             self.palette.push(ty);
@@ -161,8 +162,12 @@ impl Generator {
 
     /// A new struct with one field.
     pub fn holder_of(&mut self, field: &Type) -> Type {
+        self.struct_of(vec![field.clone()])
+    }
+
+    pub fn struct_of(&mut self, fields: Vec<Type>) -> Type {
         let (index, _, used) = self.declare_type("struct", Form::Struct, false);
-        self.add_fields(index, vec![field.clone()]);
+        self.add_fields(index, fields);
         used
     }
 

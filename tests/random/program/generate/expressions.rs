@@ -6,7 +6,7 @@ use super::Generator;
 
 type Production = fn(&mut Generator, &Type, usize) -> Option<Expr>;
 
-const PRODUCTIONS: [(usize, Production); 17] = [
+const PRODUCTIONS: [(usize, Production); 18] = [
     (12, |this, ty, _| this.variable_of(ty)),
     (10, |this, ty, depth| this.part(Some(ty), depth)),
     (10, |this, ty, depth| (!ty.parts().is_empty() || matches!(ty, Type::Named(..))).then(|| this.build(ty, depth))),
@@ -20,6 +20,7 @@ const PRODUCTIONS: [(usize, Production); 17] = [
     (8, Generator::call_existing),
     (5, Generator::call_library),
     (4, Generator::call_new),
+    (10, Generator::call_container),
     (25, Generator::recursive_call),
     (6, Generator::function_value),
     (6, Generator::widened),

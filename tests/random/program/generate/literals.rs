@@ -97,6 +97,7 @@ impl Generator {
                 if matches!(ty, Type::List(_)) { Kind::List(items, None) } else { Kind::Array(items) }
             }
             Type::Function(params, result) => return Expr::lambda(self.function(params, result, depth)),
+            Type::Container(kind, _) => return self.container_literal(ty, *kind, depth),
             Type::Named(index, _) => return self.build_declared(*index, ty, depth),
             _ => return self.literal(ty),
         };

@@ -1,11 +1,19 @@
 //! The generator. `main` grows one scenario at a time, and the evaluator vets each: so every program ends, has one
-//! right output, and is not cut short by its first exception. Functions are made when a call wants one, so little is dead.
+//! right output, and is not cut short by its first exception. Functions are made when a call wants one, so little is
+//! dead.
 
 mod calls;
+mod cargo;
+mod containers;
 mod declarations;
 mod expressions;
+mod finalizers;
+mod flat_values;
+mod foreign;
+mod helpers;
 mod kernels;
 mod literals;
+mod offsets;
 mod patterns;
 mod pipelines;
 mod places;
@@ -14,12 +22,13 @@ mod recursion;
 mod reshaping;
 mod scenarios;
 mod sharing;
+mod space;
 mod statements;
 
 use super::evaluate::{Outcome, Uncaught, evaluate};
 use super::tree::{Arm, Block, Expr, Pattern, Program, Stmt, Variable};
 use super::types::{Declarations, EXN, INT, Type};
-use random::Random;
+pub use random::Random;
 use recursion::Recursion;
 
 /// Roughly how many expressions and statements a scenario may have.

@@ -1,4 +1,4 @@
-//! Runs of statements in `main`, each aimed at something that an optimiser does and that chance alone would seldom reach.
+//! Runs of statements in `main`, each aimed at something in the compiler that chance alone would seldom reach.
 
 use super::super::tree::{Block, Body, Expr, Function, Header, Kind, Pattern, Stmt};
 use super::super::types::{Form, INT, Instance, Type};
@@ -6,7 +6,7 @@ use super::Generator;
 
 pub type Scenario = fn(&mut Generator, &mut Block);
 
-const SCENARIOS: [(usize, Scenario); 20] = [
+const SCENARIOS: [(usize, Scenario); 26] = [
     (6, |this, block| block.push(this.declaration(3))),
     (14, |this, block| block.extend(this.statements(2))),
     (4, |this, block| block.push(this.try_statement(1))),
@@ -27,6 +27,12 @@ const SCENARIOS: [(usize, Scenario); 20] = [
     (3, Generator::relay),
     (6, Generator::constants),
     (5, Generator::pipeline_with_effects),
+    (7, Generator::offset_loop),
+    (6, Generator::flat_arithmetic),
+    (12, Generator::container_work),
+    (8, Generator::foreign_calls),
+    (10, Generator::space),
+    (3, Generator::finalizer),
 ];
 
 pub fn thunk(value: Expr) -> Expr {

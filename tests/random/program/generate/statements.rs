@@ -133,10 +133,11 @@ impl Generator {
     }
 
     fn call_statement(&mut self, depth: usize) -> Option<Block> {
-        let call = match self.random.below(6) {
+        let call = match self.random.below(7) {
             0 => self.call_new(&Type::Void, depth - 1)?,
             1 => self.call_existing(&Type::Void, depth - 1)?,
             2 if self.budget > 0 => self.call_library(&Type::Void, depth - 1)?,
+            3 => self.call_container(&Type::Void, depth - 1)?,
             _ => {
                 let callee = self.known(|_, known| matches!(known.ty, Type::Function(..)))?;
                 self.call(callee, depth - 1)
@@ -322,7 +323,7 @@ impl Generator {
                     let ty = if self.random.chance(50) { element.list() } else { element.array() };
                     self.expr(&ty, 1)
                 });
-                Header::Each(self.sure_pattern(source.ty.parts().first().unwrap_or(&&Type::Char)), source)
+                Header::Each(self.sure_pattern(&source.ty.item()), source)
             }
         }
     }
