@@ -18,6 +18,18 @@ fn test_blocks_pass() {
 }
 
 #[test]
+fn no_list_function_takes_stack_for_each_element() {
+    let without_passes = ["--no-pass tail-cons", "--no-pass tail-cons --no-pass inline", "--no-pass specialise"];
+    check_all(&[&["", "-O0"], &without_passes[..]].concat(), |options| {
+        let folder = Folder::with(&[]);
+        let mut command = folder.lamc_command(&["run"]);
+        let outcome = run(command.args(options.split_whitespace()).arg(repository("tests/library/long_lists.lam")));
+        let passed = outcome.status == Some(0) && outcome.stdout == "done\n";
+        if passed { Ok(()) } else { Err(format!("{options}:\n{}{}", outcome.stdout, outcome.stderr)) }
+    });
+}
+
+#[test]
 fn no_failure_stops_the_other_tests() {
     let source = r#"int count = 0;
 int forever(int n) => n < 0 ? 0 : forever(n + 1) ^ forever(n + 2);

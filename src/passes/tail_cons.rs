@@ -5,7 +5,6 @@ use super::call_graph::CallGraph;
 use super::tail_calls::assign_all;
 use crate::generate::Options;
 use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, LocalId, Op, Program, Stmt};
-use crate::ir::{each_block_mut, each_stmt};
 use rustc_hash::FxHashSet;
 
 /// The size that `Op::Fill` allows, less room for a hidden word.
@@ -32,12 +31,19 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
 
 fn has_site(program: &Program<'_>, id: FunctionId) -> bool {
     let function = &program.functions[id];
-    let (mut found, mut has_try) = (find_site(program, id, function, &function.body).is_some(), false);
-    each_stmt(&function.body, &mut |statement| {
-        has_try |= matches!(statement, Stmt::Try { .. });
-        found |= statement.blocks().any(|block| find_site(program, id, function, block).is_some());
-    });
-    found && !has_try
+    let mut blocks = vec![&function.body];
+    while let Some(block) = blocks.pop() {
+        if find_site(program, id, function, block).is_some() {
+            return true;
+        }
+        blocks.extend(block.iter().filter(|statement| !is_try(statement)).flat_map(Stmt::blocks));
+    }
+    false
+}
+
+/// A call inside a `try` cannot become a jump, since the handler must still catch what it raises.
+fn is_try(statement: &Stmt) -> bool {
+    matches!(statement, Stmt::Try { .. })
 }
 
 /// The places in a block of a recursive call, and of the constructor that takes its result.
@@ -82,8 +88,8 @@ fn rewrite(program: &Program<'_>, id: FunctionId, function: &mut Function) {
     let whole = function.add_local(Local::variable(Some("result".into()), ty));
     let hole = function.add_local(Local::variable(Some("hole".into()), program.pointer_to(ty)));
     let (label, mut body) = (function.add_label(), std::mem::take(&mut function.body));
-    each_block_mut(&mut body, &mut |block| {
-        let site = find_site(program, id, function, block);
+    each_block_noting_try(&mut body, false, &mut |block, is_in_try| {
+        let site = find_site(program, id, function, block).filter(|_| !is_in_try);
         let Some(Stmt::Return(returned)) = block.pop_if(|last| matches!(last, Stmt::Return(_))) else { return };
         let value = function.add_temporary(ty);
         block.extend([Stmt::Let(value, returned), Stmt::Do(Expr::new(Op::Fill, [hole.into(), value.into()]))]);
@@ -97,6 +103,15 @@ fn rewrite(program: &Program<'_>, id: FunctionId, function: &mut Function) {
         Stmt::Let(hole, Expr::new(Op::LocalAddress, [whole.into()])),
         Stmt::Loop { label, body, step: Vec::new() },
     ];
+}
+
+/// Visits inner blocks first, and tells of each whether it lies in a `try`.
+fn each_block_noting_try(block: &mut Block, is_in_try: bool, visit: &mut impl FnMut(&mut Block, bool)) {
+    for statement in block.iter_mut() {
+        let is_in_try = is_in_try || is_try(statement);
+        statement.blocks_mut().for_each(|inner| each_block_noting_try(inner, is_in_try, visit));
+    }
+    visit(block, is_in_try);
 }
 
 fn go_round(function: &mut Function, block: &mut Block, site: &Site, hole: LocalId, label: Label) {
