@@ -14,9 +14,6 @@
 
 #include "platform.h"
 
-/* Weak, because glibc has it only since 2.32. */
-extern char __libc_single_threaded __attribute__((weak));
-
 static void flush_standard_output(void) { lam_output_flush(stdout); }
 
 void lam_output_start(void) {
@@ -29,12 +26,10 @@ void lam_output_start(void) {
     atexit(flush_standard_output);
 }
 
-static size_t buffered(const FILE *stream) { return (size_t)(stream->_IO_write_ptr - stream->_IO_write_base); }
-
 /* Writes the stream's buffer and then `bytes`, in one system call if possible. */
 static int write_through(FILE *stream, const char *bytes, size_t length) {
     int descriptor = fileno_unlocked(stream);
-    struct iovec parts[2] = {{stream->_IO_write_base, buffered(stream)}, {(void *)bytes, length}};
+    struct iovec parts[2] = {{stream->_IO_write_base, lam_output_buffered(stream)}, {(void *)bytes, length}};
     /* Emptied first, so that a flush from a signal handler cannot write the same bytes again. */
     stream->_IO_write_ptr = stream->_IO_write_base;
     while (parts[0].iov_len || parts[1].iov_len) {
@@ -64,7 +59,7 @@ static int write_locked(FILE *stream, const char *bytes, size_t length) {
     /* A stream gets its buffer at its first use. */
     if (!__fbufsize(stream)) __overflow(stream, EOF);
     size_t capacity = __fbufsize(stream) < LAM_OUTPUT_BATCH ? __fbufsize(stream) : LAM_OUTPUT_BATCH;
-    if (buffered(stream) + length >= capacity) return write_through(stream, bytes, length);
+    if (lam_output_buffered(stream) + length >= capacity) return write_through(stream, bytes, length);
 
     const char *newline = __flbf(stream) ? memrchr(bytes, '\n', length) : NULL;
     if (!newline) return put(stream, bytes, length);
@@ -73,22 +68,11 @@ static int write_locked(FILE *stream, const char *bytes, size_t length) {
     return error ? error : put(stream, bytes + lines, length - lines);
 }
 
-static __attribute__((noinline)) int write_slowly(FILE *stream, const char *bytes, size_t length) {
+int lam_output_write_slowly(FILE *stream, const char *bytes, size_t length) {
     flockfile(stream);
     int error = write_locked(stream, bytes, length);
     funlockfile(stream);
     return error;
-}
-
-int lam_output_write(FILE *stream, const char *bytes, size_t length) {
-    if (!&__libc_single_threaded || !__libc_single_threaded) return write_slowly(stream, bytes, length);
-    /* A stream that is unbuffered or line-buffered never shows any room here. */
-    char *at = stream->_IO_write_ptr;
-    if (stream->_IO_write_end - at <= (ptrdiff_t)length || buffered(stream) + length >= LAM_OUTPUT_BATCH)
-        return write_slowly(stream, bytes, length);
-    stream->_IO_write_ptr = at + length;
-    memcpy(at, bytes, length);
-    return 0;
 }
 
 int lam_output_flush(FILE *stream) {

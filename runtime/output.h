@@ -2,6 +2,7 @@
 #ifndef LAM_OUTPUT_H
 #define LAM_OUTPUT_H
 
+#include <stddef.h>
 #include <stdio.h>
 
 /* The most that Lam collects in a stream's buffer before it writes. */
@@ -10,9 +11,28 @@
 /* Gives standard output a large buffer, unless it is a terminal or its buffering has been chosen already. */
 void lam_output_start(void);
 
+/* Weak, because glibc has it only since 2.32. */
+extern char __libc_single_threaded __attribute__((weak));
+
+static inline size_t lam_output_buffered(const FILE *stream) {
+    return (size_t)(stream->_IO_write_ptr - stream->_IO_write_base);
+}
+
 /* Like `fwrite` and `fflush`, but they wait for a non-blocking descriptor, and go on after a signal. Each gives 0 or
    the system's error number. After an error the buffer is empty, so that the error is reported once. */
-int lam_output_write(FILE *stream, const char *bytes, size_t length);
+int lam_output_write_slowly(FILE *stream, const char *bytes, size_t length);
 int lam_output_flush(FILE *stream);
+
+/* The same write, with no lock or call while the process has one thread and the bytes fit in the buffer. */
+static inline int lam_output_write(FILE *stream, const char *bytes, size_t length) {
+    if (!&__libc_single_threaded || !__libc_single_threaded) return lam_output_write_slowly(stream, bytes, length);
+    /* A stream that is unbuffered or line-buffered never shows any room here. */
+    char *at = stream->_IO_write_ptr;
+    if (stream->_IO_write_end - at <= (ptrdiff_t)length || lam_output_buffered(stream) + length >= LAM_OUTPUT_BATCH)
+        return lam_output_write_slowly(stream, bytes, length);
+    stream->_IO_write_ptr = at + length;
+    __builtin_memcpy(at, bytes, length);
+    return 0;
+}
 
 #endif

@@ -4,7 +4,7 @@
 use super::call_graph::CallGraph;
 use super::tail_calls::assign_all;
 use crate::generate::Options;
-use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, LocalId, Op, Program, Stmt};
+use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, LocalId, Op, Origin, Program, Stmt};
 use rustc_hash::FxHashSet;
 
 /// The size that `Op::Fill` allows, less room for a hidden word.
@@ -13,7 +13,7 @@ const LARGEST_CELL: u32 = 240;
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let is_candidate = |id: &FunctionId| {
         program.types.has_slots(program.functions[*id].result)
-            && (options.enables("tail-cons") || program.is_standard(*id))
+            && (options.enables("tail-cons") || is_library_code(program, &program.functions[*id].origin))
     };
     let candidates: Vec<_> =
         program.live_functions().into_iter().filter(is_candidate).filter(|&id| has_site(program, id)).collect();
@@ -27,6 +27,11 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
         rewrite(program, id, &mut function);
         program.functions[id] = function;
     }
+}
+
+/// Whether a function is the library's, or is one that `fuse` made of several such. Those must take no stack.
+pub fn is_library_code(program: &Program<'_>, origin: &Origin) -> bool {
+    origin.variant == Some("pipeline") || origin.module.is_some_and(|module| program.types.modules[module].standard)
 }
 
 fn has_site(program: &Program<'_>, id: FunctionId) -> bool {

@@ -1,13 +1,12 @@
-/* Tells whether the stack has been deep. An executable's stack starts out as zeros. */
+/* Tells whether the stack has been deep. An executable's stack gets its pages only as it uses them. */
 #include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 
-/* Looks at a stretch of the stack far below the caller, and clears it for the next look. */
+/* Looks at a page far below the caller, and gives it back for the next look. */
 static __attribute__((noinline)) _Bool stack_was_deep(void) {
-    volatile char *probe = (volatile char *)((uintptr_t)__builtin_frame_address(0) - 300000);
-    _Bool was_used = 0;
-    for (int i = 0; i < 4096; i++) {
-        was_used |= probe[i] != 0;
-        probe[i] = 0;
-    }
-    return was_used;
+    void *page = (void *)(((uintptr_t)__builtin_frame_address(0) - 300000) & ~(uintptr_t)0xffff);
+    unsigned char is_present;
+    if (mincore(page, 1, &is_present) != 0 || madvise(page, 1, MADV_DONTNEED) != 0) abort();
+    return is_present & 1;
 }

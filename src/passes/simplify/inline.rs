@@ -2,6 +2,7 @@
 
 use super::rewrite::{Rewriter, Sink, Source};
 use crate::ir::{Atom, Expr, Function, FunctionId, Linkage, Op, Stmt, each_stmt};
+use crate::passes::tail_cons::is_library_code;
 use crate::types::{Type, TypeKind};
 use std::rc::Rc;
 
@@ -77,7 +78,20 @@ impl Rewriter<'_, '_, '_> {
             || origin.path == ["main"]
             || origin.module.is_none() && origin.path == ["show"];
         let is_worth_it = callee.size <= if is_landmark { 0 } else { limit };
-        (self.simplifier.inlines && callee.can_inline && is_worth_it && self.depth < MOST_DEPTH).then_some(callee)
+        let is_wanted = self.simplifier.inlines && callee.can_inline && is_worth_it && self.depth < MOST_DEPTH;
+        (is_wanted && !self.would_add_recursion_to_library(&callee.function)).then_some(callee)
+    }
+
+    /// With a second call of itself, a function such as `List::map` would look like a walk over a tree. `peel` would
+    /// then rewrite the call that `tail-cons` has to make a loop of.
+    fn would_add_recursion_to_library(&self, callee: &Function) -> bool {
+        let mut calls_back = false;
+        if is_library_code(self.simplifier.program, &self.builder.function.origin) {
+            each_stmt(&callee.body, &mut |statement| {
+                calls_back |= statement.expr().is_some_and(|expr| expr.op == Op::Call(self.id));
+            });
+        }
+        calls_back
     }
 
     fn inlining<T>(

@@ -64,7 +64,7 @@ impl Simplifier<'_, '_> {
     /// Also gives whether a variable has turned out to have one value, such as the result of an inlined branch that
     /// was decided. Nothing was known of it in this walk, so another is worth while.
     fn improve(&mut self, id: FunctionId, function: &Function) -> (Function, bool) {
-        let mut improved = rewrite::Rewriter::rewrite(self, function);
+        let mut improved = rewrite::Rewriter::rewrite(self, id, function);
         tail_calls::make_loop(&mut improved, id);
         let variables = |function: &Function| function.locals.iter().filter(|local| local.mutable).count();
         let before = variables(&improved);

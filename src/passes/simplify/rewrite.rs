@@ -2,11 +2,13 @@
 
 use super::Simplifier;
 use super::facts::Facts;
-use crate::ir::{Atom, Block, Builder, Case, Expr, Function, Label, Local, LocalId, Op, Stmt, assigned_in};
+use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Label, Local, LocalId, Op, Stmt, assigned_in};
 use crate::types::Type;
 
 pub struct Rewriter<'r, 's, 't> {
     pub simplifier: &'r mut Simplifier<'s, 't>,
+    /// The function that is being rewritten.
+    pub id: FunctionId,
     pub builder: Builder,
     pub facts: Facts,
     /// How many calls are being inlined, one inside another.
@@ -33,10 +35,10 @@ pub enum Sink {
 }
 
 impl<'r, 's, 't> Rewriter<'r, 's, 't> {
-    pub fn rewrite(simplifier: &'r mut Simplifier<'s, 't>, function: &Function) -> Function {
+    pub fn rewrite(simplifier: &'r mut Simplifier<'s, 't>, id: FunctionId, function: &Function) -> Function {
         let mut builder = Builder::new(function.origin.clone(), function.result);
         builder.function.linkage = function.linkage;
-        let mut this = Self { simplifier, builder, facts: Facts::default(), depth: 0, growth: 0 };
+        let mut this = Self { simplifier, id, builder, facts: Facts::default(), depth: 0, growth: 0 };
         let mut source = this.source(function, Sink::Return);
         for &param in &function.params {
             source.atoms[param.index()] = this.builder.add_param(function.locals[param]).into();

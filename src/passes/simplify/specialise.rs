@@ -69,7 +69,8 @@ impl Simplifier<'_, '_> {
         self.specialisation_budget =
             self.specialisation_budget.checked_sub(size).filter(|_| generation <= MOST_GENERATIONS)?;
 
-        let mut copy = Function { origin: original.origin.variant("with"), ..original.clone() };
+        let origin = original.origin.variant(original.origin.variant.unwrap_or("with"));
+        let mut copy = Function { origin, ..original.clone() };
         for &(place, op, captures) in key.1.iter().rev() {
             let lambda = &self.program.functions[op.function()?];
             let add = |&param: &LocalId| copy.add_local(Local { mutable: false, ..lambda.locals[param] });
