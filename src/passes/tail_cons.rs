@@ -5,6 +5,7 @@ use super::call_graph::CallGraph;
 use super::tail_calls::assign_all;
 use crate::generate::Options;
 use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, LocalId, Op, Origin, Program, Stmt};
+use crate::types::{Type, TypeKind};
 use rustc_hash::FxHashSet;
 
 /// The size that `Op::Fill` allows, less room for a hidden word.
@@ -51,6 +52,14 @@ fn is_try(statement: &Stmt) -> bool {
     matches!(statement, Stmt::Try { .. })
 }
 
+/// Whether `Op::Fill` may store into such a cell. A list's cell may be of any size, as it is when it holds a large C
+/// struct: its tail lies in its first granule, and so on the same card as its start.
+fn can_fill(program: &Program<'_>, ty: Type, variant: u32) -> bool {
+    let types = &program.types;
+    matches!(types.kind(ty), TypeKind::List(_))
+        || types.has_slots(ty) && types.cell_layout(ty, variant).whole.size <= LARGEST_CELL
+}
+
 /// The places in a block of a recursive call, and of the constructor that takes its result.
 struct Site {
     call: usize,
@@ -75,7 +84,7 @@ fn find_site(program: &Program<'_>, id: FunctionId, function: &Function, block: 
     for (place, statement) in block.iter().enumerate().skip(call + 1) {
         let uses = statement.atoms().iter().filter(|&&atom| atom == carried).count();
         let is_cell = matches!(statement.expr(), Some(&Expr { op: Op::Construct(ty, variant), .. })
-            if program.types.has_slots(ty) && program.types.cell_layout(ty, variant).whole.size <= LARGEST_CELL);
+            if can_fill(program, ty, variant));
         match (uses, statement) {
             _ if statement.atoms().iter().any(|atom| passed.contains(atom)) => return None,
             (0, Stmt::Let(..) | Stmt::Line(_)) => continue,

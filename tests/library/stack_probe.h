@@ -3,6 +3,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+/* Too large for the heap's small cells. */
+struct quad { int64_t a, b, c, d; };
+struct row { struct quad a, b, c, d; };
+struct grid { struct row a, b, c, d; };
+
 /* Looks at a page far below the caller, and gives it back for the next look. */
 static __attribute__((noinline)) _Bool stack_was_deep(void) {
     void *page = (void *)(((uintptr_t)__builtin_frame_address(0) - 300000) & ~(uintptr_t)0xffff);
