@@ -42,6 +42,8 @@ pub struct Output {
     pub header: Option<String>,
     /// Whether the program uses C pointers or headers, and so needs `-fno-strict-aliasing`.
     pub uses_c: bool,
+    /// Whether some tail calls take no stack only if the C compiler optimises sibling calls, as it does at `-O2`.
+    pub needs_sibling_calls: bool,
 }
 
 /// Turns a program without errors into C.
@@ -62,5 +64,6 @@ pub fn generate_inspecting(
         units: emit::emit(&program, &roots::plan(&program, options.optimise), sources, options),
         header: (options.entry == Entry::Library).then(|| emit::library_header(checked)),
         uses_c: program.uses_c,
+        needs_sibling_calls: program.functions.iter().any(|it| it.live && it.tail_calls == ir::TailCalls::OnCycle),
     })
 }

@@ -5,7 +5,7 @@ use super::files::{Disk, Files};
 use super::flags::{LINK_GUARDS, generated_flags, level_flags};
 use super::toolchain::{COptions, joined, operand, run};
 use super::{Console, Error, Project, Request, Result, embedded, output, runtime};
-use crate::Options;
+use crate::{Options, Output};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
@@ -34,7 +34,7 @@ pub fn emit_bundle(request: &Request, folder: &Path, console: &Console) -> Resul
     for file in &local.files {
         files.push((folder.join(local.place(file)), fs::read(file).map_err(Error::cannot("read", file))?));
     }
-    files.push((makefile, project.makefile(&source, generated.uses_c, &local).into_bytes()));
+    files.push((makefile, project.makefile(&source, &generated, &local).into_bytes()));
     files.iter().try_for_each(|(path, _)| project.inputs.protect_from(path))?;
     runtime::unpack(embedded::SOURCES, &folder.join(RUNTIME))?;
     files.iter().try_for_each(|(path, bytes)| output::write_with_folders(path, bytes))
@@ -82,7 +82,7 @@ fn real_place(file: &Path) -> PathBuf {
 }
 
 impl Project<'_> {
-    fn makefile(&self, source: &str, uses_c: bool, local: &LocalFiles) -> String {
+    fn makefile(&self, source: &str, generated: &Output, local: &LocalFiles) -> String {
         let (options, c) = (&self.request.options, &self.request.c);
         let search = |option, folder: &PathBuf| joined(option, local.place(&Disk.canonical(folder)));
         let mut flags = level_flags(options.optimise, options.line_directives);
@@ -115,7 +115,7 @@ impl Project<'_> {
         let program = words([operand(self.request.name().as_ref())]);
         let variables = [
             ("FLAGS", words(flags)),
-            ("LAM_FLAGS", words(generated_flags(uses_c, RUNTIME.as_ref()))),
+            ("LAM_FLAGS", words(generated_flags(generated, RUNTIME.as_ref()))),
             ("RUNTIME_FLAGS", format!("{} {}", words(embedded::FLAGS), words(includes))),
             ("LINK_FLAGS", words(LINK_GUARDS)),
             ("LIBRARIES", words(libraries)),

@@ -5,6 +5,7 @@
 
 use super::toolchain::joined;
 use super::{Error, Result};
+use crate::Output;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -18,7 +19,6 @@ const GENERATED_FLAGS: &[&str] = &[
     // Generated arithmetic is unsigned, but gcc turns `k - f(n - 1)` into a loop with a signed running total, and then
     // assumes that the total cannot overflow.
     "-fwrapv",
-    "-foptimize-sibling-calls",
     // A shared library's exports must be visible.
     "-fvisibility=default",
 ];
@@ -42,7 +42,16 @@ pub fn level_flags(optimise: bool, debug: bool) -> Vec<OsString> {
 }
 
 /// The flags that give generated C its meaning. They come after `CFLAGS`. `headers` holds the runtime's headers.
-pub fn generated_flags(uses_c: bool, headers: &Path) -> Vec<OsString> {
+pub fn generated_flags(generated: &Output, headers: &Path) -> Vec<OsString> {
+    let mut flags = language_flags(generated.uses_c, headers);
+    if generated.needs_sibling_calls {
+        flags.extend(["-O2", "-foptimize-sibling-calls"].map(OsString::from));
+    }
+    flags
+}
+
+/// Those of `generated_flags` that decide how C is read, and so how the headers of `extern` blocks are.
+pub fn language_flags(uses_c: bool, headers: &Path) -> Vec<OsString> {
     let mut flags: Vec<_> = GENERATED_FLAGS.iter().map(OsString::from).collect();
     flags.extend(["-include".into(), headers.join(ASSUMPTIONS_HEADER).into()]);
     if uses_c {

@@ -107,7 +107,7 @@ impl Project<'_> {
         common.extend(self.preprocessor_flags()?);
         common.extend(product.is_library().then(|| OsString::from("-fPIC")));
         let user_flags = [&common[..], &toolchain.user_flags].concat();
-        let own_flags = [user_flags.clone(), generated_flags(generated.uses_c, &toolchain.runtime_headers()?)].concat();
+        let own_flags = [user_flags.clone(), generated_flags(generated, &toolchain.runtime_headers()?)].concat();
 
         let mut jobs = Vec::new();
         for unit in &generated.units {

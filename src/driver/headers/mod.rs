@@ -10,7 +10,7 @@ mod dwarf;
 mod jumps;
 mod probe;
 
-use super::flags::generated_flags;
+use super::flags::language_flags;
 use super::{Error, Project, Result};
 use crate::Diagnostic;
 use crate::types::DeclKind;
@@ -52,7 +52,7 @@ impl Project<'_> {
         let toolchain = self.toolchain()?;
         let mut flags = self.preprocessor_flags()?;
         flags.extend(toolchain.user_flags.iter().filter(|flag| !disturbs_probe(flag)).cloned());
-        flags.extend(generated_flags(true, &toolchain.runtime_headers()?));
+        flags.extend(language_flags(true, &toolchain.runtime_headers()?));
         flags.extend(PROBE_FLAGS.iter().map(OsString::from));
 
         let program = &self.analysis.program;
