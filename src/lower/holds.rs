@@ -3,7 +3,7 @@
 //! In `mpz_add(sum.p, a.p, make(1).p)` nothing reads `a` or the new struct once their pointers are out, so the collector
 //! could finalize them while C still uses the pointers. So each variable and temporary of such a type is copied into a
 //! *holder* with `Op::Hold`, and the holder is cleared when its scope or statement ends. A `return` clears them before
-//! its last operation, which `passes::last_calls` then puts right.
+//! its last operation, which `passes::releases` then puts right.
 
 use super::{Job, Lowerer};
 use crate::ir::{Atom, Expr, Local, LocalId, Op, Stmt};

@@ -10,8 +10,8 @@ mod effects;
 mod entry_points;
 mod flatten;
 mod fuse;
-mod last_calls;
 mod peel;
+mod releases;
 mod reuse;
 mod sibling_calls;
 mod simplify;
@@ -44,7 +44,7 @@ const fn optional(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pa
 
 pub const PASSES: &[Pass] = &[
     // First, while each `return` still has its releases just before it.
-    always("last-calls", last_calls::run),
+    always("late-releases", releases::after_last_calls),
     always("dead-code", dead_code::run),
     always("devirtualise", devirtualise::run),
     // Before the calls of `List` are inlined.
@@ -63,6 +63,8 @@ pub const PASSES: &[Pass] = &[
     optional("flatten", flatten::run),
     optional("stack", stack::run),
     optional("singletons", singletons::run),
+    // After inlining, which brings more holders into a `try`.
+    always("handler-releases", releases::in_handlers),
     // Last, so that it sees only the checks and calls that remain.
     always("unwinding", unwinding::run),
     always("dead-code", dead_code::run),
