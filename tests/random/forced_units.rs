@@ -30,3 +30,18 @@ fn more_units_than_functions_still_give_the_right_output() {
     let mut command = folder.lamc_command(&["run", "main.lam", "-O0", "--force-units", "1000000000000"]);
     assert_eq!(run(command.env("CFLAGS", STRICT)).success(), "[false, 10, 8]\n");
 }
+
+/// Each unit has its own copy of the small functions that show a `Tree`, and its own uses of the empty array.
+#[test]
+fn units_agree_on_what_they_share() {
+    let function = |name| {
+        format!("<int>array {name}(<int, int>Tree::t t) {{ println(t); <int>array nothing; return nothing; }}\n")
+    };
+    let main = "void main() { let t = Tree::of_list(#[[1, 2]]); println(one(t) == other(t)); }";
+    let folder = Folder::with(&[("main.lam", &(function("one") + &function("other") + main))]);
+    let whole = folder.lamc(&["run", "main.lam", "-O0"]).success();
+    assert!(whole.ends_with("true\n"), "{whole}");
+    for level in [&["-O0"][..], &["--no-pass", "inline"]] {
+        assert_eq!(folder.lamc(&[&["run", "main.lam", "--force-units", "100"], level].concat()).success(), whole);
+    }
+}
