@@ -123,20 +123,24 @@ impl Lowerer<'_> {
         });
     }
 
+    /// A value of a recursive type may be large, so it is worth asking first whether both are the same cell.
+    fn return_if_shared(&mut self, [left, right]: [Atom; 2], floats: Floats, same: Atom) {
+        let ty = self.type_of(left);
+        if floats == Floats::Key && !self.types.is_small(ty) && self.reach.contents(ty).is_recursive {
+            let is_shared = self.binary(BinaryOp::Equal, left, right);
+            self.return_if(is_shared, same);
+        }
+    }
+
     /// Deals with what tells values apart before their fields do: `differ` gets two numbers that are not equal.
     fn compare_shapes(
         &mut self,
         [left, right]: [Atom; 2],
-        floats: Floats,
         same: Atom,
         differ: impl FnOnce(&mut Self, Atom, Atom) -> Expr,
     ) {
         let ty = self.type_of(left);
         let is_list = matches!(self.types.kind(ty), TypeKind::List(_));
-        if floats == Floats::Key && !self.types.is_small(ty) && self.reach.contents(ty).is_recursive {
-            let is_shared = self.binary(BinaryOp::Equal, left, right);
-            self.return_if(is_shared, same);
-        }
         if is_list || self.types.is_union(ty) {
             let [left, right] =
                 [left, right].map(|it| if is_list { self.is_nonzero(it) } else { self.apply(Op::Tag, [it]) });
@@ -154,11 +158,17 @@ impl Lowerer<'_> {
 
     pub(super) fn equal_body(&mut self, ty: Type, floats: Floats) {
         let values = [self.param("a", ty), self.param("b", ty)];
+        self.return_if_shared(values, floats, Atom::TRUE);
+        if let Some(key_length) = self.hook(ty, "key_length") {
+            let [left, right] = values.map(|value| self.apply(Op::Call(key_length), [value]));
+            let differ = self.binary(BinaryOp::NotEqual, left, right);
+            self.return_if(differ, Atom::FALSE);
+        }
         if let Some([left, right]) = self.keys(values) {
             let equal = self.equality(left, right, floats);
             return self.push(Stmt::Return(equal));
         }
-        self.compare_shapes(values, floats, Atom::TRUE, |_, _, _| Atom::FALSE.into());
+        self.compare_shapes(values, Atom::TRUE, |_, _, _| Atom::FALSE.into());
         self.each_field(values, Atom::TRUE, |this, _, [left, right], is_last| {
             let equal = this.equality(left, right, floats);
             if is_last {
@@ -172,14 +182,15 @@ impl Lowerer<'_> {
 
     pub(super) fn compare_body(&mut self, ty: Type, floats: Floats) {
         let values @ [left, right] = [self.param("a", ty), self.param("b", ty)];
+        if self.types.has_slots(ty) {
+            self.return_if_shared(values, floats, Atom::int(0));
+        }
         let verdict = match self.keys(values) {
             Some([left, right]) => self.order(left, right, floats),
             None if ty == Type::STRING => self.runtime("lam_string_compare", Type::INT, Effect::Reads, values).into(),
             None if !self.types.has_slots(ty) => self.compare_scalars(left, right, floats),
             None => {
-                self.compare_shapes(values, floats, Atom::int(0), |this, left, right| {
-                    this.order(left, right, Floats::Key)
-                });
+                self.compare_shapes(values, Atom::int(0), |this, left, right| this.order(left, right, Floats::Key));
                 return self.each_field(values, Atom::int(0), |this, _, [left, right], is_last| {
                     let order = this.order(left, right, floats);
                     if is_last {
