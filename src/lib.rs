@@ -31,6 +31,7 @@ pub mod source;
 mod stack;
 pub mod syntax;
 pub mod types;
+mod worklist;
 
 pub use diagnostic::Diagnostic;
 pub use driver::files::{Disk, Files};

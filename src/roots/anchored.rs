@@ -12,7 +12,8 @@
 use super::Analysed;
 use crate::ir::{Atom, Expr, FunctionId, Linkage, LocalId, Op, Program, Stmt, Storage, each_stmt};
 use crate::types::Type;
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::worklist::Implications;
+use rustc_hash::FxHashSet;
 
 type Variable = (FunctionId, LocalId);
 
@@ -23,16 +24,9 @@ pub struct Anchored {
 
 impl Anchored {
     pub fn of(program: &Program<'_>, functions: &[Analysed]) -> Self {
-        let mut flows =
-            Flows { program, changing: changing_types(program), edges: Default::default(), loose: Vec::new() };
+        let mut flows = Flows { program, changing: changing_types(program), loose: Implications::default() };
         functions.iter().for_each(|function| flows.add_function(function));
-
-        let mut loose = FxHashSet::default();
-        while let Some(variable) = flows.loose.pop() {
-            loose.insert(variable);
-            flows.loose.extend(flows.edges.remove(&variable).into_iter().flatten());
-        }
-        Self { loose }
+        Self { loose: flows.loose.solve() }
     }
 
     pub fn contains(&self, function: FunctionId, local: LocalId) -> bool {
@@ -54,21 +48,20 @@ fn changing_types(program: &Program<'_>) -> FxHashSet<Type> {
 struct Flows<'f> {
     program: &'f Program<'f>,
     changing: FxHashSet<Type>,
-    /// If the source of an edge is loose, so is its target.
-    edges: FxHashMap<Variable, Vec<Variable>>,
-    loose: Vec<Variable>,
+    /// Which variables are loose, and which are if others are.
+    loose: Implications<Variable>,
 }
 
 impl Flows<'_> {
     fn add_function(&mut self, analysed: &Analysed) {
         let (id, function) = (analysed.id, &self.program.functions[analysed.id]);
         if function.linkage != Linkage::Internal {
-            self.loose.extend(function.params.iter().map(|&param| (id, param)));
+            function.params.iter().for_each(|&param| self.loose.add_fact((id, param)));
         }
         // A cell in the frame needs no root, but what it holds does.
         let in_frame = (0..function.locals.len()).filter(|&index| function.locals[index].storage == Storage::Stack);
-        self.loose.extend(in_frame.map(|index| (id, LocalId::new(index))));
-        self.loose.extend(analysed.references.pinned.iter().map(|&local| (id, local)));
+        in_frame.for_each(|index| self.loose.add_fact((id, LocalId::new(index))));
+        analysed.references.pinned.iter().for_each(|&local| self.loose.add_fact((id, local)));
         each_stmt(&function.body, &mut |statement| {
             let Some(expr) = statement.expr() else { return };
             if let Some(target) = statement.target().filter(|&local| !analysed.references.of_local(local).is_empty()) {
@@ -91,7 +84,7 @@ impl Flows<'_> {
                 self.add_edge(target.0, expr.args[0], target)
             }
             Op::Field(..) if never_changes(operand_type()) => self.add_edge(target.0, expr.args[0], target),
-            _ => self.loose.push(target),
+            _ => self.loose.add_fact(target),
         }
     }
 
@@ -106,7 +99,7 @@ impl Flows<'_> {
 
     fn add_edge(&mut self, function: FunctionId, source: Atom, target: Variable) {
         if let Atom::Local(source) = source {
-            self.edges.entry((function, source)).or_default().push(target);
+            self.loose.add_rule((function, source), target);
         }
     }
 }
