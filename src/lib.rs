@@ -25,6 +25,7 @@ pub mod generate;
 pub mod ir;
 mod lower;
 pub mod lsp;
+mod options;
 pub mod passes;
 mod roots;
 pub mod source;
@@ -35,7 +36,8 @@ mod worklist;
 
 pub use diagnostic::Diagnostic;
 pub use driver::files::{Disk, Files};
-pub use generate::{Entry, Options, Output};
+pub use generate::Output;
+pub use options::{Entry, Options};
 pub use stack::on_large_stack;
 
 use driver::load::{Loaded, load};

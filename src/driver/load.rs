@@ -4,7 +4,7 @@ use super::embedded;
 use super::files::{Files, folder_of, reason, without_dots};
 use crate::check::{INTERNAL_MODULES, ParsedModule};
 use crate::diagnostic::Diagnostic;
-use crate::generate::Entry;
+use crate::options::Entry;
 use crate::source::{FileId, Name, Sources, Span, decode};
 use crate::syntax::{self, ast};
 use crate::types::ModuleId;

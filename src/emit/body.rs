@@ -7,10 +7,10 @@ use super::loops::Target;
 use super::names::{self, Names};
 use super::operands::Pending;
 use super::unit::Unit;
-use crate::generate::Entry;
 use crate::ir::{
     Function, FunctionId, Label, Linkage, LocalId, Op, Program, StaticId, Stmt, TailCalls, assigned_in, each_stmt,
 };
+use crate::options::Entry;
 use crate::roots::Plan;
 use crate::types::Type;
 use rustc_hash::{FxHashMap, FxHashSet};

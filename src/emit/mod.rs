@@ -28,8 +28,8 @@ mod unit;
 
 pub use header::library_header;
 
-use crate::generate::Options;
 use crate::ir::{Data, Expr, Extern, FunctionId, Linkage, Op, Program, Static, StaticId};
+use crate::options::Options;
 use crate::roots::Roots;
 use crate::source::Sources;
 use crate::types::{DeclId, ModuleId};

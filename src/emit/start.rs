@@ -4,8 +4,8 @@
 use super::c::{self, call, word};
 use super::unit::Unit;
 use super::{gates, names, print};
-use crate::generate::Entry;
 use crate::ir::{Function, FunctionId, GlobalId, Linkage};
+use crate::options::Entry;
 
 impl Unit<'_> {
     fn own_name(&self, name: &str) -> String {

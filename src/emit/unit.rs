@@ -3,8 +3,8 @@
 use super::calls::Notice;
 use super::names::Names;
 use super::{Context, body, c, split};
-use crate::generate::Entry;
 use crate::ir::{ExternId, FunctionId, GlobalId, Op, Program, StaticId, Storage};
+use crate::options::Entry;
 use crate::source::Name;
 use crate::types::{DeclId, Type, Types};
 use indexmap::{IndexMap, IndexSet};

@@ -24,8 +24,8 @@ mod text;
 
 use crate::check::tree;
 use crate::diagnostic::Diagnostic;
-use crate::generate::Options;
 use crate::ir::{self, Builder, FunctionId, GlobalId, Origin};
+use crate::options::Options;
 use crate::source::{Name, Sources, Span};
 use crate::types::{ModuleId, Reach, Type, TypeKind, Types};
 use captures::Captures;

@@ -3,8 +3,8 @@
 use super::{Job, Lowerer, blame};
 use crate::check::tree::{self, BinaryOp, Role};
 use crate::diagnostic::Diagnostic;
-use crate::generate::Entry;
 use crate::ir::{self, Atom, Builder, Expr, Function, FunctionId, Linkage, Op, Origin, Stmt, each_stmt};
+use crate::options::Entry;
 use crate::source::Span;
 use crate::types::{DeclId, DeclKind, ModuleId, Type, Types};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -4,9 +4,9 @@
 
 use super::constants;
 use crate::check::tree::BinaryOp;
-use crate::generate::Options;
 use crate::ir::{Atom, Block, Builder, Effect, Expr, Function, Label, LocalId, Op, Program, Stmt};
 use crate::ir::{each_block_mut, each_stmt, each_stmt_mut};
+use crate::options::Options;
 use crate::types::{DeclKind, Type};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};

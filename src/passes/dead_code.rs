@@ -1,8 +1,8 @@
 //! Removes what cannot run and what nothing uses: statements, locals, globals and functions.
 
 use super::structure;
-use crate::generate::Options;
 use crate::ir::{Atom, Block, Effect, Expr, Function, LocalId, Op, Program, Stmt, each_block_mut};
+use crate::options::Options;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let mut is_read = vec![!options.optimise; program.globals.len()];

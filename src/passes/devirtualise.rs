@@ -3,8 +3,8 @@
 //! Unoptimised, only the tail calls of functions that may recur through them are.
 
 use super::call_graph::CallGraph;
-use crate::generate::Options;
 use crate::ir::{Atom, Builder, Case, Expr, FunctionId, Local, Op, Origin, Program, Stmt, each_block_mut};
+use crate::options::Options;
 use crate::types::Type;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -2,8 +2,8 @@
 //! convention. One that is used in no other way takes that convention itself; any other gets a small function that
 //! has it and calls on, and so stays free for later passes to change.
 
-use crate::generate::Options;
 use crate::ir::{Builder, Function, FunctionId, Linkage, Op, Program};
+use crate::options::Options;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 

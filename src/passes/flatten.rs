@@ -4,9 +4,9 @@
 //! into it is newly made, and nothing that it flows into needs a cell. A result that is always newly made is flat even
 //! if some callers need a cell: those make it. So flattening never adds an allocation to a path.
 
-use crate::generate::Options;
 use crate::ir::{Atom, Block, Builder, Case, Data, Expr, Function, FunctionId, Linkage, Local, LocalId, Op, Origin};
 use crate::ir::{Program, Stmt, Storage, TailCalls, each_block_mut, each_stmt};
+use crate::options::Options;
 use crate::types::{Type, TypeKind};
 use rustc_hash::FxHashMap;
 

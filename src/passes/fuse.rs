@@ -3,10 +3,10 @@
 
 use super::effects::{Analysis, Effects};
 use crate::check::tree::BinaryOp;
-use crate::generate::Options;
 use crate::ir::{
     Atom, Block, Builder, Data, Expr, FunctionId, Local, LocalId, Op, Program, Stmt, each_block_mut, each_stmt,
 };
+use crate::options::Options;
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 

@@ -24,8 +24,8 @@ mod unwinding;
 
 pub(crate) use call_graph::{CallGraph, Callee};
 
-use crate::generate::Options;
 use crate::ir::Program;
+use crate::options::Options;
 
 pub struct Pass {
     pub name: &'static str,
@@ -74,13 +74,6 @@ pub const PASSES: &[Pass] = &[
 pub fn switch_names() -> impl Iterator<Item = &'static str> {
     let passes = PASSES.iter().filter(|pass| pass.is_optional).map(|pass| pass.name);
     passes.chain(["devirtualise", "inline", "specialise", "tail-cons", "sibling-calls"])
-}
-
-impl Options {
-    /// Whether an optional pass, or an optional part of one, is on.
-    pub(crate) fn enables(&self, name: &str) -> bool {
-        self.optimise && !self.disabled_passes.iter().any(|disabled| *disabled == name)
-    }
 }
 
 /// Runs every pass that the options ask for, showing the program to `inspect` after each.

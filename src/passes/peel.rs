@@ -1,9 +1,9 @@
 //! Peels the base cases of branching recursion. Half the calls of a function that walks a tree meet a leaf, and spend
 //! longer saving registers than working. So each recursive call first tries a copy of the function's cheap ways out.
 
-use crate::generate::Options;
 use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, Op, Program, Stmt};
 use crate::ir::{diverges, each_block_mut, each_stmt, each_stmt_mut};
+use crate::options::Options;
 use crate::types::Type;
 
 /// In statements.

@@ -2,9 +2,9 @@
 //! in a call or by an exception.
 
 use super::call_graph::{CallGraph, Callee};
-use crate::generate::Options;
 use crate::ir::{Atom, Block, Expr, Function, FunctionId, LocalId, Op, Program, Stmt, each_block_mut};
 use crate::ir::{each_stmt, each_stmt_mut};
+use crate::options::Options;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Keeps the values alive through the call that a function returns:

@@ -6,8 +6,8 @@
 
 use super::call_graph::{CallGraph, Callee};
 use super::{closure_switch, tail_calls};
-use crate::generate::Options;
 use crate::ir::{Expr, Function, FunctionId, Linkage, Op, Program, TailCalls, each_stmt};
+use crate::options::Options;
 use crate::types::Type;
 use petgraph::visit::Dfs;
 

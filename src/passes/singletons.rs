@@ -2,8 +2,8 @@
 //! addresses and reads no memory. One whose payload is a `bool` needs two cells, not a new one each time.
 
 use crate::check::tree::BinaryOp;
-use crate::generate::Options;
 use crate::ir::{Atom, Expr, Local, Op, Program, Stmt, Storage, each_block_mut};
+use crate::options::Options;
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 

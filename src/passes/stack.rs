@@ -1,8 +1,8 @@
 //! Escape analysis: a struct, object, captured variable or closure that cannot outlive its block is made in the
 //! frame, where the C compiler can often keep it in registers.
 
-use crate::generate::Options;
 use crate::ir::{Atom, Expr, Function, FunctionId, LocalId, Op, Program, Stmt, Storage, TailCalls, each_stmt};
+use crate::options::Options;
 use crate::types::layout::WORD;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -5,9 +5,9 @@
 //! as it is, and `sibling_calls` has the C compiler make the jumps.
 
 use super::call_graph::{CallGraph, Callee};
-use crate::generate::Options;
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Local, LocalId, Op, Program, Stmt};
 use crate::ir::{each_block_mut, each_stmt, each_stmt_mut};
+use crate::options::Options;
 use crate::types::{Type, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 

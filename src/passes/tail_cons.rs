@@ -3,8 +3,8 @@
 
 use super::call_graph::CallGraph;
 use super::tail_calls::assign_all;
-use crate::generate::Options;
 use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, LocalId, Op, Origin, Program, Stmt};
+use crate::options::Options;
 use crate::types::{Type, TypeKind};
 use rustc_hash::FxHashSet;
 

@@ -5,9 +5,9 @@
 //! exception that no handler above could catch ends the program from where it is raised.
 
 use super::call_graph::{CallGraph, Callee};
-use crate::generate::Options;
 use crate::ir::{Atom, Block, Builder, Catches, Data, Effect, Expr, Function, FunctionId, Label, Local};
 use crate::ir::{Op, Program, Raising, Stmt, each_stmt};
+use crate::options::Options;
 use crate::types::Type;
 use fixedbitset::FixedBitSet;
 use petgraph::Direction;

@@ -13,8 +13,8 @@ mod plan;
 mod rewrite;
 
 use super::call_graph::CallGraph;
-use crate::generate::Options;
 use crate::ir::{Atom, Expr, FunctionId, Linkage, LocalId, Op, Program, each_stmt};
+use crate::options::Options;
 use crate::types::Type;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};

@@ -10,8 +10,8 @@ mod rewrite;
 mod specialise;
 
 use super::{dead_code, tail_calls};
-use crate::generate::Options;
 use crate::ir::{Function, FunctionId, Program};
+use crate::options::Options;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
