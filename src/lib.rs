@@ -25,6 +25,7 @@ pub mod generate;
 pub mod ir;
 mod lower;
 pub mod lsp;
+mod operator;
 mod options;
 pub mod passes;
 mod roots;

@@ -2,8 +2,8 @@
 
 use super::c::{self, call, word};
 use super::types::plain_type;
-use crate::check::tree::{BinaryOp, UnaryOp};
 use crate::ir::Atom;
+use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{IntKind, Type, Types};
 
 fn signed(magnitude: c::Expr, is_negative: bool) -> c::Expr {

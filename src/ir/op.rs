@@ -1,7 +1,7 @@
 //! The operations, each with its type and its effect.
 
 use super::{Atom, Expr, ExternId, FunctionId, GlobalId, Local, Program};
-use crate::check::tree::{BinaryOp, UnaryOp};
+use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{Type, TypeKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

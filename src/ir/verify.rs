@@ -1,7 +1,7 @@
 //! Checks the IR's invariants: scopes, labels, mutability, types and storage.
 
 use super::{Atom, Block, Expr, Function, Label, LocalId, Op, Program, Stmt, Storage};
-use crate::check::tree::BinaryOp;
+use crate::operator::BinaryOp;
 use crate::types::Type;
 
 type Outcome = Result<(), String>;

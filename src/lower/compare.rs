@@ -2,8 +2,8 @@
 //! lists and right-leaning trees need no stack.
 
 use super::{Job, Lowerer};
-use crate::check::tree::{BinaryOp, UnaryOp};
 use crate::ir::{Atom, Data, Effect, Expr, Op, Stmt};
+use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{IntKind, Type, TypeKind};
 
 /// What `compare` gives under IEEE's rules when it meets a NaN.

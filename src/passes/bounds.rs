@@ -3,9 +3,9 @@
 //! in it can raise, and the C compiler is free to vectorise it.
 
 use super::constants;
-use crate::check::tree::BinaryOp;
 use crate::ir::{Atom, Block, Builder, Effect, Expr, Function, Label, LocalId, Op, Program, Stmt};
 use crate::ir::{each_block_mut, each_stmt, each_stmt_mut};
+use crate::operator::BinaryOp;
 use crate::options::Options;
 use crate::types::{DeclKind, Type};
 use indexmap::IndexSet;

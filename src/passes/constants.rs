@@ -1,7 +1,7 @@
 //! Arithmetic on constants, with exactly the results that it has at run time.
 
-use crate::check::tree::{BinaryOp, UnaryOp};
 use crate::ir::{Atom, Expr, Op};
+use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::Type;
 use std::cmp::Ordering;
 

@@ -2,10 +2,10 @@
 //! chain becomes one new function that takes each item all the way through, and makes none of the lists between.
 
 use super::effects::{Analysis, Effects};
-use crate::check::tree::BinaryOp;
 use crate::ir::{
     Atom, Block, Builder, Data, Expr, FunctionId, Local, LocalId, Op, Program, Stmt, each_block_mut, each_stmt,
 };
+use crate::operator::BinaryOp;
 use crate::options::Options;
 use crate::types::Type;
 use rustc_hash::FxHashMap;

@@ -1,8 +1,8 @@
 //! Makes use of values that exist only once. A constructor without a payload has one cell, so a test for it compares
 //! addresses and reads no memory. One whose payload is a `bool` needs two cells, not a new one each time.
 
-use crate::check::tree::BinaryOp;
 use crate::ir::{Atom, Expr, Local, Op, Program, Stmt, Storage, each_block_mut};
+use crate::operator::BinaryOp;
 use crate::options::Options;
 use crate::types::Type;
 use rustc_hash::FxHashMap;

@@ -3,8 +3,8 @@
 use super::Subject;
 use super::flags::{self, Flag, Flags, Source};
 use super::plan::{Plan, Shell, Step};
-use crate::check::tree::BinaryOp;
 use crate::ir::{Atom, Block, Builder, Expr, FunctionId, Local, LocalId, Op, Program, Stmt};
+use crate::operator::BinaryOp;
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 

@@ -1,8 +1,8 @@
 //! Folding: operations on constants, and on cells and closures whose making is in sight.
 
 use super::rewrite::Rewriter;
-use crate::check::tree::{BinaryOp, UnaryOp};
 use crate::ir::{Atom, Data, Expr, GlobalId, Local, Op, Stmt};
+use crate::operator::{BinaryOp, UnaryOp};
 use crate::passes::constants;
 use crate::types::Type;
 
