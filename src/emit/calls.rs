@@ -3,8 +3,8 @@
 use super::c::{self, word};
 use super::unit::{Item, Unit};
 use super::{foreign, split};
+use crate::ir::call_graph::Callee;
 use crate::ir::{FunctionId, Linkage, Storage, TailCalls};
-use crate::passes::Callee;
 use crate::types::{Type, Types};
 
 #[derive(Clone, Copy, PartialEq)]

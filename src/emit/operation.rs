@@ -5,8 +5,8 @@ use super::c::{self, call, word};
 use super::calls::{Convention, Notice, Passing};
 use super::numbers;
 use super::operands::Traits;
+use crate::ir::call_graph::Callee;
 use crate::ir::{Access, Atom, Data, Effect, Expr, Linkage, Op, Storage, TailCalls};
-use crate::passes::Callee;
 use crate::types::Type;
 
 impl Body<'_, '_> {

@@ -1,9 +1,9 @@
 //! Divides a large program's functions among units, so that the C compiler can use every core, and so that after an
 //! edit most units are as they were. Where a unit ends depends on the names nearby, not on all that comes before.
 
+use crate::ir::call_graph::CallGraph;
 use crate::ir::{Function, FunctionId, Linkage, Program};
 use crate::options::{Entry, Options};
-use crate::passes::CallGraph;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 

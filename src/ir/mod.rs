@@ -4,6 +4,7 @@
 //! with its first arguments already supplied. No operation raises by itself: each check is a `Raise`.
 
 mod build;
+pub mod call_graph;
 mod op;
 mod print;
 mod program;

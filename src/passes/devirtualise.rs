@@ -2,7 +2,7 @@
 //! switch on the class, which lets the methods be inlined; and so is every tail call, which can then be a jump.
 //! Unoptimised, only the tail calls of functions that may recur through them are.
 
-use super::call_graph::CallGraph;
+use crate::ir::call_graph::CallGraph;
 use crate::ir::{Atom, Builder, Case, Expr, FunctionId, Local, Op, Origin, Program, Stmt, each_block_mut};
 use crate::options::Options;
 use crate::types::Type;

@@ -1,7 +1,6 @@
 //! Rewrites of the IR, one a file. Each keeps the program's meaning and leaves the IR valid.
 
 mod bounds;
-mod call_graph;
 mod closure_switch;
 mod constants;
 mod dead_code;
@@ -21,8 +20,6 @@ mod structure;
 mod tail_calls;
 mod tail_cons;
 mod unwinding;
-
-pub(crate) use call_graph::{CallGraph, Callee};
 
 use crate::ir::Program;
 use crate::options::Options;

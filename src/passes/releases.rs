@@ -1,7 +1,7 @@
 //! Has a function let go at the right moment of what it holds for finalizers (see `lower::holds`), where a scope ends
 //! in a call or by an exception.
 
-use super::call_graph::{CallGraph, Callee};
+use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Atom, Block, Expr, Function, FunctionId, LocalId, Op, Program, Stmt, each_block_mut};
 use crate::ir::{each_stmt, each_stmt_mut};
 use crate::options::Options;

@@ -4,8 +4,8 @@
 //! nothing points into the caller's frame. This pass marks the functions, so that later passes and the emitter keep to
 //! that. A cycle that cannot, and every cycle of an unoptimised build, is given to `closure_switch` and merged.
 
-use super::call_graph::{CallGraph, Callee};
 use super::{closure_switch, tail_calls};
+use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Expr, Function, FunctionId, Linkage, Op, Program, TailCalls, each_stmt};
 use crate::options::Options;
 use crate::types::Type;

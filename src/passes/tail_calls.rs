@@ -4,7 +4,7 @@
 //! A C compiler optimises one huge function slowly, and on one core. So an optimised build leaves a very large cycle
 //! as it is, and `sibling_calls` has the C compiler make the jumps.
 
-use super::call_graph::{CallGraph, Callee};
+use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Local, LocalId, Op, Program, Stmt};
 use crate::ir::{each_block_mut, each_stmt, each_stmt_mut};
 use crate::options::Options;

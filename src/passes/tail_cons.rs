@@ -1,8 +1,8 @@
 //! Tail recursion modulo constructor: `#[f(x), ..map(rest)]` makes its cell first, with a hole, and loops to fill it.
 //! The library counts on this for long lists, so there it runs at every level.
 
-use super::call_graph::CallGraph;
 use super::tail_calls::assign_all;
+use crate::ir::call_graph::CallGraph;
 use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, LocalId, Op, Origin, Program, Stmt};
 use crate::options::Options;
 use crate::types::{Type, TypeKind};

@@ -4,7 +4,7 @@
 //! So a `try` costs nothing to enter, and variables need no saving. The tests appear only where they matter: an
 //! exception that no handler above could catch ends the program from where it is raised.
 
-use super::call_graph::{CallGraph, Callee};
+use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Atom, Block, Builder, Catches, Data, Effect, Expr, Function, FunctionId, Label, Local};
 use crate::ir::{Op, Program, Raising, Stmt, each_stmt};
 use crate::options::Options;

@@ -1,7 +1,7 @@
 //! Which operations and functions may collect. Code that cannot collect has no roots, and pays nothing for them.
 
+use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Function, FunctionId, Linkage, Op, Program, Stmt, Storage, TailCalls, each_stmt};
-use crate::passes::{CallGraph, Callee};
 use petgraph::visit::{Dfs, Reversed};
 use rustc_hash::FxHashSet;
 

@@ -12,7 +12,7 @@ mod liveness;
 mod plan;
 mod rewrite;
 
-use super::call_graph::CallGraph;
+use crate::ir::call_graph::CallGraph;
 use crate::ir::{Atom, Expr, FunctionId, Linkage, LocalId, Op, Program, each_stmt};
 use crate::options::Options;
 use crate::types::Type;

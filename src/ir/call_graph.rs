@@ -1,7 +1,7 @@
 //! Who may call whom. A call through a closure may reach every closure of its type, and a virtual call every method
 //! in that slot, so each of those has a node of its own between callers and functions.
 
-use crate::ir::{Expr, Function, FunctionId, Op, Program, Stmt, each_stmt};
+use super::{Expr, Function, FunctionId, Op, Program, Stmt, each_stmt};
 use crate::types::Type;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
