@@ -9,11 +9,15 @@
 struct lam_array lam_empty_array;
 _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 
+/* Each file uses only those before it, but for three calls that collect.c declares. */
 #include "heap/region.c"
 #include "heap/blocks.c"
 #include "heap/mark.c"
+#include "heap/cards.c"
 #include "heap/roots.c"
 #include "heap/finalizers.c"
+#include "heap/pacing.c"
 #include "heap/collect.c"
 #include "heap/stress.c"
+#include "heap/cursors.c"
 #include "heap/allocate.c"

@@ -6,7 +6,7 @@
 
 void lam_text_grow(size_t more);
 
-/* Gives the end of the text, with room for `size` bytes there. The caller moves `lam_thread.text.next` past what it writes. */
+/* Gives the end of the text, with room for `size` bytes there. The caller moves `next` past what it writes. */
 LAM_INLINE char *lam_text_reserve(size_t size) {
     if (lam_unlikely((size_t)(lam_thread.text.end - lam_thread.text.next) < size)) lam_text_grow(size);
     return lam_thread.text.next;
@@ -43,7 +43,8 @@ LAM_INLINE ptroff lam_text_length(void) { return lam_thread.text.next - lam_thre
 /* Each of these empties the text. */
 struct string *lam_text_take(void);
 void lam_text_discard(void);
-/* Writes the text to standard output (1) or error (2); gives 0, or the system's error number. */
+/* Writes the text to standard output (1) or error (2); gives 0, or the system's error number. The number is
+   negated if it is that of flushing standard output, which comes before a write to standard error. */
 ptroff lam_text_print(ptroff stream);
 
 /* Flushes standard output; gives 0, or the system's error number. */

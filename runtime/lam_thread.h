@@ -36,11 +36,12 @@ struct lam_cursor {
 
 /* What a cursor lists. Each collection reads all of these, so they lie together. */
 struct lam_listing {
+    /* How many cells are listed. */
     uint16_t count;
-    /* Whether that is all of a block's cells, and so also right for the next empty block. */
-    _Bool is_whole;
-    /* Whether they still have to count against the budget, which they do once they are used up. */
-    _Bool is_owed;
+    /* Whether the block was empty, so that the list is right for the next empty block too. */
+    _Bool is_of_empty_block;
+    /* Whether the list was made since the last collection. Its cells count against the budget when they are used up. */
+    _Bool is_in_use;
 };
 
 /* What is known of the latest raise. */

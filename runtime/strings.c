@@ -13,7 +13,8 @@ LAM_INLINE uint64_t leading_bytes(const char *bytes, int count) {
 __attribute__((no_sanitize_address)) ptroff lam_string_compare(struct string *a, struct string *b) {
     int shorter = a->len < b->len ? a->len : b->len, known = 0;
     /* Keys are short, and often differ early; a call of `memcmp` costs more than a few words do. */
-    while (known < shorter && known < 32 && lam_within_page(a->data + known, 8) && lam_within_page(b->data + known, 8)) {
+    while (known < shorter && known < 32) {
+        if (!lam_within_page(a->data + known, 8) || !lam_within_page(b->data + known, 8)) break;
         int count = shorter - known < 8 ? shorter - known : 8;
         uint64_t x = leading_bytes(a->data + known, count), y = leading_bytes(b->data + known, count);
         if (x != y) return x < y ? -1 : 1;

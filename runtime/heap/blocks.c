@@ -1,4 +1,8 @@
-/* Blocks: getting them from Boehm, and sorting them by how full a collection left them. */
+/* Blocks: getting them from Boehm, and sorting them by how full a collection left them.
+ *
+ * A block that is allocated from is young. After a minor collection it is empty and kept here for reuse, or partly full
+ * and on Boehm's list of such blocks, or nearly full and on no list. A full collection lets Boehm sort them all.
+ */
 
 /* Lists of blocks are linked through `hb_next`, as Boehm's are. */
 static struct {
@@ -44,6 +48,7 @@ static void list_blocks(hdr *header) {
     }
 }
 
+/* Takes them out again, once they hold no cells. */
 static void unlist_blocks(hdr *header) {
     struct block *block = block_at(header->hb_block);
     for (struct block *end = block + OBJ_SZ_TO_BLOCKS(header->hb_sz); block < end; block++) block->header = NULL;
@@ -54,6 +59,7 @@ static void free_empty_blocks(void) {
     blocks.empty_bytes = 0;
 }
 
+/* Gives the system back the huge pages within Boehm's larger runs of free blocks. */
 static void release_free_memory(void) {
     for (size_t list = GC_hblk_fl_from_blocks(HUGE_PAGE / HBLKSIZE); list <= N_HBLK_FLS; list++)
         for (struct hblk *free = GC_hblkfreelist[list]; free; free = HDR(free)->hb_next)
@@ -91,32 +97,34 @@ static hdr *empty_block(size_t cell_size, int holds_pointers) {
 
 /* A block with free cells of the size, now young; null if there is no room. */
 static hdr *take_block(size_t cell_size, int holds_pointers) {
-    hdr *header;
-    /* Stray words may have marked the free cells of a block since it was listed. */
-    do header = pop_block(partial_blocks(cell_size, holds_pointers));
-    while (header && GC_block_nearly_full(header, cell_size));
+    struct hblk **partial = partial_blocks(cell_size, holds_pointers);
+    hdr *header = pop_block(partial);
+    /* Numbers that look like pointers may have marked the free cells of a block since it was put on the list. */
+    while (header && GC_block_nearly_full(header, cell_size)) header = pop_block(partial);
     if (!header) header = empty_block(cell_size, holds_pointers);
     if (header) push_block(&blocks.young, header);
     return header;
 }
 
+static void recycle_empty_block(hdr *header) {
+    unlist_blocks(header);
+    if (is_large(header)) {
+        GC_freehblk(header->hb_block);
+        return;
+    }
+    /* A number that looks like a pointer may mark a cell here. A length of 0 stops the marker from scanning that. */
+    header->hb_descr = 0;
+    push_block(&blocks.empty, header);
+    blocks.empty_bytes += HBLKSIZE;
+}
+
 /* After a minor collection, puts each young block where its marks say. No cell is read or written. */
 static void sweep_young_blocks(void) {
     for (hdr *header; (header = pop_block(&blocks.young));) {
-        size_t size = header->hb_sz;
-        int holds_pointers = header->hb_obj_kind == NORMAL;
         if (GC_block_empty(header)) {
-            unlist_blocks(header);
-            if (is_large(header)) {
-                GC_freehblk(header->hb_block);
-            } else {
-                /* A stray word may mark a cell here, but must not lead on through what the cell once held. */
-                header->hb_descr = 0;
-                push_block(&blocks.empty, header);
-                blocks.empty_bytes += HBLKSIZE;
-            }
-        } else if (!is_large(header) && !GC_block_nearly_full(header, size)) {
-            push_block(partial_blocks(size, holds_pointers), header);
+            recycle_empty_block(header);
+        } else if (!is_large(header) && !GC_block_nearly_full(header, header->hb_sz)) {
+            push_block(partial_blocks(header->hb_sz, header->hb_obj_kind == NORMAL), header);
         }
     }
 }

@@ -1,4 +1,8 @@
-/* Finalizers. A finalizer's closure lives as long as its object but does not keep it alive, so it may capture it. */
+/* Finalizers.
+ *
+ * A finalizer waits until a collection finds its object unreachable. It is then due, and keeps its object alive until
+ * it has run. Its closure lives as long as its object but does not keep that alive, so the closure may capture it.
+ */
 
 struct finalizer {
     void *object;
@@ -29,7 +33,9 @@ static void add_finalizer(struct finalizer_list *list, struct finalizer finalize
 
 static void trace_due_finalizers(void) {
     size_t left = finalizers.due.length - finalizers.done;
-    if (left) trace_from(finalizers.due.items + finalizers.done, left * sizeof *finalizers.due.items);
+    if (!left) return;
+    push_span(finalizers.due.items + finalizers.done, left * sizeof *finalizers.due.items);
+    trace();
 }
 
 static int by_object(const void *one, const void *other) {
@@ -75,8 +81,8 @@ static void mark_closures(const struct finalizer *items, size_t count) {
         char *cell = mark_cell(address);
         if (!cell) continue;
         char *end = cell + block_at(cell)->header->hb_sz;
-        for (size_t i = first_from(&unreached, cell); i < unreached.length && (char *)unreached.items[i].object < end; i++)
-            add_work(&work, unreached.items[i].closure);
+        size_t first = first_from(&unreached, cell), last = first_from(&unreached, end);
+        for (size_t i = first; i < last; i++) add_work(&work, unreached.items[i].closure);
         if (!block_at(cell)->holds_pointers) continue;
         for (void **field = (void **)cell; (char *)field < end; field++)
             if (find_block(*field)) add_work(&work, *field);

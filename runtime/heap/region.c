@@ -1,4 +1,5 @@
-/* The one range of addresses that the heap lives in, and a directory with an entry for each of its blocks. */
+/* The region: the one range of addresses that the heap lives in. It is mapped as the heap grows, and Boehm gets all its
+   memory from here. A directory has an entry for each block, so that an address leads to its cell with one look-up. */
 
 #define MIB ((size_t)1 << 20)
 #define HUGE_PAGE (2 * MIB)
@@ -11,11 +12,15 @@
 /* A `cell_size` for each block of a cell that is too large to share blocks. */
 #define LARGE_CELL 0
 
-/* What cards and finalizers need to know of a block, at one lookup. */
+static size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
+static size_t max_size(size_t a, size_t b) { return a > b ? a : b; }
+static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+/* An entry of the directory. */
 struct block {
     /* Null unless the block holds cells. Every block of a large cell has that cell's header. */
     hdr *header;
-    /* Times an offset in the block, and over 2^32, this is the index of the cell there. */
+    /* 2^32 / cell_size, rounded up, so that a multiplication can stand for dividing by the size. 0 for a large cell. */
     uint32_t inverse;
     uint16_t cell_size;
     _Bool holds_pointers;
@@ -26,8 +31,8 @@ struct block {
 static struct {
     /* Aligned to 4 GiB, so that an offset from it is also an index of cards. */
     uintptr_t base;
-    /* As offsets: the first byte, the end so far, and the furthest that the end may go. */
-    size_t start, size, most;
+    /* Offsets from `base`: the end of what Boehm has been given, and the furthest that this may go. */
+    size_t size, most;
     /* The offset past which no block has ever held cells. */
     size_t used;
     struct block *directory;
@@ -39,44 +44,57 @@ static struct block *block_at(const void *address) {
     return &region.directory[((uintptr_t)address - region.base) / HBLKSIZE];
 }
 
+static int is_in_region(const void *address) { return (uintptr_t)address - region.base < region.used; }
+
+/* The block of the cell that `address` is in, or null if that is not in a block of cells. */
+static struct block *find_block(const void *address) {
+    return is_in_region(address) && block_at(address)->header ? block_at(address) : NULL;
+}
+
+/* Which of its block's cells an address is in. */
+static size_t cell_index(const struct block *block, uintptr_t address) {
+    return (address % HBLKSIZE * block->inverse) >> 32;
+}
+
 size_t lam_cell_size(const void *address) {
-    if ((uintptr_t)address - region.base >= region.used) return 0;
-    const hdr *header = block_at(address)->header;
-    return header ? header->hb_sz : 0;
+    const struct block *block = find_block(address);
+    return block ? block->header->hb_sz : 0;
 }
 
 /* Maps the small pages. The rest is mapped as the heap grows, and so takes no address space before then. */
 static void region_start(void) {
-    region.start = region.size = HUGE_PAGE - SMALL_PAGES;
+    size_t start = HUGE_PAGE - SMALL_PAGES;
+    region.size = start;
     region.most = lam_platform_memory_size();
     region.directory = lam_platform_map((region.most / HBLKSIZE + 1) * sizeof *region.directory, 1);
-    char *first = lam_platform_map_growable(region.start, SMALL_PAGES);
+    char *first = lam_platform_map_growable(start, SMALL_PAGES);
     if (!region.directory || !first) lam_out_of_memory();
-    region.base = (uintptr_t)first - region.start;
+    region.base = (uintptr_t)first - start;
 }
-
-static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
 /* A container's limit does not make a mapping fail: the system kills the process that passes it. So the heap stops
    short, and leaves a share for the stack, the collector's tables and C. */
 static void region_fit_container(void) {
     size_t limit = lam_platform_container_memory();
     size_t allowed = limit < 4 * FITS_ANY_CONTAINER ? limit / 2 : limit - limit / 8 - FITS_ANY_CONTAINER;
-    if (allowed < region.size) allowed = region.size;
+    allowed = max_size(allowed, region.size);
     if (allowed < region.most) region.most = allowed / HBLKSIZE * HBLKSIZE;
 }
 
+/* Gives Boehm the next `size` bytes, or null if there is no room. */
 static void *region_take(size_t size) {
     if (region.size <= FITS_ANY_CONTAINER && size > FITS_ANY_CONTAINER - region.size) region_fit_container();
     if (size > region.most - region.size) return NULL;
     size_t end = region.size + round_up(size, HBLKSIZE);
-    size_t mapped = round_up(region.size, HUGE_PAGE), more = round_up(end, HUGE_PAGE) - mapped;
+    size_t mapped = round_up(region.size, HUGE_PAGE);
+    size_t more = round_up(end, HUGE_PAGE) - mapped;
     if (more && !lam_platform_map_more((void *)(region.base + mapped), more)) return NULL;
     void *taken = (void *)(region.base + region.size);
     region.size = end;
     return taken;
 }
 
+/* Notes that a block is about to hold cells. */
 static void note_written(struct block *block) {
     if (block->written) return;
     block->written = 1;

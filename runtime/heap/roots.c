@@ -70,7 +70,7 @@ static void push_root_stack(void) {
 
     struct lam_tally seen = {0};
     for (void **slot = lam_thread.first_root; slot < lam_thread.roots; slot++) {
-        if ((uintptr_t)*slot - region.base < region.used) {
+        if (is_in_region(*slot)) {
             /* A cell that is still being built becomes old now, and its builder has a root that points into it. With
                the card dirtied here, the builder needs no `lam_touch`. */
             lam_touch(*slot);

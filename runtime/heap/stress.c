@@ -20,7 +20,7 @@ static void poison_cell(char *cell, size_t size) { memset(cell, POISON, size); }
 static void GC_CALLBACK poison_block(struct hblk *start, void *unused) {
     (void)unused;
     hdr *header = HDR(start);
-    if (GC_block_empty(header)) poison_cell((char *)start, most(header->hb_sz, HBLKSIZE));
+    if (GC_block_empty(header)) poison_cell((char *)start, max_size(header->hb_sz, HBLKSIZE));
     else for_each_cell(header, poison_cell, 0);
 }
 
@@ -69,6 +69,9 @@ static void stress(void) {
     if (countdown--) return;
     ensure_heap();
     size_t random = (size_t)lam_hash_word(0, (ptroff)++collections);
+    /* One collection in four is full. */
     collect(random >> 62 ? MINOR : FULL);
-    countdown = random % (1 + collections / 512 + collections * collections / MIB + (pace.old + marking.stack_size) / 256);
+    size_t for_age = collections / 512 + collections * collections / MIB;
+    size_t for_size = (pace.old + marking.stack_size) / 256;
+    countdown = random % (1 + for_age + for_size);
 }

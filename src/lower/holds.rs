@@ -1,9 +1,9 @@
 //! Keeps a value that may have a finalizer alive to the end of the scope or statement that holds it.
 //!
-//! In `mpz_add(sum.p, a.p, make(1).p)` nothing reads `a` or the new struct once their pointers are out, so the collector
-//! could finalize them while C still uses the pointers. So each variable and temporary of such a type is copied into a
-//! *holder* with `Op::Hold`, and the holder is cleared when its scope or statement ends. A `return` clears them before
-//! its last operation, which `passes::releases` then puts right.
+//! In `mpz_add(sum.p, a.p, make(1).p)` nothing reads `a` or the new struct once their pointers are out, so the
+//! collector could finalize them while C still uses the pointers. So each variable and temporary of such a type is
+//! copied with `Op::Hold` into a local of its own, its *holder*, which is cleared when the scope or statement ends. A
+//! `return` clears the holders before its last operation, which `passes::releases` then puts right.
 
 use super::{Job, Lowerer};
 use crate::ir::{Atom, Expr, Local, LocalId, Op, Stmt};

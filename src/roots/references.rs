@@ -19,7 +19,7 @@ pub struct References {
     /// Those of one local are together, in the order of their paths.
     pub all: Vec<Reference>,
     of_local: Vec<Range<u32>>,
-    /// The locals that are written through their address. Each lives in a slot of the root stack, so it needs no stores.
+    /// The locals that are written through their address. Each lives in a slot of the root stack.
     pub pinned: Vec<LocalId>,
 }
 

@@ -68,7 +68,8 @@ static void ordering(void) {
     for (size_t length = 1; length <= 48; length++) {
         char bytes[48];
         memset(bytes, 'm', sizeof bytes);
-        struct string *whole = lam_string_from_bytes(bytes, sizeof bytes), *start = lam_string_from_bytes(bytes, length - 1);
+        struct string *whole = lam_string_from_bytes(bytes, sizeof bytes);
+        struct string *start = lam_string_from_bytes(bytes, length - 1);
         bytes[length - 1] = '\xe9';
         struct string *greater = lam_string_from_bytes(bytes, length);
         CHECK(lam_string_compare(start, whole) == -1 && lam_string_compare(greater, whole) == 1);

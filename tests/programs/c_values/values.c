@@ -52,7 +52,9 @@ static void *apply_twice(void *closure, void *argument) {
     return call(function->closure, call(function->closure, argument));
 }
 
-struct lambda_exp *twice(struct lambda_exp *function) { return lam_closure_make((void (*)(void))apply_twice, function); }
+struct lambda_exp *twice(struct lambda_exp *function) {
+    return lam_closure_make((void (*)(void))apply_twice, function);
+}
 
 static struct lam_list **unseen;
 

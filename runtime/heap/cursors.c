@@ -1,0 +1,131 @@
+/* Cursors: how cells of up to half a block are handed out.
+ *
+ * Each size class has two cursors, for cells with and without pointers. A cursor lists the offsets of the free cells in
+ * one block, and an allocation takes the next. When the list ends, this file takes another block and lists the cells
+ * that are not marked. So free memory is never linked, swept or cleared.
+ */
+
+#define INLINE_CLASSES (LAM_INLINE_LIMIT / LAM_GRANULE)
+#define CURSORS (2 * LAM_SIZE_CLASSES)
+
+/* ---- Size classes ---- */
+
+/* Up to LAM_INLINE_LIMIT, a class is a number of granules. Above it, each doubling has four classes of equal steps:
+   320, 384, 448, 512, then 640, 768, 896, 1024, and so on. */
+#define CLASSES_PER_DOUBLING 4
+#define FIRST_STEP (LAM_INLINE_LIMIT / CLASSES_PER_DOUBLING)
+
+/* `size` is above LAM_INLINE_LIMIT. */
+static size_t class_of(size_t size) {
+    unsigned doublings = (unsigned)(63 - __builtin_clzll((size - 1) / LAM_INLINE_LIMIT));
+    size_t steps_above_doubling = (size - 1) / (FIRST_STEP << doublings) - CLASSES_PER_DOUBLING + 1;
+    return INLINE_CLASSES + CLASSES_PER_DOUBLING * doublings + steps_above_doubling;
+}
+
+static size_t size_of_class(size_t class) {
+    if (class <= INLINE_CLASSES) return class * LAM_GRANULE;
+    size_t rank = class - INLINE_CLASSES - 1;
+    size_t step = FIRST_STEP << rank / CLASSES_PER_DOUBLING;
+    return (CLASSES_PER_DOUBLING + 1 + rank % CLASSES_PER_DOUBLING) * step;
+}
+
+/* ---- Listing a block's free cells ---- */
+
+typedef uint16_t eight_offsets __attribute__((vector_size(16), aligned(2)));
+
+/* For each value of a byte of marks: the positions of its clear bits, and how many there are. */
+static eight_offsets clear_positions[256];
+static uint8_t clear_counts[256];
+
+static void fill_tables_of_clear_bits(void) {
+    for (size_t marks = 0; marks < 256; marks++)
+        for (uint16_t bit = 0; bit < 8; bit++)
+            if (!(marks >> bit & 1)) clear_positions[marks][clear_counts[marks]++] = bit;
+}
+
+/* Lists a block's unmarked cells. An offset counts from the byte before the block, so that none is 0.
+ *
+ * Each step looks a byte of marks up in the tables, stores eight offsets at once, and moves on by as many as were
+ * wanted. With no branch on each mark, a fragmented block is as quick to list as an empty one. Up to 63 offsets too
+ * many may be stored at the end. */
+static LAM_NOINLINE void list_unmarked_cells(const hdr *header, uint16_t *out) {
+    if (lam_unlikely(!clear_counts[0])) fill_tables_of_clear_bits();
+
+    uint16_t size = (uint16_t)header->hb_sz, stride = (uint16_t)(8 * size);
+    /* Every lane of `first` holds the offset of the first of the next eight cells. */
+    eight_offsets first = (eight_offsets){0} + 1;
+    eight_offsets all_eight = clear_positions[0] * size;
+    for (size_t index = 0, count = HBLKSIZE / size; index < count; index += CPP_WORDSZ) {
+        word marks = header->hb_marks[index / CPP_WORDSZ];
+        if (!marks) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < sizeof marks; i++, first += stride, out += 8)
+                *(eight_offsets *)out = all_eight + first;
+            continue;
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < sizeof marks; i++, first += stride, marks >>= 8) {
+            *(eight_offsets *)out = clear_positions[marks & 255] * size + first;
+            out += clear_counts[marks & 255];
+        }
+    }
+}
+
+/* How many of a block's free cells to hand out. */
+static size_t usable_cells(const hdr *header) {
+    size_t size = header->hb_sz, count = HBLKSIZE / size - header->hb_n_marks;
+    /* With a power of two to a block, cells made that many apart would all fall in one set of the processor's cache.
+       The cells along a balanced tree's spine are made so. Leaving one out breaks the pattern. */
+    int fills_block = count * size == HBLKSIZE && size <= LAM_INLINE_LIMIT;
+    return fills_block ? count - 1 : count;
+}
+
+/* ---- Cursors ---- */
+
+/* In the stress build these hold the lists. The thread's own cursors then always seem full, so that every allocation
+   comes to the runtime. */
+static struct lam_cursor stress_cursors[STRESSED ? CURSORS : 1];
+
+static struct lam_cursor *cursor_at(size_t index) { return (STRESSED ? stress_cursors : lam_thread.cursors) + index; }
+
+/* Before a collection, moves every cursor to the end of its list, since the collection may give its block away. */
+static void exhaust_cursors(void) {
+    for (size_t index = 0; index < CURSORS; index++) {
+        struct lam_listing *listing = &lam_thread.listings[index];
+        if (!listing->is_in_use) continue;
+        listing->is_in_use = 0;
+        cursor_at(index)->next = listing->count;
+    }
+}
+
+/* Gives an exhausted cursor another block, after a collection if one is due. */
+static LAM_NOINLINE void refill_cursor(size_t index) {
+    struct lam_listing *listing = &lam_thread.listings[index];
+    size_t size = size_of_class(index / 2);
+    int holds_pointers = index % 2;
+    ensure_heap();
+    if (listing->is_in_use) pace.allocated += listing->count * size;
+    collect_if_due(0);
+    hdr *header = find_room(take_block, size, holds_pointers);
+
+    /* Every empty block has the same list. */
+    struct lam_cursor *cursor = cursor_at(index);
+    _Bool is_empty = GC_block_empty(header);
+    if (!(is_empty && listing->is_of_empty_block)) list_unmarked_cells(header, cursor->offsets);
+    listing->count = (uint16_t)usable_cells(header);
+    listing->is_of_empty_block = is_empty;
+    listing->is_in_use = 1;
+    cursor->offsets[listing->count] = 0;
+    cursor->base = (uintptr_t)header->hb_block - 1;
+    cursor->next = 0;
+}
+
+/* A cell of a size class. It is not cleared. */
+static char *new_in_class(size_t class, int holds_pointers) {
+    size_t index = 2 * class + (size_t)holds_pointers;
+    struct lam_cursor *cursor = cursor_at(index);
+    stress();
+    if (!cursor->offsets[cursor->next]) refill_cursor(index);
+    forget_roots();
+    return lam_take_cell(cursor);
+}
