@@ -1,4 +1,4 @@
-//! Compiles the runtime and the Boehm collector, and writes the tables behind `src/driver/embedded.rs`.
+//! Compiles the runtime and the Boehm collector, and writes the tables behind `src/embedded.rs`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;

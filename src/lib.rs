@@ -19,10 +19,12 @@
 pub mod check;
 pub mod diagnostic;
 pub mod driver;
+pub mod embedded;
 mod emit;
 pub mod format;
 pub mod generate;
 pub mod ir;
+pub mod load;
 mod lower;
 pub mod lsp;
 mod operator;
@@ -36,12 +38,13 @@ pub mod types;
 mod worklist;
 
 pub use diagnostic::Diagnostic;
-pub use driver::files::{Disk, Files};
+pub use driver::Disk;
 pub use generate::Output;
+pub use load::Files;
 pub use options::{Entry, Options};
 pub use stack::on_large_stack;
 
-use driver::load::{Loaded, load};
+use load::{Loaded, load};
 use std::io;
 use std::path::Path;
 

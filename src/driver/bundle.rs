@@ -1,10 +1,12 @@
 //! Writes a folder in which `make` builds the program, with no lamc and no collector installed.
 
 use super::dependencies::prerequisites;
-use super::files::{Disk, Files};
+use super::files::Disk;
 use super::flags::{LINK_GUARDS, generated_flags, level_flags};
 use super::toolchain::{COptions, joined, operand, run};
-use super::{Console, Error, Project, Request, Result, embedded, output, runtime};
+use super::{Console, Error, Project, Request, Result, output, runtime};
+use crate::embedded;
+use crate::load::Files;
 use crate::{Options, Output};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;

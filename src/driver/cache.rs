@@ -5,7 +5,8 @@
 //! arrive by renaming, and nothing needs a lock to be right.
 
 use super::inputs::{Digest, Inputs, digest};
-use super::{Error, Result, embedded, output};
+use super::{Error, Result, output};
+use crate::embedded;
 use rustix::fs::{Access, FlockOperation, StatVfsMountFlags};
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};

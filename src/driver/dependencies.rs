@@ -4,9 +4,10 @@
 //! every other place where each name could have been found is watched as well.
 
 use super::Result;
-use super::files::{self, Disk, Files};
+use super::files::{self, Disk};
 use super::inputs::Inputs;
 use super::toolchain::Toolchain;
+use crate::load::Files;
 use object::read::archive::ArchiveFile;
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};

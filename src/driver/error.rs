@@ -1,6 +1,6 @@
 //! Why a command failed.
 
-use super::files::reason;
+use crate::load::reason;
 use std::io;
 use std::path::Path;
 

@@ -1,7 +1,8 @@
 //! The files that something was made from, and whether they still hold what they did.
 
-use super::files::{Disk, Files, change_time, read_if_starts_with};
+use super::files::{Disk, change_time, read_if_starts_with};
 use super::{Error, Result};
+use crate::load::Files;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;

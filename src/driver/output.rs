@@ -65,7 +65,7 @@ fn write_beside(path: &Path, bytes: &[u8], mode: u32) -> io::Result<tempfile::Na
 pub fn print(text: &str) -> Result<()> {
     match write_all(io::stdout(), text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Message(format!("cannot write to standard output: {}", super::files::reason(&error))))
+            Err(Error::Message(format!("cannot write to standard output: {}", crate::load::reason(&error))))
         }
         _ => Ok(()),
     }

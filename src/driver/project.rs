@@ -1,11 +1,12 @@
 //! One program on the disk, checked against its C headers and ready to be built.
 
-use super::files::{Disk, Files, folder_of};
+use super::files::Disk;
 use super::inputs::{Inputs, WatchedDisk};
-use super::load::load;
 use super::toolchain::{COptions, Toolchain, joined, operand};
 use super::{Console, Error, Result};
 use crate::check::tree::ExternBlock;
+use crate::load::load;
+use crate::load::{Files, folder_of};
 use crate::source::FileId;
 use crate::{Analysis, Diagnostic, Options, Output};
 use std::cell::OnceCell;

@@ -3,7 +3,8 @@
 use super::compile::in_parallel;
 use super::inputs::{Inputs, digest};
 use super::toolchain::{Toolchain, joined};
-use super::{Console, Error, Result, embedded};
+use super::{Console, Error, Result};
+use crate::embedded;
 use object::{Architecture, Object};
 use std::fs;
 use std::path::{Path, PathBuf};

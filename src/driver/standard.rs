@@ -1,7 +1,8 @@
 //! The standard library's sources as files, for editors to open.
 
+use super::Result;
 use super::cache::Cache;
-use super::{Result, embedded};
+use crate::embedded;
 use std::path::PathBuf;
 
 /// Puts the sources in the cache, and gives their folder.

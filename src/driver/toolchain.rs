@@ -3,7 +3,8 @@
 use super::cache::Cache;
 use super::inputs::{Digest, digest};
 use super::survey::Survey;
-use super::{Error, Result, embedded};
+use super::{Error, Result};
+use crate::embedded;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};

@@ -3,7 +3,7 @@
 use super::outline::{self, Symbol};
 use super::places::Lines;
 use crate::check::{Index, ParsedModule};
-use crate::driver::load::{STANDARD_FOLDER, load};
+use crate::load::{STANDARD_FOLDER, load};
 use crate::source::{FileId, SourceFile, Span};
 use crate::{Analysis, Entry, Files};
 use lsp_types::{Position, Range, SymbolKind};

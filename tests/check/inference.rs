@@ -218,7 +218,7 @@ fn an_unused_import_is_a_warning() {
 
 #[test]
 fn every_standard_module_checks_and_is_suggested_for_its_misspelling() {
-    for name in lamc::driver::load::standard_module_names() {
+    for name in lamc::load::standard_module_names() {
         accept(&format!("import {name};"));
         let misspelt = analyse(&format!("int n = {name}x::f();"));
         assert_eq!(misspelt.diagnostics[0].help, Some(format!("did you mean `{name}`?")));

@@ -1,9 +1,12 @@
 //! Finds and parses the modules of a program, starting from its root file.
 
-use super::embedded;
-use super::files::{Files, folder_of, reason, without_dots};
+mod files;
+
+pub use files::{Files, folder_of, reason, without_dots};
+
 use crate::check::{INTERNAL_MODULES, ParsedModule};
 use crate::diagnostic::Diagnostic;
+use crate::embedded;
 use crate::options::Entry;
 use crate::source::{FileId, Name, Sources, Span, decode};
 use crate::syntax::{self, ast};
