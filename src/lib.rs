@@ -16,25 +16,27 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-pub mod check;
+mod check;
 pub mod diagnostic;
 pub mod driver;
-pub mod embedded;
+mod embedded;
 mod emit;
 pub mod format;
-pub mod generate;
-pub mod ir;
-pub mod load;
+mod generate;
+#[doc(hidden)]
+pub mod internal;
+mod ir;
+mod load;
 mod lower;
 pub mod lsp;
 mod operator;
 mod options;
-pub mod passes;
+mod passes;
 mod roots;
 pub mod source;
 mod stack;
-pub mod syntax;
-pub mod types;
+mod syntax;
+mod types;
 mod worklist;
 
 pub use diagnostic::Diagnostic;
@@ -53,7 +55,9 @@ use std::path::Path;
 pub struct Analysis {
     pub sources: source::Sources,
     /// The syntax of each module, by `ModuleId`. The root is last.
+    #[doc(hidden)]
     pub modules: Vec<check::ParsedModule>,
+    #[doc(hidden)]
     pub program: check::tree::Program,
     /// Errors and warnings; [`diagnostic::render`] shows one with its source.
     pub diagnostics: Vec<Diagnostic>,

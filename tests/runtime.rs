@@ -3,7 +3,7 @@
 mod common;
 
 use common::{Folder, Outcome, STRICT, repository, run, run_with_input};
-use lamc::embedded;
+use lamc::internal::embedded;
 use std::fmt::{LowerExp, Write};
 use std::path::Path;
 use std::process::Command;

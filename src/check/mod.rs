@@ -34,7 +34,7 @@ mod unify;
 mod unknown;
 pub mod walk;
 
-pub use index::{Candidate, Index, Mention};
+pub use index::{Candidate, Index};
 pub use scope::INTERNAL_MODULES;
 
 use crate::diagnostic::Diagnostic;

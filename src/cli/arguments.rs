@@ -142,7 +142,7 @@ pub struct Code {
     #[arg(long = "static")]
     static_link: bool,
     /// Leave out a pass of the optimiser
-    #[arg(long, value_name = "NAME", help_heading = "Finding faults", value_parser = clap::builder::PossibleValuesParser::new(lamc::passes::switch_names()))]
+    #[arg(long, value_name = "NAME", help_heading = "Finding faults", value_parser = clap::builder::PossibleValuesParser::new(lamc::internal::switch_names()))]
     no_pass: Vec<String>,
     /// Check the intermediate code after every pass
     #[arg(long, help_heading = "Finding faults")]

@@ -1,8 +1,8 @@
 //! The text of `lamc layout`: how each of a program's types lies in memory.
 
+use lamc::internal::types::layout::{Class, WORD};
+use lamc::internal::types::{Decl, DeclId, DeclKind, Type, Types};
 use lamc::source::Name;
-use lamc::types::layout::{Class, WORD};
-use lamc::types::{Decl, DeclId, DeclKind, Type, Types};
 
 /// Describes the types that the user's modules declare, and then their exceptions.
 pub fn describe(types: &Types) -> String {
@@ -64,7 +64,7 @@ fn heading(types: &Types, title: &str, ty: Type) -> String {
 }
 
 fn constructors(types: &Types, union: Type, params: &[Name]) -> Vec<String> {
-    let line = |(selector, constructor): (u32, &lamc::types::Constructor)| {
+    let line = |(selector, constructor): (u32, &lamc::internal::types::Constructor)| {
         let payload = types.show(constructor.payload.unwrap_or(Type::VOID), params);
         let room = match constructor.payload {
             Some(_) => format!("{} bytes with its payload", types.cell_layout(union, selector).whole.size),

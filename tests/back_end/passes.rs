@@ -1,12 +1,12 @@
 //! For each pass, the program's own functions that it changes: before and after.
 
 use crate::{analyse, optimised, snapshots};
-use lamc::ir::Program;
+use lamc::internal::ir::Program;
 use lamc::{Entry, Options};
 
 fn own_functions(program: &Program<'_>) -> Vec<String> {
     let is_own = |&id: &_| {
-        let origin = &program.functions[id as lamc::ir::FunctionId].origin;
+        let origin = &program.functions[id as lamc::internal::ir::FunctionId].origin;
         (origin.module.is_some() && !program.is_standard(id) || origin.partner.is_some())
             && origin.variant != Some("export")
     };
@@ -20,7 +20,7 @@ fn around(pass: &'static str, disabled: &'static [&str]) -> impl Fn(&str) -> Str
         let options = Options { entry: Entry::Library, disabled_passes, ..optimised() };
         let mut stages = Vec::new();
         let mut inspect = |name: &str, program: &Program<'_>| stages.push((name.to_owned(), own_functions(program)));
-        lamc::generate::generate_inspecting(&analysis.program, &analysis.sources, &options, &mut inspect).unwrap();
+        lamc::internal::generate_inspecting(&analysis.program, &analysis.sources, &options, &mut inspect).unwrap();
         let place = stages.iter().position(|(name, _)| name == pass).unwrap();
         let (before, after) = (&stages[place - 1].1, &stages[place].1);
         let only = |these: &[String], those: &[String]| {

@@ -1,8 +1,8 @@
 //! Programs that must be accepted, and the types that they get.
 
 use super::{accept, analyse};
-use lamc::check::tree::{ExprKind, Function};
-use lamc::check::walk::Node;
+use lamc::internal::check::tree::{ExprKind, Function};
+use lamc::internal::check::walk::Node;
 
 /// Each expectation is `name: type`, for a function or a variable of the root module.
 #[track_caller]
@@ -90,7 +90,7 @@ fn every_use_of_a_function_has_all_its_type_arguments() {
     let mut uses = Vec::new();
     for Function { lambda, type_params, .. } in program.functions.iter().rev().take(3) {
         Node::Lambda(lambda).walk(&mut |node| {
-            if let Node::Expr(lamc::check::tree::Expr { kind: ExprKind::Function(id, args), .. }) = node {
+            if let Node::Expr(lamc::internal::check::tree::Expr { kind: ExprKind::Function(id, args), .. }) = node {
                 let args: Vec<_> = args.iter().map(|&arg| program.types.show(arg, type_params)).collect();
                 uses.push(format!("{}: {}", program.functions[*id].name, args.join(", ")));
             }
@@ -218,7 +218,7 @@ fn an_unused_import_is_a_warning() {
 
 #[test]
 fn every_standard_module_checks_and_is_suggested_for_its_misspelling() {
-    for name in lamc::load::standard_module_names() {
+    for name in lamc::internal::standard_module_names() {
         accept(&format!("import {name};"));
         let misspelt = analyse(&format!("int n = {name}x::f();"));
         assert_eq!(misspelt.diagnostics[0].help, Some(format!("did you mean `{name}`?")));

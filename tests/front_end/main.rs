@@ -14,8 +14,8 @@ mod syntax;
 use std::collections::HashMap;
 
 use lamc::diagnostic::render;
+use lamc::internal::syntax::ast;
 use lamc::source::{FileId, Sources};
-use lamc::syntax::ast;
 use lamc::{Analysis, Diagnostic};
 use std::path::PathBuf;
 use walkdir::WalkDir;
@@ -25,7 +25,7 @@ const EVERYTHING: &str = include_str!("everything.lam");
 
 fn parse(text: &str) -> (ast::File, Vec<Diagnostic>, Sources) {
     let mut sources = Sources::default();
-    let (tree, errors) = lamc::syntax::parse(sources.add("test.lam".into(), text.to_owned()), text);
+    let (tree, errors) = lamc::internal::syntax::parse(sources.add("test.lam".into(), text.to_owned()), text);
     (tree, errors, sources)
 }
 
@@ -42,7 +42,7 @@ fn sources_in(folders: &[&str]) -> Vec<(PathBuf, String)> {
 
 /// The text cut after each token.
 fn pieces(text: &str) -> Vec<&str> {
-    let ends = lamc::syntax::lexer::lex(FileId(0), text).tokens.into_iter().map(|token| token.end as usize);
+    let ends = lamc::internal::syntax::lexer::lex(FileId(0), text).tokens.into_iter().map(|token| token.end as usize);
     let cuts: Vec<_> = [0].into_iter().chain(ends).chain([text.len()]).collect();
     cuts.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()
 }

@@ -1,8 +1,8 @@
 //! Syntax errors, recovery from them, and the limits of the parser.
 
 use insta::assert_snapshot;
+use lamc::internal::syntax::ast::{Body, ExprKind, ItemKind, StmtKind};
 use lamc::source::{Sources, decode};
-use lamc::syntax::ast::{Body, ExprKind, ItemKind, StmtKind};
 
 use crate::{parse, rendered, transcript};
 
@@ -254,7 +254,7 @@ fn long_chains_parse() {
 
 #[test]
 fn deeper_trees_are_refused_briefly() {
-    let depth = lamc::syntax::DEEPEST_TREE as usize + 1;
+    let depth = lamc::internal::syntax::DEEPEST_TREE as usize + 1;
     let nest = |open: &str, close: &str| format!("{}x{}", open.repeat(depth), close.repeat(depth));
     for source in [
         format!("_ a = {};", nest("(", ")")),

@@ -52,7 +52,7 @@ impl Build {
             build.flags.extend(["--force-units".into(), random.between(2, 4).to_string()]);
         }
         if self.optimised && random.chance(30) {
-            let left_out = lamc::passes::switch_names().filter(|_| random.chance(20));
+            let left_out = lamc::internal::switch_names().filter(|_| random.chance(20));
             build.flags.extend(left_out.flat_map(|pass| ["--no-pass".into(), pass.into()]));
         }
         build
