@@ -9,7 +9,7 @@
 /* These bound the time that a report takes, however deep the stack. */
 #define MOST_LIVE 100000
 #define MOST_PLACES 512
-#define MOST_INLINED 8
+#define MOST_INLINED 16
 /* Of a long chain, only the two ends are written. */
 #define FIRST_LINES 30
 #define LAST_LINES 10
@@ -42,26 +42,30 @@ struct place {
     const void *address;
     /* In the image's file: an address within the instruction, and the function's start. */
     uintptr_t instruction, function_start;
-    /* Innermost first. There are several only where the C compiler inlined, and said so. */
+    /* Null if the address is in no Lam function. */
+    const char *function;
+    /* Innermost first. With lines, there is one for each inlined call, and none in code that only forwards. */
     struct call calls[MOST_INLINED];
     size_t call_count;
 };
 
 static struct {
-    const char *function_names;
+    const struct lam_program *program;
     struct lam_image image;
     _Bool is_overflow;
     struct place places[MOST_PLACES];
     size_t place_count;
 } report;
 
+static const char *after_text(const char *text) { return text + strlen(text) + 1; }
+
 /* The Lam name for a C symbol, or null. C compilers name the parts of a function that they split `name.suffix`. */
 static const char *lam_name(const char *symbol) {
     size_t length = strcspn(symbol, ".\n");
-    for (const char *name = report.function_names; *name;) {
-        const char *shown = name + strlen(name) + 1;
+    for (const char *name = report.program->function_names; *name;) {
+        const char *shown = after_text(name);
         if (strncmp(name, symbol, length) == 0 && !name[length]) return shown;
-        name = shown + strlen(shown) + 1;
+        name = after_text(shown);
     }
     return NULL;
 }
@@ -79,21 +83,55 @@ static struct place *find_place(const void *address) {
         place->instruction = (uintptr_t)address - report.image.bias - !report.is_overflow;
         const char *symbol = lam_platform_function_at(&report.image, place->instruction, &place->function_start);
         if (report.is_overflow && place->instruction != place->function_start) place->instruction--;
-        place->calls[0].function = symbol ? lam_name(symbol) : NULL;
-        place->call_count = place->calls[0].function != NULL;
+        place->function = place->calls[0].function = symbol ? lam_name(symbol) : NULL;
+        place->call_count = 1;
     }
-    return place->call_count ? place : NULL;
+    return place->function ? place : NULL;
 }
 
-static void add_call(struct place *place, size_t index, const char *function, const char *path) {
-    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *colon = strrchr(file, ':');
-    struct call *call = &place->calls[index];
+static void add_call(struct place *place, const char *function, const char *line) {
+    if (place->call_count == MOST_INLINED) return;
+    struct call *call = &place->calls[place->call_count++];
     call->function = function;
-    place->call_count = index + 1;
-    /* A line of generated C means nothing to the reader. */
-    if (!colon || colon - file < 2 || strncmp(colon - 2, ".c", 2) == 0 || colon[1] < '1' || colon[1] > '9') return;
-    size_t length = (size_t)(colon + 1 - file) + strspn(colon + 1, "0123456789");
-    if (length < sizeof call->line) memcpy(call->line, file, length);
+    if (snprintf(call->line, sizeof call->line, "%s", line) >= (int)sizeof call->line) *call->line = 0;
+}
+
+/* The calls of an entry in the program's table of lines, or null. */
+static const char *listed_calls(const char *key) {
+    for (const char *entry = report.program->lines; entry && *entry; entry++) {
+        if (strcmp(entry, key) == 0) return after_text(entry);
+        while (*entry) entry = after_text(entry);
+    }
+    return NULL;
+}
+
+/* Cuts a path from `addr2line` down to "file.lam:line". A line of C means nothing, and gives "". */
+static const char *line_in(char *path) {
+    char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *colon = strrchr(file, ':');
+    if (!colon || colon - file < 2 || colon[1] < '1' || colon[1] > '9') return "";
+    if (strncmp(colon - 2, ".c", 2) == 0 || strncmp(colon - 2, ".h", 2) == 0) return "";
+    colon[1 + strspn(colon + 1, "0123456789")] = 0;
+    return file;
+}
+
+/* Which copy of an inlined line a path stands for: the compiler writes "./" that many times before the file's name. */
+static size_t copy_in(const char *path) {
+    size_t copy = 0;
+    for (const char *slash = strrchr(path, '/'); slash && slash - path >= 2 && !strncmp(slash - 2, "/.", 2); slash -= 2)
+        copy++;
+    return copy;
+}
+
+/* Adds the calls that a line of a C function stands for. */
+static void add_calls(struct place *place, const char *symbol, const char *function, char *path) {
+    static char key[8192];
+    const char *line = line_in(path);
+    /* A function that the C compiler split and joined again seems to call itself, from no line. */
+    if (!*line && place->call_count) return;
+    snprintf(key, sizeof key, "%.*s %.1000s %zu", (int)strcspn(symbol, ".\n"), symbol, line, copy_in(path));
+    const char *call = listed_calls(key);
+    if (!call) add_call(place, function, line);
+    for (; call && *call; call = after_text(after_text(call))) add_call(place, call, after_text(call));
 }
 
 /* For each address, `addr2line` writes the address and then a function and a path for each level of inlining. */
@@ -103,7 +141,7 @@ static void find_lines(void) {
     size_t count = 0;
     memcpy(arguments, (char *[]){"addr2line", "-afie", report.image.path}, 3 * sizeof *arguments);
     for (struct place *place = report.places; place < report.places + report.place_count; place++) {
-        if (!place->call_count) continue;
+        if (!place->function) continue;
         snprintf(texts[count], sizeof *texts, "%#jx", (uintmax_t)place->instruction);
         arguments[3 + count] = texts[count];
         asked[count++] = place;
@@ -112,13 +150,18 @@ static void find_lines(void) {
     if (!answers) return;
 
     static char symbol[4096], path[8192];
-    for (size_t answered = 0, calls = 0; fgets(symbol, sizeof symbol, answers);) {
+    _Bool is_first = 0;
+    for (size_t answered = 0; fgets(symbol, sizeof symbol, answers);) {
         if (strncmp(symbol, "0x", 2) == 0) {
             answered++;
-            calls = 0;
-        } else if (fgets(path, sizeof path, answers) && answered - 1 < count && calls < MOST_INLINED) {
+            is_first = 1;
+        } else if (fgets(path, sizeof path, answers) && answered - 1 < count) {
             const char *function = lam_name(symbol);
-            if (function) add_call(asked[answered - 1], calls++, function, path);
+            if (!function) continue;
+            /* These calls replace the one that the symbol table gave. */
+            if (is_first) asked[answered - 1]->call_count = 0;
+            is_first = 0;
+            add_calls(asked[answered - 1], symbol, function, path);
         }
     }
     fclose(answers);
@@ -159,9 +202,7 @@ static void add_frame(const void *address, size_t times) {
         for (size_t i = 0; i < place->call_count; i++) add_row(&place->calls[i], place->call_count == 1 ? times : 1);
 }
 
-static const char *outermost_function(const struct place *place) {
-    return place ? place->calls[place->call_count - 1].function : NULL;
-}
+static const char *outermost_function(const struct place *place) { return place ? place->function : NULL; }
 
 static void add_frames(const struct lam_raising *raising, void *const *live, size_t live_count) {
     const struct lam_noted_frame *noted = lam_thread.noted_frames;
@@ -190,7 +231,7 @@ static void write_row(const struct row *row, int may_go_on) {
 
 void lam_backtrace_write(const struct lam_program *program, const struct lam_raising *raising) {
     if (!program || !program->function_names || !lam_platform_open_image(program, &report.image)) return;
-    report.function_names = program->function_names;
+    report.program = program;
     report.is_overflow = !raising;
     static void *live[MOST_LIVE];
     size_t live_count = lam_platform_live_frames(live, MOST_LIVE);

@@ -17,6 +17,9 @@ struct lam_program {
     const struct lam_root *roots;
     /* For backtraces, each function's name in C and in Lam: "calc_eval\0Calc::eval\0", ended by an empty name. */
     const char *function_names;
+    /* With `-g`, the lines that are not simply their C function's own. Each entry is "c_name file.lam:line copy\0",
+       then "Name\0file.lam:line\0" for each call, innermost first, then "\0". An empty entry ends the table. */
+    const char *lines;
     /* Appends an exception, as `show` writes it, to the text. */
     void (*write_exception)(struct union_exp *exception);
     /* Whether C code may store references in the heap, which it does without `lam_touch`. */
@@ -38,8 +41,8 @@ extern char **lam_argv;
 
 /* ---- Exceptions: a raise sets `lam_thread.pending` and returns, and callers that can be unwound test it ---- */
 
-/* `site` is "file.lam:line". Starts a new chain of frames for the report. */
-LAM_ALWAYS_INLINE void lam_raise(struct union_exp *exception, const char *site) {
+/* Starts a new chain of frames for the report. */
+LAM_ALWAYS_INLINE void lam_start_chain(const char *site) {
     /* The portable ways to learn this address need a call, or stop the function from being inlined. */
     const void *code = 0;
 #if defined(__x86_64__)
@@ -47,10 +50,48 @@ LAM_ALWAYS_INLINE void lam_raise(struct union_exp *exception, const char *site) 
 #elif defined(__aarch64__)
     __asm__ volatile("adr %0, .+4" : "=r"(code));
 #endif
-    lam_thread.pending = exception;
     lam_thread.raising.site = site;
     lam_thread.raising.code = code;
     lam_thread.raising.depth = 0;
+}
+
+/* `site` is "file.lam:line". */
+LAM_ALWAYS_INLINE void lam_raise(struct union_exp *exception, const char *site) {
+    lam_start_chain(site);
+    lam_thread.pending = exception;
+    lam_thread.raising.detail[0] = LAM_NO_DETAIL;
+}
+
+LAM_INLINE void lam_set_detail(ptroff kind, ptroff first, ptroff second, ptroff third) {
+    long long *detail = lam_thread.raising.detail;
+    detail[0] = kind;
+    detail[1] = first;
+    detail[2] = second;
+    detail[3] = third;
+}
+
+/* Makes C read memory again after this, and not keep what it read before in a register. */
+#define lam_forget_loads() __asm__ volatile("" ::: "memory")
+
+/* Each raises for a failed bounds check. */
+LAM_ALWAYS_INLINE void lam_raise_index(struct union_exp *exception, const char *site, ptroff index, ptroff length) {
+    lam_raise(exception, site);
+    /* This is the common one, so it saves the store of a third number. */
+    lam_thread.raising.detail[0] = LAM_BAD_INDEX;
+    lam_thread.raising.detail[1] = index;
+    lam_thread.raising.detail[2] = length;
+}
+
+LAM_ALWAYS_INLINE void lam_raise_bounded_index(struct union_exp *exception, const char *site, ptroff offset,
+                                               ptroff length, ptroff low) {
+    lam_raise(exception, site);
+    lam_set_detail(LAM_BAD_BOUNDED_INDEX, offset, length, low);
+}
+
+LAM_ALWAYS_INLINE void lam_raise_range(struct union_exp *exception, const char *site, ptroff start, ptroff length,
+                                       ptroff count) {
+    lam_raise(exception, site);
+    lam_set_detail(LAM_BAD_RANGE, start, length, count);
 }
 
 void lam_note_caller(void);
@@ -77,23 +118,50 @@ LAM_INLINE struct union_exp *lam_catch(void) {
 /* The site of the latest raise. */
 LAM_INLINE const char *lam_raise_site(void) { return lam_thread.raising.site; }
 
-/* Sends a caught exception on upward, keeping its chain unless another was raised meanwhile. */
+/* One word of its detail. */
+LAM_INLINE ptroff lam_raise_detail(ptroff place) { return lam_thread.raising.detail[place]; }
+
+/* What `Exception::place` and `Exception::detail` give. Both come after `lam_set_roots`. */
+struct string *lam_site_string(const char *site);
+struct string *lam_detail_string(ptroff kind, ptroff first, ptroff second, ptroff third);
+
+/* Sends a caught exception on upward, keeping its chain unless another was raised meanwhile. In that case the caller
+   has restored the detail. */
 LAM_ALWAYS_INLINE void lam_reraise(struct union_exp *exception, const char *site) {
-    if (lam_thread.raising.caught != exception || lam_thread.raising.site != site) lam_raise(exception, site);
+    if (lam_thread.raising.caught != exception || lam_thread.raising.site != site) lam_start_chain(site);
     lam_thread.pending = exception;
 }
 
 /* Reports `lam_thread.pending`, which came from `library` or else from the executable, and exits. */
 LAM_NORETURN void lam_report_pending(const struct lam_program *library);
 
-/* Reports `lam_thread.pending` and exits. */
-static __attribute__((unused, noinline)) LAM_NORETURN void lam_uncaught(void) { lam_report_pending(lam_this_library); }
+/* Each of these is in the program's own code, to know its library. */
+#define LAM_ENDS_PROGRAM static __attribute__((unused, noinline)) LAM_NORETURN void
 
-/* Reports an exception that nothing can catch, and exits. */
-static __attribute__((unused, noinline)) LAM_NORETURN void lam_fail(struct union_exp *exception, const char *site) {
-    lam_thread.pending = exception;
-    lam_thread.raising = (struct lam_raising){site, 0, 0, 0};
-    lam_report_pending(lam_this_library);
+/* Reports `lam_thread.pending` and exits. */
+LAM_ENDS_PROGRAM lam_uncaught(void) { lam_report_pending(lam_this_library); }
+
+/* Reports an exception that nothing can catch, with a detail of this `kind`, and exits. */
+LAM_NORETURN void lam_report_failure(struct union_exp *exception, const char *site, ptroff first, ptroff second,
+                                     ptroff third, ptroff kind, const struct lam_program *library);
+
+/* Each takes the place of a `lam_raise` function where nothing can catch the exception. */
+LAM_ENDS_PROGRAM lam_fail(struct union_exp *exception, const char *site) {
+    lam_report_failure(exception, site, 0, 0, 0, LAM_NO_DETAIL, lam_this_library);
+}
+
+LAM_ENDS_PROGRAM lam_fail_index(struct union_exp *exception, const char *site, ptroff index, ptroff length) {
+    lam_report_failure(exception, site, index, length, 0, LAM_BAD_INDEX, lam_this_library);
+}
+
+LAM_ENDS_PROGRAM lam_fail_bounded_index(struct union_exp *exception, const char *site, ptroff offset, ptroff length,
+                                        ptroff low) {
+    lam_report_failure(exception, site, offset, length, low, LAM_BAD_BOUNDED_INDEX, lam_this_library);
+}
+
+LAM_ENDS_PROGRAM lam_fail_range(struct union_exp *exception, const char *site, ptroff start, ptroff length,
+                                ptroff count) {
+    lam_report_failure(exception, site, start, length, count, LAM_BAD_RANGE, lam_this_library);
 }
 
 /* ---- Strings and hashing ---- */

@@ -44,6 +44,14 @@ struct lam_listing {
     _Bool is_in_use;
 };
 
+/* What a failed bounds check says of itself, and the numbers that follow this in `lam_raising.detail`. */
+enum lam_detail_kind {
+    LAM_NO_DETAIL,
+    LAM_BAD_INDEX,         /* index, length */
+    LAM_BAD_BOUNDED_INDEX, /* index - low, length, low */
+    LAM_BAD_RANGE,         /* start, length, count */
+};
+
 /* What is known of the latest raise. */
 struct lam_raising {
     const char *site;
@@ -53,6 +61,8 @@ struct lam_raising {
     unsigned long long depth;
     /* The exception that `lam_catch` last gave: only compared, so not kept alive. */
     const struct union_exp *caught;
+    /* A `lam_detail_kind`, then its numbers. No Lam value has this type, so C knows that a store here spares them. */
+    long long detail[4];
 };
 
 struct lam_noted_frame {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "backtrace.h"
+#include "exceptions.h"
 #include "output.h"
 #include "platform.h"
 #include "thread.h"
@@ -83,7 +84,16 @@ void lam_report_pending(const struct lam_program *library) {
     lam_output_write(stderr, lam_thread.text.start, (size_t)lam_text_length());
     fputc('\n', stderr);
     if (lam_thread.raising.site) fprintf(stderr, "  raised at %s\n", lam_thread.raising.site);
+    struct lam_detail_text detail = lam_describe_detail(lam_thread.raising.detail);
+    if (*detail.text) fprintf(stderr, "  %s\n", detail.text);
     end_with_backtrace(program, &lam_thread.raising);
+}
+
+void lam_report_failure(struct union_exp *exception, const char *site, ptroff first, ptroff second, ptroff third,
+                        ptroff kind, const struct lam_program *library) {
+    lam_thread.pending = exception;
+    lam_thread.raising = (struct lam_raising){.site = site, .detail = {kind, first, second, third}};
+    lam_report_pending(library);
 }
 
 static LAM_NORETURN void report_lost_output(const char *stream, int error) {

@@ -75,8 +75,32 @@ fn a_file_that_is_left_open_is_written_at_exit() {
 
 /// The modules that users can name, in the order of the page.
 const MODULES: &[&str] = &[
-    "Prelude", "String", "Char", "Buffer", "Int", "Float", "Math", "Option", "Result", "List", "Array", "Vec", "Map",
-    "Set", "Tree", "Heap", "Deque", "Io", "File", "Path", "Sys", "Json", "Random", "Gc", "Ptr",
+    "Prelude",
+    "String",
+    "Char",
+    "Buffer",
+    "Int",
+    "Float",
+    "Math",
+    "Option",
+    "Result",
+    "List",
+    "Array",
+    "Vec",
+    "Map",
+    "Set",
+    "Tree",
+    "Heap",
+    "Deque",
+    "Io",
+    "File",
+    "Path",
+    "Sys",
+    "Json",
+    "Random",
+    "Exception",
+    "Gc",
+    "Ptr",
 ];
 
 const INTRODUCTION: &str = "# The standard library

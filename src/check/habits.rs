@@ -3,9 +3,32 @@
 use crate::types::TypeKind;
 
 /// For suggestions only: a standard module is loaded only when it is named correctly.
-pub(super) const STANDARD_MODULES: [&str; 24] = [
-    "Array", "Buffer", "Char", "Deque", "File", "Float", "Gc", "Heap", "Int", "Io", "Json", "List", "Map", "Math",
-    "Option", "Path", "Ptr", "Random", "Result", "Set", "String", "Sys", "Tree", "Vec",
+pub(super) const STANDARD_MODULES: [&str; 25] = [
+    "Array",
+    "Buffer",
+    "Char",
+    "Deque",
+    "Exception",
+    "File",
+    "Float",
+    "Gc",
+    "Heap",
+    "Int",
+    "Io",
+    "Json",
+    "List",
+    "Map",
+    "Math",
+    "Option",
+    "Path",
+    "Ptr",
+    "Random",
+    "Result",
+    "Set",
+    "String",
+    "Sys",
+    "Tree",
+    "Vec",
 ];
 
 pub(super) const CONTAINERS: [&str; 6] = ["Deque", "Heap", "Map", "Set", "Tree", "Vec"];

@@ -84,7 +84,7 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
         temporaries: 0,
     };
     if let Some(span) = function.origin.span.filter(|_| body.unit.context.options.line_directives) {
-        body.statement(&Stmt::Line(span));
+        body.mark_heading(span);
     }
     let first_place = body.out.len();
     if plan.is_some() {

@@ -110,17 +110,13 @@ impl Body<'_, '_> {
             Stmt::Continue(label) => self.jump(*label, true),
             Stmt::Unreachable => {
                 self.flush_all();
-                let never_returns = |name: &c::Expr| [word("lam_fail"), word("lam_uncaught")].contains(name);
+                let is_fatal = |name: &str| name.starts_with("lam_fail") || name == "lam_uncaught";
+                let never_returns = |name: &c::Expr| matches!(name, c::Expr::Word(name) if is_fatal(name));
                 if !matches!(self.out.last(), Some(c::Stmt::Expr(c::Expr::Call(name, _))) if never_returns(name)) {
                     self.out.push(c::Stmt::Expr(call("lam_unreachable", [])));
                 }
             }
-            Stmt::Line(span) => {
-                self.flush_all();
-                let sources = self.unit.context.sources;
-                let path = c::string_literal(sources.files[span.file].path.as_os_str().as_encoded_bytes());
-                self.out.push(c::Stmt::Line(format!("#line {} {path}", sources.line(*span))));
-            }
+            Stmt::Line(position) => self.mark_position(position),
             Stmt::Raise(..) | Stmt::Try { .. } => unreachable!("`unwinding` has removed these"),
         }
     }

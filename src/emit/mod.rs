@@ -2,6 +2,7 @@
 //! decide about what the program does.
 
 mod arrays;
+mod backtraces;
 mod body;
 mod c;
 mod calls;

@@ -3,8 +3,8 @@
 
 use super::c::{self, call, word};
 use super::unit::Unit;
-use super::{gates, names, print};
-use crate::ir::{Function, FunctionId, GlobalId, Linkage};
+use super::{backtraces, gates, print};
+use crate::ir::{FunctionId, GlobalId};
 use crate::options::Entry;
 
 impl Unit<'_> {
@@ -42,6 +42,7 @@ impl Unit<'_> {
             self.singletons_used.extend(&other.singletons_used);
             // Units that each have a copy of a function share its sites.
             self.sites.extend(other.sites.clone());
+            self.line_table.extend(&other.line_table);
         }
         for (name, site) in self.sites.clone() {
             self.define_data(format!("char {name}[]"), word(c::string_literal(site.as_bytes())));
@@ -84,6 +85,15 @@ impl Unit<'_> {
         word(name)
     }
 
+    /// Defines one array of characters, with a line of C for each text.
+    fn define_texts(&mut self, name: &str, texts: Vec<String>) -> c::Expr {
+        let name = self.own_name(name);
+        let literals: String =
+            texts.iter().map(|text| format!("\n    {}", c::string_literal(text.as_bytes()))).collect();
+        self.sections.functions += &format!("static const char {name}[] = \"\"{literals};\n\n");
+        word(name)
+    }
+
     fn describe_program(&mut self) -> c::Expr {
         let holds_pointers = |global: &&GlobalId| self.types.layout(self.program.globals[**global].ty).holds_pointers;
         let root = |global: &GlobalId| {
@@ -94,28 +104,19 @@ impl Unit<'_> {
         let roots = self.globals_used.iter().filter(holds_pointers).map(root).chain([end]).collect();
         let roots = self.define_last("struct lam_root {}[]", "roots", c::Expr::Braces(None, roots));
 
-        let mut function_names = String::new();
-        // Unoptimised, an export only calls the function that it is named for, which has a frame of its own.
-        let is_shown = |function: &Function| {
-            function.origin.span.is_some()
-                && (self.context.options.optimise || !matches!(function.linkage, Linkage::Export(_)))
-        };
-        for id in super::source_order(self.program).into_iter().filter(|&id| is_shown(&self.program.functions[id])) {
-            let lam_name = names::source_name(self.types, &self.program.functions[id].origin);
-            let pair = format!("{}\0{lam_name}\0", self.context.function_names[id.index()]);
-            function_names += &format!("\n    {}", c::string_literal(pair.as_bytes()));
-        }
-        let names_name = self.own_name("function_names");
-        self.sections.functions += &format!("static const char {names_name}[] = \"\"{function_names};\n\n");
+        let function_names = self.define_texts("function_names", backtraces::function_names(self.context));
+        let lines = self.context.options.line_directives.then(|| self.line_table.entries(self.context));
+        let lines = lines.map(|lines| (".lines", self.define_texts("lines", lines)));
 
         let fields = [
             (".roots", roots),
-            (".function_names", word(names_name)),
+            (".function_names", function_names),
             (".write_exception", self.function(self.program.write_exception)),
             (".c_stores_references", word(u8::from(self.program.c_stores_references))),
         ];
         let lines: String = fields
             .into_iter()
+            .chain(lines)
             .map(|(name, value)| format!("    {}", print::statement(&word(name).assign(value))))
             .collect();
         let name = self.own_name("description");

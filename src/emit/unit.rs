@@ -1,5 +1,6 @@
 //! One C file. Whatever its functions need is declared as they ask for it, so nothing unused appears.
 
+use super::backtraces::LineTable;
 use super::calls::Notice;
 use super::names::Names;
 use super::{Context, body, c, split};
@@ -64,6 +65,7 @@ pub struct Unit<'p> {
     pub thunks_used: IndexSet<ExternId>,
     /// Names and texts. They hold line numbers, which in another unit would change it with every edit above.
     pub sites: IndexMap<String, String>,
+    pub line_table: LineTable,
 }
 
 impl<'p> Unit<'p> {
@@ -83,6 +85,7 @@ impl<'p> Unit<'p> {
             tables_used: IndexSet::new(),
             thunks_used: IndexSet::new(),
             sites: IndexMap::new(),
+            line_table: LineTable::default(),
         };
         for &id in functions {
             body::define(&mut unit, id);

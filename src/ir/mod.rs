@@ -6,6 +6,7 @@
 mod build;
 pub mod call_graph;
 mod op;
+mod position;
 mod print;
 mod program;
 mod verify;
@@ -13,11 +14,12 @@ mod walk;
 
 pub use build::Builder;
 pub use op::{Effect, Op};
+pub use position::{Call, Position};
 pub use program::*;
 pub use walk::{assigned_in, diverges, each_block_mut, each_stmt, each_stmt_mut};
 
 use crate::define_id;
-use crate::source::{Name, Span};
+use crate::source::Name;
 use crate::types::Type;
 use smallvec::SmallVec;
 
@@ -156,8 +158,9 @@ pub enum Stmt {
     Continue(Label),
     /// A call here is a tail call. It is never inside a `Try` that catches.
     Return(Expr),
-    /// Raises if the condition holds. The atoms are the condition, the exception and the site.
-    Raise(Raising, [Atom; 3]),
+    /// Raises if the condition holds. The atoms are the condition, the exception, the site, and then the numbers that
+    /// the `Raising` names.
+    Raise(Raising, Atoms),
     Try {
         catches: Catches,
         body: Block,
@@ -165,8 +168,8 @@ pub enum Stmt {
         handler: Block,
     },
     Unreachable,
-    /// The statements that follow come from this source, for debuggers.
-    Line(Span),
+    /// The statements that follow come from this source, for debuggers and backtraces.
+    Line(Position),
 }
 
 #[derive(Clone, Debug)]
@@ -178,8 +181,25 @@ pub struct Case {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Raising {
     Afresh,
-    /// What a handler caught and does not deal with.
+    /// A failed check of an index, with `(index, length)` for the report.
+    BadIndex,
+    /// The same in an array with bounds: `(index - low, length, low)`.
+    BadBoundedIndex,
+    /// A failed check of `count` elements from `start`: `(start, length, count)`.
+    BadRange,
+    /// What a handler caught and sends on.
     Again,
+}
+
+impl Raising {
+    /// How many integers follow the site.
+    pub fn number_count(self) -> usize {
+        match self {
+            Self::Afresh | Self::Again => 0,
+            Self::BadIndex => 2,
+            Self::BadBoundedIndex | Self::BadRange => 3,
+        }
+    }
 }
 
 /// The exceptions that a handler must see. It may see any other that is on its way to a handler above.

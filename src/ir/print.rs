@@ -72,11 +72,12 @@ impl Printer<'_> {
             }
             Stmt::Break(label) => self.line(format!("break L{}", label.0)),
             Stmt::Continue(label) => self.line(format!("continue L{}", label.0)),
-            Stmt::Raise(raising, [condition, exception, site]) => {
+            Stmt::Raise(raising, atoms) => {
+                let [condition, exception, site] = [0, 1, 2].map(|place| self.atom(atoms[place]));
                 let verb = if *raising == Raising::Again { "reraise" } else { "raise" };
-                let guard =
-                    if *condition == Atom::TRUE { String::new() } else { format!(" if {}", self.atom(*condition)) };
-                self.line(format!("{verb} {} at {}{guard}", self.atom(*exception), self.atom(*site)));
+                let guard = if statement.is_exit() { String::new() } else { format!(" if {condition}") };
+                let numbers = if atoms.len() > 3 { format!(" ({})", self.atoms(&atoms[3..])) } else { String::new() };
+                self.line(format!("{verb} {exception}{numbers} at {site}{guard}"));
             }
             Stmt::Try { catches, body, exception, handler } => {
                 self.nested("try", body);

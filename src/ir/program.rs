@@ -57,6 +57,9 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// The variant of a function that is merged from several that tail-call one another.
+    pub const GROUP: &'static str = "group";
+
     pub fn derived(name: &str, type_args: &[Type]) -> Self {
         Self {
             module: None,

@@ -84,7 +84,10 @@ impl Verifier<'_> {
                 require(self.catching == 0 || !expr.op.is_call(), || "a tail call is inside a try".into())?;
                 self.result(expr, self.function.result, self.function.result_storage)
             }
-            Stmt::Raise(_, atoms) => self.types(atoms, [Type::BOOL, Type::EXN, self.program.site_type()]),
+            Stmt::Raise(raising, atoms) => {
+                let numbers = std::iter::repeat_n(Type::INT, raising.number_count());
+                self.types(atoms, [Type::BOOL, Type::EXN, self.program.site_type()].into_iter().chain(numbers))
+            }
             Stmt::If(..) | Stmt::Switch(..) => {
                 let subject = statement.atoms()[0];
                 match statement {

@@ -46,7 +46,7 @@ impl Stmt {
     accessors!(expr_mut, atoms_mut, blocks_mut, std::slice::from_mut, mut);
 
     pub fn raise(raising: Raising, exception: Atom, site: Atom) -> Self {
-        Stmt::Raise(raising, [Atom::TRUE, exception, site])
+        Stmt::Raise(raising, [Atom::TRUE, exception, site].into())
     }
 
     /// A switch whose subject is sure to have a case, so that the last can be the default.
@@ -86,12 +86,18 @@ impl Stmt {
         }
     }
 
+    /// Whether a backtrace can lead through the statement itself.
+    pub fn is_call_or_raise(&self) -> bool {
+        let is_call = |expr: &Expr| expr.op.is_call() || matches!(expr.op, Op::Extern(_) | Op::CallPointer);
+        matches!(self, Stmt::Raise(..)) || self.expr().is_some_and(is_call)
+    }
+
     /// Whether the statement is a jump of some kind.
     pub fn is_exit(&self) -> bool {
-        matches!(
-            self,
-            Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) | Stmt::Unreachable | Stmt::Raise(_, [Atom::TRUE, ..])
-        )
+        match self {
+            Stmt::Raise(_, atoms) => atoms[0] == Atom::TRUE,
+            _ => matches!(self, Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) | Stmt::Unreachable),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::Lowerer;
 use crate::check::tree::{self, BinaryOp, ExprKind};
-use crate::ir::{Access, Atom, Expr, GlobalId, LocalId, Op, Stmt};
+use crate::ir::{Access, Atom, Expr, GlobalId, LocalId, Op, Raising, Stmt};
 use crate::source::Span;
 use crate::types::{DeclKind, Type, TypeKind};
 
@@ -172,17 +172,21 @@ impl<'t> Lowerer<'t> {
     /// The index counted from 0, once it is known to be inside.
     fn checked_index(&mut self, container: Atom, index: Atom, span: Span) -> Atom {
         let index = self.convert(index, Type::INT);
-        let index = match self.types.kind(self.type_of(container)) {
+        let (index, low) = match self.types.kind(self.type_of(container)) {
             TypeKind::Pointer { target, .. } => {
                 self.expose_to_c(target);
                 return index;
             }
-            TypeKind::BoundedArray { low, .. } if low != 0 => self.binary(BinaryOp::Sub, index, Atom::int(low)),
-            _ => index,
+            TypeKind::BoundedArray { low: 0, .. } => (index, Some(0)),
+            TypeKind::BoundedArray { low, .. } => (self.binary(BinaryOp::Sub, index, Atom::int(low)), Some(low)),
+            _ => (index, None),
         };
         let length = self.length(container);
         let is_outside = self.apply(Op::Outside, [index, length]);
-        self.raise_if(is_outside, "Out_of_bounds", None, span);
+        match low.map(Atom::int) {
+            Some(low) => self.out_of_bounds_if(is_outside, Raising::BadBoundedIndex, &[index, length, low], span),
+            None => self.out_of_bounds_if(is_outside, Raising::BadIndex, &[index, length], span),
+        }
         index
     }
 }

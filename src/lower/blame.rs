@@ -13,7 +13,7 @@ fn raising_functions(program: &Program<'_>) -> FxHashMap<FunctionId, Atom> {
     let mut pending = Vec::new();
     for id in program.live_functions().into_iter().filter(|&id| program.is_standard(id)) {
         each_stmt(&program.functions[id].body, &mut |statement| match (statement, statement.expr()) {
-            (Stmt::Raise(Raising::Afresh, [_, _, site]), _) => pending.push((id, *site)),
+            (Stmt::Raise(raising, atoms), _) if *raising != Raising::Again => pending.push((id, atoms[2])),
             (_, Some(&Expr { op: Op::Call(callee), .. })) => callers.entry(callee).or_default().push(id),
             _ => {}
         });
@@ -43,8 +43,10 @@ pub fn blame_callers(program: &mut Program<'_>) {
             Atom::Local(param)
         });
         each_stmt_mut(body, &mut |statement| {
-            if let (Stmt::Raise(Raising::Afresh, [_, _, site]), Some(own_site)) = (&mut *statement, own_site) {
-                *site = own_site;
+            if let (Stmt::Raise(raising, atoms), Some(own_site)) = (&mut *statement, own_site)
+                && *raising != Raising::Again
+            {
+                atoms[2] = own_site;
             }
             if let Some(&mut Expr { op: Op::Call(callee), ref mut args }) = statement.expr_mut() {
                 let given = args.drain(arities[callee.index()]..).next();

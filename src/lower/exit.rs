@@ -2,10 +2,11 @@
 //! that it leaves ask of it.
 
 use super::Lowerer;
+use super::caught::{Caught, Handler};
 use super::choice::Choice;
 use super::matching::Subject;
 use crate::check::tree::{self, Arm, BinaryOp, LoopId, Pattern, PatternKind};
-use crate::ir::{Atom, Catches, Effect, Expr, Label, Local, LocalId, Op, Raising, Stmt};
+use crate::ir::{Atom, Catches, Expr, Label, Local, LocalId, Op, Stmt};
 use crate::types::Type;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -104,19 +105,15 @@ impl<'t> Lowerer<'t> {
         &mut self,
         catches: Catches,
         body: impl FnOnce(&mut Self),
-        handler: impl FnOnce(&mut Self, Atom, Atom),
+        handler: impl FnOnce(&mut Self, Caught),
     ) {
         let body = self.block(body);
         let exception = self.frame.builder.function.add_local(Local::new(Some("exception".into()), Type::EXN));
         let handler = self.block(|this| {
-            let site = this.raise_site();
-            handler(this, exception.into(), site);
+            let caught = this.caught(exception.into());
+            handler(this, caught);
         });
         self.push(Stmt::Try { catches, body, exception, handler });
-    }
-
-    pub(super) fn raise_site(&mut self) -> Atom {
-        self.runtime("lam_raise_site", self.program.site_type(), Effect::Reads, [])
     }
 
     /// Runs `body`, and then `call` however the body is left. Tail calls in the body stay tail calls.
@@ -125,9 +122,9 @@ impl<'t> Lowerer<'t> {
         let scope = Scope::Tidy { pending, call: call.clone() };
         let tidy = Stmt::Do(call);
         let body = |this: &mut Self| _ = this.within(scope, body);
-        self.try_statement(Catches::Only(Vec::new()), body, |this, exception, site| {
+        self.try_statement(Catches::Only(Vec::new()), body, |this, caught| {
             this.when(pending.into(), |this| this.push(tidy.clone()));
-            this.push(Stmt::raise(Raising::Again, exception, site));
+            this.send_on(caught);
         });
         self.push(tidy);
     }
@@ -140,13 +137,17 @@ impl<'t> Lowerer<'t> {
         let is_selective = arms.iter().all(|arm| collect_selectors(&arm.pattern, &mut selectors));
         let catches = if is_selective { Catches::Only(selectors) } else { Catches::All };
         let body = |this: &mut Self| _ = this.within(Scope::Catch, |this| this.statements(body, false));
-        self.try_statement(catches, body, |this, exception, site| {
+        // A guard may raise and catch exceptions of its own.
+        let has_guards = arms.iter().any(|arm| arm.guard.is_some());
+        self.try_statement(catches, body, |this, caught| {
+            this.frame.handlers.push(Handler::new(caught, arms));
             this.switch(
-                Subject::Value(exception),
+                Subject::Value(caught.exception),
                 Choice::of_arms(arms),
                 &mut |this, arm| this.statements(&arms[arm].body, is_last),
-                Some(&mut |this| this.push(Stmt::raise(Raising::Again, exception, site))),
+                Some(&mut |this| if has_guards { this.restore_and_send_on(caught) } else { this.send_on(caught) }),
             );
+            this.frame.handlers.pop();
         });
     }
 
@@ -156,8 +157,9 @@ impl<'t> Lowerer<'t> {
         arms: &'t [Arm<tree::Block>],
         finally: &'t [tree::Stmt],
     ) {
-        let types = [Type::INT, self.frame.builder.function.result, Type::EXN, self.program.site_type()];
-        let [chosen, result, raised, raised_at] = types.map(|ty| self.frame.builder.declare_blank(ty));
+        let types = [Type::INT, self.frame.builder.function.result];
+        let [chosen, result] = types.map(|ty| self.frame.builder.declare_blank(ty));
+        let waiting = self.declare_caught();
         let mut taken = Vec::new();
         self.labeled(|this, label| {
             let body = |this: &mut Self| {
@@ -166,14 +168,11 @@ impl<'t> Lowerer<'t> {
                     taken = exits;
                 }
             };
-            this.try_statement(Catches::All, body, |this, exception, site| {
-                this.push(Stmt::Assign(raised, exception.into()));
-                this.push(Stmt::Assign(raised_at, site.into()));
-            });
+            this.try_statement(Catches::All, body, |this, caught| this.assign_caught(waiting, caught));
         });
         self.statements(finally, false);
-        let was_raised = self.is_nonzero(raised.into());
-        self.push(Stmt::Raise(Raising::Again, [was_raised, raised.into(), raised_at.into()]));
+        let was_raised = self.is_nonzero(waiting.exception);
+        self.when(was_raised, |this| this.restore_and_send_on(waiting));
         for (number, exit) in (1..).zip(taken) {
             let is_chosen = self.binary(BinaryOp::Equal, chosen.into(), Atom::int(number));
             self.when(is_chosen, |this| this.leave(exit, Atom::Local(result).into()));

@@ -7,7 +7,7 @@ use super::choice::Choice;
 use super::exit::Exit;
 use super::{Job, Lowerer};
 use crate::check::tree::{self, BinaryOp, Bound, ExprKind, UnaryOp};
-use crate::ir::{Atom, Atoms, Data, Expr, Local, LocalId, Op, Raising, Stmt};
+use crate::ir::{Atom, Atoms, Data, Expr, Local, LocalId, Op, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
 
@@ -155,8 +155,7 @@ impl<'t> Lowerer<'t> {
                 self.operate(*op, left, right, expr.span)
             }
             ExprKind::Raise(exception) => {
-                let (exception, site) = (self.value(exception), self.site(expr.span));
-                self.push(Stmt::raise(Raising::Afresh, exception, site));
+                self.raise(exception, expr.span);
                 Atom::zero(ty).into()
             }
             ExprKind::Convert(conversion, operand) => self.conversion(*conversion, operand, ty),

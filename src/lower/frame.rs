@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::captures::Captures;
+use super::caught::Handler;
 use super::exit::Scope;
 use super::holds::Holders;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
@@ -25,12 +26,15 @@ pub struct Frame<'t> {
     instance: Option<Rc<Instance<'t>>>,
     pub variables: FxHashMap<tree::LocalId, LocalId>,
     pub scopes: Vec<Scope>,
+    /// The `with`s whose arms are being lowered, innermost last.
+    pub handlers: Vec<Handler>,
     pub holders: Holders,
 }
 
 impl<'t> Frame<'t> {
     pub fn new(builder: Builder, instance: Option<Rc<Instance<'t>>>) -> Self {
-        Self { builder, instance, variables: FxHashMap::default(), scopes: Vec::new(), holders: Holders::default() }
+        let (variables, scopes, handlers, holders) = Default::default();
+        Self { builder, instance, variables, scopes, handlers, holders }
     }
 
     pub fn instance(&self) -> &Rc<Instance<'t>> {
@@ -169,12 +173,22 @@ impl<'t> Lowerer<'t> {
         Expr::new(Op::Construct(ty, variant), fields)
     }
 
-    /// Raises one of the prelude's exceptions if the condition holds.
-    pub(super) fn raise_if(&mut self, condition: Atom, name: &str, payload: Option<Atom>, span: Span) {
+    fn prelude_exception(&mut self, name: &str, payload: Option<Atom>) -> Atom {
         let prelude = self.types.modules[super::PRELUDE].file;
         let selector = self.types.exceptions.iter().position(|it| it.name == name && it.span.file == prelude);
         let exception = self.construct(Type::EXN, selector.expect("the prelude declares it") as u32, payload);
-        let atoms = [condition, self.bind(exception), self.site(span)];
-        self.push(Stmt::Raise(Raising::Afresh, atoms));
+        self.bind(exception)
+    }
+
+    /// Raises one of the prelude's exceptions if the condition holds.
+    pub(super) fn raise_if(&mut self, condition: Atom, name: &str, payload: Option<Atom>, span: Span) {
+        let atoms = [condition, self.prelude_exception(name, payload), self.site(span)];
+        self.push(Stmt::Raise(Raising::Afresh, atoms.into()));
+    }
+
+    /// Raises `Out_of_bounds` if the condition holds. `numbers` are those that `raising` names.
+    pub(super) fn out_of_bounds_if(&mut self, condition: Atom, raising: Raising, numbers: &[Atom], span: Span) {
+        let atoms = [condition, self.prelude_exception("Out_of_bounds", None), self.site(span)];
+        self.push(Stmt::Raise(raising, atoms.iter().chain(numbers).copied().collect()));
     }
 }

@@ -3,7 +3,7 @@
 use super::compare::Floats;
 use super::{Job, Lowerer, PRELUDE};
 use crate::check::tree::{self, BinaryOp, ExprKind, UnaryOp};
-use crate::ir::{Atom, Effect, Expr, Local, Op, Stmt};
+use crate::ir::{Atom, Effect, Expr, Local, Op, Raising, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
 
@@ -43,7 +43,13 @@ impl<'t> Lowerer<'t> {
             ("new_array" | "filled_array", _) => return Expr::new(Op::NewArray(result), all),
             ("new_string", _) => return Expr::new(self.program.allocator("lam_new_string", result), all),
             ("blank", _) => Atom::zero(result),
-            ("raise_site", _) => self.raise_site(),
+            ("bad_index_if" | "bad_range_if", &[condition, ref numbers @ ..]) => {
+                let raising = if function.name == "bad_index_if" { Raising::BadIndex } else { Raising::BadRange };
+                self.out_of_bounds_if(condition, raising, numbers, span);
+                Atom::VOID
+            }
+            ("place", _) => return self.exception_place(),
+            ("detail", _) => return self.exception_detail(),
             ("type_of", &[value]) => self.program.string(self.types.show(self.type_of(value), &[])),
             ("text", &[value]) => self.show(value),
             ("text_bare", &[value]) => self.write_bare(value),

@@ -4,6 +4,7 @@ mod assign;
 mod blame;
 mod call;
 mod captures;
+mod caught;
 mod choice;
 mod compare;
 mod exit;

@@ -7,14 +7,14 @@ use super::expr::Destination;
 use super::holds::ExtentKind;
 use super::matching::Subject;
 use crate::check::tree::{self, Condition, PatternKind, StmtKind};
-use crate::ir::{Atom, Stmt};
+use crate::ir::{Atom, Position, Stmt};
 use crate::source::Span;
 use crate::types::Type;
 
 impl<'t> Lowerer<'t> {
     pub(super) fn mark_line(&mut self, span: Span) {
         if self.marks_lines {
-            self.push(Stmt::Line(span));
+            self.push(Stmt::Line(Position::new(&self.frame.builder.function.origin, span)));
         }
     }
 

@@ -63,9 +63,13 @@ fn drop_implied_checks(function: &Function, statement: &mut Stmt) {
 
 fn drop_checks(block: &mut Block, conditions: &FxHashSet<LocalId>) {
     each_block_mut(block, &mut |block| {
-        block
-            .retain(|it| !matches!(it, Stmt::Raise(_, [Atom::Local(condition), ..]) if conditions.contains(condition)));
+        block.retain(|statement| !checked_condition(statement).is_some_and(|it| conditions.contains(&it)));
     });
+}
+
+/// The local that decides whether a statement raises.
+fn checked_condition(statement: &Stmt) -> Option<LocalId> {
+    if let Stmt::Raise(_, atoms) = statement { atoms[0].as_local() } else { None }
 }
 
 /// A value inside the loop, as the guard has worked it out beforehand.
@@ -100,7 +104,7 @@ impl Changes {
     fn of(program: &Program<'_>, function: &Function, body: &Block) -> Self {
         let mut changes = Self::default();
         each_stmt(body, &mut |statement| {
-            changes.size += 1;
+            changes.size += usize::from(!matches!(statement, Stmt::Line(_)));
             changes.locals.extend(statement.target());
             match statement.expr() {
                 Some(Expr { op: op @ (Op::SetField(..) | Op::SetElement), args }) => {
@@ -240,7 +244,9 @@ impl Guard<'_> {
                     self.note_value(*local, expr, &args);
                 }
             }
-            &Stmt::Raise(_, [Atom::Local(condition), ..]) if let Some(&ends) = self.conditions.get(&condition) => {
+            _ if let Some(condition) = checked_condition(statement)
+                && let Some(&ends) = self.conditions.get(&condition) =>
+            {
                 ends.into_iter().for_each(|end| self.fail_if(end));
                 self.proved.insert(condition);
                 let test = &self.definitions[&condition];

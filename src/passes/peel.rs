@@ -1,7 +1,7 @@
 //! Peels the base cases of branching recursion. Half the calls of a function that walks a tree meet a leaf, and spend
 //! longer saving registers than working. So each recursive call first tries a copy of the function's cheap ways out.
 
-use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, Op, Program, Stmt};
+use crate::ir::{Atom, Block, Effect, Expr, Function, FunctionId, Label, Local, Op, Position, Program, Stmt};
 use crate::ir::{diverges, each_block_mut, each_stmt, each_stmt_mut};
 use crate::options::Options;
 use crate::types::Type;
@@ -44,7 +44,7 @@ fn most_calls(block: &Block, id: FunctionId) -> [usize; 2] {
 
 fn statement_count(block: &[Stmt]) -> usize {
     let mut count = 0;
-    each_stmt(block, &mut |_| count += 1);
+    each_stmt(block, &mut |statement| count += usize::from(!matches!(statement, Stmt::Line(_))));
     count
 }
 
@@ -84,7 +84,7 @@ impl Peeler<'_> {
         };
         let (tests, rest) = block.split_at(block.iter().take_while(is_test).count());
         let before = self.budget;
-        self.budget = before.checked_sub(tests.len() + 1)?;
+        self.budget = before.checked_sub(statement_count(tests) + 1)?;
         let mut fork = rest.first()?.clone();
         let mut found = false;
         if let Stmt::If(..) | Stmt::Switch(..) | Stmt::Labeled(..) | Stmt::Loop { .. } = fork {
@@ -167,7 +167,16 @@ fn attempt(
             });
         }
     }
+    let caller = Position::at_end_of(block).cloned();
+    if let Some(caller) = &caller {
+        each_stmt_mut(outer, &mut |statement| {
+            if let Stmt::Line(position) = statement {
+                *position = position.inlined_at(caller);
+            }
+        });
+        caller.mark(outer);
+    }
     outer.push(Stmt::Assign(result, call));
-    block.extend([Stmt::Let(result, Atom::zero(ty).into())].into_iter().chain(whole));
+    block.extend([Stmt::Let(result, Atom::zero(ty).into())].into_iter().chain(whole).chain(caller.map(Stmt::Line)));
     if ty == Type::VOID { Atom::VOID } else { result.into() }
 }

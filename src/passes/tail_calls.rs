@@ -6,7 +6,7 @@
 
 use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Local, LocalId, Op, Program, Stmt};
-use crate::ir::{each_block_mut, each_stmt, each_stmt_mut};
+use crate::ir::{Origin, Position, each_block_mut, each_stmt, each_stmt_mut};
 use crate::options::Options;
 use crate::types::{Type, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -154,8 +154,14 @@ impl<'t> Carriers<'t> {
 
 fn merge(program: &mut Program<'_>, cycle: &[FunctionId], entered: &FxHashSet<FunctionId>) {
     let (entries, others): (Vec<_>, Vec<_>) = cycle.iter().partition(|id| entered.contains(id));
-    let first = &program.functions[entries.first().copied().unwrap_or(cycle[0])];
-    let mut builder = Builder::new(first.origin.variant("group"), first.result);
+    let members: Vec<FunctionId> = [&entries[..], &others].concat();
+    // Backtraces show only what is named for a function of the source.
+    let namesake = members.iter().find(|&&id| program.functions[id].origin.span.is_some());
+    let namesake = &program.functions[*namesake.unwrap_or(&members[0])];
+    let mut builder = Builder::new(namesake.origin.variant(Origin::GROUP), namesake.result);
+    let mut has_lines = false;
+    each_stmt(&namesake.body, &mut |statement| has_lines |= matches!(statement, Stmt::Line(_)));
+    let made_up = namesake.origin.span.filter(|_| has_lines).map(Position::made_up);
     let mut carriers = Carriers::new(program.types, cycle.len() > LARGEST_USUAL_CYCLE);
     entries.iter().for_each(|&id| carriers.add_member(&mut builder.function, id, &program.functions[id]));
     builder.function.params = carriers.all.clone();
@@ -163,7 +169,6 @@ fn merge(program: &mut Program<'_>, cycle: &[FunctionId], entered: &FxHashSet<Fu
     for &carrier in &carriers.all[builder.function.params.len()..] {
         builder.push(Stmt::Let(carrier, Atom::zero(builder.function.locals[carrier].ty).into()));
     }
-    let members = [&entries[..], &others].concat();
     let numbers: FxHashMap<_, _> = members.iter().copied().zip((0..).map(Atom::int)).collect();
     let next = Local::variable(Some("next".into()), Type::INT);
     let next = if entries.len() > 1 { builder.add_param(next) } else { builder.declare(next, Atom::int(0)) };
@@ -188,6 +193,8 @@ fn merge(program: &mut Program<'_>, cycle: &[FunctionId], entered: &FxHashSet<Fu
                 block.extend([Stmt::Assign(next, number.into()), Stmt::Continue(label)]);
             }
         });
+        // A member that has no lines of its own must not be taken for the one before it.
+        body.splice(..0, made_up.clone().map(Stmt::Line));
         cases.push(Case { values: vec![numbers[&id]], body });
     }
     merged.body.push(Stmt::Loop { label, body: vec![Stmt::exhaustive_switch(next.into(), cases)], step: Vec::new() });

@@ -6,12 +6,15 @@
 
 use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Atom, Block, Builder, Catches, Data, Effect, Expr, Function, FunctionId, Label, Local};
-use crate::ir::{Op, Program, Raising, Stmt, each_stmt};
+use crate::ir::{Op, Program, Raising, Stmt, each_stmt, each_stmt_mut};
 use crate::options::Options;
 use crate::types::Type;
 use fixedbitset::FixedBitSet;
 use petgraph::Direction;
 use rustc_hash::FxHashMap;
+
+/// A failed bounds check gives the runtime its exception, its site, an index and then the length.
+const LENGTH_PLACE: usize = 3;
 
 /// Exceptions, by selector.
 type Exceptions = FixedBitSet;
@@ -31,7 +34,8 @@ fn known_exceptions(program: &Program<'_>, function: &Function) -> FxHashMap<Ato
         Stmt::Let(local, Expr { op: Op::Construct(Type::EXN, selector), .. }) if !function.locals[local].mutable => {
             known.insert(local.into(), selector);
         }
-        Stmt::Raise(_, [_, exception, _]) => {
+        Stmt::Raise(_, ref atoms) => {
+            let exception = atoms[1];
             if let Some(&Data::Cell(Expr { op: Op::Construct(_, selector), .. })) = program.static_data(exception) {
                 known.insert(exception, selector);
             }
@@ -108,22 +112,41 @@ fn raises_any(program: &Program<'_>, function: &Function, wanted: &Exceptions) -
     }
     let (known, mut found) = (known_exceptions(program, function), false);
     each_stmt(&function.body, &mut |statement| {
-        found |= matches!(statement, Stmt::Raise(_, [_, exception, _]) if may_be_among(wanted, known.get(exception)));
+        found |= matches!(statement, Stmt::Raise(_, atoms) if may_be_among(wanted, known.get(&atoms[1])));
     });
     found
 }
 
-pub fn run(program: &mut Program<'_>, _: &Options) {
+pub fn run(program: &mut Program<'_>, options: &Options) {
     let analysis = Analysis::of(program);
     for id in program.live_functions() {
         let mut builder = Builder { function: program.functions[id].take() };
         let known = known_exceptions(program, &builder.function);
-        let body = builder.open();
+        let mut body = builder.open();
+        if options.line_directives {
+            keep_sites_apart(program, &mut body);
+        }
         let wanted = &analysis.wanted[analysis.calls.index(Callee::Function(id)).index()];
         let mut rewriter = Rewriter { program, analysis: &analysis, id, builder, known };
         rewriter.statements(body, Context { handler: None, wanted });
         program.functions[id] = rewriter.builder.function;
     }
+}
+
+/// The C compiler merges raises that are alike, and a backtrace would then show the callers of the wrong inlined copy.
+/// So each repeat of a site gets a string of its own, which differs only after a NUL.
+fn keep_sites_apart(program: &mut Program<'_>, body: &mut Block) {
+    let mut repeats = FxHashMap::<Atom, u32>::default();
+    each_stmt_mut(body, &mut |statement| {
+        if let Stmt::Raise(_, atoms) = statement
+            && let Some(Data::Site(site)) = program.static_data(atoms[2])
+        {
+            let repeat = repeats.entry(atoms[2]).and_modify(|repeat| *repeat += 1).or_default();
+            if *repeat > 0 {
+                atoms[2] = program.add_static(program.site_type(), Data::Site(format!("{site}\0{repeat}")));
+            }
+        }
+    });
 }
 
 #[derive(Clone, Copy)]
@@ -194,13 +217,7 @@ impl Rewriter<'_, '_> {
             let callee = statement.expr().and_then(|expr| Callee::of(self.program, &self.builder.function, expr));
             match statement {
                 _ if callee.is_some_and(|callee| self.analysis.unwinds(callee)) => self.call(statement, context),
-                Stmt::Raise(raising, [Atom::TRUE, exception, site]) => self.raise(raising, exception, site, context),
-                Stmt::Raise(raising, [condition, exception, site]) => {
-                    let is_caught = may_be_among(context.wanted, self.known.get(&exception));
-                    let unlikely = self.program.runtime("lam_unlikely", Type::BOOL, Effect::None);
-                    let condition = if is_caught { Expr::new(unlikely, [condition]) } else { condition.into() };
-                    self.when(condition, |this| this.raise(raising, exception, site, context));
-                }
+                Stmt::Raise(raising, atoms) => self.raise_if(atoms[0], raising, &atoms[1..], context),
                 Stmt::Try { catches, body, exception, handler } => {
                     let (done, caught) = (self.builder.label(), self.builder.label());
                     let wanted = &with_caught(context.wanted.clone(), &catches);
@@ -240,13 +257,51 @@ impl Rewriter<'_, '_> {
         }
     }
 
-    fn raise(&mut self, raising: Raising, exception: Atom, site: Atom, context: Context<'_>) {
-        let is_caught = may_be_among(context.wanted, self.known.get(&exception));
-        if !is_caught && raising == Raising::Afresh {
-            self.perform("lam_fail", [exception, site]);
-            return self.builder.push(Stmt::Unreachable);
+    /// The load that has just given a length. A failed check repeats it, so that a check that passes can compare with
+    /// memory, and needs no register for the length.
+    fn recent_load(&self, length: Atom) -> Option<Expr> {
+        let changes_nothing = |statement: &&Stmt| match statement {
+            Stmt::Let(_, expr) => self.program.effect(expr.op) < Effect::Writes,
+            _ => matches!(statement, Stmt::Line(_)),
+        };
+        let mut recent = self.builder.function.body.iter().rev().take_while(changes_nothing);
+        let load = recent.find(|statement| statement.target().map(Atom::Local) == Some(length))?.expr()?;
+        matches!(load.op, Op::Length | Op::Field(..)).then(|| load.clone())
+    }
+
+    /// `args` are the exception, the site and the numbers for the report.
+    fn raise_if(&mut self, condition: Atom, raising: Raising, args: &[Atom], context: Context<'_>) {
+        let is_caught = may_be_among(context.wanted, self.known.get(&args[0]));
+        let (raise_name, fail_name) = runtime_names(raising);
+        let length = args.get(LENGTH_PLACE).and_then(|&length| self.recent_load(length));
+        let raise = |this: &mut Self| {
+            let mut args = args.to_vec();
+            if let Some(load) = length {
+                this.perform("lam_forget_loads", []);
+                args[LENGTH_PLACE] = this.builder.compute(this.program, load.op, load.args);
+            }
+            if let Some(fail_name) = fail_name.filter(|_| !is_caught) {
+                this.perform(fail_name, args);
+                return this.builder.push(Stmt::Unreachable);
+            }
+            this.perform(raise_name, args);
+            this.unwind(context.handler.filter(|_| is_caught), is_caught);
+        };
+        if condition == Atom::TRUE {
+            return raise(self);
         }
-        self.perform(if raising == Raising::Afresh { "lam_raise" } else { "lam_reraise" }, [exception, site]);
-        self.unwind(context.handler.filter(|_| is_caught), is_caught);
+        let unlikely = self.program.runtime("lam_unlikely", Type::BOOL, Effect::None);
+        self.when(if is_caught { Expr::new(unlikely, [condition]) } else { condition.into() }, raise);
+    }
+}
+
+/// The runtime's function that raises, and the one that reports and exits where nothing can catch.
+fn runtime_names(raising: Raising) -> (&'static str, Option<&'static str>) {
+    match raising {
+        Raising::Afresh => ("lam_raise", Some("lam_fail")),
+        Raising::BadIndex => ("lam_raise_index", Some("lam_fail_index")),
+        Raising::BadBoundedIndex => ("lam_raise_bounded_index", Some("lam_fail_bounded_index")),
+        Raising::BadRange => ("lam_raise_range", Some("lam_fail_range")),
+        Raising::Again => ("lam_reraise", None),
     }
 }

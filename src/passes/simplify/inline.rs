@@ -108,7 +108,9 @@ impl Rewriter<'_, '_, '_> {
         }
         self.growth += callee.size;
         self.depth += 1;
+        let position = self.position.clone();
         let result = copy(self, &mut source);
+        self.position = position;
         self.depth -= 1;
         result
     }

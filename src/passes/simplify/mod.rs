@@ -20,6 +20,7 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
     let mut simplifier = Simplifier {
         inlines: options.enables("inline"),
         specialisation_budget: if options.enables("specialise") { specialise::budget(total_size) } else { 0 },
+        marks_lines: options.line_directives,
         program,
         summaries: FxHashMap::default(),
         specialisations: FxHashMap::default(),
@@ -35,6 +36,7 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
 struct Simplifier<'s, 't> {
     program: &'s mut Program<'t>,
     inlines: bool,
+    marks_lines: bool,
     /// How much more code specialisation may make.
     specialisation_budget: usize,
     summaries: FxHashMap<FunctionId, Rc<inline::Summary>>,

@@ -2,7 +2,8 @@
 
 use super::Simplifier;
 use super::facts::Facts;
-use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Label, Local, LocalId, Op, Stmt, assigned_in};
+use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Label, Local, LocalId, Op, Stmt};
+use crate::ir::{Call, Position, assigned_in};
 use crate::types::Type;
 
 pub struct Rewriter<'r, 's, 't> {
@@ -15,6 +16,8 @@ pub struct Rewriter<'r, 's, 't> {
     pub depth: usize,
     /// How much has been inlined so far.
     pub growth: usize,
+    /// Of the statement being copied.
+    pub position: Option<Position>,
 }
 
 /// A body being copied: the function's own, or that of a call being inlined.
@@ -24,6 +27,8 @@ pub struct Source<'f> {
     pub atoms: Vec<Atom>,
     first_label: u32,
     pub returns: Sink,
+    /// The position of the call that is being inlined.
+    caller: Option<Position>,
 }
 
 /// Where a value goes.
@@ -38,7 +43,9 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
     pub fn rewrite(simplifier: &'r mut Simplifier<'s, 't>, id: FunctionId, function: &Function) -> Function {
         let mut builder = Builder::new(function.origin.clone(), function.result);
         builder.function.linkage = function.linkage;
-        let mut this = Self { simplifier, id, builder, facts: Facts::default(), depth: 0, growth: 0 };
+        // A function that a pass made has no lines of its own to replace this.
+        let position = function.origin.span.filter(|_| simplifier.marks_lines).map(Position::made_up);
+        let mut this = Self { simplifier, id, builder, facts: Facts::default(), depth: 0, growth: 0, position };
         let mut source = this.source(function, Sink::Return);
         for &param in &function.params {
             source.atoms[param.index()] = this.builder.add_param(function.locals[param]).into();
@@ -50,7 +57,8 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
     pub fn source<'f>(&mut self, function: &'f Function, returns: Sink) -> Source<'f> {
         let first_label = self.builder.function.labels;
         self.builder.function.labels += function.labels;
-        Source { function, atoms: vec![Atom::VOID; function.locals.len()], first_label, returns }
+        let (atoms, caller) = (vec![Atom::VOID; function.locals.len()], self.position.clone());
+        Source { function, atoms, first_label, returns, caller }
     }
 
     pub fn type_of(&self, atom: Atom) -> Type {
@@ -77,7 +85,9 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
 
     pub fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Block {
         let (outer, mark) = (self.builder.open(), self.facts.enter_scope());
+        let position = self.position.clone();
         build(self);
+        self.position = position;
         self.facts.leave_scope(mark);
         self.builder.close(outer)
     }
@@ -118,8 +128,12 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
                     let (then, otherwise) = (self.block(source, then), self.block(source, otherwise));
                     match (&then[..], &otherwise[..]) {
                         // As a check, it is known to be unlikely, and `bounds` may remove it.
-                        (&[Stmt::Raise(raising, [Atom::TRUE, exception, site])], []) => {
-                            Stmt::Raise(raising, [condition, exception, site])
+                        ([line @ .., raise @ Stmt::Raise(..)], [])
+                            if raise.is_exit() && matches!(line, [] | [Stmt::Line(_)]) =>
+                        {
+                            let mut check = raise.clone();
+                            check.atoms_mut()[0] = condition;
+                            return self.builder.function.body.extend(line.iter().cloned().chain([check]));
                         }
                         _ => Stmt::If(condition, then, otherwise),
                     }
@@ -145,23 +159,44 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
             }
             Stmt::Break(label) => Stmt::Break(moved(label)),
             Stmt::Continue(label) => Stmt::Continue(moved(label)),
-            Stmt::Raise(raising, atoms) => match atoms.map(|atom| self.atom(source, atom)) {
-                [Atom::FALSE, ..] => return,
-                atoms => Stmt::Raise(*raising, atoms),
-            },
+            Stmt::Raise(_, atoms) if self.atom(source, atoms[0]) == Atom::FALSE => return,
+            Stmt::Raise(raising, atoms) => {
+                Stmt::Raise(*raising, atoms.iter().map(|&atom| self.atom(source, atom)).collect())
+            }
             Stmt::Try { catches, body, exception, handler } => {
                 let (body, exception) = (self.block(source, body), self.fresh(source, *exception));
                 Stmt::Try { catches: catches.clone(), body, exception, handler: self.block(source, handler) }
             }
-            // Inlined library code counts as the line of its call.
-            Stmt::Line(_) if self.depth > 0 && self.is_from_library(source.function) => return,
-            Stmt::Unreachable | Stmt::Line(_) => statement.clone(),
+            Stmt::Line(own) => return self.move_to(own, source.caller.as_ref()),
+            Stmt::Unreachable => Stmt::Unreachable,
         };
-        self.builder.push(copy);
+        self.push(copy);
     }
 
-    fn is_from_library(&self, function: &Function) -> bool {
-        function.origin.module.is_none_or(|module| self.simplifier.program.types.modules[module].standard)
+    /// Adds a statement. One that a backtrace can show is told its position again, since inlined code may precede it.
+    fn push(&mut self, statement: Stmt) {
+        if statement.is_call_or_raise() {
+            self.mark_position();
+        }
+        self.builder.push(statement);
+    }
+
+    fn mark_position(&mut self) {
+        if let Some(position) = &self.position {
+            position.mark(&mut self.builder.function.body);
+        }
+    }
+
+    /// Takes up a position of the body being copied. `caller` is where that body is being inlined.
+    fn move_to(&mut self, own: &Position, caller: Option<&Position>) {
+        let modules = &self.simplifier.program.types.modules;
+        let is_in_library = |call: &Call| call.function.module.is_none_or(|module| modules[module].standard);
+        // Inlined library code counts as the line of its call.
+        if self.depth > 0 && own.calls.iter().all(is_in_library) {
+            return self.position = caller.cloned();
+        }
+        self.position = Some(caller.map_or_else(|| own.clone(), |caller| own.inlined_at(caller)));
+        self.mark_position();
     }
 
     /// Gives a value a local like `model`, or finds that it needs none.
@@ -174,7 +209,7 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
             }
             Some(constant) if constant.is_constant() => return constant,
             _ if model.ty == Type::VOID => {
-                self.builder.push(Stmt::Do(value));
+                self.push(Stmt::Do(value));
                 return Atom::VOID;
             }
             _ => {}
@@ -186,7 +221,7 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
                 self.facts.make_available(local, &value);
             }
         }
-        self.builder.push(Stmt::Let(local, value));
+        self.push(Stmt::Let(local, value));
         local.into()
     }
 
@@ -209,9 +244,9 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
 
     pub fn store(&mut self, value: Expr, sink: Sink) {
         match sink {
-            Sink::Return => self.builder.push(Stmt::Return(value)),
+            Sink::Return => self.push(Stmt::Return(value)),
             Sink::Store(local, label) => {
-                self.builder.push(match local {
+                self.push(match local {
                     Some(local) => Stmt::Assign(local, value),
                     None => Stmt::Do(value),
                 });
