@@ -3,39 +3,17 @@
 //! `declare` enters every definition. `group` then checks the bodies, each callee before its callers; a body is one
 //! pass of `stmt`, `expr` and `pattern`, after which `finish` replaces its inference variables.
 
-mod annotation;
-mod assign;
-mod body;
-mod call;
-mod classes;
-mod constant;
-mod convert;
+mod bodies;
 mod declare;
-mod describe;
-mod expr;
-mod finish;
 mod flow;
-mod foreign;
-mod group;
-mod habits;
-mod index;
-mod members;
-mod mismatch;
-mod needs;
-mod operators;
-mod pattern;
-mod privacy;
-mod record;
-mod scope;
-mod shapes;
-mod stmt;
+mod generalise;
+mod names;
+mod report;
 pub mod tree;
 mod unify;
-mod unknown;
-pub mod walk;
 
-pub use index::{Candidate, Index};
-pub use scope::INTERNAL_MODULES;
+pub use names::scope::INTERNAL_MODULES;
+pub use report::index::{Candidate, Index};
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Name, Sources, Span};
@@ -74,30 +52,30 @@ struct Checker<'a> {
     types: Types,
     program: tree::Program,
 
-    scopes: Vec<scope::Scope>,
+    scopes: Vec<names::scope::Scope>,
     standard_modules: FxHashMap<Name, ModuleId>,
     /// The modules that declare a value or a type of each name.
-    modules_with_name: FxHashMap<Name, scope::Modules>,
+    modules_with_name: FxHashMap<Name, names::scope::Modules>,
     /// Pairs of a module and another whose names it uses.
     used_modules: FxHashSet<(ModuleId, ModuleId)>,
-    privacy: privacy::Privacy,
-    aliases: Vec<annotation::Alias<'a>>,
-    constructors: FxHashMap<(DeclId, Name), scope::Entry<scope::Value>>,
+    privacy: names::privacy::Privacy,
+    aliases: Vec<declare::annotation::Alias<'a>>,
+    constructors: FxHashMap<(DeclId, Name), names::scope::Entry<names::scope::Value>>,
     /// The fields and methods that each type declares itself.
-    members: FxHashMap<(DeclId, Name), members::Member>,
+    members: FxHashMap<(DeclId, Name), bodies::members::Member>,
     structs_with_field: FxHashMap<Name, Vec<DeclId>>,
     /// One for each of the program's functions.
-    definitions: Vec<group::Definition<'a>>,
+    definitions: Vec<generalise::group::Definition<'a>>,
     /// One for each of the program's globals.
-    constants: Vec<constant::Constant<'a>>,
+    constants: Vec<declare::constant::Constant<'a>>,
     exports: FxHashMap<Name, Span>,
 
     variables: RefCell<unify::Variables>,
-    comparisons: needs::Comparisons,
+    comparisons: generalise::needs::Comparisons,
     /// The checked bodies of the recursive groups that are not yet complete.
-    pending: Vec<group::Checked>,
+    pending: Vec<generalise::group::Checked>,
     bodies_begun: u32,
-    body: body::Body,
+    body: bodies::body::Body,
 }
 
 impl<'a> Checker<'a> {
@@ -117,11 +95,11 @@ impl<'a> Checker<'a> {
             diagnostics: Vec::new(),
             types,
             program: tree::Program::default(),
-            scopes: modules.iter().map(|_| scope::Scope::default()).collect(),
+            scopes: modules.iter().map(|_| names::scope::Scope::default()).collect(),
             standard_modules,
             modules_with_name: FxHashMap::default(),
             used_modules: FxHashSet::default(),
-            privacy: privacy::Privacy::default(),
+            privacy: names::privacy::Privacy::default(),
             aliases: Vec::new(),
             constructors: FxHashMap::default(),
             members: FxHashMap::default(),
@@ -130,10 +108,10 @@ impl<'a> Checker<'a> {
             constants: Vec::new(),
             exports: FxHashMap::default(),
             variables: RefCell::default(),
-            comparisons: needs::Comparisons::default(),
+            comparisons: generalise::needs::Comparisons::default(),
             pending: Vec::new(),
             bodies_begun: 0,
-            body: body::Body::new(scope::PRELUDE),
+            body: bodies::body::Body::new(names::scope::PRELUDE),
         }
     }
 
@@ -166,7 +144,7 @@ impl<'a> Checker<'a> {
     fn fail(&mut self, diagnostic: Diagnostic) -> tree::Expr {
         let span = diagnostic.span;
         self.report(diagnostic);
-        expr::failed(span)
+        bodies::expr::failed(span)
     }
 }
 

@@ -2,8 +2,8 @@
 //!
 //! Nested functions are lifted: whatever mentions one captures that function's captures, not a closure of it.
 
+use crate::check::tree::walk::Node;
 use crate::check::tree::{ExprKind, Function, Lambda, LocalId, PatternKind, StmtKind};
-use crate::check::walk::Node;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;

@@ -1,7 +1,7 @@
 //! An arm of a match as `matching` takes it, and whether it is worth copying for its alternatives.
 
+use crate::check::tree::walk::Node;
 use crate::check::tree::{self, Arm, Pattern, PatternKind};
-use crate::check::walk::Node;
 
 const LARGEST_COPIED_ARM: usize = 32;
 const MOST_COPIES: usize = 4;

@@ -1,8 +1,8 @@
 //! Programs that must be accepted, and the types that they get.
 
 use super::{accept, analyse};
+use lamc::internal::check::tree::walk::Node;
 use lamc::internal::check::tree::{ExprKind, Function};
-use lamc::internal::check::walk::Node;
 
 /// Each expectation is `name: type`, for a function or a variable of the root module.
 #[track_caller]

@@ -8,8 +8,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::check::tree::walk::Node;
 use crate::check::tree::{Expr, ExprKind, Program};
-use crate::check::walk::Node;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::types::{DeclKind, Type, TypeKind, Types};

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::check::tree::walk::Node;
 use crate::check::tree::{Expr, ExprKind, FunctionId, GlobalId, MethodTarget, Program, Role};
-use crate::check::walk::Node;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::types::{DeclId, TypeKind};

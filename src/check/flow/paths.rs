@@ -4,8 +4,8 @@
 use fixedbitset::FixedBitSet;
 
 use super::matches::Matches;
+use crate::check::tree::walk::Node;
 use crate::check::tree::*;
-use crate::check::walk::Node;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::types::{Type, Types};

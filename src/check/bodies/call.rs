@@ -1,0 +1,232 @@
+//! Calls, and what is written like them: constructors and conversions.
+
+use super::convert::converted;
+use super::expr::failed;
+use super::mismatch::Site;
+use super::pattern::binding;
+use crate::check::names::scope::{Tag, Value};
+use crate::check::tree::{Conversion, Expr, ExprKind, Lambda, Stmt, StmtKind};
+use crate::check::unify::shapes::Shapes;
+use crate::check::{Checker, count};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Name, Span};
+use crate::syntax::ast::{self, Ident};
+use crate::types::{DeclId, Signature, Type, TypeKind, Types};
+
+impl Checker<'_> {
+    /// `piped` is the left side of a `|>`.
+    pub fn call(
+        &mut self,
+        callee: &ast::Expr,
+        piped: Option<&ast::Expr>,
+        args: &[ast::Expr],
+        expected: Option<Type>,
+        span: Span,
+    ) -> Expr {
+        let args: Vec<&ast::Expr> = piped.into_iter().chain(args).collect();
+        let callee = match callee.kind {
+            ast::ExprKind::Path(path) => match (self.value(path, expected), &args[..]) {
+                (Some(Value::Conversion(target)), [operand]) => return self.conversion(target, operand, span),
+                (Some(Value::Constructor(tag)), [payload]) => {
+                    return self.construct(tag, Some(std::slice::from_ref(payload)), expected, span);
+                }
+                (Some(Value::Constructor(_)), _) => {
+                    self.check_in_vain(args);
+                    let name = path.name.name;
+                    let error = Diagnostic::error(span, format!("the constructor `{name}` takes square brackets"));
+                    return self.fail(error.help(format!("write `{name}[...]`")));
+                }
+                (value, _) => self.named_value(value, None, callee.span),
+            },
+            _ => self.infer(callee),
+        };
+        let Some(signature) = self.callee_signature(&callee, args.len(), expected, span) else {
+            self.check_in_vain(args);
+            self.give_up_on(callee.ty);
+            return failed(span);
+        };
+        if let Some(expected) = expected {
+            self.anticipate(&signature, expected);
+        }
+        let argument = |(at, arg)| self.argument(arg, signature.params[at], Site::Argument(at + 1, callee.span));
+        let args = args.into_iter().enumerate().map(argument).collect();
+        Expr { kind: ExprKind::Call(Box::new(callee), args), ty: signature.result, span }
+    }
+
+    fn callee_signature(
+        &mut self,
+        callee: &Expr,
+        given: usize,
+        expected: Option<Type>,
+        span: Span,
+    ) -> Option<Signature> {
+        let name = |checker: &Self| checker.quote(callee.span, "this");
+        let error = match self.kind(callee.ty) {
+            TypeKind::Error => return None,
+            TypeKind::Function(signature) | TypeKind::CFunction(signature) => {
+                if signature.params.len() == given {
+                    return Some(signature);
+                }
+                let wanted = count(signature.params.len(), "argument");
+                let help = match self.sources.text(callee.span) {
+                    "print" | "println" | "eprintln" if signature.params.len() == 1 => {
+                        "give it one string, with any values inserted as `\"${x}\"`".to_owned()
+                    }
+                    _ if given < signature.params.len()
+                        && expected.is_some_and(|ty| matches!(self.kind(ty), TypeKind::Function(_))) =>
+                    {
+                        "a call gives all the arguments; to leave one for later, write `fun (x) => f(a, x)`".to_owned()
+                    }
+                    _ => format!("its type is {}", self.show(callee.ty)),
+                };
+                Diagnostic::error(span, format!("{} takes {wanted}, not {given}", name(self))).help(help)
+            }
+            kind => {
+                let signature = Signature { params: (0..given).map(|_| self.fresh()).collect(), result: self.fresh() };
+                if self.unify(callee.ty, self.types.intern(TypeKind::Function(signature.clone()))).is_ok() {
+                    return Some(signature);
+                }
+                let error = Diagnostic::error(callee.span, format!("{} is not a function", name(self)))
+                    .label(format!("it has type {}", self.show(callee.ty)));
+                match (kind, &callee.kind) {
+                    (_, ExprKind::Bound(..)) => error.help("leave out the parentheses"),
+                    (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, _) => error.help("index it with `[...]`"),
+                    _ => error,
+                }
+            }
+        };
+        self.report(error);
+        None
+    }
+
+    /// Lets the expected type decide a generic result before the arguments are checked, so that it flows into them.
+    /// A clash is left for the caller to report.
+    fn anticipate(&self, signature: &Signature, expected: Type) {
+        let result = self.shallow(signature.result);
+        if !self.types.has_vars(result) || self.is_undecided(expected) {
+            return;
+        }
+        let may_convert = match self.kind(expected) {
+            TypeKind::Error | TypeKind::Pointer { .. } => return,
+            TypeKind::Array(_) => true,
+            _ => self.as_class(expected).is_some(),
+        };
+        if may_convert && result.as_var().is_some() {
+            // In `shape s = first(circles)` the result converts; in `shape s = either(circle, square)` the arguments do.
+            let mentions_result =
+                |&&param: &&Type| self.check_absent(result, param, &mut Types::SIZE_LIMIT.clone()).is_err();
+            if signature.params.iter().find(mentions_result).is_some_and(|&param| self.shallow(param) != result) {
+                return;
+            }
+        }
+        let _ = self.unify(result, expected);
+    }
+
+    /// A declared type with a new variable for each parameter, unless `known` is already that type.
+    pub fn instance_of(&self, decl: DeclId, known: Option<Type>) -> Type {
+        match known.map(|ty| self.shallow(ty)) {
+            Some(ty) if matches!(self.types.kind(ty), TypeKind::Named(other, _) if other == decl) => ty,
+            _ => self
+                .types
+                .intern(TypeKind::Named(decl, self.types.decls[decl].params.iter().map(|_| self.fresh()).collect())),
+        }
+    }
+
+    /// The type that a constructor makes, its name, and its payload.
+    pub fn constructor_instance(&self, tag: Tag, known: Option<Type>) -> (Type, Name, Option<Type>) {
+        let ty = tag.union.map_or(Type::EXN, |union| self.instance_of(union, known));
+        let constructor = self.types.constructors(ty)[tag.index as usize];
+        (ty, constructor.name, constructor.payload.map(|payload| self.types.member(ty, payload)))
+    }
+
+    /// `args` is what stands in brackets after the constructor, if there are any.
+    pub fn construct(&mut self, tag: Tag, args: Option<&[ast::Expr]>, expected: Option<Type>, span: Span) -> Expr {
+        let (ty, name, payload) = self.constructor_instance(tag, expected);
+        let (payload, args) = match (payload, args) {
+            (None, None | Some([])) => return Expr { kind: ExprKind::Construct(tag.index, None), ty, span },
+            // `void` has no literal, so `Ok` and `Ok[]` must be able to make a `<void, 'e>result`.
+            (Some(payload), None | Some([])) if self.shallow(payload) == Type::VOID => {
+                return Expr { kind: ExprKind::Construct(tag.index, Some(Box::new(self.void_value(span)))), ty, span };
+            }
+            (Some(payload), None) => {
+                return Expr { kind: ExprKind::Constructor(tag.index), ty: self.types.function(&[payload], ty), span };
+            }
+            (Some(payload), Some(args)) if self.takes_parts(payload, args.len()) => (payload, args),
+            (_, Some(args)) => {
+                self.check_in_vain(args);
+                return self.fail(self.wrong_payload(name, payload, args.len(), span));
+            }
+        };
+        if expected.is_some_and(|expected| self.shallow(expected) == Type::ERROR) {
+            self.give_up_on(ty);
+        }
+        let value = match args {
+            [single] => self.expr(single, Some(payload)),
+            _ => self.tuple(args, Some(payload), args[0].span.to(args[args.len() - 1].span)),
+        };
+        let value = self.coerce(value, payload, Site::Payload(name));
+        Expr { kind: ExprKind::Construct(tag.index, Some(Box::new(value))), ty, span }
+    }
+
+    /// `(fun () {})()`
+    fn void_value(&self, span: Span) -> Expr {
+        let lambda = Box::new(Lambda { params: Vec::new(), result: Type::VOID, body: Vec::new(), span });
+        let callee = Expr { kind: ExprKind::Lambda(lambda), ty: self.types.function(&[], Type::VOID), span };
+        Expr { kind: ExprKind::Call(Box::new(callee), Vec::new()), ty: Type::VOID, span }
+    }
+
+    /// Whether a payload may be written as so many parts.
+    pub fn takes_parts(&self, payload: Type, given: usize) -> bool {
+        match (given, self.kind(payload)) {
+            (0, _) => false,
+            (1, _) | (_, TypeKind::Var(_) | TypeKind::Error) => true,
+            (_, kind) => matches!(kind, TypeKind::Tuple(parts) if parts.len() == given),
+        }
+    }
+
+    pub fn wrong_payload(&self, name: Name, payload: Option<Type>, given: usize, span: Span) -> Diagnostic {
+        let Some(payload) = payload else {
+            return Diagnostic::error(span, format!("`{name}` has no payload")).help(format!("write `{name}` alone"));
+        };
+        let parts = match self.kind(payload) {
+            TypeKind::Tuple(parts) => parts.len(),
+            _ => 1,
+        };
+        Diagnostic::error(span, format!("`{name}` holds {}, not {given}", count(parts, "value")))
+            .label(format!("its payload is {}", self.show(payload)))
+    }
+
+    fn conversion(&mut self, target: Type, operand: &ast::Expr, span: Span) -> Expr {
+        let operand = self.infer(operand);
+        if !self.restrict(operand.ty, convertible_to(target)) {
+            let message = format!("{} cannot be converted to {}", self.show(operand.ty), self.show(target));
+            let help = match self.shallow(operand.ty) {
+                Type::STRING if target == Type::CHAR => "take a byte of a string with `text[index]`".to_owned(),
+                Type::STRING => "read a number from text with `Int::parse` or `Float::parse`".to_owned(),
+                Type::BOOL => "write `condition ? 1 : 0`".to_owned(),
+                _ => format!("this conversion takes {}", convertible_to(target).describe()),
+            };
+            self.report(Diagnostic::error(operand.span, message).help(help));
+        }
+        Expr { span, ..converted(Conversion::Number, operand, target) }
+    }
+
+    /// `float` on its own is `fun (x) => float(x)`.
+    pub fn conversion_function(&mut self, target: Type, span: Span) -> Expr {
+        let source = self.fresh_of(convertible_to(target));
+        let nowhere = Span { end: span.start, ..span };
+        let local = self.scoped(|checker| checker.body.declare(Ident { name: "value".into(), span: nowhere }, source));
+        let value = converted(Conversion::Number, self.body.use_local(local, span), target);
+        let body = vec![Stmt { kind: StmtKind::Return(Some(value)), span }];
+        let lambda = Lambda { params: vec![binding(local, source, span)], result: target, body, span };
+        Expr { kind: ExprKind::Lambda(Box::new(lambda)), ty: self.types.function(&[source], target), span }
+    }
+}
+
+fn convertible_to(target: Type) -> Shapes {
+    match target {
+        Type::CHAR => Shapes::INTEGER_OR_CHAR,
+        Type::FLOAT | Type::F32 => Shapes::NUMBER,
+        _ => Shapes::NUMBER_OR_CHAR,
+    }
+}

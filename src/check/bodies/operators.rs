@@ -1,0 +1,95 @@
+//! Unary and binary operators.
+
+use super::mismatch::Site;
+use crate::check::Checker;
+use crate::check::generalise::needs::{Need, Reason};
+use crate::check::tree::{BinaryOp, Expr, ExprKind, UnaryOp};
+use crate::check::unify::shapes::Shapes;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::syntax::ast;
+use crate::types::{Type, TypeKind};
+
+impl Checker<'_> {
+    pub fn unary(&mut self, op: UnaryOp, operand: &ast::Expr) -> (ExprKind, Type) {
+        let (operand, ty) = match op {
+            UnaryOp::Not => (self.check(operand, Type::BOOL, Site::Condition), Type::BOOL),
+            UnaryOp::Negate | UnaryOp::Complement => {
+                let operand = self.infer(operand);
+                let shapes = if op == UnaryOp::Negate { Shapes::NUMBER } else { Shapes::INTEGER };
+                let ty = self.operand_type(&operand, shapes, op.symbol());
+                (operand, ty)
+            }
+        };
+        (ExprKind::Unary(op, Box::new(operand)), ty)
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: &ast::Expr, right: &ast::Expr, span: Span) -> (ExprKind, Type) {
+        let ([left, right], ty) = match op {
+            BinaryOp::And | BinaryOp::Or => {
+                ([left, right].map(|side| self.check(side, Type::BOOL, Site::Condition)), Type::BOOL)
+            }
+            _ if op.is_comparison() => {
+                let (sides, ty) = self.pair([left, right], None, Site::Operand(op));
+                let need =
+                    if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) { Need::Equality } else { Need::Order };
+                self.require(ty, need, Reason::Operator(op), span);
+                (sides, Type::BOOL)
+            }
+            _ => {
+                let left = self.infer(left);
+                let (right, ty) = self.arithmetic(op, &left, |checker, expected| checker.expr(right, expected));
+                ([left, right], ty)
+            }
+        };
+        (ExprKind::Binary(op, Box::new(left), Box::new(right)), ty)
+    }
+
+    /// The right side and the result of an arithmetic or bitwise operator.
+    pub fn arithmetic(
+        &mut self,
+        op: BinaryOp,
+        left: &Expr,
+        right: impl FnOnce(&mut Self, Option<Type>) -> Expr,
+    ) -> (Expr, Type) {
+        let shapes = match op {
+            BinaryOp::Add => Shapes::ADDABLE,
+            BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => Shapes::NUMBER,
+            _ => Shapes::INTEGER,
+        };
+        let ty = self.operand_type(left, shapes, op.symbol());
+        if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) {
+            let count = right(self, None);
+            self.operand_type(&count, Shapes::INTEGER, op.symbol());
+            return (count, ty);
+        }
+        let right = right(self, Some(ty));
+        let faults = self.diagnostics.len();
+        let right = self.coerce(right, ty, Site::Operand(op));
+        // Either side may be the wrong one, so the result's type is not known.
+        (right, if self.diagnostics.len() == faults { ty } else { Type::ERROR })
+    }
+
+    fn operand_type(&mut self, operand: &Expr, shapes: Shapes, symbol: &str) -> Type {
+        if self.restrict(operand.ty, shapes) {
+            return operand.ty;
+        }
+        let message = format!("`{symbol}` needs {}, not {}", shapes.describe(), self.show(operand.ty));
+        let help = match (symbol, self.kind(operand.ty)) {
+            ("&" | "|" | "^" | "~", TypeKind::Bool) => Some("for `bool`, use `&&`, `||`, `!=` and `!`"),
+            ("^", TypeKind::String) => Some("`+` joins strings"),
+            ("^", TypeKind::Float(_)) => Some("for a power, use `Math::pow(x, y)`"),
+            ("%", _) if self.restrict(operand.ty, Shapes::NUMBER) => Some("for floats, use `Math::fmod(x, y)`"),
+            ("*", TypeKind::String) => Some("use `String::repeat(text, count)`"),
+            ("+", TypeKind::List(_)) => Some("join lists with `List::append(a, b)`"),
+            ("+" | "-", TypeKind::Pointer { .. }) => Some("move a pointer with `Ptr::add(p, count)`"),
+            (_, TypeKind::Char) => Some("a `char` is not a number: convert with `int(c)`, and back with `char(n)`"),
+            (_, TypeKind::Named(decl, _)) if self.types.decls[decl].name == "option" => {
+                Some(crate::check::report::habits::MAY_BE_NONE)
+            }
+            _ => None,
+        };
+        self.report(Diagnostic { help: help.map(String::from), ..Diagnostic::error(operand.span, message) });
+        Type::ERROR
+    }
+}

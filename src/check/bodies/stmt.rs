@@ -1,0 +1,325 @@
+//! Statements, and where each jump goes.
+
+use super::body::Enclosing;
+use super::expr::failed;
+use super::mismatch::Site;
+use super::pattern::binding;
+use crate::check::Checker;
+use crate::check::declare::annotation::is_built_in;
+use crate::check::declare::constant_without_value;
+use crate::check::names::scope::Miss;
+use crate::check::report::habits;
+use crate::check::report::index::Candidate;
+use crate::check::tree::{
+    Arm, BinaryOp, Block, Condition, Expr, ExprKind, LoopHeader, LoopId, PatternKind, Stmt, StmtKind,
+};
+use crate::check::unify::shapes::Shapes;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::syntax::ast::{self, Ident, LetScope};
+use crate::syntax::is_capitalised;
+use crate::types::{Type, TypeKind};
+
+impl Checker<'_> {
+    pub fn block(&mut self, block: &ast::Block) -> Block {
+        self.scoped(|checker| checker.statements(&block.statements))
+    }
+
+    /// The body of an `if` or a loop, which is a scope even without braces.
+    fn substatement(&mut self, statement: &ast::Stmt) -> Block {
+        match &statement.kind {
+            ast::StmtKind::Block(block) => self.block(block),
+            _ => self.scoped(|checker| checker.statements(std::slice::from_ref(statement))),
+        }
+    }
+
+    fn statements(&mut self, statements: &[ast::Stmt]) -> Block {
+        let mut block = Vec::with_capacity(statements.len());
+        for run in statements.chunk_by(|a, b| as_function(a).is_some() && as_function(b).is_some()) {
+            let span = run[0].span.to(run[run.len() - 1].span);
+            let kind = match &run[0].kind {
+                ast::StmtKind::Empty => continue,
+                ast::StmtKind::Variables(variables) => {
+                    self.variables(variables, &mut block);
+                    continue;
+                }
+                ast::StmtKind::Function(_) => {
+                    self.nested_functions(&run.iter().filter_map(as_function).collect::<Vec<_>>())
+                }
+                kind => self.statement(kind, span),
+            };
+            block.push(Stmt { kind, span });
+        }
+        block
+    }
+
+    fn statement(&mut self, statement: &ast::StmtKind, span: Span) -> StmtKind {
+        use ast::StmtKind as Syntax;
+        match statement {
+            Syntax::Block(block) => StmtKind::Block(self.block(block)),
+            Syntax::Let { pattern, value, scope } => self.let_statement(pattern, value, scope, span),
+            Syntax::Assign { target, op, value } => self.assignment(target, *op, value),
+            Syntax::Step { target, op } => self.step(target, *op, span),
+            Syntax::Expr(expr) => StmtKind::Expr(self.expression_statement(expr)),
+            Syntax::If { condition, then, otherwise } => {
+                let (condition, then) =
+                    self.scoped(|checker| (checker.condition(condition), checker.substatement(then)));
+                let otherwise = otherwise.as_ref().map(|otherwise| self.substatement(otherwise)).unwrap_or_default();
+                StmtKind::If { condition, then, otherwise }
+            }
+            Syntax::Loop { label, header, body } => self.scoped(|checker| {
+                let id = LoopId(checker.body.loops);
+                checker.body.loops += 1;
+                // Types are worked out in the order of the text.
+                let leading = (!matches!(header, ast::LoopHeader::DoWhile(_))).then(|| checker.loop_header(header));
+                let body = checker.inside(Enclosing::Loop(id, *label), |checker| checker.substatement(body));
+                StmtKind::Loop { id, header: Box::new(leading.unwrap_or_else(|| checker.loop_header(header))), body }
+            }),
+            Syntax::Switch { subject, arms } => {
+                let subject = self.infer(subject);
+                StmtKind::Switch { arms: self.statement_arms(arms, subject.ty, Enclosing::Switch), subject }
+            }
+            Syntax::Try { body, arms, finally } => StmtKind::Try {
+                body: self.block(body),
+                arms: self.statement_arms(arms.as_deref().unwrap_or_default(), Type::EXN, Enclosing::With),
+                finally: finally.as_ref().map(|block| self.inside(Enclosing::Finally, |checker| checker.block(block))),
+            },
+            Syntax::Return(value) => self.return_statement(value.as_ref(), span),
+            Syntax::Break(label) => self.jump_target("break", *label, span).map_or(unchecked(span), StmtKind::Break),
+            Syntax::Continue(label) => {
+                self.jump_target("continue", *label, span).map_or(unchecked(span), StmtKind::Continue)
+            }
+            Syntax::Error | Syntax::Empty | Syntax::Variables(_) | Syntax::Function(_) => {
+                // What did not parse may have been a `return`.
+                self.body.frame.returns_a_value = true;
+                unchecked(span)
+            }
+        }
+    }
+
+    fn inside<T>(&mut self, enclosing: Enclosing, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.body.frame.enclosing.push(enclosing);
+        let result = work(self);
+        self.body.frame.enclosing.pop();
+        result
+    }
+
+    fn variables(&mut self, variables: &ast::Variables, block: &mut Block) {
+        for (name, initialiser) in &variables.names {
+            let ty = self.annotation(&variables.ty);
+            let value = initialiser.as_ref().map(|value| self.check(value, ty, Site::Variable(name.name)));
+            let known = initialiser.as_ref().filter(|_| variables.constant).and_then(|value| self.evaluate(value, ty));
+            let local = self.body.declare(*name, ty);
+            if variables.constant {
+                let facts = &mut self.body.facts[local.index()];
+                (facts.fixed, facts.value) = (Some("a constant"), known);
+                if value.is_none() {
+                    self.report(constant_without_value(*name));
+                }
+            }
+            let kind = match value {
+                Some(value) => StmtKind::Let { pattern: binding(local, ty, name.span), value, otherwise: None },
+                None => StmtKind::Declare(local),
+            };
+            block.push(Stmt { kind, span: variables.span });
+        }
+    }
+
+    fn let_statement(&mut self, pattern: &ast::Pattern, value: &ast::Expr, scope: &LetScope, span: Span) -> StmtKind {
+        if matches!(scope, LetScope::RestOfBlock)
+            && let Some(name) = self.function_in_disguise(pattern)
+        {
+            let error = Diagnostic::error(pattern.span, "`let` does not define functions");
+            self.report(
+                error.label(format!("there is no class named `{}` to match", name.name)).help(habits::NESTED_FUNCTIONS),
+            );
+            self.body.declare(name, Type::ERROR);
+            return unchecked(span);
+        }
+        let value = self.infer(value);
+        let otherwise = if let LetScope::Else(block) = scope { Some(self.block(block)) } else { None };
+        let bind = |checker: &mut Self| {
+            let pattern = checker.pattern(pattern, value.ty);
+            if let (PatternKind::Bind(local, _), ExprKind::Lambda(_)) = (&pattern.kind, &value.kind) {
+                checker.note_open_parameters(*local);
+            }
+            StmtKind::Let { pattern, value, otherwise }
+        };
+        match scope {
+            LetScope::In(inner) => self.scoped(|checker| {
+                let mut block = vec![Stmt { kind: bind(checker), span }];
+                block.append(&mut checker.statements(&inner.statements));
+                StmtKind::Block(block)
+            }),
+            _ => bind(self),
+        }
+    }
+
+    /// The `f` of OCaml's `let f x = ...`, which reads as a pattern for a class `f`.
+    fn function_in_disguise(&self, pattern: &ast::Pattern) -> Option<Ident> {
+        let ast::PatternKind::Class { class: ast::Path { module: None, name }, .. } = pattern.kind else { return None };
+        let is_unknown = matches!(self.search(None, name.name, |scope| &scope.types, |_| true), Err(Miss::Unknown));
+        let may_be_a_type =
+            is_capitalised(&name.name) || is_built_in(name.name) || habits::for_type(&name.name).is_some();
+        (is_unknown && !may_be_a_type && !self.is_at_cursor(name.span)).then_some(name)
+    }
+
+    fn expression_statement(&mut self, expr: &ast::Expr) -> Expr {
+        use ast::ExprKind as Syntax;
+        let faults = self.diagnostics.len();
+        let checked = match &expr.kind {
+            Syntax::Paren(inner) => return self.expression_statement(inner),
+            Syntax::Call(..) | Syntax::Pipe(..) | Syntax::Raise(_) | Syntax::Error => return self.infer(expr),
+            _ => self.infer(expr),
+        };
+        if self.diagnostics.len() == faults {
+            let help = match (&expr.kind, self.kind(checked.ty)) {
+                (Syntax::Binary(BinaryOp::Equal, ..), _) => "to assign, write `=`",
+                (_, TypeKind::Function(_)) => "to call it, add `(...)`",
+                (_, TypeKind::Exn) => "to raise it, write `raise` before it",
+                (Syntax::Conditional(..), _) => "to choose between two actions, use `if`",
+                _ => "to give it as the result, write `return` before it; to discard it, `let _ =`",
+            };
+            let error = Diagnostic::error(expr.span, "only a call, a pipeline or a `raise` can stand as a statement");
+            self.report(error.label("this value is not used").help(help));
+        }
+        failed(expr.span)
+    }
+
+    fn condition(&mut self, condition: &ast::Condition) -> Condition {
+        match condition {
+            ast::Condition::Expr(expr) => Condition::Expr(self.check(expr, Type::BOOL, Site::Condition)),
+            ast::Condition::Let(pattern, value) => {
+                let value = self.infer(value);
+                Condition::Let(self.pattern(pattern, value.ty), value)
+            }
+        }
+    }
+
+    fn loop_header(&mut self, header: &ast::LoopHeader) -> LoopHeader {
+        match header {
+            ast::LoopHeader::While(condition) => LoopHeader::While(self.condition(condition)),
+            ast::LoopHeader::DoWhile(condition) => {
+                LoopHeader::DoWhile(self.check(condition, Type::BOOL, Site::Condition))
+            }
+            ast::LoopHeader::For { init, condition, step } => LoopHeader::For {
+                init: self.statements(init),
+                condition: condition.as_ref().map(|condition| self.check(condition, Type::BOOL, Site::Condition)),
+                step: self.scoped(|checker| checker.statements(step)),
+            },
+            ast::LoopHeader::Range { pattern, low, high, inclusive } => {
+                let ([low, high], mut ty) = self.pair([low, high], None, Site::RangeEnd);
+                if !self.restrict(ty, Shapes::INTEGER_OR_CHAR) {
+                    let message = format!("a range runs over integers or characters, not {}", self.show(ty));
+                    self.report(Diagnostic::error(low.span.to(high.span), message));
+                    ty = Type::ERROR;
+                }
+                LoopHeader::Range { pattern: self.pattern(pattern, ty), low, high, inclusive: *inclusive }
+            }
+            ast::LoopHeader::Each { pattern, source } => {
+                let source = self.infer(source);
+                let item = self.item_type(&source);
+                LoopHeader::Each { pattern: self.pattern(pattern, item), source }
+            }
+        }
+    }
+
+    fn item_type(&mut self, source: &Expr) -> Type {
+        let error = match self.kind(source.ty) {
+            TypeKind::List(element) | TypeKind::Array(element) | TypeKind::BoundedArray { element, .. } => {
+                return element;
+            }
+            TypeKind::String => return Type::CHAR,
+            TypeKind::Error => return Type::ERROR,
+            _ if self.is_unknown(source.ty) => self.type_needed("`for ... in`", source.ty, source.span),
+            _ => match self.container_operation(source.ty, "loop_item", source.span) {
+                Some(signature) => return signature.result,
+                None => {
+                    Diagnostic::error(source.span, format!("`for ... in` cannot run over {}", self.show(source.ty)))
+                        .help(
+                            "it takes a range such as `0..<n`, an array, a list, a string, a `Vec`, a `Set` or a `Map`",
+                        )
+                }
+            },
+        };
+        self.report(error);
+        Type::ERROR
+    }
+
+    fn statement_arms(
+        &mut self,
+        arms: &[ast::Arm<ast::Block>],
+        subject: Type,
+        enclosing: Enclosing,
+    ) -> Vec<Arm<Block>> {
+        self.inside(enclosing, |checker| {
+            checker.arms(arms, subject, |checker, arm| checker.statements(&arm.body.statements))
+        })
+    }
+
+    fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> StmtKind {
+        let result = self.body.frame.result;
+        if self.body.frame.enclosing.iter().any(|enclosing| matches!(enclosing, Enclosing::Finally)) {
+            self.report(leaves_finally("return", span));
+        }
+        if value.is_none() && self.unify(result, Type::VOID).is_err() {
+            self.report(Diagnostic::error(span, format!("this `return` needs a value of type {}", self.show(result))));
+        }
+        self.body.frame.returns_a_value |= value.is_some();
+        StmtKind::Return(value.map(|value| self.check(value, result, Site::Result)))
+    }
+
+    fn jump_target(&mut self, keyword: &str, label: Option<Ident>, span: Span) -> Option<LoopId> {
+        let is_plain_break = keyword == "break" && label.is_none();
+        let is_wanted = |own: Option<Ident>| label.is_none_or(|label| own.is_some_and(|own| own.name == label.name));
+        let stops = |enclosing: &Enclosing| match *enclosing {
+            Enclosing::Loop(_, own) => is_wanted(own),
+            Enclosing::Switch | Enclosing::With => is_plain_break,
+            Enclosing::Finally => true,
+        };
+        let error = match (self.body.frame.enclosing.iter().copied().rfind(stops), label) {
+            (Some(Enclosing::Loop(id, own)), _) => {
+                label.zip(own).inspect(|(label, own)| self.mention(label.span, own.span));
+                return Some(id);
+            }
+            (Some(Enclosing::Finally), _) => leaves_finally(keyword, span),
+            (Some(arms), _) => {
+                let construct = if matches!(arms, Enclosing::Switch) { "switch" } else { "with" };
+                Diagnostic::error(span, format!("a `break` inside a `{construct}` needs a label"))
+                    .label("in C this would end the arm, but here an arm never falls through")
+                    .help("remove it, or to leave a loop, label it: `outer: while (...) { ... break outer; }`")
+            }
+            (None, None) => Diagnostic::error(span, format!("`{keyword}` is not inside a loop of this function")),
+            (None, Some(label)) => {
+                let error = Diagnostic::error(label.span, format!("no loop around this is labelled `{}`", label.name));
+                self.suggest(error, label, Self::label_candidates)
+            }
+        };
+        self.report(error);
+        None
+    }
+
+    fn label_candidates(&self) -> Vec<Candidate> {
+        let label = |enclosing: &Enclosing| match enclosing {
+            Enclosing::Loop(_, Some(label)) => Some(Candidate { name: label.name, definition: Some(label.span) }),
+            _ => None,
+        };
+        self.body.frame.enclosing.iter().filter_map(label).collect()
+    }
+}
+
+fn as_function(statement: &ast::Stmt) -> Option<&ast::Function> {
+    match &statement.kind {
+        ast::StmtKind::Function(function) => Some(function),
+        _ => None,
+    }
+}
+
+fn unchecked(span: Span) -> StmtKind {
+    StmtKind::Expr(failed(span))
+}
+
+fn leaves_finally(keyword: &str, span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("`{keyword}` cannot leave a `finally`"))
+        .label("it would lose the exception or result that is on its way")
+}

@@ -1,0 +1,177 @@
+//! Declares what is shared with C: `extern` blocks and exported names.
+
+use super::{Agenda, Later};
+use crate::check::Checker;
+use crate::check::names::scope::Value;
+use crate::check::tree::{Extern, ExternBlock, ExternId, ExternKind};
+use crate::diagnostic::Diagnostic;
+use crate::syntax::ast::{self, Ident, Text};
+use crate::types::{DeclId, DeclKind, Type, TypeKind};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+const LARGEST_C_STRUCT: u32 = 1 << 30;
+
+const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else \
+    enum extern false float for goto if inline int long nullptr register restrict return short signed sizeof static \
+    static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while";
+
+fn is_c_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !C_KEYWORDS.split(' ').any(|keyword| keyword == name)
+}
+
+impl<'a> Checker<'a> {
+    pub fn enter_extern_block(
+        &mut self,
+        header: &Text,
+        links: &[Text],
+        items: &'a [ast::ExternItem],
+        agenda: &mut Agenda<'a>,
+    ) {
+        for (text, what) in std::iter::once((header, "header")).chain(links.iter().map(|link| (link, "library"))) {
+            if text.value.is_empty() || text.value.contains(|c: char| c.is_control() || "\"<>\\".contains(c)) {
+                self.report(
+                    Diagnostic::error(text.span, format!("this cannot be the name of a {what}"))
+                        .help("write the name alone, as in `extern \"zlib.h\" link \"z\"`"),
+                );
+            }
+        }
+        let block = self.program.extern_blocks.len();
+        let mut structs = Vec::new();
+        for item in items {
+            self.body.public = item.public;
+            let (name, kind) = match &item.kind {
+                ast::ExternKind::Function(function) => (function.name, ExternKind::Function),
+                ast::ExternKind::Variable { constant: true, name, .. } => (*name, ExternKind::Constant),
+                ast::ExternKind::Variable { name, .. } => (*name, ExternKind::Variable),
+                ast::ExternKind::Struct { name, fields } => {
+                    let c_name = self.c_name(*name, item);
+                    let kind = DeclKind::CStruct { c_name, fields: fields.as_ref().map(|_| Vec::new()) };
+                    let decl = self.enter_decl(*name, &[], kind);
+                    structs.push(decl);
+                    if let Some(fields) = fields {
+                        self.check_c_fields(*name, fields);
+                        self.defer(Later::Fields(decl, &[], fields), agenda);
+                    }
+                    continue;
+                }
+            };
+            let id = ExternId::new(self.program.externs.len());
+            let c_name = self.c_name(name, item);
+            self.program.externs.push(Extern {
+                name: name.name,
+                c_name,
+                block,
+                kind,
+                ty: Type::ERROR,
+                span: name.span,
+            });
+            self.enter_value(name, Value::Extern(id));
+            self.defer(Later::Extern(id, &item.kind), agenda);
+        }
+        let located = |text: &Text| (text.value.clone(), text.span);
+        let (header, links) = (located(header), links.iter().map(located).collect());
+        self.program.extern_blocks.push(ExternBlock { module: self.body.module, header, links, structs });
+    }
+
+    fn c_name(&mut self, name: Ident, item: &ast::ExternItem) -> String {
+        let (c_name, span) =
+            item.c_name.as_ref().map_or((name.name.as_str(), name.span), |text| (&text.value, text.span));
+        let tag = c_name.strip_prefix("struct ").or(c_name.strip_prefix("union "));
+        let identifier = tag.filter(|_| matches!(item.kind, ast::ExternKind::Struct { .. })).unwrap_or(c_name);
+        if !is_c_identifier(identifier) {
+            self.report(
+                Diagnostic::error(span, format!("`{}` is not a name in C", c_name.escape_debug()))
+                    .help("give the C name after the declaration: `= \"name\"`, or `= \"struct name\"`"),
+            );
+        }
+        c_name.to_owned()
+    }
+
+    fn check_c_fields(&mut self, name: Ident, lines: &[ast::Fields]) {
+        if lines.is_empty() {
+            self.report(
+                Diagnostic::error(name.span, "a C struct needs at least one field")
+                    .help(format!("`struct {};` declares an opaque one", name.name)),
+            );
+        }
+        for (field, _) in lines.iter().flat_map(|line| &line.variables.names) {
+            if !is_c_identifier(&field.name) {
+                self.report(Diagnostic::error(field.span, format!("`{}` is not a name in C", field.name)));
+            }
+        }
+    }
+
+    pub fn declare_extern(&mut self, id: ExternId, syntax: &ast::ExternKind) {
+        self.require_full_annotation("an `extern` declaration");
+        let (ty, has_void_value) = match syntax {
+            ast::ExternKind::Function(function) => {
+                if function.body.is_some() {
+                    self.report(Diagnostic::error(function.name.span, "a function in an `extern` block has no body"));
+                }
+                let ty = self.signature(function);
+                (ty, self.function_signature(ty).params.contains(&Type::VOID))
+            }
+            ast::ExternKind::Variable { ty, .. } => {
+                let ty = self.annotation(ty);
+                (ty, ty == Type::VOID)
+            }
+            ast::ExternKind::Struct { .. } => return,
+        };
+        if has_void_value {
+            self.report(Diagnostic::error(self.program.externs[id].span, "C has no `void` parameters or variables"));
+        }
+        self.program.externs[id].ty = ty;
+    }
+
+    pub fn check_export_name(&mut self, Ident { name, span }: Ident) {
+        let refusal = |reason: &str| Diagnostic::error(span, format!("`{name}` cannot be exported: {reason}"));
+        let is_reserved = ["lam_", "LAM_", "GC_", "__"].iter().any(|prefix| name.starts_with(prefix));
+        if !is_c_identifier(&name) {
+            self.report(
+                refusal("it is not a name in C").help("use ASCII letters, digits and `_`, and no keyword of C"),
+            );
+        } else if is_reserved || name == "main" || name == "ptroff" {
+            self.report(refusal("C or the runtime already uses that name"));
+        } else if let Some(first) = self.exports.insert(name, span).filter(|first| first.file != span.file) {
+            self.report(refusal("another module exports that name").related(first, "exported here"));
+        }
+    }
+
+    /// A C struct holds its fields in place, so none can hold itself, and a few lines can declare a huge one.
+    pub fn check_c_struct_sizes(&mut self) {
+        let is_c_struct = |decl: DeclId| matches!(self.types.decls[decl].kind, DeclKind::CStruct { .. });
+        let mut edges = Vec::new();
+        for &outer in self.program.extern_blocks.iter().flat_map(|block| &block.structs) {
+            for field in self.types.decls[outer].fields() {
+                match self.types.kind(field.ty) {
+                    TypeKind::Named(inner, _) if is_c_struct(inner) => edges.push((outer.0, inner.0)),
+                    _ => {}
+                }
+            }
+        }
+        let graph = DiGraph::<(), ()>::from_edges(edges);
+        let is_too_large =
+            |decl| is_c_struct(decl) && self.types.layout(self.types.named(decl, &[])).size > LARGEST_C_STRUCT;
+        // Inner structs come first. One that holds a refused struct has no size, so measuring stops at the first fault.
+        let mut is_measurable = true;
+        for group in petgraph::algo::tarjan_scc(&graph) {
+            let first: NodeIndex = group.iter().copied().min().unwrap_or_default();
+            let decl = &self.types.decls[first.index()];
+            if group.len() > 1 || graph.contains_edge(first, first) {
+                self.diagnostics.push(
+                    Diagnostic::error(decl.span, format!("the C struct `{}` contains itself", decl.name))
+                        .help(format!("hold it through a pointer: `<{}>ptr`", decl.name)),
+                );
+                is_measurable = false;
+            } else if is_measurable && is_too_large(DeclId::new(first.index())) {
+                self.diagnostics.push(
+                    Diagnostic::error(decl.span, format!("the C struct `{}` is larger than 1 GiB", decl.name))
+                        .help(format!("`struct {};` declares an opaque one, to use through a pointer", decl.name)),
+                );
+                is_measurable = false;
+            }
+        }
+    }
+}

@@ -1,0 +1,352 @@
+//! The typed tree: a whole program with every name resolved and every type known.
+//!
+//! Sugar is gone (pipelines, `x++`, aliases, `let ... in` blocks, `=>` bodies), and each implicit conversion is a
+//! node. Inside a generic function, types may hold `Type::param`.
+
+pub mod walk;
+
+use crate::define_id;
+use crate::source::{Name, Span};
+pub use crate::syntax::ast::{BinaryOp, Literal, UnaryOp};
+use crate::types::{DeclId, ModuleId, Type, Types};
+use rustc_hash::FxHashMap;
+
+define_id!(FunctionId => Function);
+define_id!(GlobalId => Global);
+define_id!(ExternId => Extern);
+define_id!(
+    /// A variable or nested function of one top-level function, the lambdas inside it included.
+    LocalId => Local
+);
+
+/// A loop, numbered within its top-level function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LoopId(pub u32);
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub types: Types,
+    pub functions: Vec<Function>,
+    /// In order of initialisation.
+    pub globals: Vec<Global>,
+    pub extern_blocks: Vec<ExternBlock>,
+    pub externs: Vec<Extern>,
+    /// The body for each slot of each class's method table; absent where the method has none.
+    pub method_tables: FxHashMap<DeclId, Vec<Option<FunctionId>>>,
+    /// The root module's `main`.
+    pub main: Option<FunctionId>,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: Name,
+    pub module: ModuleId,
+    pub role: Role,
+    pub public: bool,
+    pub doc: Option<String>,
+    /// The names, without quotes, of `Type::param(0)` and up.
+    pub type_params: Vec<Name>,
+    pub locals: Vec<Local>,
+    pub lambda: Lambda,
+    /// The span of the name.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// A standard function without a body, which lowering supplies.
+    Intrinsic,
+    Export,
+    /// Its first parameter is `this`.
+    Method(DeclId),
+    Test(String),
+    /// Takes nothing, and gives a global's first value.
+    Initialiser(GlobalId),
+    /// Takes nothing, and gives a field's default. Generic in its struct's parameters.
+    FieldDefault(DeclId),
+}
+
+/// The parameters and body of any function, named or not.
+#[derive(Debug)]
+pub struct Lambda {
+    pub params: Vec<Pattern>,
+    pub result: Type,
+    /// `=> e` is `return e;`.
+    pub body: Block,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Local {
+    pub name: Name,
+    pub ty: Type,
+    /// Whether any assignment statement has it as its target, or as the root of a target inside a C struct.
+    pub assigned: bool,
+    /// Whether it is a `const` whose value went into a pattern, an array's bounds or an index.
+    pub used_as_constant: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Global {
+    pub name: Name,
+    pub module: ModuleId,
+    pub ty: Type,
+    pub public: bool,
+    pub constant: bool,
+    pub doc: Option<String>,
+    /// Without one, the global starts at its type's zero value.
+    pub initialiser: Option<FunctionId>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct ExternBlock {
+    pub module: ModuleId,
+    pub header: (String, Span),
+    pub links: Vec<(String, Span)>,
+    pub structs: Vec<DeclId>,
+}
+
+/// A C function, or a macro, enumerator or global.
+#[derive(Debug)]
+pub struct Extern {
+    pub name: Name,
+    pub c_name: String,
+    /// An index into `Program::extern_blocks`.
+    pub block: usize,
+    pub kind: ExternKind,
+    /// For a function, a `TypeKind::Function`.
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExternKind {
+    Function,
+    Constant,
+    Variable,
+}
+
+pub type Block = Vec<Stmt>;
+
+#[derive(Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum StmtKind {
+    Block(Block),
+    /// A variable without an initialiser: it starts at its type's zero value, if there is one.
+    Declare(LocalId),
+    /// Also a declaration with an initialiser.
+    Let {
+        pattern: Pattern,
+        value: Expr,
+        otherwise: Option<Block>,
+    },
+    /// Adjacent nested functions, which see one another.
+    Functions(Vec<(LocalId, Lambda)>),
+    /// A target is a `Local`, `Global`, `Extern`, `Field`, `Index`, `Discard`, or a `Tuple` of targets.
+    Assign {
+        target: Expr,
+        op: Option<BinaryOp>,
+        value: Expr,
+    },
+    Expr(Expr),
+    If {
+        condition: Condition,
+        then: Block,
+        otherwise: Block,
+    },
+    Loop {
+        id: LoopId,
+        header: Box<LoopHeader>,
+        body: Block,
+    },
+    Switch {
+        subject: Expr,
+        arms: Vec<Arm<Block>>,
+    },
+    Try {
+        body: Block,
+        arms: Vec<Arm<Block>>,
+        finally: Option<Block>,
+    },
+    Return(Option<Expr>),
+    Break(LoopId),
+    Continue(LoopId),
+}
+
+#[derive(Debug)]
+pub enum Condition {
+    Expr(Expr),
+    Let(Pattern, Expr),
+}
+
+#[derive(Debug)]
+pub enum LoopHeader {
+    While(Condition),
+    DoWhile(Expr),
+    For {
+        init: Block,
+        condition: Option<Expr>,
+        step: Block,
+    },
+    /// Over integers of any type, or characters.
+    Range {
+        pattern: Pattern,
+        low: Expr,
+        high: Expr,
+        inclusive: bool,
+    },
+    /// Over an array, list or string, or a standard type whose module has `loop_item`.
+    Each {
+        pattern: Pattern,
+        source: Expr,
+    },
+}
+
+#[derive(Debug)]
+pub struct Arm<B> {
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: B,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    /// With its minus sign, at any numeric type. An integer literal `-0` at a float type is `0.0`.
+    Int(i128),
+    /// The digits, without a sign.
+    Float(Name),
+    Bool(bool),
+    Char(u8),
+    String(Vec<u8>),
+    /// Its parts, of any types, as `print` would write them.
+    Interpolation(Vec<Expr>),
+    Null,
+    /// `_` in an assignment's target.
+    Discard,
+    Local(LocalId),
+    Global(GlobalId),
+    Extern(ExternId),
+    /// A top-level function, with a type for each of its type parameters.
+    Function(FunctionId, Vec<Type>),
+    /// A method bound to an object, as a callee or as a closure.
+    Method {
+        object: Box<Expr>,
+        target: MethodTarget,
+    },
+    /// A constructor with a payload, used as a function.
+    Constructor(u32),
+    Lambda(Box<Lambda>),
+    Call(Box<Expr>, Vec<Expr>),
+    /// A value of a union or of `exn`. `C[a, b]` has one payload, a tuple.
+    Construct(u32, Option<Box<Expr>>),
+    Tuple(Vec<Expr>),
+    List {
+        items: Vec<Expr>,
+        rest: Option<Box<Expr>>,
+    },
+    Array(Vec<Expr>),
+    /// A struct, C struct or object. Fields by index, in order of evaluation; without a base all are there, an
+    /// omitted one as a call of its `Role::FieldDefault`.
+    Record {
+        base: Option<Box<Expr>>,
+        fields: Vec<(u32, Expr)>,
+    },
+    /// A field of a struct, C struct or object. `p->f` is `p[0].f`.
+    Field(Box<Expr>, u32),
+    /// Into an array, string or pointer, or a standard type whose module has `index_get` and `index_set`.
+    Index(Box<Expr>, Box<Expr>),
+    Bound(Bound, Box<Expr>),
+    Unary(UnaryOp, Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
+    Switch {
+        subject: Box<Expr>,
+        arms: Vec<Arm<Expr>>,
+    },
+    Let {
+        pattern: Box<Pattern>,
+        value: Box<Expr>,
+        body: Box<Expr>,
+    },
+    Raise(Box<Expr>),
+    /// Changes the operand's type to this node's.
+    Convert(Conversion, Box<Expr>),
+    Sizeof(Type),
+    /// Has been reported.
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MethodTarget {
+    /// A method that is not virtual, or one called through `super`.
+    Direct(FunctionId),
+    /// A slot in the method table.
+    Virtual(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Length,
+    Low,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    /// `float(n)`, `char(n)`, `int(c)` and the like.
+    Number,
+    /// The same bits: an object to an ancestor, an array to one without bounds, a pointer to another.
+    Retype,
+    StringToPointer,
+    ArrayToPointer,
+    /// The operand is a `Function`, an `Extern` function, or a `Lambda` that captures nothing.
+    ToCFunction,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    pub kind: PatternKind,
+    /// The type of the value that it is matched against.
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum PatternKind {
+    Wildcard,
+    /// `p as name`; a bare name has a wildcard inside. The alternatives of an `Or` bind the same locals.
+    Bind(LocalId, Box<Pattern>),
+    /// Also a named constant whose value is known when compiling.
+    Literal(Literal),
+    /// A use of any other constant, compared when the program runs.
+    Equal(Box<Expr>),
+    /// Inclusive, over integers or the bytes of characters.
+    Range(i128, i128),
+    Null,
+    /// `C[p, q]` has one payload pattern, a tuple. Without one, any payload matches.
+    Construct(u32, Option<Box<Pattern>>),
+    Tuple(Vec<Pattern>),
+    List {
+        items: Vec<Pattern>,
+        rest: Option<Box<Pattern>>,
+    },
+    Record(Vec<(u32, Pattern)>),
+    Or(Vec<Pattern>),
+    /// An object of the class or a descendant; the inner pattern has that class as its type.
+    Class(DeclId, Box<Pattern>),
+}

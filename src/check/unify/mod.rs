@@ -1,0 +1,275 @@
+//! Inference variables, and making two types equal.
+
+mod describe;
+pub mod shapes;
+
+use crate::check::Checker;
+use crate::check::tree::FunctionId;
+use crate::source::Name;
+use crate::types::{Type, TypeKind, Types};
+use ena::unify::{InPlaceUnificationTable, NoError, UnifyKey, UnifyValue};
+use rustc_hash::{FxHashMap, FxHashSet};
+use shapes::Shapes;
+
+pub type Variables = InPlaceUnificationTable<Variable>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Variable(u32);
+
+#[derive(Clone, Copy, Debug)]
+pub enum State {
+    Bound(Type),
+    Open(Open),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Open {
+    pub shapes: Shapes,
+    /// For an `'a` that a function names, which stands for every type and so is never bound.
+    pub named: Option<(Name, FunctionId)>,
+}
+
+/// Why two types cannot be made equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clash {
+    Different,
+    ContainsItself,
+    TooLarge,
+}
+
+impl UnifyKey for Variable {
+    type Value = State;
+
+    fn index(&self) -> u32 {
+        self.0
+    }
+
+    fn from_index(index: u32) -> Self {
+        Self(index)
+    }
+
+    fn tag() -> &'static str {
+        "Variable"
+    }
+}
+
+impl UnifyValue for State {
+    type Error = NoError;
+
+    fn unify_values(first: &Self, second: &Self) -> Result<Self, NoError> {
+        Ok(match (*first, *second) {
+            (Self::Open(a), Self::Open(b)) => {
+                Self::Open(Open { shapes: a.shapes.both(b.shapes), named: a.named.or(b.named) })
+            }
+            (bound @ Self::Bound(_), _) | (_, bound) => bound,
+        })
+    }
+}
+
+impl Open {
+    /// Whether the variable can also be limited to `shapes`. A named one is never just "something with a `null`".
+    fn admits(self, shapes: Shapes) -> bool {
+        !self.shapes.both(shapes).is_empty() && (self.named.is_none() || shapes != Shapes::NULLABLE)
+    }
+}
+
+impl Checker<'_> {
+    pub fn fresh(&self) -> Type {
+        self.fresh_of(Shapes::ANY)
+    }
+
+    pub fn fresh_of(&self, shapes: Shapes) -> Type {
+        self.new_variable(Open { shapes, named: None })
+    }
+
+    pub fn new_variable(&self, open: Open) -> Type {
+        Type::var(self.variables.borrow_mut().new_key(State::Open(open)).0)
+    }
+
+    /// Looks through bound variables. An open one comes back as the one representative of all that are equal to it.
+    pub fn shallow(&self, ty: Type) -> Type {
+        let Some(index) = ty.as_var() else { return ty };
+        let mut variables = self.variables.borrow_mut();
+        let root = variables.find(Variable(index));
+        match variables.probe_value(root) {
+            State::Bound(bound) => bound,
+            State::Open(_) => Type::var(root.0),
+        }
+    }
+
+    pub fn kind(&self, ty: Type) -> TypeKind {
+        self.types.kind(self.shallow(ty))
+    }
+
+    pub fn open(&self, ty: Type) -> Option<Open> {
+        match self.variables.borrow_mut().probe_value(Variable(ty.as_var()?)) {
+            State::Open(open) => Some(open),
+            State::Bound(_) => None,
+        }
+    }
+
+    /// Whether later code may still decide what the type is.
+    pub fn is_undecided(&self, ty: Type) -> bool {
+        self.open(ty).is_some_and(|open| open.named.is_none())
+    }
+
+    /// Whether nothing at all is known of the type.
+    pub fn is_unknown(&self, ty: Type) -> bool {
+        self.open(ty).is_some_and(|open| open.named.is_none() && !open.shapes.is_scalar())
+    }
+
+    /// Limits a type to some shapes, if it can have one of them.
+    pub fn restrict(&self, ty: Type, shapes: Shapes) -> bool {
+        match (ty.as_var(), self.open(ty)) {
+            (Some(index), Some(open)) => {
+                let admitted = open.admits(shapes);
+                if admitted {
+                    self.variables.borrow_mut().union_value(Variable(index), State::Open(Open { shapes, named: None }));
+                }
+                admitted
+            }
+            _ => shapes.admits(&self.types, self.shallow(ty)),
+        }
+    }
+
+    /// Makes two types equal, or changes nothing.
+    pub fn unify(&self, a: Type, b: Type) -> Result<(), Clash> {
+        if a == b {
+            return Ok(());
+        }
+        let snapshot = self.variables.borrow_mut().snapshot();
+        let result = self.unify_parts(a, b, &mut (2 * Types::SIZE_LIMIT));
+        match result {
+            Ok(()) => self.variables.borrow_mut().commit(snapshot),
+            Err(_) => self.variables.borrow_mut().rollback_to(snapshot),
+        }
+        result
+    }
+
+    fn unify_parts(&self, a: Type, b: Type, fuel: &mut u32) -> Result<(), Clash> {
+        let (a, b) = (self.shallow(a), self.shallow(b));
+        if a == b {
+            return Ok(());
+        }
+        *fuel = fuel.checked_sub(1).ok_or(Clash::TooLarge)?;
+        if a == Type::ERROR || b == Type::ERROR {
+            self.give_up_on(a);
+            self.give_up_on(b);
+            return Ok(());
+        }
+        match (a.as_var(), b.as_var()) {
+            (Some(first), Some(second)) => self.merge(Variable(first), Variable(second)),
+            (Some(index), None) => self.bind(Variable(index), b, fuel),
+            (None, Some(index)) => self.bind(Variable(index), a, fuel),
+            (None, None) => {
+                let (a, b) = (self.types.kind(a), self.types.kind(b));
+                if !same_outside(&a, &b) {
+                    return Err(Clash::Different);
+                }
+                a.parts().zip(b.parts()).try_for_each(|(a, b)| self.unify_parts(a, b, fuel))
+            }
+        }
+    }
+
+    fn merge(&self, first: Variable, second: Variable) -> Result<(), Clash> {
+        let (Some(a), Some(b)) = (self.open(Type::var(first.0)), self.open(Type::var(second.0))) else {
+            return Err(Clash::Different);
+        };
+        // Functions that call each other may name one variable each; `generalise` checks that each keeps its own apart.
+        let named_twice = a.named.zip(b.named).is_some_and(|((_, a), (_, b))| a == b);
+        if named_twice || !a.admits(b.shapes) || !b.admits(a.shapes) {
+            return Err(Clash::Different);
+        }
+        self.variables.borrow_mut().union(first, second);
+        Ok(())
+    }
+
+    fn bind(&self, variable: Variable, ty: Type, fuel: &mut u32) -> Result<(), Clash> {
+        let var = Type::var(variable.0);
+        if !self.open(var).is_some_and(|open| open.named.is_none() && open.shapes.admits(&self.types, ty)) {
+            return Err(Clash::Different);
+        }
+        self.check_absent(var, ty, fuel)?;
+        self.variables.borrow_mut().union_value(variable, State::Bound(ty));
+        Ok(())
+    }
+
+    /// Fails if the open variable `var` occurs in `ty`.
+    pub fn check_absent(&self, var: Type, ty: Type, fuel: &mut u32) -> Result<(), Clash> {
+        let ty = self.shallow(ty);
+        if ty == var {
+            return Err(Clash::ContainsItself);
+        }
+        if !self.types.has_vars(ty) {
+            return Ok(());
+        }
+        *fuel = fuel.checked_sub(1).ok_or(Clash::TooLarge)?;
+        self.types.kind(ty).parts().try_for_each(|part| self.check_absent(var, part, fuel))
+    }
+
+    /// After an error, stops the unknown parts of a type from causing more.
+    pub fn give_up_on(&self, ty: Type) {
+        for var in self.open_variables(&[ty]) {
+            if let Some(index) = var.as_var().filter(|_| self.is_unknown(var)) {
+                self.variables.borrow_mut().union_value(Variable(index), State::Bound(Type::ERROR));
+            }
+        }
+    }
+
+    /// The open variables in some types, once each, from left to right.
+    pub fn open_variables(&self, types: &[Type]) -> Vec<Type> {
+        let mut found = Vec::new();
+        let mut seen = FxHashSet::default();
+        for &ty in types {
+            self.gather_variables(ty, &mut seen, &mut found);
+        }
+        found
+    }
+
+    fn gather_variables(&self, ty: Type, seen: &mut FxHashSet<Type>, found: &mut Vec<Type>) {
+        let ty = self.shallow(ty);
+        if self.types.has_vars(ty) && seen.insert(ty) {
+            match self.types.kind(ty) {
+                TypeKind::Var(_) => found.push(ty),
+                kind => kind.parts().for_each(|part| self.gather_variables(part, seen, found)),
+            }
+        }
+    }
+
+    /// Replaces every variable: a bound one by its type, an open one by its entry in `known` or else by `fallback`.
+    /// `known` also remembers results, so a type that repeats its parts costs no more than its distinct parts.
+    pub fn resolve(&self, ty: Type, known: &mut FxHashMap<Type, Type>, fallback: &impl Fn(Type) -> Type) -> Type {
+        let ty = self.shallow(ty);
+        if !self.types.has_vars(ty) {
+            return ty;
+        }
+        if let Some(&resolved) = known.get(&ty) {
+            return resolved;
+        }
+        let resolved = match self.types.kind(ty) {
+            TypeKind::Var(_) => fallback(ty),
+            kind => self.types.intern(kind.map_parts(|part| self.resolve(part, known, fallback))),
+        };
+        known.insert(ty, resolved);
+        resolved
+    }
+
+    /// The type that an open variable takes if nothing more decides it.
+    pub fn default_of(&self, var: Type) -> Type {
+        self.open(var).map_or(Type::VOID, |open| open.shapes.default_type(&self.types))
+    }
+}
+
+/// Whether two types differ at most in their parts.
+pub fn same_outside(a: &TypeKind, b: &TypeKind) -> bool {
+    use TypeKind::*;
+    match (a, b) {
+        (List(_), List(_)) | (Array(_), Array(_)) => true,
+        (BoundedArray { low: a, high: b, .. }, BoundedArray { low, high, .. }) => (a, b) == (low, high),
+        (Pointer { constant: a, .. }, Pointer { constant: b, .. }) => a == b,
+        (Tuple(a), Tuple(b)) => a.len() == b.len(),
+        (Function(a), Function(b)) | (CFunction(a), CFunction(b)) => a.params.len() == b.params.len(),
+        (Named(a, _), Named(b, _)) => a == b,
+        _ => false,
+    }
+}
