@@ -2,7 +2,7 @@
 //! release.
 
 pub mod check {
-    pub use crate::check::{tree, walk};
+    pub use crate::check::tree;
 }
 
 pub mod embedded {
