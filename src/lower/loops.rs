@@ -183,11 +183,11 @@ impl<'t> Lowerer<'t> {
                 let is_empty = this.is_zero(rest.into());
                 this.when(is_empty, |this| this.push(Stmt::Break(label)));
                 let item = this.apply(Op::Field(0, 0), [rest.into()]);
+                // Moving on first lets the item die as soon as the body has done with it.
+                this.push(Stmt::Assign(rest, Expr::new(Op::Field(0, 1), [rest.into()])));
                 turn(this, label, item);
             };
-            return self.repeat(None, body, |this, _| {
-                this.push(Stmt::Assign(rest, Expr::new(Op::Field(0, 1), [rest.into()])))
-            });
+            return self.repeat(None, body, |_, _| {});
         }
         let source = self.snapshot(source);
         let [Some(enter), has, Some(item), Some(leave)] =
