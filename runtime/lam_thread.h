@@ -1,4 +1,5 @@
-/* All the state that belongs to one thread of Lam code. Generated code and the runtime keep none anywhere else. */
+/* All the state that belongs to one thread of Lam code. What is kept elsewhere belongs to the whole process: the heap,
+   the finalizers, the program's globals, and the report of the failure that ends it. */
 #ifndef LAM_THREAD_H
 #define LAM_THREAD_H
 

@@ -32,6 +32,8 @@
 #define SMALLEST_STACK (4 * MIB)
 /* A frame smaller than the guard cannot step over it. */
 #define GUARD_SIZE (16 * MIB)
+/* The root stack is filled slot by slot, so a small guard is enough for it. */
+#define ROOT_GUARD_SIZE (MIB / 16)
 #define SPARE_STACK_SIZE MIB
 /* Most programs stay within this much stack, and should not pay for a huge page. */
 #define SHALLOW_STACK MIB
@@ -142,14 +144,14 @@ static _Bool has_own_stack;
 
 static void (*report_overflow)(void);
 
-static int is_in_guard(const void *address, const void *guard) {
-    return (uintptr_t)address - (uintptr_t)guard < GUARD_SIZE;
+static int is_within(const void *address, const void *start, size_t size) {
+    return (uintptr_t)address - (uintptr_t)start < size;
 }
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
     (void)context;
-    if (is_in_guard(info->si_addr, lam_thread.stack_low - GUARD_SIZE)) report_overflow();
-    if (is_in_guard(info->si_addr, lam_thread.end_of_roots)) report_overflow();
+    if (is_within(info->si_addr, lam_thread.stack_low - GUARD_SIZE, GUARD_SIZE)) report_overflow();
+    if (is_within(info->si_addr, lam_thread.end_of_roots, ROOT_GUARD_SIZE)) report_overflow();
     /* Any other fault is C code's. The handler was reset on entry, so this ends the program in the usual way. */
     raise(signal);
 }
@@ -168,8 +170,8 @@ static char *map_stack(size_t *size, size_t extra, size_t shares) {
 
 void *lam_platform_map_root_stack(size_t *size) {
     *size = LARGEST_STACK / 2;
-    char *slots = map_stack(size, GUARD_SIZE, 8);
-    if (!slots || mprotect(slots + *size, GUARD_SIZE, PROT_NONE) != 0) return NULL;
+    char *slots = map_stack(size, ROOT_GUARD_SIZE, 8);
+    if (!slots || mprotect(slots + *size, ROOT_GUARD_SIZE, PROT_NONE) != 0) return NULL;
     prefer_huge_pages(slots + SHALLOW_STACK, *size - SHALLOW_STACK);
     return slots;
 }

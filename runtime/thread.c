@@ -22,11 +22,29 @@ void lam_start_thread(void) {
     lam_thread.text = (struct lam_text){text, text, text + sizeof lam_thread.first_text};
 }
 
+/* Whether the frame that ended at `frame` has been left. The stack grows downwards. */
+static int is_gone(const char *frame, const char *here) { return (uintptr_t)frame <= (uintptr_t)here; }
+
+/* C may leave Lam code by `longjmp`, and so skip `lam_leave`. The notes of the calls that it abandoned are then still
+   on the root stack. This drops them, and goes back to the C frames that are still there, which are above `here`. */
+static void drop_abandoned_calls(const char *here) {
+    if (!lam_platform_stack_base() || !lam_roots_are_known()) return;
+    void **slot = lam_thread.roots;
+    while (slot > lam_thread.first_root && is_gone(lam_thread.c_frames, here)) {
+        if (*--slot != &lam_c_frames_mark) continue;
+        struct lam_c_frames frames;
+        memcpy(&frames, slot, sizeof frames);
+        lam_leave((struct lam_caller){slot, frames.high});
+    }
+}
+
 LAM_NOINLINE struct lam_caller lam_note_c_frames(void) {
     if (lam_unlikely(!lam_thread.first_root)) lam_start_thread();
+    const char *here = __builtin_frame_address(0);
+    if (lam_thread.c_frames && lam_unlikely(is_gone(lam_thread.c_frames, here))) drop_abandoned_calls(here);
     struct lam_caller caller = {lam_thread.roots, lam_thread.c_frames};
     if (caller.c_frames) {
-        struct lam_c_frames frames = {&lam_c_frames_mark, __builtin_frame_address(0), caller.c_frames};
+        struct lam_c_frames frames = {&lam_c_frames_mark, here, caller.c_frames};
         memcpy(caller.roots, &frames, sizeof frames);
         lam_set_roots(caller.roots + sizeof frames / sizeof(void *));
     } else {

@@ -24,8 +24,7 @@ static LAM_NORETURN void die_of_unknown_stack(void) {
 
 static READS_ANY_FRAME void push_c_frames(const struct stack_in_use *stack, struct lam_c_frames frames) {
     if (!is_on_stack(stack, frames.low)) die_of_unknown_stack();
-    /* The upper end is lost if C has left a callback by `longjmp`. */
-    const char *high = frames.high > frames.low && frames.high < stack->high ? frames.high : stack->high;
+    const char *high = frames.high > frames.low && is_on_stack(stack, frames.high) ? frames.high : stack->high;
     lam_platform_mark_initialised(frames.low, (size_t)(high - frames.low));
     push_span(frames.low, (size_t)(high - frames.low));
     if (!stack->fake) return;

@@ -1,5 +1,6 @@
 #include "holder.h"
 
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/time.h>
@@ -20,6 +21,18 @@ struct string *join_around_closure(struct lambda_exp *closure) {
 struct string *join_around_method(void *object) {
     void (*const *methods)(void *) = *(void (*const **)(void *))object;
     JOIN_AROUND(methods[0](object));
+}
+
+static jmp_buf landing;
+
+void give_up(void) { longjmp(landing, 1); }
+
+static void attempt(void (*callback)(void)) {
+    if (!setjmp(landing)) callback();
+}
+
+struct string *join_around_jumps(void (*callback)(void)) {
+    JOIN_AROUND(attempt(callback); attempt(callback); churn(); attempt(callback));
 }
 
 void churn(void) {

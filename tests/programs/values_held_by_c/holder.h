@@ -11,6 +11,10 @@ struct lambda_exp *make_shouter(void);
 /* Collects many times over, with no callback. */
 void churn(void);
 
+/* Calls `callback` several times. Each time it calls `give_up`, which leaves it by `longjmp`. */
+struct string *join_around_jumps(void (*callback)(void));
+void give_up(void);
+
 /* Has a timer call `handler` often, until it is stopped. */
 void start_timer(void (*handler)(int));
 void stop_timer(void);
