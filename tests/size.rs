@@ -278,3 +278,27 @@ fn a_struct_of_400_fields_is_built_copied_and_matched() {
     );
     assert_prints(&source, "[true, false, 8]\n");
 }
+
+/// How many lines of C a function takes that has `count` values, and as many branches in which they are all live.
+fn lines_of_crowded_function(count: usize, declaration: &str, branch: &str) -> usize {
+    let each = |text: &str| (0..count).map(|n| text.replace('N', &n.to_string())).collect::<String>();
+    let source = format!(
+        "struct handle {{ int id; }}
+         handle open(int id) {{ handle h = {{id = id}}; Gc::finalize(h, fun (_) {{}}); return h; }}
+         void main() {{ let args = Sys::args(); {} {} {} }}",
+        each(declaration),
+        each(branch),
+        each("println(vN);"),
+    );
+    Folder::with(&[("main.lam", &source)]).lamc(&["emit-c", "main.lam"]).success().lines().count()
+}
+
+#[test]
+fn roots_and_releases_take_space_in_step_with_the_function() {
+    let strings = ("let vN = args[N];", "if (args.length == N) Gc::collect();");
+    let handles = ("let vN = open(N);", "if (args.length == N) return;");
+    for (declaration, branch) in [strings, handles] {
+        let [small, large] = [50, 200].map(|count| lines_of_crowded_function(count, declaration, branch));
+        assert!(large < 5 * small, "{small} lines became {large}, with `{branch}`");
+    }
+}

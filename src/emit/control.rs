@@ -35,6 +35,7 @@ impl Body<'_, '_> {
                     if *condition != (*result).into() && self.is_result_of(*result, blank, [then, otherwise]) =>
                 {
                     between.iter().for_each(|statement| self.statement(statement));
+                    self.prepare_for_collection(&next[0]);
                     self.choice(*result, blank, *condition, [then, otherwise]);
                     rest = after;
                 }

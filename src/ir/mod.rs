@@ -5,6 +5,7 @@
 
 mod build;
 pub mod call_graph;
+mod holds;
 mod op;
 mod position;
 mod print;

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::captures::Captures;
 use super::caught::Handler;
 use super::exit::Scope;
-use super::holds::Holders;
+use super::holds::Keepers;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
 use crate::ir::{Atom, Block, Builder, Data, Effect, Expr, FunctionId, Label, Local, LocalId, Op, Raising, Stmt};
 use crate::source::Span;
@@ -28,13 +28,13 @@ pub struct Frame<'t> {
     pub scopes: Vec<Scope>,
     /// The `with`s whose arms are being lowered, innermost last.
     pub handlers: Vec<Handler>,
-    pub holders: Holders,
+    pub keepers: Keepers,
 }
 
 impl<'t> Frame<'t> {
     pub fn new(builder: Builder, instance: Option<Rc<Instance<'t>>>) -> Self {
-        let (variables, scopes, handlers, holders) = Default::default();
-        Self { builder, instance, variables, scopes, handlers, holders }
+        let (variables, scopes, handlers, keepers) = Default::default();
+        Self { builder, instance, variables, scopes, handlers, keepers }
     }
 
     pub fn instance(&self) -> &Rc<Instance<'t>> {

@@ -2,17 +2,17 @@
 //!
 //! In `mpz_add(sum.p, a.p, make(1).p)` nothing reads `a` or the new struct once their pointers are out, so the
 //! collector could finalize them while C still uses the pointers. So each variable and temporary of such a type is
-//! copied with `Op::Hold` into a local of its own, its *holder*, which is cleared when the scope or statement ends. A
-//! `return` clears the holders before its last operation, which `passes::releases` then puts right.
+//! copied with `Op::Hold` into a local of its own, its *keeper*, which is cleared when the scope or statement ends. A
+//! `return` clears the keepers before its last operation, which `passes::releases` then puts right.
 
 use super::{Job, Lowerer};
-use crate::ir::{Atom, Expr, Local, LocalId, Op, Stmt};
+use crate::ir::{Atom, Local, LocalId, Stmt};
 use crate::types::Type;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The holders of the function being built.
+/// The keepers of the function being built.
 #[derive(Default)]
-pub struct Holders {
+pub struct Keepers {
     /// Those of each scope and statement around this point, outermost first.
     extents: Vec<Extent>,
     /// By the variable that each follows.
@@ -22,7 +22,7 @@ pub struct Holders {
 /// A scope or a statement.
 struct Extent {
     kind: ExtentKind,
-    holders: Vec<LocalId>,
+    keepers: Vec<LocalId>,
     /// How many loops and `try`s are around it.
     depth: usize,
 }
@@ -32,10 +32,6 @@ pub enum ExtentKind {
     /// A statement whose variables belong to the extent around it.
     Declaration,
     Other,
-}
-
-fn release(holder: LocalId, ty: Type) -> Stmt {
-    Stmt::Assign(holder, Expr::new(Op::Hold, [Atom::zero(ty)]))
 }
 
 impl Lowerer<'_> {
@@ -78,29 +74,29 @@ impl Lowerer<'_> {
             return build(self);
         }
         let start = self.frame.builder.function.body.len();
-        self.frame.holders.extents.push(Extent { kind, holders: Vec::new(), depth: self.frame.scopes.len() });
+        self.frame.keepers.extents.push(Extent { kind, keepers: Vec::new(), depth: self.frame.scopes.len() });
         build(self);
-        let extent = self.frame.holders.extents.pop().expect("it was pushed above");
+        let extent = self.frame.keepers.extents.pop().expect("it was pushed above");
 
         let has_diverged = self.frame.builder.has_diverged();
         let function = &mut self.frame.builder.function;
-        let types = extent.holders.iter().map(|&holder| (holder, function.locals[holder].ty));
-        function.body.splice(start..start, types.clone().map(|(holder, ty)| Stmt::Let(holder, Atom::zero(ty).into())));
+        let types = extent.keepers.iter().map(|&keeper| (keeper, function.locals[keeper].ty));
+        function.body.splice(start..start, types.clone().map(|(keeper, ty)| Stmt::Let(keeper, Atom::zero(ty).into())));
         if !has_diverged {
-            function.body.extend(types.map(|(holder, ty)| release(holder, ty)));
+            function.body.extend(types.map(|(keeper, ty)| Stmt::release(keeper, ty)));
         }
     }
 
-    /// Gives a value a new holder, if its type needs one. `extent` counts outwards from the innermost.
+    /// Gives a value a new keeper, if its type needs one. `extent` counts outwards from the innermost.
     fn hold(&mut self, value: Atom, extent: usize) -> Option<LocalId> {
         let ty = self.type_of(value);
-        if value.is_constant() || self.frame.holders.extents.is_empty() || !self.needs_holding(ty) {
+        if value.is_constant() || self.frame.keepers.extents.is_empty() || !self.needs_holding(ty) {
             return None;
         }
-        let holder = self.frame.builder.function.add_local(Local::variable(Some("held".into()), ty));
-        self.frame.holders.extents.iter_mut().nth_back(extent)?.holders.push(holder);
-        self.push(Stmt::Assign(holder, Expr::new(Op::Hold, [value])));
-        Some(holder)
+        let keeper = self.frame.builder.function.add_local(Local::variable(Some("held".into()), ty));
+        self.frame.keepers.extents.iter_mut().nth_back(extent)?.keepers.push(keeper);
+        self.push(Stmt::hold(keeper, value));
+        Some(keeper)
     }
 
     pub(super) fn hold_temporary(&mut self, temporary: Atom) {
@@ -109,24 +105,24 @@ impl Lowerer<'_> {
 
     /// Holds a variable that has just been declared.
     pub(super) fn hold_variable(&mut self, variable: LocalId) {
-        let is_in_declaration = self.frame.holders.extents.last().is_some_and(|it| it.kind == ExtentKind::Declaration);
-        if let Some(holder) = self.hold(variable.into(), usize::from(is_in_declaration)) {
-            self.frame.holders.of_variable.insert(variable, holder);
+        let is_in_declaration = self.frame.keepers.extents.last().is_some_and(|it| it.kind == ExtentKind::Declaration);
+        if let Some(keeper) = self.hold(variable.into(), usize::from(is_in_declaration)) {
+            self.frame.keepers.of_variable.insert(variable, keeper);
         }
     }
 
-    /// Has a variable's holder follow an assignment to it.
+    /// Has a variable's keeper follow an assignment to it.
     pub(super) fn hold_again(&mut self, variable: LocalId) {
-        if let Some(&holder) = self.frame.holders.of_variable.get(&variable) {
-            self.push(Stmt::Assign(holder, Expr::new(Op::Hold, [variable.into()])));
+        if let Some(&keeper) = self.frame.keepers.of_variable.get(&variable) {
+            self.push(Stmt::hold(keeper, variable.into()));
         }
     }
 
     /// Before a jump, lets go of all that is held inside at least `depth` loops and `try`s.
     pub(super) fn release_within(&mut self, depth: usize) {
-        let left = self.frame.holders.extents.iter().filter(|extent| extent.depth >= depth);
+        let left = self.frame.keepers.extents.iter().filter(|extent| extent.depth >= depth);
         let function = &mut self.frame.builder.function;
-        let holders = left.flat_map(|extent| &extent.holders);
-        function.body.extend(holders.map(|&holder| release(holder, function.locals[holder].ty)));
+        let keepers = left.flat_map(|extent| &extent.keepers);
+        function.body.extend(keepers.map(|&keeper| Stmt::release(keeper, function.locals[keeper].ty)));
     }
 }

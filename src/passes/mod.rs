@@ -60,8 +60,8 @@ pub const PASSES: &[Pass] = &[
     optional("flatten", flatten::run),
     optional("stack", stack::run),
     optional("singletons", singletons::run),
-    // After inlining, which brings more holders into a `try`.
-    always("handler-releases", releases::in_handlers),
+    // After inlining, which brings more keepers into a `try`.
+    always("final-releases", releases::finish),
     // Last, so that it sees only the checks and calls that remain.
     always("unwinding", unwinding::run),
     always("dead-code", dead_code::run),

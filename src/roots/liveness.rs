@@ -6,11 +6,17 @@ use super::set::Set;
 use crate::ir::{Function, Label, Program, Stmt};
 use rustc_hash::FxHashMap;
 
+/// More references than this are too many to store afresh in each of a run of branches.
+pub const MANY: usize = 16;
+
+#[derive(Default)]
 pub struct Liveness {
     /// By the statement's address: what must survive it. Its own result is not among those.
     pub safepoints: FxHashMap<*const Stmt, (Safepoint, Set)>,
     /// By a loop's label: what is live when a turn starts.
     pub at_loop_start: FxHashMap<Label, Set>,
+    /// By the address of an `If` or `Switch`: what is live before it, if that is more than `MANY`.
+    pub at_crowded_branch: FxHashMap<*const Stmt, Set>,
 }
 
 impl Liveness {
@@ -20,7 +26,7 @@ impl Liveness {
             function,
             references,
             safepoints,
-            found: Liveness { safepoints: FxHashMap::default(), at_loop_start: FxHashMap::default() },
+            found: Liveness::default(),
             at_break: FxHashMap::default(),
             at_continue: FxHashMap::default(),
             has_changed: true,
@@ -60,6 +66,9 @@ impl Solver<'_> {
             Stmt::If(..) | Stmt::Switch(..) => {
                 let mut before = Set::default();
                 statement.blocks().for_each(|block| before.add_all(&self.block(block, after.clone())));
+                if before.len() > MANY {
+                    self.found.at_crowded_branch.insert(statement, before.clone());
+                }
                 before
             }
             Stmt::Labeled(label, body) => {

@@ -26,6 +26,10 @@ impl Set {
         self.find(member / CHUNK).is_ok_and(|place| self.chunks[place].1 & 1 << (member % CHUNK) != 0)
     }
 
+    pub fn len(&self) -> usize {
+        self.chunks.iter().map(|(_, bits)| bits.count_ones() as usize).sum()
+    }
+
     pub fn insert(&mut self, member: u32) {
         self.insert_bits(member / CHUNK, 1 << (member % CHUNK));
     }

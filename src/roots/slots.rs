@@ -5,11 +5,12 @@
 
 use super::Analysed;
 use super::anchored::Anchored;
+use super::liveness::MANY;
 use super::references::Reference;
 use super::safepoints::Safepoint;
 use super::set::Set;
-use crate::ir::{Expr, Function, Label, LocalId, Op, Program, Stmt, diverges, each_stmt};
-use rustc_hash::FxHashMap;
+use crate::ir::{Function, Label, LocalId, Program, Stmt, diverges, each_stmt};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::take;
 
 /// An allocation that needs more stores makes them every time, so that the allocations after it need not repeat them.
@@ -18,7 +19,7 @@ const MOST_CONDITIONAL_STORES: usize = 6;
 pub struct Plan {
     /// The locals that live in the function's first slots.
     pub pinned: Vec<LocalId>,
-    /// By the address of a safepoint, or of a loop that has stores before it.
+    /// By the address of a safepoint, or of a loop or a branching that has stores before it.
     stores: FxHashMap<*const Stmt, Stores>,
 }
 
@@ -53,6 +54,7 @@ pub(super) fn plan(program: &Program<'_>, analysed: &Analysed, anchored: &Anchor
         needs_root: references.all.iter().map(|it| !anchored.contains(analysed.id, it.local)).collect(),
         last_reads: last_reads(program, function, analysed),
         loops: FxHashMap::default(),
+        crowded: FxHashSet::default(),
         at_break: FxHashMap::default(),
         at_continue: FxHashMap::default(),
         ever_held: Set::default(),
@@ -112,6 +114,8 @@ struct Summary {
     held: Set,
     /// Whether it stores its roots every time that it runs, on a path that does not leave the function.
     stores_each_time: bool,
+    /// Whether it has a safepoint with very many live references.
+    is_crowded: bool,
 }
 
 impl Summary {
@@ -119,6 +123,7 @@ impl Summary {
         self.written.add_all(&other.written);
         self.held.add_all(&other.held);
         self.stores_each_time |= other.stores_each_time;
+        self.is_crowded |= other.is_crowded;
     }
 }
 
@@ -130,16 +135,14 @@ struct Planner<'p> {
     needs_root: Vec<bool>,
     last_reads: Vec<u32>,
     loops: FxHashMap<Label, Summary>,
+    /// The `If`s and `Switch`es that are crowded.
+    crowded: FxHashSet<*const Stmt>,
     at_break: FxHashMap<Label, State>,
     at_continue: FxHashMap<Label, State>,
     /// What is held anywhere in the function, and the part of that whose locals are in scope.
     ever_held: Set,
     held_in_scope: Set,
     stores: FxHashMap<*const Stmt, Stores>,
-}
-
-fn is_hold(statement: &Stmt) -> bool {
-    matches!(statement.expr(), Some(Expr { op: Op::Hold, args }) if !args[0].is_constant())
 }
 
 impl Planner<'_> {
@@ -166,11 +169,16 @@ impl Planner<'_> {
             }
             if let Stmt::Loop { label, .. } | Stmt::For { label, .. } = statement {
                 self.loops.insert(*label, part.clone());
+            } else if part.is_crowded {
+                self.crowded.insert(statement);
             }
             whole.add(part);
             whole.written.extend(self.written_by(statement));
-            whole.held.extend(self.written_by(statement).filter(|_| is_hold(statement)));
-            whole.stores_each_time |= self.safepoint(statement).is_some_and(|(it, _)| !self.may_be_conditional(*it));
+            whole.held.extend(self.written_by(statement).filter(|_| statement.is_hold()));
+            if let Some((safepoint, survivors)) = self.safepoint(statement) {
+                whole.stores_each_time |= !self.may_be_conditional(*safepoint);
+                whole.is_crowded |= survivors.len() > MANY;
+            }
         }
         if diverges(block) && matches!(block.last(), Some(Stmt::Return(_) | Stmt::Unreachable)) {
             whole.stores_each_time = false;
@@ -197,6 +205,7 @@ impl Planner<'_> {
             Stmt::Break(label) => self.at_break.entry(*label).or_default().join(take(state)),
             Stmt::Continue(label) => self.at_continue.entry(*label).or_default().join(take(state)),
             Stmt::If(..) | Stmt::Switch(..) => {
+                self.enter_branches(statement, state);
                 let before = take(state);
                 for block in statement.blocks() {
                     let mut branch = before.clone();
@@ -227,6 +236,20 @@ impl Planner<'_> {
         }
     }
 
+    /// What one branch stores is forgotten where the branches join. So where that would be a great deal, it is stored
+    /// before them, or a run of such statements would take quadratic space.
+    fn enter_branches(&mut self, statement: &Stmt, state: &mut State) {
+        let address = std::ptr::from_ref(statement);
+        let live = self.analysed.liveness.at_crowded_branch.get(&address);
+        let Some(live) = live.filter(|_| self.crowded.contains(&address)) else { return };
+        let mut slots = state.slots.clone();
+        let writes = self.arrange(&mut slots, &self.needed(live, state));
+        if writes.len() > MANY {
+            state.slots = slots;
+            self.record(statement, &writes, false, state);
+        }
+    }
+
     /// Keeps what is known at the start of every turn: the lowest slots, if they hold what the loop never changes.
     /// Such references are live all round the loop, so no safepoint in it disturbs them.
     fn enter_loop(&mut self, statement: &Stmt, label: Label, state: &mut State) {
@@ -235,7 +258,7 @@ impl Planner<'_> {
         let steady: Set = live.iter().filter(|&reference| !summary.written.contains(reference)).collect();
         let is_steady = |slot: &&Slot| matches!(slot, Slot::Holds(reference) if steady.contains(*reference));
         state.slots.truncate(state.slots.iter().take_while(is_steady).count());
-        if summary.stores_each_time {
+        if summary.stores_each_time || summary.is_crowded {
             let writes = self.arrange(&mut state.slots, &steady);
             self.record(statement, &writes, false, state);
         }
@@ -262,7 +285,7 @@ impl Planner<'_> {
             state.slots.iter_mut().filter(is_outdated).for_each(|slot| *slot = Slot::Unknown);
         }
         for reference in written {
-            if is_hold(statement) { state.held.insert(reference) } else { state.held.remove(reference) }
+            if statement.is_hold() { state.held.insert(reference) } else { state.held.remove(reference) }
         }
     }
 
