@@ -2,9 +2,8 @@
 
 mod common;
 
-use common::{Folder, run, run_with_input};
+use common::{Folder, run, run_with_input, run_with_output};
 use std::os::unix::ffi::OsStrExt;
-use std::process::Stdio;
 
 const HELLO: &str = "void main() { println(\"hello\"); }\n";
 
@@ -172,13 +171,12 @@ fn a_full_output_fails_and_a_closed_one_is_quiet() {
     let folder = Folder::with(&[("a.lam", HELLO), ("many.lam", "void main() { while (true) println(\"y\"); }")]);
     let full = || std::fs::OpenOptions::new().write(true).open("/dev/full").unwrap();
     for (command, status) in [("run", 70), ("emit-c", 1)] {
-        let output = folder.lamc_command(&[command, "a.lam", "-O0"]).stdout(full()).output().unwrap();
-        assert_eq!(output.status.code(), Some(status), "{command}");
-        assert!(String::from_utf8_lossy(&output.stderr).contains("No space left"), "{output:?}");
+        let outcome = run_with_output(&mut folder.lamc_command(&[command, "a.lam", "-O0"]), full());
+        outcome.failure(status, &["No space left"]);
 
         let (_, closed) = std::io::pipe().unwrap();
-        let mut piped = folder.lamc_command(&[command, "many.lam", "-O0"]);
-        assert_eq!(piped.stdout(closed).stderr(Stdio::piped()).output().unwrap().stderr, b"", "{command}");
+        let outcome = run_with_output(&mut folder.lamc_command(&[command, "many.lam", "-O0"]), closed);
+        assert_eq!(outcome.stderr, "", "{command}");
     }
 }
 

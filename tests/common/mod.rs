@@ -6,7 +6,7 @@ pub mod case;
 mod process;
 
 #[allow(unused_imports, reason = "each test crate uses its own share")]
-pub use process::{TIME_LIMIT, run, run_with_input, run_within};
+pub use process::{TIME_LIMIT, Watchdog, run, run_with_input, run_with_output, run_within, spawn_watched};
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -3,8 +3,9 @@
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::Outcome;
@@ -25,28 +26,61 @@ pub fn run_with_input(command: &mut Command, input: &[u8]) -> Outcome {
     }
 }
 
+/// Sends standard output to `stdout`, so the outcome has none.
+#[track_caller]
+pub fn run_with_output(command: &mut Command, stdout: impl Into<Stdio>) -> Outcome {
+    match finish_within(TIME_LIMIT, command.stdout(stdout), b"") {
+        Ok(outcome) => outcome,
+        Err(hang) => panic!("{hang}"),
+    }
+}
+
 /// Past the limit, kills the command and all that it started, and gives a message that says so.
 #[track_caller]
 pub fn run_within(limit: Duration, command: &mut Command, input: &[u8]) -> Result<Outcome, String> {
-    // The command gets a process group, because a child of its own that survived it would keep the pipes open.
-    let spawned = command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = spawned.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    let (group, mut stdin) = (Pid::from_child(&child), child.stdin.take().unwrap());
-    let (running, ended) = channel::<()>();
-    let (output, was_killed) = std::thread::scope(|scope| {
+    finish_within(limit, command.stdout(Stdio::piped()), input)
+}
+
+#[track_caller]
+fn finish_within(limit: Duration, command: &mut Command, input: &[u8]) -> Result<Outcome, String> {
+    let (mut child, watchdog) = spawn_watched(limit, command.stdin(Stdio::piped()).stderr(Stdio::piped()));
+    let mut stdin = child.stdin.take().unwrap();
+    let output = std::thread::scope(|scope| {
         // A program may end without reading its input.
         scope.spawn(move || stdin.write_all(input));
-        let watchdog = scope.spawn(move || {
-            ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout)
-                && kill_process_group(group, Signal::KILL).is_ok()
-        });
-        let output = child.wait_with_output();
-        drop(running);
-        (output.unwrap(), watchdog.join().unwrap())
+        child.wait_with_output().unwrap()
     });
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    if was_killed {
+    if watchdog.stop() {
         return Err(format!("still running after {limit:?}, and killed: {command:?}\n{stderr:.600}"));
     }
     Ok(Outcome { status: output.status.code(), stdout, stderr })
+}
+
+/// Kills a command and all that it started when its time is up, unless it is stopped or dropped before.
+pub struct Watchdog {
+    /// Nothing is sent: dropping this wakes the thread.
+    cancel: Sender<()>,
+    thread: JoinHandle<bool>,
+}
+
+impl Watchdog {
+    /// Gives whether the command was killed.
+    fn stop(self) -> bool {
+        drop(self.cancel);
+        self.thread.join().unwrap()
+    }
+}
+
+#[track_caller]
+pub fn spawn_watched(limit: Duration, command: &mut Command) -> (Child, Watchdog) {
+    // The command gets a process group, because a child of its own that survived it would keep the pipes open.
+    let child = command.process_group(0).spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let group = Pid::from_child(&child);
+    let (cancel, cancelled) = channel();
+    let thread = std::thread::spawn(move || {
+        let timed_out = cancelled.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
+        timed_out && kill_process_group(group, Signal::KILL).is_ok()
+    });
+    (child, Watchdog { cancel, thread })
 }

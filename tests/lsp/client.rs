@@ -1,6 +1,6 @@
 //! A small editor: runs `lamc lsp` in a folder, and talks to it over standard input and output.
 
-use crate::common::Folder;
+use crate::common::{Folder, TIME_LIMIT, Watchdog, spawn_watched};
 use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -10,6 +10,8 @@ use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 pub struct Editor {
     pub folder: Folder,
     server: Child,
+    /// Kills a server that hangs, which ends any wait for it.
+    _watchdog: Watchdog,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     texts: HashMap<String, String>,
@@ -33,11 +35,11 @@ impl Editor {
     pub fn in_environment(files: &[(&str, &str)], variables: &[(&str, &str)]) -> Self {
         let folder = Folder::with(files);
         let mut command = folder.lamc_command(&["lsp"]);
-        let mut server =
-            command.envs(variables.iter().copied()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        command.envs(variables.iter().copied()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let (mut server, _watchdog) = spawn_watched(TIME_LIMIT, &mut command);
         let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let texts = files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
-        Self { folder, server, input, output, texts, next_id: 0 }
+        Self { folder, server, _watchdog, input, output, texts, next_id: 0 }
     }
 
     /// The URI of a file in the folder. A name with a scheme is a URI already.
@@ -70,7 +72,7 @@ impl Editor {
     pub fn receive(&mut self) -> Value {
         let mut head = String::new();
         while !head.ends_with("\r\n\r\n") {
-            assert_ne!(self.output.read_line(&mut head).unwrap(), 0, "the server has stopped");
+            assert_ne!(self.output.read_line(&mut head).unwrap(), 0, "the server has stopped, or run out of time");
         }
         let mut body = vec![0; head.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
         self.output.read_exact(&mut body).unwrap();
