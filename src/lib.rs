@@ -15,6 +15,18 @@
 //! assert!(output.units[0].contains("int main("));
 //! # Ok::<(), std::io::Error>(())
 //! ```
+//!
+//! The C of a program with `extern` blocks also depends on their headers: where each is, and what it calls its structs.
+//! [`check_headers`] asks the C compiler, as the command does, and its answer goes into the options:
+//!
+//! ```no_run
+//! let analysis = lamc::analyse("clock.lam".as_ref(), &lamc::Disk)?;
+//! let checked = lamc::check_headers(&analysis, &lamc::COptions::default())?;
+//! assert_eq!(checked.diagnostics, []);
+//!
+//! let output = analysis.generate(&lamc::Options { headers: checked.facts, ..Default::default() });
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod check;
 pub mod diagnostic;
@@ -40,10 +52,10 @@ mod types;
 mod worklist;
 
 pub use diagnostic::Diagnostic;
-pub use driver::Disk;
+pub use driver::{COptions, Disk, HeaderCheck, check_headers};
 pub use generate::Output;
 pub use load::Files;
-pub use options::{Entry, Options};
+pub use options::{Entry, HeaderFacts, Options};
 pub use stack::on_large_stack;
 
 use load::{Loaded, load};

@@ -158,6 +158,40 @@ fn a_header_that_does_not_compile_is_an_error_at_its_line() {
     assert_eq!(check("cc", "extern \"stdio.h\" {}\nextern \"broken.h\" { <void>ptr log_file(); }", 0), "");
 }
 
+const UNGUARDED: &str = r#"
+struct point { int x; };
+struct size { int width; };
+static inline int one(void) { return 1; }
+static inline int two(void) { return 2; }
+"#;
+
+#[test]
+fn two_blocks_may_name_one_header_that_has_no_include_guard() {
+    let program = r#"
+        extern "api.h" { i32 one(); }
+        extern "api.h" { i32 two(); }
+        void main() { print(one() + two()); }
+    "#;
+    let folder = Folder::with(&[("a.lam", program), ("api.h", UNGUARDED)]);
+    assert_eq!(folder.lamc(&["run", "a.lam", "-O0"]).success(), "3");
+}
+
+#[test]
+fn two_modules_may_reach_one_unguarded_header_by_different_paths() {
+    let root = r#"
+        import Inner = "lib/inner.lam";
+        extern "lib/api.h" { struct point { i32 x; } i32 one(); }
+        export i32 sum(<point>ptr p, <Inner::size>ptr s) => one() + Inner::two();
+    "#;
+    let inner = r#"extern "api.h" { pub struct size { i32 width; } pub i32 two(); }"#;
+    let host = "#include \"a.h\"\nint main(void) { return sum(0, 0); }\n";
+    let files = [("a.lam", root), ("lib/inner.lam", inner), ("lib/api.h", UNGUARDED), ("host.c", host)];
+    let folder = Folder::with(&files);
+    folder.lamc(&["build", "a.lam", "--lib", "-O0"]).success();
+    run(folder.command("cc").args(["host.c", "liba.a", "-lm", "-o", "host"])).success();
+    assert_eq!(run(&mut folder.command("./host")).status, Some(3));
+}
+
 #[test]
 fn a_c_name_is_never_read_as_code() {
     let report = check("cc", "extern \"stdlib.h\" { const i32 sum = \"1 + 1\"; }", 1);

@@ -1,9 +1,10 @@
 //! The command line, and the request that it stands for.
 
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueHint};
 use lamc::driver::{COptions, Request};
-use lamc::{Entry, Options};
+use lamc::{Entry, HeaderFacts, Options};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -142,7 +143,7 @@ pub struct Code {
     #[arg(long = "static")]
     static_link: bool,
     /// Leave out a pass of the optimiser
-    #[arg(long, value_name = "NAME", help_heading = "Finding faults", value_parser = clap::builder::PossibleValuesParser::new(lamc::internal::switch_names()))]
+    #[arg(long, value_name = "NAME", help_heading = "Finding faults", value_parser = pass_names())]
     no_pass: Vec<String>,
     /// Check the intermediate code after every pass
     #[arg(long, help_heading = "Finding faults")]
@@ -153,6 +154,10 @@ pub struct Code {
     /// Deal the functions among this many C files, however small the program, to test the split into units
     #[arg(long, value_name = "COUNT", hide = true)]
     force_units: Option<NonZeroUsize>,
+}
+
+fn pass_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(lamc::internal::switch_names())
 }
 
 /// Whether an operand after the root file is one that the C compiler takes.
@@ -188,6 +193,8 @@ impl Program {
             split: entry != Entry::Library,
             forced_units: code.force_units,
             entry,
+            // The driver fills these in when it has read the headers.
+            headers: HeaderFacts::default(),
         };
         let c = COptions {
             compiler: self.cc,

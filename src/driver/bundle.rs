@@ -55,8 +55,7 @@ impl LocalFiles {
         let mut files: BTreeSet<_> = options.files.iter().map(|file| real_place(file)).collect();
         if !project.folders.is_empty() {
             let toolchain = project.toolchain()?;
-            let includes = project.extern_blocks().map(|(_, block)| format!("#include \"{}\"\n", block.header.0));
-            let includes = toolchain.place_source(&format!("#include \"lam.h\"\n{}", includes.collect::<String>()))?;
+            let includes = toolchain.place_source(&project.include_lines())?;
             for source in options.files.iter().filter(|file| COptions::is_source(file)).chain([&includes]) {
                 let mut command = toolchain.command();
                 command.args(project.preprocessor_flags()?).args(&toolchain.user_flags).args(["-MM", "-MT", "unit"]);

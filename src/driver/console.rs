@@ -47,14 +47,19 @@ fn write(text: &str) {
 impl Console {
     /// With `timings`, `finish` prints the time of each stage.
     pub fn new(timings: bool) -> Self {
-        let state = Arc::new(Mutex::new(State { timings: timings.then(Vec::new), ..State::default() }));
-        let started = Instant::now();
+        let console = Self::without_progress();
+        lock(&console.state).timings = timings.then(Vec::new);
         if stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb") {
-            let state = Arc::clone(&state);
+            let (state, started) = (Arc::clone(&console.state), console.started);
             // Under a limit on memory or threads, the build goes on without showing progress.
             let _ = std::thread::Builder::new().spawn(move || draw_progress(&state, started));
         }
-        Self { colour: AutoStream::choice(&stderr()) != ColorChoice::Never, started, state }
+        console
+    }
+
+    pub(super) fn without_progress() -> Self {
+        let colour = AutoStream::choice(&stderr()) != ColorChoice::Never;
+        Self { colour, started: Instant::now(), state: Arc::default() }
     }
 
     pub fn stage<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {

@@ -1,8 +1,8 @@
 //! Why a command failed.
 
 use crate::load::reason;
-use std::io;
 use std::path::Path;
+use std::{fmt, io};
 
 #[derive(Debug)]
 pub enum Error {
@@ -20,3 +20,14 @@ impl Error {
         move |error| Self::Message(format!("cannot {verb} `{}`: {}", path.display(), reason(&error)))
     }
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reported => formatter.write_str("the program has errors"),
+            Self::Message(message) => formatter.write_str(message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -24,6 +24,6 @@ pub use console::Console;
 pub use error::{Error, Result};
 pub use files::Disk;
 pub use products::{build, cached_executable, emit_c};
-pub use project::{Project, Request};
+pub use project::{HeaderCheck, Project, Request, check_headers};
 pub use standard::standard_sources;
 pub use toolchain::COptions;

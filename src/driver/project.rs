@@ -5,14 +5,14 @@ use super::inputs::{Inputs, WatchedDisk};
 use super::toolchain::{COptions, Toolchain, joined, operand};
 use super::{Console, Error, Result};
 use crate::check::tree::ExternBlock;
+use crate::load::folder_of;
 use crate::load::load;
-use crate::load::{Files, folder_of};
-use crate::source::FileId;
+use crate::options::HeaderFacts;
 use crate::{Analysis, Diagnostic, Options, Output};
+use indexmap::IndexSet;
 use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
-use std::mem::ManuallyDrop;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 /// All that the command line says about what to build.
 #[derive(Clone, Debug, Default, Hash)]
@@ -31,53 +31,79 @@ impl Request {
     }
 }
 
-/// Made once by a process that is about to end: its trees are never freed.
+/// A program without errors, and what the driver has found out about it.
 pub struct Project<'a> {
-    pub analysis: ManuallyDrop<Analysis>,
+    pub analysis: &'a Analysis,
     pub(super) request: &'a Request,
     pub(super) console: &'a Console,
     /// Every file read so far.
     pub(super) inputs: Inputs,
     /// The folders of the user's modules, the root's first, in which headers are looked for.
     pub(super) folders: Vec<PathBuf>,
+    pub(super) headers: HeaderFacts,
     toolchain: OnceCell<Toolchain>,
 }
 
+/// The result of [`check_headers`].
+#[derive(Clone, Debug)]
+pub struct HeaderCheck {
+    /// The value for [`Options::headers`].
+    pub facts: HeaderFacts,
+    /// The declarations that disagree with their headers.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Compares a program's `extern` blocks with their headers. This runs the C compiler and uses the cache, but prints
+/// nothing. Fails if the program has errors, or the C compiler cannot be used.
+pub fn check_headers(analysis: &Analysis, c: &COptions) -> Result<HeaderCheck> {
+    if analysis.diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(Error::Message("cannot check the headers of a program that has errors".to_owned()));
+    }
+    let request = Request { c: c.clone(), ..Request::default() };
+    let console = Console::without_progress();
+    let mut project = Project::new(analysis, &request, &console, Inputs::default());
+    let diagnostics = project.examine_headers()?;
+    Ok(HeaderCheck { facts: project.headers, diagnostics })
+}
+
 impl<'a> Project<'a> {
+    fn new(analysis: &'a Analysis, request: &'a Request, console: &'a Console, inputs: Inputs) -> Self {
+        let (folders, headers) = (Vec::new(), HeaderFacts::default());
+        Self { analysis, request, console, inputs, folders, headers, toolchain: OnceCell::new() }
+    }
+
     /// Reads and checks the program, shows its diagnostics, and fails if it has errors.
     /// Only a program with `extern` blocks needs a C compiler for this.
+    ///
+    /// The program's trees are never freed: that takes time, and the command ends soon after.
     pub fn check(request: &'a Request, console: &'a Console) -> Result<Self> {
         let disk = WatchedDisk::default();
         let loaded = console.stage("parsing", || load(&request.root, &disk, &request.options.entry));
         let loaded = loaded.map_err(|error| unreadable_root(&request.root, error))?;
-        let analysis = ManuallyDrop::new(console.stage("checking", || Analysis::of(loaded, None)));
+        let analysis = Box::leak(Box::new(console.stage("checking", || Analysis::of(loaded, None))));
         console.report(&analysis.diagnostics, &analysis.sources)?;
 
-        let inputs = disk.0.into_inner();
-        let mut project = Self { analysis, request, console, inputs, folders: Vec::new(), toolchain: OnceCell::new() };
+        let mut project = Self::new(analysis, request, console, disk.0.into_inner());
         for file in &request.c.files {
             std::fs::File::open(file).map_err(Error::cannot("read", file))?;
             project.inputs.add(file);
         }
-        if project.extern_blocks().next().is_some() || !request.c.files.is_empty() {
-            project.find_headers();
-        }
-        if project.extern_blocks().next().is_some() {
-            let diagnostics = console.stage("checking C headers", || project.check_headers())?;
-            project.report(&diagnostics)?;
-        }
+        let diagnostics = project.examine_headers()?;
+        project.report(&diagnostics)?;
         Ok(project)
     }
 
-    /// Compares the `extern` blocks of a program that has no errors with their headers, and shows nothing.
-    pub fn header_faults(analysis: Analysis, request: &'a Request, console: &'a Console) -> Result<Vec<Diagnostic>> {
-        let (analysis, inputs) = (ManuallyDrop::new(analysis), Inputs::default());
-        let mut project = Self { analysis, request, console, inputs, folders: Vec::new(), toolchain: OnceCell::new() };
-        project.find_headers();
-        let faults = project.check_headers();
-        // The language server, which calls this, is not about to end.
-        drop(ManuallyDrop::into_inner(project.analysis));
-        faults
+    /// Fills in `folders` and `headers`, and gives the declarations that disagree with their headers.
+    fn examine_headers(&mut self) -> Result<Vec<Diagnostic>> {
+        let has_blocks = self.extern_blocks().next().is_some();
+        if has_blocks || !self.request.c.files.is_empty() {
+            self.folders = module_folders(self.analysis);
+        }
+        if !has_blocks {
+            return Ok(Vec::new());
+        }
+        self.locate_headers();
+        self.console.stage("checking C headers", || self.check_declarations())
     }
 
     pub(super) fn report(&self, diagnostics: &[Diagnostic]) -> Result<()> {
@@ -85,9 +111,9 @@ impl<'a> Project<'a> {
     }
 
     pub(super) fn generate(&self, options: &Options) -> Result<Output> {
-        self.console
-            .stage("generating C", || self.analysis.generate(options))
-            .map_err(|error| self.report(&[error]).err().unwrap_or(Error::Reported))
+        let options = Options { headers: self.headers.clone(), ..options.clone() };
+        let generated = self.console.stage("generating C", || self.analysis.generate(&options));
+        generated.or_else(|error| self.report(&[error]).and(Err(Error::Reported)))
     }
 
     pub(super) fn toolchain(&self) -> Result<&Toolchain> {
@@ -98,9 +124,15 @@ impl<'a> Project<'a> {
     }
 
     /// The user's own blocks, by index. Those of standard modules are trusted.
-    pub(super) fn extern_blocks(&self) -> impl Iterator<Item = (usize, &ExternBlock)> {
+    pub(super) fn extern_blocks(&self) -> impl Iterator<Item = (usize, &'a ExternBlock)> + use<'a> {
         let program = &self.analysis.program;
         program.extern_blocks.iter().enumerate().filter(|(_, block)| !program.types.modules[block.module].standard)
+    }
+
+    /// C that includes the runtime's public header, then each of the program's once.
+    pub(super) fn include_lines(&self) -> String {
+        let paths: IndexSet<_> = self.headers.includes.values().map(|include| include.first_path.as_str()).collect();
+        std::iter::once("lam.h").chain(paths).map(|path| format!("#include \"{path}\"\n")).collect()
     }
 
     /// The flags that decide what an `#include` means, apart from `CFLAGS`.
@@ -112,36 +144,16 @@ impl<'a> Project<'a> {
         let macros = self.request.c.macros.iter().map(|definition| joined("-D", definition));
         Ok(quoted.chain(angled.map(|folder| joined("-I", operand(folder)))).chain(macros).collect())
     }
-
-    /// Lists the folders that hold modules, and makes each block's header name lead to the file beside its own module.
-    fn find_headers(&mut self) {
-        let Analysis { sources, modules, program, .. } = &mut *self.analysis;
-        let folder = |file: FileId| folder_of(&sources.files[file].path, &Disk);
-        for module in modules.iter().rev().filter(|module| !module.standard) {
-            let folder = folder(module.file);
-            if !self.folders.contains(&folder) {
-                self.folders.push(folder);
-            }
-        }
-        for block in program.extern_blocks.iter_mut().filter(|block| !modules[block.module.index()].standard) {
-            let (name, span) = &mut block.header;
-            let own = folder(span.file).join(&*name);
-            let candidates = self.folders.iter().chain(&self.request.c.include_folders).map(|at| at.join(&*name));
-            let present: Vec<_> = candidates.filter(|candidate| self.inputs.add_place(candidate)).collect();
-            if present.contains(&own) && Disk.canonical(&present[0]) != Disk.canonical(&own) {
-                *name = route(&Disk.canonical(&self.folders[0]), &Disk.canonical(&own)).display().to_string();
-            }
-        }
-    }
 }
 
-/// The relative path from one canonical path to another.
-fn route(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
+/// The folders of the user's modules, each once, the root's first.
+fn module_folders(analysis: &Analysis) -> Vec<PathBuf> {
+    let modules = analysis.modules.iter().rev().filter(|module| !module.standard);
+    let folders = modules.map(|module| folder_of(&analysis.sources.files[module.file].path, &Disk));
+    folders.collect::<IndexSet<_>>().into_iter().collect()
 }
 
-fn unreadable_root(root: &std::path::Path, error: std::io::Error) -> Error {
+fn unreadable_root(root: &Path, error: std::io::Error) -> Error {
     let with_extension = root.with_added_extension("lam");
     if with_extension.is_file() {
         Error::Message(format!("cannot read `{}`; did you mean `{}`?", root.display(), with_extension.display()))

@@ -4,8 +4,8 @@
 use super::c::{self, call, word};
 use super::unit::Unit;
 use super::{gates, print};
-use crate::ir::{Access, ExternId};
-use crate::types::{DeclKind, Type, TypeKind, Types};
+use crate::ir::{Access, ExternId, Program};
+use crate::types::{Type, TypeKind};
 
 /// The header check has compared each declaration with its header; these are differences that it allows.
 const TOLERATED: [&str; 10] = [
@@ -22,11 +22,8 @@ const TOLERATED: [&str; 10] = [
 ];
 
 /// What a C struct is called in its header.
-pub fn header_name(types: &Types, ty: Type) -> Option<&str> {
-    match &types.decl_of(ty)?.kind {
-        DeclKind::CStruct { c_name, .. } => Some(c_name),
-        _ => None,
-    }
+fn header_name<'p>(program: &'p Program<'_>, ty: Type) -> Option<&'p str> {
+    Some(&program.interface.c_struct(program.types, ty)?.name)
 }
 
 fn copy(to: &str, from: &str) -> c::Stmt {
@@ -66,7 +63,7 @@ impl<'p> Unit<'p> {
         if self.thunks_used.is_empty() {
             return;
         }
-        for header in &self.program.headers {
+        for header in &self.program.interface.headers {
             self.sections.foreign += &format!("#include \"{header}\"\n");
         }
         self.sections.foreign += "\n";
@@ -85,14 +82,14 @@ impl<'p> Unit<'p> {
         let mut body = Vec::new();
         let argument = |(place, &ty): (usize, &Type)| {
             let param = format!("lam_{place}");
-            match (header_name(self.types, ty), self.types.kind(ty)) {
+            match (header_name(self.program, ty), self.types.kind(ty)) {
                 (Some(c_name), _) => {
                     let converted = format!("{param}_in_c");
                     body.extend([c::Stmt::Declare(c::declaration(c_name, &converted), None), copy(&converted, &param)]);
                     word(converted)
                 }
                 // A macro may look through the pointer.
-                (_, TypeKind::Pointer { target, .. }) => match header_name(self.types, target) {
+                (_, TypeKind::Pointer { target, .. }) => match header_name(self.program, target) {
                     Some(c_name) => word(param).cast(c::pointer_to(c_name)),
                     None if target == Type::CHAR => word(param).cast("char *"),
                     None if target.is_number() => word(param).cast(c::pointer_to(&self.c_type(target))),
@@ -109,7 +106,7 @@ impl<'p> Unit<'p> {
             Access::Write => word(declared.c_name).binary("=", args.remove(0)),
             _ => word(declared.c_name),
         };
-        let (result, value) = match (declared.result, header_name(self.types, declared.result)) {
+        let (result, value) = match (declared.result, header_name(self.program, declared.result)) {
             (Type::VOID, _) => ("void".to_owned(), value),
             (_, Some(c_name)) => (c_name.to_owned(), value),
             // A macro's text is unknown, so it goes in parentheses.

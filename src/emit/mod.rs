@@ -69,7 +69,7 @@ impl<'p> Context<'p> {
     ) -> Self {
         let is_split = groups.len() > 1;
         let shared_functions = if is_split { split::shared_functions(program, groups) } else { FxHashSet::default() };
-        let prefix = if is_split || !program.headers.is_empty() { "Lam_" } else { "" };
+        let prefix = if is_split || !program.interface.headers.is_empty() { "Lam_" } else { "" };
         let mut names = Names::default();
         for function in &program.functions {
             if let Linkage::Export(name) = function.linkage {

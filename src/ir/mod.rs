@@ -6,6 +6,7 @@
 mod build;
 pub mod call_graph;
 mod holds;
+pub mod interface;
 mod op;
 mod position;
 mod print;

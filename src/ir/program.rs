@@ -1,5 +1,6 @@
 //! A whole program's tables: functions, globals, constant data, classes and what it uses of C.
 
+use super::interface::Interface;
 use super::{Atom, Effect, Expr, Function, Linkage, Op, each_stmt, each_stmt_mut};
 use crate::define_id;
 use crate::source::{Name, Span};
@@ -19,8 +20,7 @@ pub struct Program<'t> {
     pub globals: Vec<Global>,
     pub statics: IndexSet<Static, FxBuildHasher>,
     pub externs: IndexSet<Extern, FxBuildHasher>,
-    /// The program's own C headers, in order.
-    pub headers: Vec<String>,
+    pub interface: Interface,
     /// The method table of each class that has objects.
     pub method_tables: IndexMap<DeclId, Vec<FunctionId>, FxBuildHasher>,
     /// The number of each class and of its last descendant: descendants follow their ancestor.

@@ -13,6 +13,7 @@ mod foreign;
 mod frame;
 mod function;
 mod holds;
+mod interface;
 mod intrinsic;
 mod limits;
 mod loops;
@@ -114,7 +115,7 @@ fn lower_with<'t>(
         types,
         sources,
         marks_lines: options.line_directives,
-        program: start::empty_program(checked),
+        program: start::empty_program(checked, &options.headers),
         frame: Frame::new(Builder::new(Origin::derived("", &[]), Type::VOID), None),
         jobs: FxHashMap::default(),
         queue: VecDeque::new(),

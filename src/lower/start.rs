@@ -1,19 +1,18 @@
 //! The program's entry points: initialisation, then `main`, the tests or nothing; and each `export`.
 
+use super::interface::interface;
 use super::{Job, Lowerer, blame};
 use crate::check::tree::{self, BinaryOp, Role};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Atom, Builder, Expr, Function, FunctionId, Linkage, Op, Origin, Stmt, each_stmt};
-use crate::options::Entry;
+use crate::options::{Entry, HeaderFacts};
 use crate::source::Span;
 use crate::types::{DeclId, DeclKind, ModuleId, Type, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
 
-pub fn empty_program(checked: &tree::Program) -> ir::Program<'_> {
+pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir::Program<'t> {
     let types = &checked.types;
-    let own_blocks = checked.extern_blocks.iter().filter(|block| !types.modules[block.module].standard);
-    let headers: indexmap::IndexSet<_> = own_blocks.map(|block| block.header.0.clone()).collect();
     let runtime_entry =
         |name, result| Function { linkage: Linkage::Runtime, ..Function::new(Origin::derived(name, &[]), result) };
     ir::Program {
@@ -22,7 +21,7 @@ pub fn empty_program(checked: &tree::Program) -> ir::Program<'_> {
         globals: Vec::new(),
         statics: Default::default(),
         externs: Default::default(),
-        headers: headers.into_iter().collect(),
+        interface: interface(checked, facts),
         method_tables: Default::default(),
         class_numbers: number_classes(types),
         exposed: FxHashSet::default(),

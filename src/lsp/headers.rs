@@ -7,7 +7,7 @@ use super::server::Event;
 use super::snapshot::Snapshot;
 use super::workspace::Workspace;
 use super::{disk, uris};
-use crate::driver::{Console, Error, Project, Request};
+use crate::driver::{COptions, check_headers};
 use crate::source::Span;
 use crate::syntax::ast::ItemKind;
 use crate::{Analysis, Diagnostic, Files};
@@ -141,12 +141,11 @@ impl Files for OpenTexts {
 
 /// Does the newest job for each root, until the server ends.
 fn work(queue: &Receiver<Job>, events: &Sender<Event>) {
-    let console = Console::new(false);
     while let Ok(first) = queue.recv() {
         let waiting = std::iter::once(first).chain(queue.try_iter());
         let newest: BTreeMap<_, _> = waiting.map(|job| (job.root.clone(), job)).collect();
         for Job { root, question, open_texts } in newest.into_values() {
-            let by_block = crate::on_large_stack(|| check(&root, &open_texts, &console));
+            let by_block = crate::on_large_stack(|| check(&root, &open_texts));
             if events.send(Event::HeadersChecked(Findings { root, question, by_block })).is_err() {
                 return;
             }
@@ -154,18 +153,19 @@ fn work(queue: &Receiver<Job>, events: &Sender<Event>) {
     }
 }
 
-fn check(root: &Path, files: &OpenTexts, console: &Console) -> HashMap<Block, Vec<Diagnostic>> {
+fn check(root: &Path, files: &OpenTexts) -> HashMap<Block, Vec<Diagnostic>> {
     // An import may have been changed on the disk since the job was made. Another job then follows.
     let is_sound = |analysis: &Analysis| !analysis.diagnostics.iter().any(Diagnostic::is_error);
     let Some(analysis) = crate::analyse(root, files).ok().filter(is_sound) else { return HashMap::new() };
     let blocks: Vec<_> = blocks(&analysis).collect();
     let Some(&(_, first)) = blocks.first() else { return HashMap::new() };
-    let request = Request { root: root.to_owned(), ..Request::default() };
-    let diagnostics = Project::header_faults(analysis, &request, console).unwrap_or_else(|error| {
-        let Error::Message(reason) = error else { return Vec::new() };
-        let keyword = Span { end: first.start + "extern".len() as u32, ..first };
-        vec![Diagnostic::warning(keyword, "the `extern` blocks could not be checked").label(reason)]
-    });
+    let diagnostics = match check_headers(&analysis, &COptions::default()) {
+        Ok(checked) => checked.diagnostics,
+        Err(error) => {
+            let keyword = Span { end: first.start + "extern".len() as u32, ..first };
+            vec![Diagnostic::warning(keyword, "the `extern` blocks could not be checked").label(error.to_string())]
+        }
+    };
     let of_block = |(block, whole): (Block, Span)| {
         let is_inside = |span: Span| span.file == whole.file && whole.start <= span.start && span.end <= whole.end;
         let inside = diagnostics.iter().filter(|diagnostic| is_inside(diagnostic.span)).map(|diagnostic| {

@@ -32,18 +32,16 @@ fn known_jump(name: &str) -> Option<Jump> {
 /// The declarations that agree with their headers, and so can be used without an error.
 pub struct Calls<'a> {
     program: &'a Program,
-    headers: Vec<&'a str>,
     items: Vec<&'a Extern>,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(program: &'a Program, probe: &Probe<'a>, found: &[Diagnostic]) -> Self {
         let faulty: Vec<_> = found.iter().filter(|found| found.is_error()).map(|error| error.span).collect();
-        let mut calls = Self { program, headers: Vec::new(), items: Vec::new() };
+        let mut calls = Self { program, items: Vec::new() };
         for question in &probe.questions {
             match (question.subject, question.form) {
                 (_, Form::Unanswered | Form::MacroExists) => {}
-                (Subject::Header, _) => calls.headers.push(&question.block.header.0),
                 (Subject::Item(item), _) if !faulty.contains(&item.span) => calls.items.push(item),
                 _ => {}
             }
@@ -51,16 +49,15 @@ impl<'a> Calls<'a> {
         calls
     }
 
-    /// C for the preprocessor: the headers, then a use of each item.
+    /// C for the preprocessor, to follow the headers: a use of each item.
     pub fn text(&self) -> String {
-        let includes = ["lam.h"].iter().chain(&self.headers).map(|header| format!("#include \"{header}\"\n"));
         let uses = self.items.iter().map(|item| match (item.kind, self.program.types.kind(item.ty)) {
             (ExternKind::Function, TypeKind::Function(signature)) => {
                 format!("{MARKER} {}({});\n", item.c_name, vec!["lam_argument"; signature.params.len()].join(", "))
             }
             _ => format!("{MARKER} {};\n", item.c_name),
         });
-        includes.chain(uses).collect()
+        uses.collect()
     }
 
     /// An error for each item that jumps, given what the preprocessor made of [`Self::text`].

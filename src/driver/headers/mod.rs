@@ -8,12 +8,12 @@ mod c_type;
 mod compare;
 mod dwarf;
 mod jumps;
+mod locate;
 mod probe;
 
 use super::flags::language_flags;
 use super::{Error, Project, Result};
 use crate::Diagnostic;
-use crate::types::DeclKind;
 use probe::Probe;
 use std::ffi::OsString;
 
@@ -47,8 +47,8 @@ fn disturbs_probe(flag: &OsString) -> bool {
 }
 
 impl Project<'_> {
-    /// Also completes the C name of a struct that its header knows only by its tag.
-    pub(super) fn check_headers(&mut self) -> Result<Vec<Diagnostic>> {
+    /// Also finds out which structs their headers know only by their tags.
+    pub(super) fn check_declarations(&mut self) -> Result<Vec<Diagnostic>> {
         let toolchain = self.toolchain()?;
         let mut flags = self.preprocessor_flags()?;
         flags.extend(toolchain.user_flags.iter().filter(|flag| !disturbs_probe(flag)).cloned());
@@ -56,7 +56,7 @@ impl Project<'_> {
         flags.extend(PROBE_FLAGS.iter().map(OsString::from));
 
         let program = &self.analysis.program;
-        let mut probe = Probe::new(program, self.extern_blocks());
+        let mut probe = Probe::new(program, self.extern_blocks(), &self.headers);
         let object = loop {
             if probe.lacks_a_header() {
                 return Ok(probe.into_errors());
@@ -75,20 +75,17 @@ impl Project<'_> {
 
         let calls = jumps::Calls::new(program, &probe, &diagnostics);
         flags.extend(["-E", "-P"].map(OsString::from));
-        let expanded = toolchain.compile(&toolchain.place_source(&calls.text())?, &flags)?.map_err(unreadable)?;
+        let expanded = toolchain
+            .compile(&toolchain.place_source(&(self.include_lines() + &calls.text()))?, &flags)?
+            .map_err(unreadable)?;
         let text = std::fs::read(&expanded.path).map_err(Error::cannot("read", &expanded.path))?;
         diagnostics.extend(calls.refusals(&String::from_utf8_lossy(&text)));
 
-        let struct_names = probe.struct_names();
+        self.headers.struct_tags = probe.struct_tags();
         diagnostics.extend(probe.into_errors());
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
 
         self.inputs.extend(&object.inputs);
-        for (decl, name) in struct_names {
-            if let DeclKind::CStruct { c_name, .. } = &mut self.analysis.program.types.decls[decl].kind {
-                *c_name = name;
-            }
-        }
         Ok(diagnostics)
     }
 }

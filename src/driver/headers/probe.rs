@@ -5,8 +5,9 @@
 
 use crate::Diagnostic;
 use crate::check::tree::{Extern, ExternBlock, ExternKind, Program};
+use crate::options::HeaderFacts;
 use crate::types::{DeclId, DeclKind, Type, TypeKind};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// With a question's number, the variable that points to the type that was asked for.
 pub const ANSWER: &str = "lam_answer_";
@@ -48,13 +49,22 @@ pub struct Probe<'a> {
     pub questions: Vec<Question<'a>>,
     /// The question about each struct.
     pub structs: BTreeMap<DeclId, usize>,
+    /// The path of each block's header. The questions about headers come first, in this order.
+    header_paths: Vec<String>,
     errors: Vec<Diagnostic>,
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(program: &'a Program, blocks: impl Iterator<Item = (usize, &'a ExternBlock)>) -> Self {
-        let mut probe = Self { program, questions: Vec::new(), structs: BTreeMap::new(), errors: Vec::new() };
+    pub fn new(
+        program: &'a Program,
+        blocks: impl Iterator<Item = (usize, &'a ExternBlock)>,
+        facts: &HeaderFacts,
+    ) -> Self {
         let blocks: BTreeMap<_, _> = blocks.collect();
+        let header_paths =
+            blocks.iter().map(|(&index, block)| facts.include(index, &block.header.0).first_path).collect();
+        let mut probe =
+            Self { program, questions: Vec::new(), structs: BTreeMap::new(), header_paths, errors: Vec::new() };
         blocks.values().for_each(|block| probe.ask(Subject::Header, block));
         for (block, &decl) in blocks.values().flat_map(|block| block.structs.iter().map(move |decl| (block, decl))) {
             probe.structs.insert(decl, probe.questions.len());
@@ -78,7 +88,9 @@ impl<'a> Probe<'a> {
         };
         // Any other text would be read as C code.
         let form = match subject {
-            Subject::Header if block.header.0.contains(['"', '\\', '\n', '\r', '\0']) => Form::Unanswered,
+            Subject::Header if self.header_paths[self.questions.len()].contains(['"', '\\', '\n', '\r', '\0']) => {
+                Form::Unanswered
+            }
             Subject::Struct(decl) if !is_type_name(self.declared_name(decl)) => Form::Unanswered,
             Subject::Item(item) if !is_name(&item.c_name) => Form::Unanswered,
             Subject::Item(item) if item.kind == ExternKind::Variable => Form::Place,
@@ -107,8 +119,10 @@ impl<'a> Probe<'a> {
         }
     }
 
-    pub fn struct_names(&self) -> Vec<(DeclId, String)> {
-        self.structs.keys().filter_map(|&decl| Some((decl, self.struct_name(decl)?))).collect()
+    /// The declared names of the structs that have no typedef.
+    pub fn struct_tags(&self) -> BTreeSet<String> {
+        let tagged = self.structs.iter().filter(|&(_, &number)| self.questions[number].form == Form::Tag);
+        tagged.map(|(&decl, _)| self.declared_name(decl).to_owned()).collect()
     }
 
     pub fn text(&self) -> String {
@@ -123,7 +137,7 @@ impl<'a> Probe<'a> {
     }
 
     fn question_text(&self, number: usize) -> Option<String> {
-        let Question { subject, form, block } = self.questions[number];
+        let Question { subject, form, .. } = self.questions[number];
         let line = format!("#line {} \"{FILE}\"\n", number + 1);
         // gcc reports an unknown name once in each function.
         let function =
@@ -134,8 +148,11 @@ impl<'a> Probe<'a> {
         Some(match (subject, form) {
             (_, Form::Unanswered) => return None,
             (Subject::Header, _) => {
-                let name = &block.header.0;
-                format!("#if __has_include(\"{name}\")\n{line}#include \"{name}\"\n#else\n{line}#error\n#endif\n")
+                let path = &self.header_paths[number];
+                // The header may have no include guard.
+                let is_repeated = self.header_paths[..number].contains(path);
+                let include = if is_repeated { String::new() } else { format!("{line}#include \"{path}\"\n") };
+                format!("#if __has_include(\"{path}\")\n{include}#else\n{line}#error\n#endif\n")
             }
             (Subject::Struct(decl), _) => {
                 // A tag that no header declares is a new type in each prototype, so the two conflict.

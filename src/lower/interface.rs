@@ -1,0 +1,44 @@
+//! Collects what the program shares with C, so that the emitter needs nothing of the typed tree.
+
+use crate::check::tree::{Function, Pattern, PatternKind, Program, Role};
+use crate::ir::interface::{CStruct, Export, ExportParam, Interface};
+use crate::options::HeaderFacts;
+use crate::types::DeclKind;
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+pub fn interface(checked: &Program, facts: &HeaderFacts) -> Interface {
+    let mut headers = IndexSet::new();
+    let mut structs = FxHashMap::default();
+    for (index, block) in checked.extern_blocks.iter().enumerate() {
+        let header = facts.include(index, &block.header.0);
+        for &decl in &block.structs {
+            if let DeclKind::CStruct { c_name, .. } = &checked.types.decls[decl].kind {
+                structs.insert(decl, CStruct { name: facts.struct_name(c_name), header: header.clone() });
+            }
+        }
+        // The standard modules name the runtime's headers, which all generated C includes anyway.
+        if !checked.types.modules[block.module].standard {
+            headers.insert(header.first_path);
+        }
+    }
+    let exports = checked.functions.iter().filter(|function| function.role == Role::Export).map(export).collect();
+    Interface { headers: headers.into_iter().collect(), structs, exports }
+}
+
+fn export(function: &Function) -> Export {
+    Export {
+        name: function.name,
+        doc: function.doc.clone(),
+        params: function.lambda.params.iter().map(|pattern| export_param(function, pattern)).collect(),
+        result: function.lambda.result,
+    }
+}
+
+fn export_param(function: &Function, pattern: &Pattern) -> ExportParam {
+    let name = match pattern.kind {
+        PatternKind::Bind(local, _) => Some(function.locals[local].name),
+        _ => None,
+    };
+    ExportParam { name, ty: pattern.ty }
+}
