@@ -211,6 +211,16 @@ impl Types {
         }
     }
 
+    /// Whether the type is a C struct whose fields are not declared.
+    pub fn is_opaque(&self, ty: Type) -> bool {
+        self.decl_of(ty).is_some_and(|decl| matches!(decl.kind, DeclKind::CStruct { fields: None, .. }))
+    }
+
+    /// Whether the type is an `opt_struct`.
+    pub fn is_nullable_struct(&self, ty: Type) -> bool {
+        self.decl_of(ty).is_some_and(|decl| matches!(decl.kind, DeclKind::Struct { nullable: true, .. }))
+    }
+
     /// The constructors of a union or of `exn` as declared, by selector; none for any other type.
     pub fn constructors(&self, ty: Type) -> &[Constructor] {
         match self.decl_of(ty).map(|decl| &decl.kind) {

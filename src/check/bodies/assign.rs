@@ -1,9 +1,9 @@
 //! Assignments, and what may be their target.
 
 use super::expr::failed;
-use super::members::MemberKind;
 use super::mismatch::Site;
 use crate::check::Checker;
+use crate::check::names::members::MemberKind;
 use crate::check::tree::{BinaryOp, Expr, ExprKind, ExternKind, StmtKind};
 use crate::check::unify::shapes::Shapes;
 use crate::diagnostic::Diagnostic;
@@ -31,7 +31,7 @@ impl Checker<'_> {
     /// `x++` or `x--`.
     pub fn step(&mut self, target: &ast::Expr, op: BinaryOp, span: Span) -> StmtKind {
         let target = self.place(target);
-        if !self.restrict(target.ty, Shapes::NUMBER) {
+        if !self.unifier.restrict(target.ty, Shapes::NUMBER) {
             let message = format!("`{0}{0}` needs a number, not {1}", op.symbol(), self.show(target.ty));
             self.report(Diagnostic::error(target.span, message));
         }
@@ -42,10 +42,10 @@ impl Checker<'_> {
     fn target(&mut self, target: &ast::Expr) -> Expr {
         let (kind, ty) = match &target.kind {
             ast::ExprKind::Paren(inner) => return self.target(inner),
-            ast::ExprKind::Wildcard => (ExprKind::Discard, self.fresh()),
+            ast::ExprKind::Wildcard => (ExprKind::Discard, self.unifier.fresh()),
             ast::ExprKind::Tuple(parts) => {
                 let parts: Vec<Expr> = parts.iter().map(|part| self.target(part)).collect();
-                let ty = self.types.intern(TypeKind::Tuple(parts.iter().map(|part| part.ty).collect()));
+                let ty = self.types().intern(TypeKind::Tuple(parts.iter().map(|part| part.ty).collect()));
                 (ExprKind::Tuple(parts), ty)
             }
             _ => return self.place(target),
@@ -68,13 +68,16 @@ impl Checker<'_> {
     fn allow_writing(&mut self, place: &Expr) -> Result<(), Diagnostic> {
         let span = place.span;
         let fixed = |checker: &Self, what: &str| {
-            Diagnostic::error(span, format!("{} is {what}, and cannot be assigned", checker.quote(span, "this")))
+            Diagnostic::error(
+                span,
+                format!("{} is {what}, and cannot be assigned", checker.reporter.quote(span, "this")),
+            )
         };
         match &place.kind {
             &ExprKind::Local(local) if self.body.class.is_some() && local.0 == 0 => {
                 Err(fixed(self, "the object itself"))
             }
-            &ExprKind::Local(local) => match self.body.facts[local.index()].fixed {
+            &ExprKind::Local(local) => match self.body.locals.facts(local).fixed {
                 Some(what) => Err(fixed(self, what).related(self.body.locals[local].span, "defined here")),
                 None => {
                     self.body.locals[local].assigned = true;
@@ -91,7 +94,7 @@ impl Checker<'_> {
             },
             ExprKind::Field(object, index) => {
                 let TypeKind::Named(id, _) = self.kind(object.ty) else { return Ok(()) };
-                let decl = &self.types.decls[id];
+                let decl = &self.types().decls[id];
                 let member = self.member(id, decl.fields()[*index as usize].name);
                 if member.is_some_and(|member| matches!(member.kind, MemberKind::Field { constant: true, .. })) {
                     return Err(fixed(self, "a constant field"));

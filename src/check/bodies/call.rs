@@ -4,14 +4,15 @@ use super::convert::converted;
 use super::expr::failed;
 use super::mismatch::Site;
 use super::pattern::binding;
-use crate::check::names::scope::{Tag, Value};
+use crate::check::Checker;
+use crate::check::names::table::{Tag, Value};
+use crate::check::report::wording::count;
 use crate::check::tree::{Conversion, Expr, ExprKind, Lambda, Stmt, StmtKind};
 use crate::check::unify::shapes::Shapes;
-use crate::check::{Checker, count};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident};
-use crate::types::{DeclId, Signature, Type, TypeKind, Types};
+use crate::types::{DeclId, Signature, Type, TypeKind};
 
 impl Checker<'_> {
     /// `piped` is the left side of a `|>`.
@@ -31,7 +32,7 @@ impl Checker<'_> {
                     return self.construct(tag, Some(std::slice::from_ref(payload)), expected, span);
                 }
                 (Some(Value::Constructor(_)), _) => {
-                    self.check_in_vain(args);
+                    self.check_for_errors(args);
                     let name = path.name.name;
                     let error = Diagnostic::error(span, format!("the constructor `{name}` takes square brackets"));
                     return self.fail(error.help(format!("write `{name}[...]`")));
@@ -41,8 +42,8 @@ impl Checker<'_> {
             _ => self.infer(callee),
         };
         let Some(signature) = self.callee_signature(&callee, args.len(), expected, span) else {
-            self.check_in_vain(args);
-            self.give_up_on(callee.ty);
+            self.check_for_errors(args);
+            self.unifier.give_up_on(callee.ty);
             return failed(span);
         };
         if let Some(expected) = expected {
@@ -60,7 +61,7 @@ impl Checker<'_> {
         expected: Option<Type>,
         span: Span,
     ) -> Option<Signature> {
-        let name = |checker: &Self| checker.quote(callee.span, "this");
+        let name = |checker: &Self| checker.reporter.quote(callee.span, "this");
         let error = match self.kind(callee.ty) {
             TypeKind::Error => return None,
             TypeKind::Function(signature) | TypeKind::CFunction(signature) => {
@@ -68,7 +69,7 @@ impl Checker<'_> {
                     return Some(signature);
                 }
                 let wanted = count(signature.params.len(), "argument");
-                let help = match self.sources.text(callee.span) {
+                let help = match self.reporter.text(callee.span) {
                     "print" | "println" | "eprintln" if signature.params.len() == 1 => {
                         "give it one string, with any values inserted as `\"${x}\"`".to_owned()
                     }
@@ -82,8 +83,11 @@ impl Checker<'_> {
                 Diagnostic::error(span, format!("{} takes {wanted}, not {given}", name(self))).help(help)
             }
             kind => {
-                let signature = Signature { params: (0..given).map(|_| self.fresh()).collect(), result: self.fresh() };
-                if self.unify(callee.ty, self.types.intern(TypeKind::Function(signature.clone()))).is_ok() {
+                let signature = Signature {
+                    params: (0..given).map(|_| self.unifier.fresh()).collect(),
+                    result: self.unifier.fresh(),
+                };
+                if self.unifier.unify(callee.ty, self.types().intern(TypeKind::Function(signature.clone()))).is_ok() {
                     return Some(signature);
                 }
                 let error = Diagnostic::error(callee.span, format!("{} is not a function", name(self)))
@@ -102,8 +106,8 @@ impl Checker<'_> {
     /// Lets the expected type decide a generic result before the arguments are checked, so that it flows into them.
     /// A clash is left for the caller to report.
     fn anticipate(&self, signature: &Signature, expected: Type) {
-        let result = self.shallow(signature.result);
-        if !self.types.has_vars(result) || self.is_undecided(expected) {
+        let result = self.unifier.shallow(signature.result);
+        if !self.types().has_vars(result) || self.unifier.is_undecided(expected) {
             return;
         }
         let may_convert = match self.kind(expected) {
@@ -113,30 +117,31 @@ impl Checker<'_> {
         };
         if may_convert && result.as_var().is_some() {
             // In `shape s = first(circles)` the result converts; in `shape s = either(circle, square)` the arguments do.
-            let mentions_result =
-                |&&param: &&Type| self.check_absent(result, param, &mut Types::SIZE_LIMIT.clone()).is_err();
-            if signature.params.iter().find(mentions_result).is_some_and(|&param| self.shallow(param) != result) {
+            let mentions_result = |&&param: &&Type| self.unifier.may_occur_in(result, param);
+            if signature.params.iter().find(mentions_result).is_some_and(|&param| self.unifier.shallow(param) != result)
+            {
                 return;
             }
         }
-        let _ = self.unify(result, expected);
+        let _ = self.unifier.unify(result, expected);
     }
 
     /// A declared type with a new variable for each parameter, unless `known` is already that type.
     pub fn instance_of(&self, decl: DeclId, known: Option<Type>) -> Type {
-        match known.map(|ty| self.shallow(ty)) {
-            Some(ty) if matches!(self.types.kind(ty), TypeKind::Named(other, _) if other == decl) => ty,
-            _ => self
-                .types
-                .intern(TypeKind::Named(decl, self.types.decls[decl].params.iter().map(|_| self.fresh()).collect())),
+        match known.map(|ty| self.unifier.shallow(ty)) {
+            Some(ty) if matches!(self.types().kind(ty), TypeKind::Named(other, _) if other == decl) => ty,
+            _ => self.types().intern(TypeKind::Named(
+                decl,
+                self.types().decls[decl].params.iter().map(|_| self.unifier.fresh()).collect(),
+            )),
         }
     }
 
     /// The type that a constructor makes, its name, and its payload.
     pub fn constructor_instance(&self, tag: Tag, known: Option<Type>) -> (Type, Name, Option<Type>) {
         let ty = tag.union.map_or(Type::EXN, |union| self.instance_of(union, known));
-        let constructor = self.types.constructors(ty)[tag.index as usize];
-        (ty, constructor.name, constructor.payload.map(|payload| self.types.member(ty, payload)))
+        let constructor = self.types().constructors(ty)[tag.index as usize];
+        (ty, constructor.name, constructor.payload.map(|payload| self.types().member(ty, payload)))
     }
 
     /// `args` is what stands in brackets after the constructor, if there are any.
@@ -145,20 +150,24 @@ impl Checker<'_> {
         let (payload, args) = match (payload, args) {
             (None, None | Some([])) => return Expr { kind: ExprKind::Construct(tag.index, None), ty, span },
             // `void` has no literal, so `Ok` and `Ok[]` must be able to make a `<void, 'e>result`.
-            (Some(payload), None | Some([])) if self.shallow(payload) == Type::VOID => {
+            (Some(payload), None | Some([])) if self.unifier.shallow(payload) == Type::VOID => {
                 return Expr { kind: ExprKind::Construct(tag.index, Some(Box::new(self.void_value(span)))), ty, span };
             }
             (Some(payload), None) => {
-                return Expr { kind: ExprKind::Constructor(tag.index), ty: self.types.function(&[payload], ty), span };
+                return Expr {
+                    kind: ExprKind::Constructor(tag.index),
+                    ty: self.types().function(&[payload], ty),
+                    span,
+                };
             }
             (Some(payload), Some(args)) if self.takes_parts(payload, args.len()) => (payload, args),
             (_, Some(args)) => {
-                self.check_in_vain(args);
+                self.check_for_errors(args);
                 return self.fail(self.wrong_payload(name, payload, args.len(), span));
             }
         };
-        if expected.is_some_and(|expected| self.shallow(expected) == Type::ERROR) {
-            self.give_up_on(ty);
+        if expected.is_some_and(|expected| self.unifier.shallow(expected) == Type::ERROR) {
+            self.unifier.give_up_on(ty);
         }
         let value = match args {
             [single] => self.expr(single, Some(payload)),
@@ -171,7 +180,7 @@ impl Checker<'_> {
     /// `(fun () {})()`
     fn void_value(&self, span: Span) -> Expr {
         let lambda = Box::new(Lambda { params: Vec::new(), result: Type::VOID, body: Vec::new(), span });
-        let callee = Expr { kind: ExprKind::Lambda(lambda), ty: self.types.function(&[], Type::VOID), span };
+        let callee = Expr { kind: ExprKind::Lambda(lambda), ty: self.types().function(&[], Type::VOID), span };
         Expr { kind: ExprKind::Call(Box::new(callee), Vec::new()), ty: Type::VOID, span }
     }
 
@@ -198,9 +207,9 @@ impl Checker<'_> {
 
     fn conversion(&mut self, target: Type, operand: &ast::Expr, span: Span) -> Expr {
         let operand = self.infer(operand);
-        if !self.restrict(operand.ty, convertible_to(target)) {
+        if !self.unifier.restrict(operand.ty, convertible_to(target)) {
             let message = format!("{} cannot be converted to {}", self.show(operand.ty), self.show(target));
-            let help = match self.shallow(operand.ty) {
+            let help = match self.unifier.shallow(operand.ty) {
                 Type::STRING if target == Type::CHAR => "take a byte of a string with `text[index]`".to_owned(),
                 Type::STRING => "read a number from text with `Int::parse` or `Float::parse`".to_owned(),
                 Type::BOOL => "write `condition ? 1 : 0`".to_owned(),
@@ -213,13 +222,14 @@ impl Checker<'_> {
 
     /// `float` on its own is `fun (x) => float(x)`.
     pub fn conversion_function(&mut self, target: Type, span: Span) -> Expr {
-        let source = self.fresh_of(convertible_to(target));
+        let source = self.unifier.fresh_of(convertible_to(target));
         let nowhere = Span { end: span.start, ..span };
-        let local = self.scoped(|checker| checker.body.declare(Ident { name: "value".into(), span: nowhere }, source));
+        let local =
+            self.scoped(|checker| checker.body.locals.declare(Ident { name: "value".into(), span: nowhere }, source));
         let value = converted(Conversion::Number, self.body.use_local(local, span), target);
         let body = vec![Stmt { kind: StmtKind::Return(Some(value)), span }];
         let lambda = Lambda { params: vec![binding(local, source, span)], result: target, body, span };
-        Expr { kind: ExprKind::Lambda(Box::new(lambda)), ty: self.types.function(&[source], target), span }
+        Expr { kind: ExprKind::Lambda(Box::new(lambda)), ty: self.types().function(&[source], target), span }
     }
 }
 

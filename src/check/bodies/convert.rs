@@ -30,33 +30,34 @@ impl Checker<'_> {
     }
 
     pub fn coerce(&mut self, value: Expr, expected: Type, site: Site) -> Expr {
-        let (found, expected) = (self.shallow(value.ty), self.shallow(expected));
+        let (found, expected) = (self.unifier.shallow(value.ty), self.unifier.shallow(expected));
         if found == expected {
             return value;
         }
-        let (conversion, outcome) = match (self.types.kind(found), self.types.kind(expected)) {
+        let (conversion, outcome) = match (self.types().kind(found), self.types().kind(expected)) {
             (TypeKind::Named(class, _), TypeKind::Named(ancestor, _))
                 if class != ancestor && self.descends_from(class, ancestor) =>
             {
                 (Some(Conversion::Retype), Ok(()))
             }
             (TypeKind::BoundedArray { element, .. }, TypeKind::Array(wanted)) => {
-                (Some(Conversion::Retype), self.unify(element, wanted))
+                (Some(Conversion::Retype), self.unifier.unify(element, wanted))
             }
             (TypeKind::Pointer { constant: true, .. }, TypeKind::Pointer { constant: false, .. }) => {
                 (None, Err(Clash::Different))
             }
             (TypeKind::Pointer { target, constant }, TypeKind::Pointer { target: wanted, constant: to_constant }) => {
-                match self.shallow(wanted) {
+                match self.unifier.shallow(wanted) {
                     Type::VOID => (Some(Conversion::Retype), Ok(())),
                     _ if to_constant && self.only_adds_const(target, wanted) => (Some(Conversion::Retype), Ok(())),
-                    _ => ((constant != to_constant).then_some(Conversion::Retype), self.unify(target, wanted)),
+                    _ => ((constant != to_constant).then_some(Conversion::Retype), self.unifier.unify(target, wanted)),
                 }
             }
-            (TypeKind::Function(_), TypeKind::CFunction(wanted)) if self.needs_no_closure(&value) => {
-                (Some(Conversion::ToCFunction), self.unify(found, self.types.intern(TypeKind::Function(wanted))))
-            }
-            _ => (None, self.unify(found, expected)),
+            (TypeKind::Function(_), TypeKind::CFunction(wanted)) if self.needs_no_closure(&value) => (
+                Some(Conversion::ToCFunction),
+                self.unifier.unify(found, self.types().intern(TypeKind::Function(wanted))),
+            ),
+            _ => (None, self.unifier.unify(found, expected)),
         };
         match (outcome, conversion) {
             (Ok(()), None) => value,
@@ -74,7 +75,7 @@ impl Checker<'_> {
     fn only_adds_const(&self, found: Type, wanted: Type) -> bool {
         match (self.kind(found), self.kind(wanted)) {
             (TypeKind::Pointer { target, constant }, TypeKind::Pointer { target: wanted, constant: true }) => {
-                self.only_adds_const(target, wanted) || (!constant && self.unify(target, wanted).is_ok())
+                self.only_adds_const(target, wanted) || (!constant && self.unifier.unify(target, wanted).is_ok())
             }
             _ => false,
         }
@@ -93,8 +94,8 @@ impl Checker<'_> {
         let TypeKind::Pointer { target, constant } = self.kind(expected) else {
             return self.check(expr, expected, site);
         };
-        let target = self.shallow(target);
-        let pointer = |checker: &Self, target, constant| checker.types.intern(TypeKind::Pointer { target, constant });
+        let target = self.unifier.shallow(target);
+        let pointer = |checker: &Self, target, constant| checker.types().intern(TypeKind::Pointer { target, constant });
         let value = match &expr.kind {
             ast::ExprKind::Paren(inner) => return self.argument(inner, expected, site),
             ast::ExprKind::Conditional(condition, then, otherwise) => {
@@ -103,17 +104,20 @@ impl Checker<'_> {
                 return Expr { kind: ExprKind::Conditional(condition, then, otherwise), ty: expected, span: expr.span };
             }
             ast::ExprKind::Array(_) if target != Type::VOID => {
-                let array = self.types.intern(TypeKind::Array(target));
+                let array = self.types().intern(TypeKind::Array(target));
                 self.expr(expr, Some(array))
             }
             _ => self.infer(expr),
         };
         let value = match self.kind(value.ty) {
-            TypeKind::String if constant && (target == Type::VOID || self.unify(target, Type::CHAR).is_ok()) => {
+            TypeKind::String
+                if constant && (target == Type::VOID || self.unifier.unify(target, Type::CHAR).is_ok()) =>
+            {
                 converted(Conversion::StringToPointer, value, pointer(self, Type::CHAR, true))
             }
             TypeKind::Array(element) | TypeKind::BoundedArray { element, .. }
-                if (target == Type::VOID || self.unify(element, target).is_ok()) && self.has_c_layout(element) =>
+                if (target == Type::VOID || self.unifier.unify(element, target).is_ok())
+                    && self.has_c_layout(element) =>
             {
                 converted(Conversion::ArrayToPointer, value, pointer(self, element, false))
             }
@@ -124,15 +128,15 @@ impl Checker<'_> {
 
     fn has_c_layout(&self, element: Type) -> bool {
         match self.kind(element) {
-            TypeKind::Named(decl, _) => matches!(self.types.decls[decl].kind, DeclKind::CStruct { .. }),
+            TypeKind::Named(decl, _) => matches!(self.types().decls[decl].kind, DeclKind::CStruct { .. }),
             TypeKind::Pointer { .. } => true,
             // The standard library hands arrays of any type to its own C functions.
-            _ => self.in_standard_module() || self.restrict(element, Shapes::NUMBER_OR_CHAR),
+            _ => self.in_standard_module() || self.unifier.restrict(element, Shapes::NUMBER_OR_CHAR),
         }
     }
 
     pub fn branches(&self, expected: Option<Type>, site: Site) -> Branches {
-        let ty = expected.filter(|&ty| !self.is_undecided(ty));
+        let ty = expected.filter(|&ty| !self.unifier.is_undecided(ty));
         Branches { ty, free: ty.is_none(), widened: false, site: if ty.is_some() { Site::Value } else { site } }
     }
 
@@ -150,7 +154,7 @@ impl Checker<'_> {
             return self.check(expr, ty, branches.site);
         }
         let value = self.infer(expr);
-        if let Some(wider) = self.common_type(ty, value.ty).filter(|&wider| wider != self.shallow(ty)) {
+        if let Some(wider) = self.common_type(ty, value.ty).filter(|&wider| wider != self.unifier.shallow(ty)) {
             (ty, branches.ty, branches.widened) = (wider, Some(wider), true);
         }
         self.coerce(value, ty, branches.site)
@@ -158,7 +162,7 @@ impl Checker<'_> {
 
     /// The type of all the branches; the earlier ones are converted if a later one widened it.
     pub fn join<'e>(&mut self, branches: Branches, values: impl IntoIterator<Item = &'e mut Expr>) -> Type {
-        let ty = branches.ty.unwrap_or_else(|| self.fresh());
+        let ty = branches.ty.unwrap_or_else(|| self.unifier.fresh());
         if branches.widened {
             for value in values {
                 let narrow = std::mem::replace(value, failed(value.span));
@@ -182,16 +186,16 @@ impl Checker<'_> {
                 TypeKind::Named(self.common_ancestor(first, second)?, [].into())
             }
             (TypeKind::BoundedArray { element, .. }, TypeKind::Array(_) | TypeKind::BoundedArray { .. })
-                if self.unify(first, second).is_err() =>
+                if self.unifier.unify(first, second).is_err() =>
             {
                 TypeKind::Array(element)
             }
             (TypeKind::Pointer { target, constant }, TypeKind::Pointer { target: other, constant: other_constant }) => {
-                let target = if self.shallow(other) == Type::VOID { Type::VOID } else { target };
+                let target = if self.unifier.shallow(other) == Type::VOID { Type::VOID } else { target };
                 TypeKind::Pointer { target, constant: constant || other_constant }
             }
             _ => return None,
         };
-        Some(self.types.intern(kind))
+        Some(self.types().intern(kind))
     }
 }

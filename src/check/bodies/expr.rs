@@ -1,12 +1,13 @@
 //! Expressions. An expected type flows inward as a guide; the caller then fits the result to it.
 
 use super::mismatch::Site;
+use crate::check::Checker;
 use crate::check::declare::constant::plain_text;
 use crate::check::generalise::needs::{Need, Reason};
-use crate::check::names::scope::Value;
+use crate::check::names::table::Value;
+use crate::check::report::wording::count;
 use crate::check::tree::{Arm, Expr, ExprKind, LocalId};
 use crate::check::unify::shapes::Shapes;
-use crate::check::{Checker, count};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, StringPart, UnaryOp};
@@ -23,7 +24,7 @@ impl Checker<'_> {
     }
 
     /// Finds the faults inside expressions that cannot be used.
-    pub fn check_in_vain<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) {
+    pub fn check_for_errors<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) {
         exprs.into_iter().for_each(|expr| drop(self.check(expr, Type::ERROR, Site::Value)));
     }
 
@@ -91,7 +92,7 @@ impl Checker<'_> {
             }
             Syntax::Raise(exception) => {
                 let exception = Box::new(self.check(exception, Type::EXN, Site::Raised));
-                (ExprKind::Raise(exception), expected.unwrap_or_else(|| self.fresh()))
+                (ExprKind::Raise(exception), expected.unwrap_or_else(|| self.unifier.fresh()))
             }
             Syntax::Sizeof(measured) => {
                 let ty = self.annotation(measured);
@@ -104,7 +105,7 @@ impl Checker<'_> {
     }
 
     pub fn literal_type(&self, shapes: Shapes, expected: Option<Type>) -> Type {
-        expected.filter(|&ty| self.restrict(ty, shapes)).unwrap_or_else(|| self.fresh_of(shapes))
+        expected.filter(|&ty| self.unifier.restrict(ty, shapes)).unwrap_or_else(|| self.unifier.fresh_of(shapes))
     }
 
     fn string(&mut self, parts: &[StringPart], span: Span) -> ExprKind {
@@ -121,8 +122,10 @@ impl Checker<'_> {
     pub fn this(&mut self, span: Span) -> Expr {
         match self.body.class {
             Some(_) => self.body.use_local(LocalId(0), span),
-            None => self
-                .fail(Diagnostic::error(span, format!("`{}` has a meaning only in a method", self.sources.text(span)))),
+            None => self.fail(Diagnostic::error(
+                span,
+                format!("`{}` has a meaning only in a method", self.reporter.text(span)),
+            )),
         }
     }
 
@@ -144,7 +147,7 @@ impl Checker<'_> {
 
     /// What an expected type says of a part, when it is not the kind of type that has such a part.
     fn no_guide(&self, expected: Option<Type>) -> Option<Type> {
-        expected.filter(|&ty| self.shallow(ty) == Type::ERROR)
+        expected.filter(|&ty| self.unifier.shallow(ty) == Type::ERROR)
     }
 
     pub fn tuple(&mut self, parts: &[ast::Expr], expected: Option<Type>, span: Span) -> Expr {
@@ -154,7 +157,7 @@ impl Checker<'_> {
             }
             _ => parts.iter().map(|part| self.expr(part, self.no_guide(expected))).collect(),
         };
-        let ty = self.types.intern(TypeKind::Tuple(parts.iter().map(|part| part.ty).collect()));
+        let ty = self.types().intern(TypeKind::Tuple(parts.iter().map(|part| part.ty).collect()));
         Expr { kind: ExprKind::Tuple(parts), ty, span }
     }
 
@@ -164,10 +167,10 @@ impl Checker<'_> {
             _ => self.no_guide(expected),
         };
         let (mut items, mut element) = self.elements(items, guide);
-        let list_of = |checker: &Self, element| checker.types.intern(TypeKind::List(element));
+        let list_of = |checker: &Self, element| checker.types().intern(TypeKind::List(element));
         let rest = rest.map(|rest| {
             // In `#[circle, ..shapes]` it is the rest that says what the elements are.
-            let rest_decides = guide.is_none_or(|ty| self.is_undecided(ty)) && self.as_class(element).is_some();
+            let rest_decides = guide.is_none_or(|ty| self.unifier.is_undecided(ty)) && self.as_class(element).is_some();
             let rest = self.expr(rest, (!rest_decides).then(|| list_of(self, element)));
             if let (true, TypeKind::List(wider)) = (rest_decides, self.kind(rest.ty)) {
                 element = wider;
@@ -197,7 +200,7 @@ impl Checker<'_> {
             }
             _ => TypeKind::Array(element),
         };
-        (ExprKind::Array(items), self.types.intern(kind))
+        (ExprKind::Array(items), self.types().intern(kind))
     }
 
     fn elements(&mut self, items: &[ast::Expr], expected: Option<Type>) -> (Vec<Expr>, Type) {

@@ -3,9 +3,11 @@
 use super::convert::converted;
 use super::expr::failed;
 use super::mismatch::Site;
+use super::record::Listed;
 use crate::check::Checker;
 use crate::check::generalise::needs::{Need, Reason};
-use crate::check::names::scope::Value;
+use crate::check::names::members::{Member, MemberKind};
+use crate::check::names::table::Value;
 use crate::check::report::habits;
 use crate::check::report::index::Candidate;
 use crate::check::tree::{Bound, Conversion, Expr, ExprKind, FunctionId, Literal, MethodTarget};
@@ -15,39 +17,24 @@ use crate::syntax::ast::{self, Ident};
 use crate::types::{DeclId, DeclKind, Signature, Type, TypeKind};
 use rustc_hash::FxHashSet;
 
-#[derive(Clone, Copy)]
-pub struct Member {
-    pub kind: MemberKind,
-    /// As declared; for a method, without `this`.
-    pub ty: Type,
-    pub span: Span,
-}
-
-#[derive(Clone, Copy)]
-pub enum MemberKind {
-    Field { index: u32, default: Option<FunctionId>, constant: bool },
-    Method { owner: DeclId, body: Option<FunctionId>, slot: Option<u32> },
-}
-
 impl Checker<'_> {
     pub fn member(&self, owner: DeclId, name: Name) -> Option<Member> {
-        self.types.ancestry(owner).find_map(|decl| self.members.get(&(decl, name))).copied()
+        self.members.find(self.types(), owner, name)
     }
 
     pub fn member_candidates(&self, owner: DeclId) -> Vec<Candidate> {
-        let ancestors: FxHashSet<DeclId> = self.types.ancestry(owner).collect();
-        let inherited = self.members.iter().filter(|((decl, _), _)| ancestors.contains(decl));
-        inherited.map(|(&(_, name), member)| Candidate { name, definition: Some(member.span) }).collect()
+        let ancestors: FxHashSet<DeclId> = self.types().ancestry(owner).collect();
+        self.members.candidates(|decl| ancestors.contains(&decl))
     }
 
     /// A member of the type `ty`, with its type in that instance. Reports its absence.
     pub fn member_of(&mut self, ty: Type, name: Ident) -> Option<Member> {
-        let ty = self.shallow(ty);
-        if let TypeKind::Named(decl, _) = self.types.kind(ty)
+        let ty = self.unifier.shallow(ty);
+        if let TypeKind::Named(decl, _) = self.types().kind(ty)
             && let Some(member) = self.member(decl, name.name).filter(|_| self.can_look_into(decl))
         {
-            self.mention(name.span, member.span);
-            return Some(Member { ty: self.types.member(ty, member.ty), ..member });
+            self.reporter.mention(name.span, member.span);
+            return Some(Member { ty: self.types().member(ty, member.ty), ..member });
         }
         if ty != Type::ERROR {
             self.report_missing_member(ty, name);
@@ -57,15 +44,15 @@ impl Checker<'_> {
 
     fn report_missing_member(&mut self, ty: Type, member: Ident) {
         let Ident { name, span } = member;
-        let kind = self.types.kind(ty);
+        let kind = self.types().kind(ty);
         let noun = if self.as_class(ty).is_some() { "field or method" } else { "field" };
         let mut error = Diagnostic::error(span, format!("{} has no {noun} `{name}`", self.show(ty)));
         let mut module = habits::module_for(&kind);
         let (mut built_in, mut owner) = (&[][..], None);
         match kind {
-            TypeKind::Named(id, _) => match &self.types.decls[id] {
-                decl if self.types.modules[decl.module].standard && decl.name == "t" => {
-                    module = Some(self.types.modules[decl.module].name.as_str());
+            TypeKind::Named(id, _) => match &self.types().decls[id] {
+                decl if self.types().modules[decl.module].standard && decl.name == "t" => {
+                    module = Some(self.types().modules[decl.module].name.as_str());
                 }
                 decl if decl.name == "option" => {
                     error = error.help("it may be `None`: match it first, as in `if (let Some[x] = ...)`")
@@ -97,13 +84,6 @@ impl Checker<'_> {
         });
     }
 
-    pub fn private_insides(&self, decl: DeclId, span: Span) -> Diagnostic {
-        let decl = &self.types.decls[decl];
-        let module = &self.types.modules[decl.module];
-        let error = Diagnostic::error(span, format!("what `{}` holds is private to `{}`", decl.name, module.name));
-        if module.standard { error } else { error.related(decl.span, "defined here, without `pub`") }
-    }
-
     pub fn field(&mut self, object: &ast::Expr, name: Ident, span: Span) -> Expr {
         let object = match object.kind {
             ast::ExprKind::Super => return self.inherited_method(object.span, name, span),
@@ -119,7 +99,7 @@ impl Checker<'_> {
     }
 
     fn select(&mut self, object: Expr, name: Ident, span: Span) -> Expr {
-        let ty = self.struct_type(Some(object.ty), &[name], false, object.span);
+        let ty = self.struct_type(Some(object.ty), &[name], Listed::SomeFields, object.span);
         let object = self.coerce(object, ty, Site::Value);
         let Some(member) = self.member_of(ty, name) else { return failed(span) };
         let kind = match member.kind {
@@ -134,8 +114,9 @@ impl Checker<'_> {
     }
 
     fn direct_method(&mut self, object: Expr, owner: DeclId, body: FunctionId) -> ExprKind {
-        let ty = self.types.named(owner, &[]);
-        let object = if self.shallow(object.ty) == ty { object } else { converted(Conversion::Retype, object, ty) };
+        let ty = self.types().named(owner, &[]);
+        let object =
+            if self.unifier.shallow(object.ty) == ty { object } else { converted(Conversion::Retype, object, ty) };
         ExprKind::Method { object: Box::new(object), target: MethodTarget::Direct(body) }
     }
 
@@ -144,10 +125,10 @@ impl Checker<'_> {
         let this = self.this(keyword);
         let Some(class) = self.body.class else { return this };
         let Some(parent) = self.parent_of(class) else {
-            let message = format!("`{}` has no parent for `super` to mean", self.types.decls[class].name);
+            let message = format!("`{}` has no parent for `super` to mean", self.types().decls[class].name);
             return self.fail(Diagnostic::error(keyword, message));
         };
-        let Some(member) = self.member_of(self.types.named(parent, &[]), name) else { return failed(span) };
+        let Some(member) = self.member_of(self.types().named(parent, &[]), name) else { return failed(span) };
         match member.kind {
             MemberKind::Method { owner, body: Some(body), .. } => {
                 Expr { kind: self.direct_method(this, owner, body), ty: member.ty, span }
@@ -165,9 +146,11 @@ impl Checker<'_> {
     /// `pointer->name`
     pub fn arrow(&mut self, pointer: &ast::Expr, name: Ident, span: Span) -> Expr {
         let pointer = self.infer(pointer);
-        if self.is_unknown(pointer.ty) {
-            let _ =
-                self.unify(pointer.ty, self.types.intern(TypeKind::Pointer { target: self.fresh(), constant: false }));
+        if self.unifier.is_unknown(pointer.ty) {
+            let _ = self.unifier.unify(
+                pointer.ty,
+                self.types().intern(TypeKind::Pointer { target: self.unifier.fresh(), constant: false }),
+            );
         }
         match self.kind(pointer.ty) {
             TypeKind::Pointer { target, .. } => {
@@ -194,7 +177,7 @@ impl Checker<'_> {
             _ => self.infer(head),
         };
         let (Some((key, element)), [index]) = (self.element_types(&container, args.len(), span), args) else {
-            self.check_in_vain(args);
+            self.check_for_errors(args);
             return failed(span);
         };
         let checked = self.check(index, key, Site::Index);
@@ -228,7 +211,9 @@ impl Checker<'_> {
             }
             TypeKind::Tuple(_) => Err(refusal(self).help("take a tuple apart with a pattern: `let [a, b] = ...;`")),
             TypeKind::Function(_) => Err(refusal(self).help("call a function with parentheses")),
-            _ if self.is_unknown(container.ty) => Err(self.type_needed("indexing", container.ty, container.span)),
+            _ if self.unifier.is_unknown(container.ty) => {
+                Err(self.type_needed("indexing", container.ty, container.span))
+            }
             _ => match self.container_operation(container.ty, "index_get", span) {
                 Some(Signature { params, result }) if params.len() == 2 => Ok((params[1], result)),
                 _ => Err(refusal(self)),
@@ -243,7 +228,7 @@ impl Checker<'_> {
     }
 
     pub fn type_needed(&self, what: &str, ty: Type, span: Span) -> Diagnostic {
-        self.give_up_on(ty);
+        self.unifier.give_up_on(ty);
         Diagnostic::error(span, format!("{what} needs a known type"))
             .label("the type of this is not known here")
             .help("write its type where it is declared")
@@ -251,11 +236,11 @@ impl Checker<'_> {
 
     /// The function through which a standard container takes part in the language.
     pub fn container_function(&self, container: DeclId, name: &str) -> Option<FunctionId> {
-        let decl = &self.types.decls[container];
-        if !self.types.modules[decl.module].standard || decl.name != "t" {
+        let decl = &self.types().decls[container];
+        if !self.types().modules[decl.module].standard || decl.name != "t" {
             return None;
         }
-        match self.scopes[decl.module.index()].values.get(&Name::from(name))?.first()?.item {
+        match self.names.declared_in(decl.module).get(&Name::from(name))?.first()?.item {
             Value::Function(function) => Some(function),
             _ => None,
         }
@@ -265,8 +250,8 @@ impl Checker<'_> {
     pub fn container_operation(&mut self, container: Type, name: &str, span: Span) -> Option<Signature> {
         let TypeKind::Named(decl, _) = self.kind(container) else { return None };
         let (ty, _) = self.instantiate(self.container_function(decl, name)?, span);
-        let signature = self.function_signature(ty);
-        self.unify(*signature.params.first()?, container).ok()?;
+        let signature = self.unifier.function_signature(ty);
+        self.unifier.unify(*signature.params.first()?, container).ok()?;
         Some(signature)
     }
 }

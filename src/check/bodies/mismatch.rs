@@ -1,9 +1,10 @@
 //! The message for a value whose type is not the expected one.
 
+use crate::check::Checker;
+use crate::check::report::wording::count;
 use crate::check::tree::BinaryOp;
 use crate::check::unify::Clash;
 use crate::check::unify::shapes::Shapes;
-use crate::check::{Checker, count};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::is_capitalised;
@@ -31,18 +32,6 @@ pub enum Site {
 }
 
 impl Checker<'_> {
-    /// A short piece of source in backquotes, or else `fallback`.
-    pub fn quote(&self, span: Span, fallback: &str) -> String {
-        match self.short_text(span) {
-            Some(text) => format!("`{text}`"),
-            None => fallback.to_owned(),
-        }
-    }
-
-    pub fn short_text(&self, span: Span) -> Option<&str> {
-        Some(self.sources.text(span)).filter(|text| text.len() <= 40 && !text.contains('\n'))
-    }
-
     pub fn report_mismatch(&mut self, clash: Clash, expected: Type, found: Type, span: Span, site: Site) {
         match clash {
             Clash::TooLarge => self.report_too_large(span),
@@ -52,7 +41,7 @@ impl Checker<'_> {
             ),
             Clash::Different => self.report(self.mismatch(expected, found, span, site)),
         }
-        self.give_up_on(expected);
+        self.unifier.give_up_on(expected);
     }
 
     fn mismatch(&self, expected: Type, found: Type, span: Span, site: Site) -> Diagnostic {
@@ -63,7 +52,7 @@ impl Checker<'_> {
             Site::Field(name) => format!("the field `{name}` is given the wrong type"),
             Site::Payload(name) => format!("the payload of `{name}` has the wrong type"),
             Site::Argument(at, callee) => {
-                format!("argument {at} of {} has the wrong type", self.quote(callee, "this call"))
+                format!("argument {at} of {} has the wrong type", self.reporter.quote(callee, "this call"))
             }
             Site::Result => "the result has the wrong type".to_owned(),
             Site::Condition => "a condition must be a `bool`".to_owned(),
@@ -76,8 +65,8 @@ impl Checker<'_> {
             Site::Pattern => "this pattern does not fit the type of the value".to_owned(),
         };
         let [wanted, given] = self.show_both(expected, found);
-        let wanted = match self.open(expected) {
-            Some(open) if open.named.is_none() => open.shapes.describe().to_owned(),
+        let wanted = match self.unifier.open(expected) {
+            Some(open) if open.rigid.is_none() => open.shapes.describe().to_owned(),
             _ => wanted,
         };
         let given = if self.is_null(found) { "`null`".to_owned() } else { given };
@@ -87,41 +76,43 @@ impl Checker<'_> {
             Site::Argument(at, callee) if self.is_decided_by_use(callee, at) => Some(format!(
                 "lambdas and nested functions are never generic, and an earlier use decided this type; \
                  to use {} at several types, define it at the top level",
-                self.quote(callee, "it")
+                self.reporter.quote(callee, "it")
             )),
-            _ => self.mend(self.shallow(expected), self.shallow(found), span, site),
+            _ => self.mend(self.unifier.shallow(expected), self.unifier.shallow(found), span, site),
         };
         Diagnostic { help, ..error }
     }
 
     /// Whether the callee is a local function that left the type of this parameter open, and it no longer is.
     fn is_decided_by_use(&self, callee: Span, at: usize) -> bool {
-        let Some(local) = self.short_text(callee).and_then(|name| self.body.local_named(name.into())) else {
+        let Some(local) = self.reporter.short_text(callee).and_then(|name| self.body.locals.named(name.into())) else {
             return false;
         };
-        self.body.facts[local.index()].open_parameters.contains(&at) && !self.open_parameters(local).contains(&at)
+        self.body.locals.facts(local).open_parameters.contains(&at) && !self.open_parameters(local).contains(&at)
     }
 
     fn is_null(&self, ty: Type) -> bool {
-        self.open(ty).is_some_and(|open| open.shapes == Shapes::NULLABLE)
+        self.unifier.open(ty).is_some_and(|open| open.shapes == Shapes::NULLABLE)
     }
 
     /// How to get from the type found to the one expected.
     fn mend(&self, expected: Type, found: Type, span: Span, site: Site) -> Option<String> {
         use TypeKind::*;
-        let value = self.short_text(span).unwrap_or("...");
-        let settled = |ty| if self.is_undecided(ty) && !self.is_unknown(ty) { self.default_of(ty) } else { ty };
+        let value = self.reporter.short_text(span).unwrap_or("...");
+        let settled = |ty| {
+            if self.unifier.is_undecided(ty) && !self.unifier.is_unknown(ty) { self.unifier.default_of(ty) } else { ty }
+        };
         let (expected, found) = (settled(expected), settled(found));
         let target = expected.basic_name().unwrap_or_default();
-        let is_option = |ty| self.types.decl_of(ty).is_some_and(|decl| decl.name == "option");
-        let is_named = |ty| self.open(ty).is_some_and(|open| open.named.is_some());
+        let is_option = |ty| self.types().decl_of(ty).is_some_and(|decl| decl.name == "option");
+        let is_named = |ty| self.unifier.open(ty).is_some_and(|open| open.rigid.is_some());
         let is_constructor = value.rsplit("::").next().is_some_and(is_capitalised);
-        Some(match (self.types.kind(expected), self.types.kind(found)) {
+        Some(match (self.types().kind(expected), self.types().kind(found)) {
             (Bool, Int(_)) if matches!(value, "0" | "1") => format!("write `{}`", value == "1"),
             (Bool, Int(_) | Float(_)) => format!("compare it: `{value} != 0`"),
             (Bool, Pointer { .. }) => format!("compare it: `{value} != null`"),
             (Bool, Named(decl, _))
-                if matches!(self.types.decls[decl].kind, DeclKind::Struct { nullable: true, .. }) =>
+                if matches!(self.types().decls[decl].kind, DeclKind::Struct { nullable: true, .. }) =>
             {
                 format!("compare it: `{value} != null`")
             }
@@ -164,7 +155,7 @@ impl Checker<'_> {
             {
                 "the library takes the data first and the function last".to_owned()
             }
-            (_, Function(_)) if self.sources.text(span).contains("=>") => return None,
+            (_, Function(_)) if self.reporter.text(span).contains("=>") => return None,
             (Exn | Named(..), Function(_)) if is_constructor => format!("it needs its payload: `{value}[...]`"),
             (_, Function(_)) => format!("it is a function: call it with `{value}(...)`"),
             (Named(..), _) if self.is_null(found) && is_option(expected) => "an absent `option` is `None`".to_owned(),
@@ -177,7 +168,7 @@ impl Checker<'_> {
             (List(_), Array(_)) if !value.starts_with("[|") => format!("copy it with `Array::to_list({value})`"),
             (Array(_), List(_)) if !value.starts_with("#[") => format!("copy it with `List::to_array({value})`"),
             (List(_), Named(decl, _))
-                if let module = &self.types.modules[self.types.decls[decl].module]
+                if let module = &self.types().modules[self.types().decls[decl].module]
                     && module.standard
                     && crate::check::report::habits::CONTAINERS.contains(&module.name.as_str()) =>
             {
@@ -201,7 +192,7 @@ impl Checker<'_> {
                 } else if self.descends_from(ancestor, class) && self.as_class(expected).is_some() {
                     format!(
                         "test the object's class with a pattern: `if (let {} x = {value})`",
-                        self.types.decls[ancestor].name
+                        self.types().decls[ancestor].name
                     )
                 } else {
                     return None;

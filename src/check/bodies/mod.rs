@@ -1,11 +1,17 @@
 //! Infers the types in one function's body, and builds its typed tree.
+//!
+//! It is one pass in source order, from `functions` through `stmt` to `expr` and `pattern`. Checking is bidirectional:
+//! the type that the context expects flows inward as a guide, and `convert` then fits the result to it. Whatever is
+//! not yet known is an inference variable, which `generalise` replaces afterwards.
 
 mod assign;
 pub mod body;
 mod call;
 mod convert;
 pub mod expr;
-pub mod members;
+mod functions;
+mod locals;
+mod members;
 pub mod mismatch;
 mod operators;
 pub mod pattern;

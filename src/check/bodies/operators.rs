@@ -64,14 +64,14 @@ impl Checker<'_> {
             return (count, ty);
         }
         let right = right(self, Some(ty));
-        let faults = self.diagnostics.len();
+        let faults = self.reporter.count();
         let right = self.coerce(right, ty, Site::Operand(op));
         // Either side may be the wrong one, so the result's type is not known.
-        (right, if self.diagnostics.len() == faults { ty } else { Type::ERROR })
+        (right, if self.reporter.count() == faults { ty } else { Type::ERROR })
     }
 
     fn operand_type(&mut self, operand: &Expr, shapes: Shapes, symbol: &str) -> Type {
-        if self.restrict(operand.ty, shapes) {
+        if self.unifier.restrict(operand.ty, shapes) {
             return operand.ty;
         }
         let message = format!("`{symbol}` needs {}, not {}", shapes.describe(), self.show(operand.ty));
@@ -79,12 +79,12 @@ impl Checker<'_> {
             ("&" | "|" | "^" | "~", TypeKind::Bool) => Some("for `bool`, use `&&`, `||`, `!=` and `!`"),
             ("^", TypeKind::String) => Some("`+` joins strings"),
             ("^", TypeKind::Float(_)) => Some("for a power, use `Math::pow(x, y)`"),
-            ("%", _) if self.restrict(operand.ty, Shapes::NUMBER) => Some("for floats, use `Math::fmod(x, y)`"),
+            ("%", _) if self.unifier.restrict(operand.ty, Shapes::NUMBER) => Some("for floats, use `Math::fmod(x, y)`"),
             ("*", TypeKind::String) => Some("use `String::repeat(text, count)`"),
             ("+", TypeKind::List(_)) => Some("join lists with `List::append(a, b)`"),
             ("+" | "-", TypeKind::Pointer { .. }) => Some("move a pointer with `Ptr::add(p, count)`"),
             (_, TypeKind::Char) => Some("a `char` is not a number: convert with `int(c)`, and back with `char(n)`"),
-            (_, TypeKind::Named(decl, _)) if self.types.decls[decl].name == "option" => {
+            (_, TypeKind::Named(decl, _)) if self.types().decls[decl].name == "option" => {
                 Some(crate::check::report::habits::MAY_BE_NONE)
             }
             _ => None,

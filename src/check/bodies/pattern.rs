@@ -1,10 +1,12 @@
 //! Patterns, and the variables that they bind.
 
 use super::mismatch::Site;
-use crate::check::names::scope::{Miss, Tag, Value};
+use super::record::Listed;
+use crate::check::Checker;
+use crate::check::names::table::{Miss, Tag, Value};
+use crate::check::report::wording::list_names;
 use crate::check::tree::{Expr, ExprKind, ExternKind, Literal, LocalId, Pattern, PatternKind};
 use crate::check::unify::shapes::Shapes;
-use crate::check::{Checker, list_names};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, Path};
@@ -28,12 +30,12 @@ pub fn binding(local: LocalId, ty: Type, span: Span) -> Pattern {
 impl Checker<'_> {
     /// Checks a pattern against the type of a value, and adds its variables to the innermost scope.
     pub fn pattern(&mut self, pattern: &ast::Pattern, ty: Type) -> Pattern {
-        let mut bindings = Bindings { first: self.body.next_local(), bound: Vec::new() };
+        let mut bindings = Bindings { first: self.body.locals.next_id(), bound: Vec::new() };
         self.subpattern(pattern, ty, &mut bindings)
     }
 
     pub fn parameters(&mut self, params: &[ast::Param], types: &[Type]) -> Vec<Pattern> {
-        let mut bindings = Bindings { first: self.body.next_local(), bound: Vec::new() };
+        let mut bindings = Bindings { first: self.body.locals.next_id(), bound: Vec::new() };
         let parameter = |(param, &ty): (&ast::Param, &Type)| match param.pattern.kind {
             // After a type, a name is a variable whatever it starts with.
             ast::PatternKind::Bind(name)
@@ -81,32 +83,32 @@ impl Checker<'_> {
     }
 
     /// Binds the variables in patterns that cannot be used, so that their uses are not reported too.
-    fn bind_in_vain<'p>(&mut self, patterns: impl IntoIterator<Item = &'p ast::Pattern>, bindings: &mut Bindings) {
+    fn bind_after_error<'p>(&mut self, patterns: impl IntoIterator<Item = &'p ast::Pattern>, bindings: &mut Bindings) {
         patterns.into_iter().for_each(|pattern| drop(self.subpattern(pattern, Type::ERROR, bindings)));
     }
 
     /// Whether a pattern for the type `found` can match a value of type `subject`.
     fn fits(&mut self, found: Type, subject: Type, span: Span) -> bool {
-        let outcome = self.unify(found, subject);
+        let outcome = self.unifier.unify(found, subject);
         if let Err(clash) = outcome {
             self.report_mismatch(clash, subject, found, span, Site::Pattern);
-            self.give_up_on(found);
+            self.unifier.give_up_on(found);
         }
-        outcome.is_ok() && self.shallow(subject) != Type::ERROR
+        outcome.is_ok() && self.unifier.shallow(subject) != Type::ERROR
     }
 
     fn bind_variable(&mut self, name: Ident, ty: Type, bindings: &mut Bindings) -> LocalId {
-        let local = match self.body.local_named(name.name).filter(|&local| local >= bindings.first) {
-            None => self.body.declare(name, ty),
+        let local = match self.body.locals.named(name.name).filter(|&local| local >= bindings.first) {
+            None => self.body.locals.declare(name, ty),
             Some(local) => {
                 let (first_type, first_span) = (self.body.locals[local].ty, self.body.locals[local].span);
-                self.mention(name.span, first_span);
-                if self.body.facts[local.index()].matched {
+                self.reporter.mention(name.span, first_span);
+                if self.body.locals.facts(local).matched {
                     let message = format!("`{}` is bound twice", name.name);
                     self.report(Diagnostic::error(name.span, message).related(first_span, "first bound here"));
                     return local;
                 }
-                if self.unify(first_type, ty).is_err() {
+                if self.unifier.unify(first_type, ty).is_err() {
                     self.report(
                         Diagnostic::error(name.span, format!("`{}` has another type in this alternative", name.name))
                             .label(self.expected_and_found(first_type, ty)),
@@ -115,7 +117,7 @@ impl Checker<'_> {
                 local
             }
         };
-        self.body.facts[local.index()].matched = true;
+        self.body.locals.facts_mut(local).matched = true;
         bindings.bound.push(local);
         local
     }
@@ -127,7 +129,7 @@ impl Checker<'_> {
         for alternative in alternatives {
             checked.push(self.subpattern(alternative, ty, bindings));
             let mut bound = bindings.bound.split_off(outer);
-            bound.iter().for_each(|local| self.body.facts[local.index()].matched = false);
+            bound.iter().for_each(|&local| self.body.locals.facts_mut(local).matched = false);
             bound.sort_unstable();
             let first = first.get_or_insert_with(|| bound.clone());
             if *first != bound {
@@ -142,7 +144,7 @@ impl Checker<'_> {
             }
         }
         for local in first.unwrap_or_default() {
-            self.body.facts[local.index()].matched = true;
+            self.body.locals.facts_mut(local).matched = true;
             bindings.bound.push(local);
         }
         PatternKind::Or(checked)
@@ -202,20 +204,20 @@ impl Checker<'_> {
             (Ok(_), Some(_)) => {
                 self.report(Diagnostic::error(path.name.span, format!("`{name}` is not a constructor")))
             }
-            (Err(Miss::Unknown), _) if self.shallow(ty) == Type::ERROR => {}
-            (Err(Miss::Unknown), None) if path.module.is_none() && self.is_undecided(ty) => {
+            (Err(Miss::Unknown), _) if self.unifier.shallow(ty) == Type::ERROR => {}
+            (Err(Miss::Unknown), None) if path.module.is_none() && self.unifier.is_undecided(ty) => {
                 let error = Diagnostic::error(span, format!("there is no constructor or constant named `{name}`"));
                 self.report(error.help("a name that a pattern binds cannot start with a capital letter"));
             }
             (Err(miss), _) => self.report_missing_value(path, Some(ty), miss),
         }
-        self.bind_in_vain(args.unwrap_or_default(), bindings);
+        self.bind_after_error(args.unwrap_or_default(), bindings);
         None
     }
 
     fn constant_pattern(&mut self, value: Value, Ident { name, span }: Ident, ty: Type) -> Option<PatternKind> {
         let constant = match value {
-            Value::Local(local) if self.body.facts[local.index()].fixed.is_some() => {
+            Value::Local(local) if self.body.locals.facts(local).fixed.is_some() => {
                 self.body.locals[local].used_as_constant = true;
                 Some((ExprKind::Local(local), self.body.locals[local].ty))
             }
@@ -231,7 +233,7 @@ impl Checker<'_> {
         match (constant.filter(|_| is_capitalised(&name)), self.constant_value(value)) {
             (Some((_, found)), Some(literal)) => (self.fits(found, ty, span) && self.literal_fits(&literal, ty, span))
                 .then_some(PatternKind::Literal(literal)),
-            (Some((kind, found)), None) if has_literals(self.shallow(found)) => {
+            (Some((kind, found)), None) if has_literals(self.unifier.shallow(found)) => {
                 let constant = match kind {
                     ExprKind::Local(local) => self.body.use_local(local, span),
                     kind => Expr { kind, ty: found, span },
@@ -261,7 +263,7 @@ impl Checker<'_> {
         let fits = self.fits(found, ty, span);
         let payload = match (payload, args) {
             (_, None) => None,
-            (_, Some([])) if payload.is_none_or(|payload| self.shallow(payload) == Type::VOID) => None,
+            (_, Some([])) if payload.is_none_or(|payload| self.unifier.shallow(payload) == Type::VOID) => None,
             (Some(payload), Some([single])) => Some(self.subpattern(single, payload, bindings)),
             (Some(payload), Some(parts)) if self.takes_parts(payload, parts.len()) => {
                 let span = parts[0].span.to(parts[parts.len() - 1].span);
@@ -269,7 +271,7 @@ impl Checker<'_> {
             }
             (_, Some(parts)) => {
                 self.report(self.wrong_payload(name, payload, parts.len(), span));
-                self.bind_in_vain(parts, bindings);
+                self.bind_after_error(parts, bindings);
                 return None;
             }
         };
@@ -285,9 +287,9 @@ impl Checker<'_> {
     ) -> Option<PatternKind> {
         let types = match self.kind(ty) {
             TypeKind::Tuple(types) if types.len() == parts.len() => types,
-            _ => parts.iter().map(|_| self.fresh()).collect(),
+            _ => parts.iter().map(|_| self.unifier.fresh()).collect(),
         };
-        let fits = self.fits(self.types.intern(TypeKind::Tuple(types.clone())), ty, span);
+        let fits = self.fits(self.types().intern(TypeKind::Tuple(types.clone())), ty, span);
         let parts = parts.iter().zip(&*types).map(|(part, &ty)| self.subpattern(part, ty, bindings)).collect();
         fits.then_some(PatternKind::Tuple(parts))
     }
@@ -302,9 +304,9 @@ impl Checker<'_> {
     ) -> Option<PatternKind> {
         let element = match self.kind(ty) {
             TypeKind::List(element) => element,
-            _ => self.fresh(),
+            _ => self.unifier.fresh(),
         };
-        let list = self.types.intern(TypeKind::List(element));
+        let list = self.types().intern(TypeKind::List(element));
         let fits = self.fits(list, ty, span);
         let items = items.iter().map(|item| self.subpattern(item, element, bindings)).collect();
         let rest = rest.map(|rest| Box::new(self.subpattern(rest, list, bindings)));
@@ -319,11 +321,11 @@ impl Checker<'_> {
         bindings: &mut Bindings,
     ) -> Option<PatternKind> {
         let names: Vec<Ident> = written.iter().map(|(name, _)| *name).collect();
-        let found = self.struct_type(Some(ty), &names, false, span);
+        let found = self.struct_type(Some(ty), &names, Listed::SomeFields, span);
         let mut fits = self.fits(found, ty, span);
         if fits
             && written.is_empty()
-            && !(self.types.decl_of(found).is_some() && self.types.constructors(found).is_empty())
+            && !(self.types().decl_of(found).is_some() && self.types().constructors(found).is_empty())
         {
             self.report(Diagnostic::error(span, format!("expected {}, found a struct pattern", self.show(ty))));
             fits = false;
@@ -333,7 +335,7 @@ impl Checker<'_> {
         for (name, pattern) in written {
             match self.listed_field(found, *name, &mut seen) {
                 Some((index, ty)) => fields.push((index, self.subpattern(pattern, ty, bindings))),
-                None => self.bind_in_vain([pattern], bindings),
+                None => self.bind_after_error([pattern], bindings),
             }
         }
         (fits && fields.len() == written.len()).then_some(PatternKind::Record(fields))
@@ -347,15 +349,15 @@ impl Checker<'_> {
         bindings: &mut Bindings,
     ) -> Option<PatternKind> {
         let Some(class) = self.class_named(path) else {
-            self.bind_in_vain([inner], bindings);
+            self.bind_after_error([inner], bindings);
             return None;
         };
-        let own_type = self.types.named(class, &[]);
+        let own_type = self.types().named(class, &[]);
         let fits = match self.as_class(ty) {
             Some(subject) if self.descends_from(class, subject) || self.descends_from(subject, class) => true,
-            None if self.is_unknown(ty) => {
-                let root = self.types.ancestry(class).last().unwrap_or(class);
-                self.fits(self.types.named(root, &[]), ty, path.name.span)
+            None if self.unifier.is_unknown(ty) => {
+                let root = self.types().ancestry(class).last().unwrap_or(class);
+                self.fits(self.types().named(root, &[]), ty, path.name.span)
             }
             _ => self.fits(own_type, ty, path.name.span),
         };

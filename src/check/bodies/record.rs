@@ -1,48 +1,65 @@
 //! Struct literals and `new`, and finding a struct from the names of its fields.
 
 use super::expr::failed;
-use super::members::{Member, MemberKind};
 use super::mismatch::Site;
+use crate::check::Checker;
+use crate::check::names::members::MemberKind;
+use crate::check::names::table::Access;
 use crate::check::report::index::Candidate;
+use crate::check::report::wording::list_fields;
+use crate::check::report::wording::list_names;
 use crate::check::tree::{Expr, ExprKind, FunctionId};
-use crate::check::{Checker, list_names};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, Path};
 use crate::types::{DeclId, DeclKind, Type, TypeKind};
 use rustc_hash::FxHashSet;
 
+/// Which of a struct's fields a piece of source lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listed {
+    /// A literal, which can leave out only the fields that have defaults.
+    AllRequiredFields,
+    /// A pattern, a field access, or a copy with changes.
+    SomeFields,
+}
+
+/// How well a struct fits a list of fields. The least is the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    needs_more_fields: bool,
+    access: Access,
+}
+
 impl Checker<'_> {
-    /// The type known at this point, or else the one visible struct that has these fields. `whole` says that they
-    /// are those of a literal, which can leave out only fields that have defaults.
-    pub fn struct_type(&mut self, known: Option<Type>, names: &[Ident], whole: bool, span: Span) -> Type {
-        if let Some(known) = known.filter(|&ty| !self.is_unknown(ty)) {
-            return self.shallow(known);
+    /// The type known at this point, or else the one visible struct that has these fields.
+    pub fn struct_type(&mut self, known: Option<Type>, names: &[Ident], listed: Listed, span: Span) -> Type {
+        if let Some(known) = known.filter(|&ty| !self.unifier.is_unknown(ty)) {
+            return self.unifier.shallow(known);
         }
-        let found = self.structs_with(names, whole);
+        let found = self.best_structs(names, listed);
         if let [decl] = found[..] {
-            self.note_use_of(self.types.decls[decl].module);
+            self.names.note_use(self.body.module, self.unifier.types().decls[decl].module);
             return self.instance_of(decl, None);
         }
-        let fields: Vec<Name> = names.iter().map(|name| name.name).collect();
-        let noun = if fields.len() == 1 { "field" } else { "fields" };
-        let ask = "write the type where the value is declared";
+        const HELP: &str = "write the type where the value is declared";
+        let fields = list_fields(&names.iter().map(|name| name.name).collect::<Vec<_>>());
         let error = match names {
             _ if !found.is_empty() => {
-                let structs: Vec<Name> = found.iter().map(|&decl| self.types.name_of(decl)).collect();
-                Diagnostic::error(span, format!("several structs have the {noun} {}", list_names(&fields)))
+                let structs: Vec<Name> = found.iter().map(|&decl| self.types().name_of(decl)).collect();
+                Diagnostic::error(span, format!("several structs have the {fields}"))
                     .label(format!("{} would fit", list_names(&structs)))
-                    .help(ask)
+                    .help(HELP)
             }
-            [] => Diagnostic::error(span, "the type of this struct is not known here").help(ask),
-            [name] if !whole && self.could_be_member(name.name) => {
+            [] => Diagnostic::error(span, "the type of this struct is not known here").help(HELP),
+            [name] if listed == Listed::SomeFields && self.could_be_member(name.name) => {
                 self.type_needed(&format!("`.{}`", name.name), known.unwrap_or(Type::ERROR), span)
             }
-            _ => {
-                let stranger =
-                    *names.iter().find(|name| !self.structs_with_field.contains_key(&name.name)).unwrap_or(&names[0]);
-                let message = format!("no struct that is visible here has the {noun} {}", list_names(&fields));
-                self.suggest(Diagnostic::error(stranger.span, message), stranger, Self::field_candidates)
+            [first, ..] => {
+                let is_in_no_struct = |name: &&Ident| self.members.structs_with_field(name.name).is_empty();
+                let suspect = *names.iter().find(is_in_no_struct).unwrap_or(first);
+                let error = Diagnostic::error(suspect.span, format!("no struct that is visible here has the {fields}"));
+                self.suggest(error, suspect, Self::field_candidates)
             }
         };
         self.report(error);
@@ -52,45 +69,42 @@ impl Checker<'_> {
     /// Whether an array or some object has a member of this name.
     fn could_be_member(&self, name: Name) -> bool {
         matches!(name.as_str(), "length" | "low" | "high")
-            || self.program.method_tables.keys().any(|&class| self.members.contains_key(&(class, name)))
+            || self.program.method_tables.keys().any(|&class| self.members.own(class, name).is_some())
     }
 
     fn field_candidates(&self) -> Vec<Candidate> {
-        let visible = self.members.iter().filter(|((decl, _), _)| self.distance_to(*decl).is_some());
-        visible.map(|(&(_, name), member)| Candidate { name, definition: Some(member.span) }).collect()
+        self.members.candidates(|decl| self.access_to(decl).is_some())
     }
 
-    /// 0 for a struct whose name is in scope, 1 for one that needs its module's name.
-    fn distance_to(&self, id: DeclId) -> Option<u8> {
-        let decl = &self.types.decls[id];
-        let module = &self.types.modules[decl.module];
-        let is_mentioned = || self.modules[self.body.module.index()].syntax.mentioned_modules.contains(&module.name);
-        if !self.can_look_into(id) {
-            None
-        } else if decl.module == self.body.module || self.scope().starred.contains(&decl.module) {
-            Some(0)
-        } else {
-            let is_imported = self.scope().imported.contains(&decl.module);
-            (is_imported || module.standard && is_mentioned()).then_some(1)
+    /// How a struct's name is written here, if its fields can be used at all.
+    fn access_to(&self, decl: DeclId) -> Option<Access> {
+        if !self.can_look_into(decl) {
+            return None;
         }
+        self.names.access(self.body.module, self.types().decls[decl].module)
     }
 
     /// The structs that fit some fields best.
-    fn structs_with(&self, names: &[Ident], whole: bool) -> Vec<DeclId> {
-        let owners = |name: &Ident| self.structs_with_field.get(&name.name).map_or(&[][..], Vec::as_slice);
-        let rarest = names.iter().map(owners).min_by_key(|owners| owners.len()).unwrap_or_default();
-        let rank = |decl: DeclId| {
-            let mut named_without_default = 0;
-            for name in names {
-                named_without_default += usize::from(self.members.get(&(decl, name.name))?.default().is_none());
-            }
-            let fields = self.types.decls[decl].fields().iter();
-            let required = fields.filter(|field| self.members[&(decl, field.name)].default().is_none());
-            Some((whole && named_without_default < required.count(), self.distance_to(decl)?))
-        };
-        let ranked: Vec<_> = rarest.iter().filter_map(|&decl| Some((rank(decl)?, decl))).collect();
+    fn best_structs(&self, names: &[Ident], listed: Listed) -> Vec<DeclId> {
+        // A struct must have all of the fields, so it is enough to try those that have the rarest.
+        let owners = names.iter().map(|name| self.members.structs_with_field(name.name));
+        let contenders = owners.min_by_key(|owners| owners.len()).unwrap_or_default();
+        let ranked: Vec<_> =
+            contenders.iter().filter_map(|&decl| Some((self.rank(decl, names, listed)?, decl))).collect();
         let best = ranked.iter().map(|&(rank, _)| rank).min();
         ranked.into_iter().filter(|&(rank, _)| Some(rank) == best).map(|(_, decl)| decl).collect()
+    }
+
+    /// Gives nothing if the struct lacks one of the fields, or is not visible.
+    fn rank(&self, decl: DeclId, names: &[Ident], listed: Listed) -> Option<Rank> {
+        let is_required = |name| Some(self.members.own(decl, name)?.default().is_none());
+        let mut required_and_named = 0;
+        for name in names {
+            required_and_named += usize::from(is_required(name.name)?);
+        }
+        let required = self.types().decls[decl].fields().iter().filter(|field| is_required(field.name) == Some(true));
+        let needs_more_fields = listed == Listed::AllRequiredFields && required_and_named < required.count();
+        Some(Rank { needs_more_fields, access: self.access_to(decl)? })
     }
 
     pub fn struct_literal(
@@ -101,36 +115,43 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let base = base.map(|base| self.expr(base, expected));
-        let known = base.as_ref().map(|base| base.ty).filter(|&ty| !self.is_unknown(ty)).or(expected);
+        let known = base.as_ref().map(|base| base.ty).filter(|&ty| !self.unifier.is_unknown(ty)).or(expected);
         let names: Vec<Ident> = fields.iter().map(|(name, _)| *name).collect();
-        let ty = self.struct_type(known, &names, base.is_none(), span);
+        let listed = if base.is_some() { Listed::SomeFields } else { Listed::AllRequiredFields };
+        let ty = self.struct_type(known, &names, listed, span);
         let base = base.map(|base| Box::new(self.coerce(base, ty, Site::Value)));
-        let refusal =
-            |checker: &Self| Diagnostic::error(span, format!("expected {}, found a struct literal", checker.show(ty)));
-        let error = match self.types.kind(ty) {
-            TypeKind::Named(decl, _) => match &self.types.decls[decl].kind {
-                DeclKind::Union { .. } => Some(refusal(self)),
-                _ if !self.can_look_into(decl) => Some(self.private_insides(decl, span)),
-                DeclKind::Class(_) => Some(
-                    Diagnostic::error(
-                        span,
-                        format!("{} is a class, so `{{...}}` can neither make nor copy one", self.show(ty)),
-                    )
-                    .help(format!("write `new {} {{ ... }}`", self.types.decls[decl].name)),
-                ),
-                _ => return self.record(decl, ty, base, fields, span),
-            },
-            TypeKind::Error => None,
-            _ => Some(refusal(self)),
-        };
-        self.diagnostics.extend(error);
-        self.check_in_vain(fields.iter().map(|(_, value)| value));
+        match self.types().kind(ty) {
+            TypeKind::Named(decl, _) if self.has_literals(decl) => return self.record(decl, ty, base, fields, span),
+            TypeKind::Error => {}
+            _ => self.report(self.no_literal_for(ty, span)),
+        }
+        self.check_for_errors(fields.iter().map(|(_, value)| value));
         failed(span)
+    }
+
+    fn has_literals(&self, decl: DeclId) -> bool {
+        let is_struct = matches!(self.types().decls[decl].kind, DeclKind::Struct { .. } | DeclKind::CStruct { .. });
+        is_struct && self.can_look_into(decl)
+    }
+
+    /// Why a struct literal cannot have this type.
+    fn no_literal_for(&self, ty: Type, span: Span) -> Diagnostic {
+        let shown = self.show(ty);
+        match self.types().kind(ty) {
+            TypeKind::Named(decl, _) if !self.types().is_union(ty) && !self.can_look_into(decl) => {
+                self.private_insides(decl, span)
+            }
+            TypeKind::Named(decl, _) if self.as_class(ty).is_some() => {
+                Diagnostic::error(span, format!("{shown} is a class, so `{{...}}` can neither make nor copy one"))
+                    .help(format!("write `new {} {{ ... }}`", self.types().decls[decl].name))
+            }
+            _ => Diagnostic::error(span, format!("expected {shown}, found a struct literal")),
+        }
     }
 
     pub fn new_object(&mut self, path: Path, fields: &[(Ident, ast::Expr)], span: Span) -> Expr {
         let Some(class) = self.class_named(path) else {
-            self.check_in_vain(fields.iter().map(|(_, value)| value));
+            self.check_for_errors(fields.iter().map(|(_, value)| value));
             return failed(span);
         };
         let missing = self.abstract_methods(class);
@@ -140,7 +161,7 @@ impl Checker<'_> {
                     .label(format!("it has no body for {}", list_names(&missing))),
             );
         }
-        self.record(class, self.types.named(class, &[]), None, fields, span)
+        self.record(class, self.types().named(class, &[]), None, fields, span)
     }
 
     /// The index and type of a field named in a literal or pattern, which may name each only once.
@@ -168,25 +189,24 @@ impl Checker<'_> {
         for (name, value) in written {
             match self.listed_field(ty, *name, &mut seen) {
                 Some((index, ty)) => fields.push((index, self.check(value, ty, Site::Field(name.name)))),
-                None => self.check_in_vain([value]),
+                None => self.check_for_errors([value]),
             }
         }
         if fields.len() < written.len() {
             return Expr { ty, ..failed(span) };
         }
         let mut missing = Vec::new();
-        let wanted = if base.is_some() { 0 } else { self.types.decls[decl].fields().len() as u32 };
+        let wanted = if base.is_some() { 0 } else { self.types().decls[decl].fields().len() as u32 };
         for index in (0..wanted).filter(|index| !seen.contains(index)) {
-            let field = self.types.decls[decl].fields()[index as usize];
+            let field = self.types().decls[decl].fields()[index as usize];
             match self.member(decl, field.name).and_then(|member| member.default()) {
                 Some(default) => fields.push((index, self.default_value(default, ty, span))),
                 None => missing.push(field.name),
             }
         }
         if !missing.is_empty() {
-            let noun = if missing.len() == 1 { "field" } else { "fields" };
             self.report(
-                Diagnostic::error(span, format!("this {} lacks the {noun} {}", self.show(ty), list_names(&missing)))
+                Diagnostic::error(span, format!("this {} lacks the {}", self.show(ty), list_fields(&missing)))
                     .help("only a field that has a default can be left out"),
             );
         }
@@ -196,20 +216,11 @@ impl Checker<'_> {
     fn default_value(&mut self, default: FunctionId, owner: Type, span: Span) -> Expr {
         let (ty, args) = self.instantiate(default, span);
         for (&param, given) in args.iter().zip(self.kind(owner).parts()) {
-            if let Err(clash) = self.unify(param, given) {
+            if let Err(clash) = self.unifier.unify(param, given) {
                 self.report_mismatch(clash, param, given, span, Site::Field(self.program.functions[default].name));
             }
         }
         let callee = Box::new(Expr { kind: ExprKind::Function(default, args), ty, span });
-        Expr { kind: ExprKind::Call(callee, Vec::new()), ty: self.function_signature(ty).result, span }
-    }
-}
-
-impl Member {
-    fn default(&self) -> Option<FunctionId> {
-        match self.kind {
-            MemberKind::Field { default, .. } => default,
-            MemberKind::Method { .. } => None,
-        }
+        Expr { kind: ExprKind::Call(callee, Vec::new()), ty: self.unifier.function_signature(ty).result, span }
     }
 }

@@ -7,7 +7,7 @@ use super::pattern::binding;
 use crate::check::Checker;
 use crate::check::declare::annotation::is_built_in;
 use crate::check::declare::constant_without_value;
-use crate::check::names::scope::Miss;
+use crate::check::names::table::{Miss, TypeName};
 use crate::check::report::habits;
 use crate::check::report::index::Candidate;
 use crate::check::tree::{
@@ -109,9 +109,9 @@ impl Checker<'_> {
             let ty = self.annotation(&variables.ty);
             let value = initialiser.as_ref().map(|value| self.check(value, ty, Site::Variable(name.name)));
             let known = initialiser.as_ref().filter(|_| variables.constant).and_then(|value| self.evaluate(value, ty));
-            let local = self.body.declare(*name, ty);
+            let local = self.body.locals.declare(*name, ty);
             if variables.constant {
-                let facts = &mut self.body.facts[local.index()];
+                let facts = self.body.locals.facts_mut(local);
                 (facts.fixed, facts.value) = (Some("a constant"), known);
                 if value.is_none() {
                     self.report(constant_without_value(*name));
@@ -133,7 +133,7 @@ impl Checker<'_> {
             self.report(
                 error.label(format!("there is no class named `{}` to match", name.name)).help(habits::NESTED_FUNCTIONS),
             );
-            self.body.declare(name, Type::ERROR);
+            self.body.locals.declare(name, Type::ERROR);
             return unchecked(span);
         }
         let value = self.infer(value);
@@ -158,21 +158,21 @@ impl Checker<'_> {
     /// The `f` of OCaml's `let f x = ...`, which reads as a pattern for a class `f`.
     fn function_in_disguise(&self, pattern: &ast::Pattern) -> Option<Ident> {
         let ast::PatternKind::Class { class: ast::Path { module: None, name }, .. } = pattern.kind else { return None };
-        let is_unknown = matches!(self.search(None, name.name, |scope| &scope.types, |_| true), Err(Miss::Unknown));
+        let is_unknown = matches!(self.find::<TypeName>(None, name.name), Err(Miss::Unknown));
         let may_be_a_type =
             is_capitalised(&name.name) || is_built_in(name.name) || habits::for_type(&name.name).is_some();
-        (is_unknown && !may_be_a_type && !self.is_at_cursor(name.span)).then_some(name)
+        (is_unknown && !may_be_a_type && !self.reporter.is_at_cursor(name.span)).then_some(name)
     }
 
     fn expression_statement(&mut self, expr: &ast::Expr) -> Expr {
         use ast::ExprKind as Syntax;
-        let faults = self.diagnostics.len();
+        let faults = self.reporter.count();
         let checked = match &expr.kind {
             Syntax::Paren(inner) => return self.expression_statement(inner),
             Syntax::Call(..) | Syntax::Pipe(..) | Syntax::Raise(_) | Syntax::Error => return self.infer(expr),
             _ => self.infer(expr),
         };
-        if self.diagnostics.len() == faults {
+        if self.reporter.count() == faults {
             let help = match (&expr.kind, self.kind(checked.ty)) {
                 (Syntax::Binary(BinaryOp::Equal, ..), _) => "to assign, write `=`",
                 (_, TypeKind::Function(_)) => "to call it, add `(...)`",
@@ -209,7 +209,7 @@ impl Checker<'_> {
             },
             ast::LoopHeader::Range { pattern, low, high, inclusive } => {
                 let ([low, high], mut ty) = self.pair([low, high], None, Site::RangeEnd);
-                if !self.restrict(ty, Shapes::INTEGER_OR_CHAR) {
+                if !self.unifier.restrict(ty, Shapes::INTEGER_OR_CHAR) {
                     let message = format!("a range runs over integers or characters, not {}", self.show(ty));
                     self.report(Diagnostic::error(low.span.to(high.span), message));
                     ty = Type::ERROR;
@@ -231,7 +231,7 @@ impl Checker<'_> {
             }
             TypeKind::String => return Type::CHAR,
             TypeKind::Error => return Type::ERROR,
-            _ if self.is_unknown(source.ty) => self.type_needed("`for ... in`", source.ty, source.span),
+            _ if self.unifier.is_unknown(source.ty) => self.type_needed("`for ... in`", source.ty, source.span),
             _ => match self.container_operation(source.ty, "loop_item", source.span) {
                 Some(signature) => return signature.result,
                 None => {
@@ -262,7 +262,7 @@ impl Checker<'_> {
         if self.body.frame.enclosing.iter().any(|enclosing| matches!(enclosing, Enclosing::Finally)) {
             self.report(leaves_finally("return", span));
         }
-        if value.is_none() && self.unify(result, Type::VOID).is_err() {
+        if value.is_none() && self.unifier.unify(result, Type::VOID).is_err() {
             self.report(Diagnostic::error(span, format!("this `return` needs a value of type {}", self.show(result))));
         }
         self.body.frame.returns_a_value |= value.is_some();
@@ -279,7 +279,7 @@ impl Checker<'_> {
         };
         let error = match (self.body.frame.enclosing.iter().copied().rfind(stops), label) {
             (Some(Enclosing::Loop(id, own)), _) => {
-                label.zip(own).inspect(|(label, own)| self.mention(label.span, own.span));
+                label.zip(own).inspect(|(label, own)| self.reporter.mention(label.span, own.span));
                 return Some(id);
             }
             (Some(Enclosing::Finally), _) => leaves_finally(keyword, span),

@@ -1,31 +1,25 @@
 //! Types as written, to type codes.
 
-use crate::check::names::scope::{Entry, Miss, TypeName};
-use crate::check::unify::Open;
+use super::on_demand::Progress;
+use crate::check::Checker;
+use crate::check::names::table::{Entry, Miss, TypeName};
+use crate::check::report::wording::count;
+use crate::check::unify::Rigid;
 use crate::check::unify::shapes::Shapes;
-use crate::check::{Checker, count};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, Literal, Path, TypeArg};
-use crate::types::{DeclId, DeclKind, ModuleId, Signature, Type, TypeKind, Types};
+use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
 
 /// More elements than any address space holds; it keeps sizes in bytes from overflowing.
 const LONGEST_BOUNDED_ARRAY: i128 = 1 << 48;
 
+#[derive(Clone, Copy)]
 pub struct Alias<'a> {
     pub name: Ident,
     pub module: ModuleId,
     pub params: &'a [Ident],
     pub syntax: &'a ast::Type,
-    pub target: Lazy<Type>,
-}
-
-/// Something worked out on first use, since definitions come in any order.
-#[derive(Clone)]
-pub enum Lazy<T> {
-    Waiting,
-    Working,
-    Known(T),
 }
 
 /// What it means to write an `'a` that has not been met yet.
@@ -45,8 +39,8 @@ impl Checker<'_> {
     /// The type of a value.
     pub fn annotation(&mut self, syntax: &ast::Type) -> Type {
         let ty = self.pointer_target(syntax);
-        if self.is_opaque(ty) {
-            let shown = self.types.show(ty, &[]);
+        if self.types().is_opaque(ty) {
+            let shown = self.types().show(ty, &[]);
             self.report(
                 Diagnostic::error(syntax.span, format!("`{shown}` is opaque, so it can only be behind a pointer"))
                     .help(format!("write `<{shown}>ptr`, or declare its fields")),
@@ -54,10 +48,6 @@ impl Checker<'_> {
             return Type::ERROR;
         }
         ty
-    }
-
-    pub fn is_opaque(&self, ty: Type) -> bool {
-        self.types.decl_of(ty).is_some_and(|decl| matches!(decl.kind, DeclKind::CStruct { fields: None, .. }))
     }
 
     /// A type that may be left out, where `span` is what it would describe.
@@ -75,15 +65,19 @@ impl Checker<'_> {
             ast::TypeKind::Named { path, args } => self.named_type(*path, args, syntax.span),
             ast::TypeKind::Tuple(parts) => {
                 let parts = parts.iter().map(|part| self.annotation(part)).collect();
-                self.types.intern(TypeKind::Tuple(parts))
+                self.types().intern(TypeKind::Tuple(parts))
             }
             ast::TypeKind::Function { params, result, foreign } => {
                 let params = params.iter().map(|param| self.annotation(param)).collect();
                 let signature = Signature { params, result: self.annotation(result) };
-                self.types.intern(if *foreign { TypeKind::CFunction(signature) } else { TypeKind::Function(signature) })
+                self.types().intern(if *foreign {
+                    TypeKind::CFunction(signature)
+                } else {
+                    TypeKind::Function(signature)
+                })
             }
         };
-        if self.types.size(ty) > Types::SIZE_LIMIT {
+        if self.types().size(ty) > Types::SIZE_LIMIT {
             self.report_too_large(syntax.span);
             return Type::ERROR;
         }
@@ -91,7 +85,7 @@ impl Checker<'_> {
     }
 
     fn hole(&mut self, span: Span) -> Type {
-        let Some(what) = self.body.fully_annotated else { return self.fresh() };
+        let Some(what) = self.body.fully_annotated else { return self.unifier.fresh() };
         self.report(
             Diagnostic::error(span, format!("the types of {what} must be written in full")).label("this needs a type"),
         );
@@ -105,7 +99,7 @@ impl Checker<'_> {
         let error = match self.body.new_variables {
             NewVariables::Declared | NewVariables::Named => {
                 let ty = match self.body.function {
-                    Some(function) => self.new_variable(Open { shapes: Shapes::ANY, named: Some((name, function)) }),
+                    Some(function) => self.unifier.fresh_rigid(Shapes::ANY, Rigid { name, function }),
                     None => Type::param(self.body.type_variables.len() as u32),
                 };
                 self.body.type_variables.insert(name, ty);
@@ -134,19 +128,18 @@ impl Checker<'_> {
     /// The definition that a path names. Nothing is reported but an unknown module.
     fn look_up_type(&mut self, path: Path) -> Result<TypeName, Miss<TypeName>> {
         let qualifier = self.qualifier(path)?;
-        let entry: Entry<TypeName> = match self.search(qualifier, path.name.name, |scope| &scope.types, |_| true) {
+        let entry: Entry<TypeName> = match self.find::<TypeName>(qualifier, path.name.name) {
             Err(Miss::Private(_)) if qualifier.is_none() && is_built_in(path.name.name) => return Err(Miss::Unknown),
             Err(Miss::Private(entry)) => {
-                self.privacy.uses.push((path.name, entry));
+                self.privacy.note_private_use(path.name, entry);
                 entry
             }
             found => found?,
         };
         if self.body.public && entry.module == self.body.module {
-            self.privacy.exposed.insert(entry.span);
+            self.privacy.expose(entry.span);
         }
-        self.note_use_of(entry.module);
-        self.mention(path.name.span, entry.span);
+        self.note_use(path.name.span, entry);
         Ok(entry.item)
     }
 
@@ -155,13 +148,13 @@ impl Checker<'_> {
         let written = || path.module.map_or(name, |module| format!("{}::{name}", module.name).as_str().into());
         match self.look_up_type(path) {
             Ok(TypeName::Decl(decl)) => {
-                let args = self.type_arguments(written(), self.types.decls[decl].params.len(), args, span);
-                self.types.named(decl, &args)
+                let args = self.type_arguments(written(), self.types().decls[decl].params.len(), args, span);
+                self.types().named(decl, &args)
             }
             Ok(TypeName::Alias(alias)) => {
-                let args = self.type_arguments(written(), self.aliases[alias].params.len(), args, span);
+                let args = self.type_arguments(written(), self.aliases.definition(alias).params.len(), args, span);
                 let target = self.alias_target(alias);
-                self.types.substitute(target, &args)
+                self.types().substitute(target, &args)
             }
             Err(Miss::Unknown) if path.module.is_none() && is_built_in(name) => self.built_in_type(name, args, span),
             Err(miss) => {
@@ -192,7 +185,7 @@ impl Checker<'_> {
             ("list", _) => TypeKind::List(self.type_arguments(name, 1, args, span)[0]),
             _ => TypeKind::Pointer { target: self.type_arguments(name, 1, args, span)[0], constant: false },
         };
-        self.types.intern(kind)
+        self.types().intern(kind)
     }
 
     /// Always `wanted` types.
@@ -251,24 +244,23 @@ impl Checker<'_> {
     }
 
     pub fn alias_target(&mut self, index: usize) -> Type {
-        let Alias { name, module, params, syntax, .. } = self.aliases[index];
-        match self.aliases[index].target {
-            Lazy::Known(ty) => ty,
-            Lazy::Working => {
+        let Alias { name, module, params, syntax } = self.aliases.definition(index);
+        match self.aliases.demand(index) {
+            Progress::Known(ty) => ty,
+            Progress::Started => {
                 self.report(
                     Diagnostic::error(name.span, format!("the alias `{}` contains itself", name.name))
                         .help("only a struct, union or class can be recursive"),
                 );
                 Type::ERROR
             }
-            Lazy::Waiting => {
-                self.aliases[index].target = Lazy::Working;
+            Progress::NotStarted => {
                 let ty = self.at_top_of(module, |checker| {
                     checker.body.fully_annotated = Some("a `typedef`");
                     checker.enter_type_parameters(params);
                     checker.pointer_target(syntax)
                 });
-                self.aliases[index].target = Lazy::Known(ty);
+                self.aliases.finish(index, ty);
                 ty
             }
         }
@@ -277,7 +269,7 @@ impl Checker<'_> {
     /// The class that a path names, if it may be used here.
     pub fn class_named(&mut self, path: Path) -> Option<DeclId> {
         let ty = match self.look_up_type(path) {
-            Ok(TypeName::Decl(decl)) => self.types.named(decl, &[]),
+            Ok(TypeName::Decl(decl)) => self.types().named(decl, &[]),
             Ok(TypeName::Alias(alias)) => self.alias_target(alias),
             Err(Miss::Unknown) if is_built_in(path.name.name) => Type::VOID,
             Err(miss) => {
@@ -287,12 +279,12 @@ impl Checker<'_> {
         };
         let Ident { name, span } = path.name;
         let mut error = Diagnostic::error(span, format!("`{name}` is not a class"));
-        if self.sources.files[span.file].text[span.end as usize..].trim_start().starts_with(char::is_alphabetic) {
+        if self.reporter.text_after(span).trim_start().starts_with(char::is_alphabetic) {
             error = error.help("in a pattern, and before the `in` of a `for`, write the variable without its type");
         }
-        let error = match self.types.kind(ty) {
+        let error = match self.types().kind(ty) {
             TypeKind::Error => return None,
-            TypeKind::Named(id, _) => match &self.types.decls[id] {
+            TypeKind::Named(id, _) => match &self.types().decls[id] {
                 decl if !self.can_look_into(id) => self.private_name(path.name, decl.module, decl.span),
                 decl if decl.as_class().is_some() => return Some(id),
                 decl if decl.fields().is_empty() => error,

@@ -3,25 +3,25 @@
 //! Bounds are needed before any body is checked, so this works on syntax. What is ill-typed has no value here, and
 //! is reported when its initialiser is checked.
 
-use super::annotation::Lazy;
+use super::on_demand::Progress;
 use crate::check::Checker;
-use crate::check::names::scope::Value;
+use crate::check::names::table::Value;
 use crate::check::tree::GlobalId;
 use crate::syntax::ast::{self, BinaryOp, ExprKind, Literal, StringPart, UnaryOp};
 use crate::types::{IntKind, Type};
 
+#[derive(Clone, Copy)]
 pub struct Constant<'a> {
     pub ty: &'a ast::Type,
     /// Absent unless the global is `const`.
     pub initialiser: Option<&'a ast::Expr>,
-    pub value: Lazy<Option<Literal>>,
 }
 
 impl Checker<'_> {
     pub fn constant_value(&mut self, value: Value) -> Option<Literal> {
         match value {
             Value::Local(local) => {
-                let value = self.body.facts[local.index()].value.clone();
+                let value = self.body.locals.facts(local).value.clone();
                 self.body.locals[local].used_as_constant |= value.is_some();
                 value
             }
@@ -31,24 +31,24 @@ impl Checker<'_> {
     }
 
     fn global_value(&mut self, global: GlobalId) -> Option<Literal> {
-        let constant = &mut self.constants[global.index()];
+        let constant = self.constants.definition(global.index());
         let (ty, initialiser) = (constant.ty, constant.initialiser?);
-        match &constant.value {
-            Lazy::Known(value) => return value.clone(),
-            Lazy::Working => return None,
-            Lazy::Waiting => constant.value = Lazy::Working,
+        match self.constants.demand(global.index()) {
+            Progress::Known(value) => return value,
+            Progress::Started => return None,
+            Progress::NotStarted => {}
         }
         let value = self.at_top_of(self.program.globals[global].module, |checker| {
             let ty = checker.annotation(ty);
             checker.evaluate(initialiser, ty)
         });
-        self.constants[global.index()].value = Lazy::Known(value.clone());
+        self.constants.finish(global.index(), value.clone());
         value
     }
 
     /// The value of an expression of type `ty`, if it is a constant integer, `bool`, character or string.
     pub fn evaluate(&mut self, expr: &ast::Expr, ty: Type) -> Option<Literal> {
-        let ty = self.shallow(ty);
+        let ty = self.unifier.shallow(ty);
         if ty.is_float() {
             return None;
         }

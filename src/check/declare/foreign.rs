@@ -1,19 +1,20 @@
 //! Declares what is shared with C: `extern` blocks and exported names.
 
-use super::{Agenda, Later};
+use super::{Agenda, Task};
 use crate::check::Checker;
-use crate::check::names::scope::Value;
+use crate::check::names::table::Value;
 use crate::check::tree::{Extern, ExternBlock, ExternId, ExternKind};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{self, Ident, Text};
-use crate::types::{DeclId, DeclKind, Type, TypeKind};
+use crate::types::{Decl, DeclId, DeclKind, Type, TypeKind};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 const LARGEST_C_STRUCT: u32 = 1 << 30;
 
-const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else \
-    enum extern false float for goto if inline int long nullptr register restrict return short signed sizeof static \
-    static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while";
+const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double \
+    else enum extern false float for goto if inline int long nullptr register restrict return short signed sizeof \
+    static static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile \
+    while";
 
 fn is_c_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
@@ -29,13 +30,9 @@ impl<'a> Checker<'a> {
         items: &'a [ast::ExternItem],
         agenda: &mut Agenda<'a>,
     ) {
-        for (text, what) in std::iter::once((header, "header")).chain(links.iter().map(|link| (link, "library"))) {
-            if text.value.is_empty() || text.value.contains(|c: char| c.is_control() || "\"<>\\".contains(c)) {
-                self.report(
-                    Diagnostic::error(text.span, format!("this cannot be the name of a {what}"))
-                        .help("write the name alone, as in `extern \"zlib.h\" link \"z\"`"),
-                );
-            }
+        self.check_file_name(header, "header");
+        for link in links {
+            self.check_file_name(link, "library");
         }
         let block = self.program.extern_blocks.len();
         let mut structs = Vec::new();
@@ -46,14 +43,7 @@ impl<'a> Checker<'a> {
                 ast::ExternKind::Variable { constant: true, name, .. } => (*name, ExternKind::Constant),
                 ast::ExternKind::Variable { name, .. } => (*name, ExternKind::Variable),
                 ast::ExternKind::Struct { name, fields } => {
-                    let c_name = self.c_name(*name, item);
-                    let kind = DeclKind::CStruct { c_name, fields: fields.as_ref().map(|_| Vec::new()) };
-                    let decl = self.enter_decl(*name, &[], kind);
-                    structs.push(decl);
-                    if let Some(fields) = fields {
-                        self.check_c_fields(*name, fields);
-                        self.defer(Later::Fields(decl, &[], fields), agenda);
-                    }
+                    structs.push(self.enter_c_struct(item, *name, fields.as_deref(), agenda));
                     continue;
                 }
             };
@@ -68,11 +58,35 @@ impl<'a> Checker<'a> {
                 span: name.span,
             });
             self.enter_value(name, Value::Extern(id));
-            self.defer(Later::Extern(id, &item.kind), agenda);
+            self.defer(Task::Extern(id, &item.kind), agenda);
         }
         let located = |text: &Text| (text.value.clone(), text.span);
         let (header, links) = (located(header), links.iter().map(located).collect());
         self.program.extern_blocks.push(ExternBlock { module: self.body.module, header, links, structs });
+    }
+
+    fn check_file_name(&mut self, text: &Text, what: &str) {
+        if text.value.is_empty() || text.value.contains(|c: char| c.is_control() || "\"<>\\".contains(c)) {
+            let error = Diagnostic::error(text.span, format!("this cannot be the name of a {what}"));
+            self.report(error.help("write the name alone, as in `extern \"zlib.h\" link \"z\"`"));
+        }
+    }
+
+    /// An opaque struct has no `fields`.
+    fn enter_c_struct(
+        &mut self,
+        item: &ast::ExternItem,
+        name: Ident,
+        fields: Option<&'a [ast::Fields]>,
+        agenda: &mut Agenda<'a>,
+    ) -> DeclId {
+        let kind = DeclKind::CStruct { c_name: self.c_name(name, item), fields: fields.map(|_| Vec::new()) };
+        let decl = self.enter_decl(name, &[], kind);
+        if let Some(fields) = fields {
+            self.check_c_fields(name, fields);
+            self.defer(Task::Fields(decl, &[], fields), agenda);
+        }
+        decl
     }
 
     fn c_name(&mut self, name: Ident, item: &ast::ExternItem) -> String {
@@ -111,7 +125,7 @@ impl<'a> Checker<'a> {
                     self.report(Diagnostic::error(function.name.span, "a function in an `extern` block has no body"));
                 }
                 let ty = self.signature(function);
-                (ty, self.function_signature(ty).params.contains(&Type::VOID))
+                (ty, self.unifier.function_signature(ty).params.contains(&Type::VOID))
             }
             ast::ExternKind::Variable { ty, .. } => {
                 let ty = self.annotation(ty);
@@ -125,7 +139,7 @@ impl<'a> Checker<'a> {
         self.program.externs[id].ty = ty;
     }
 
-    pub fn check_export_name(&mut self, Ident { name, span }: Ident) {
+    pub fn check_export_name(&mut self, Ident { name, span }: Ident, agenda: &mut Agenda<'a>) {
         let refusal = |reason: &str| Diagnostic::error(span, format!("`{name}` cannot be exported: {reason}"));
         let is_reserved = ["lam_", "LAM_", "GC_", "__"].iter().any(|prefix| name.starts_with(prefix));
         if !is_c_identifier(&name) {
@@ -134,44 +148,53 @@ impl<'a> Checker<'a> {
             );
         } else if is_reserved || name == "main" || name == "ptroff" {
             self.report(refusal("C or the runtime already uses that name"));
-        } else if let Some(first) = self.exports.insert(name, span).filter(|first| first.file != span.file) {
+        } else if let Some(first) = agenda.exports.insert(name, span).filter(|first| first.file != span.file) {
             self.report(refusal("another module exports that name").related(first, "exported here"));
         }
     }
 
     /// A C struct holds its fields in place, so none can hold itself, and a few lines can declare a huge one.
     pub fn check_c_struct_sizes(&mut self) {
-        let is_c_struct = |decl: DeclId| matches!(self.types.decls[decl].kind, DeclKind::CStruct { .. });
-        let mut edges = Vec::new();
-        for &outer in self.program.extern_blocks.iter().flat_map(|block| &block.structs) {
-            for field in self.types.decls[outer].fields() {
-                match self.types.kind(field.ty) {
-                    TypeKind::Named(inner, _) if is_c_struct(inner) => edges.push((outer.0, inner.0)),
-                    _ => {}
-                }
-            }
-        }
-        let graph = DiGraph::<(), ()>::from_edges(edges);
-        let is_too_large =
-            |decl| is_c_struct(decl) && self.types.layout(self.types.named(decl, &[])).size > LARGEST_C_STRUCT;
-        // Inner structs come first. One that holds a refused struct has no size, so measuring stops at the first fault.
+        let graph = self.c_structs_inside_others();
+        // Inner structs come first. One that holds a refused struct has no size, so measuring stops at the first error.
         let mut is_measurable = true;
         for group in petgraph::algo::tarjan_scc(&graph) {
             let first: NodeIndex = group.iter().copied().min().unwrap_or_default();
-            let decl = &self.types.decls[first.index()];
-            if group.len() > 1 || graph.contains_edge(first, first) {
-                self.diagnostics.push(
-                    Diagnostic::error(decl.span, format!("the C struct `{}` contains itself", decl.name))
-                        .help(format!("hold it through a pointer: `<{}>ptr`", decl.name)),
-                );
-                is_measurable = false;
-            } else if is_measurable && is_too_large(DeclId::new(first.index())) {
-                self.diagnostics.push(
-                    Diagnostic::error(decl.span, format!("the C struct `{}` is larger than 1 GiB", decl.name))
-                        .help(format!("`struct {};` declares an opaque one, to use through a pointer", decl.name)),
-                );
-                is_measurable = false;
+            let id = DeclId::new(first.index());
+            let Decl { name, span, .. } = self.types().decls[id];
+            let error = if group.len() > 1 || graph.contains_edge(first, first) {
+                Diagnostic::error(span, format!("the C struct `{name}` contains itself"))
+                    .help(format!("hold it through a pointer: `<{name}>ptr`"))
+            } else if is_measurable && self.is_too_large(id) {
+                Diagnostic::error(span, format!("the C struct `{name}` is larger than 1 GiB"))
+                    .help(format!("`struct {name};` declares an opaque one, to use through a pointer"))
+            } else {
+                continue;
+            };
+            self.report(error);
+            is_measurable = false;
+        }
+    }
+
+    /// A graph whose nodes are numbered like declarations, with an edge from each C struct to those that it holds.
+    fn c_structs_inside_others(&self) -> DiGraph<(), ()> {
+        let types = self.types();
+        let mut edges = Vec::new();
+        for &outer in self.program.extern_blocks.iter().flat_map(|block| &block.structs) {
+            for field in types.decls[outer].fields() {
+                if let TypeKind::Named(inner, _) = types.kind(field.ty)
+                    && types.is_c_struct(field.ty)
+                {
+                    edges.push((outer.0, inner.0));
+                }
             }
         }
+        DiGraph::from_edges(edges)
+    }
+
+    fn is_too_large(&self, decl: DeclId) -> bool {
+        let types = self.types();
+        matches!(types.decls[decl].kind, DeclKind::CStruct { .. })
+            && types.layout(types.named(decl, &[])).size > LARGEST_C_STRUCT
     }
 }

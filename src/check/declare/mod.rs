@@ -1,26 +1,31 @@
 //! Enters every top-level name, and then the types that definitions declare. No body is looked at.
+//!
+//! A definition may mention any other, so this takes two passes. The first enters the names, and leaves a `Task` for
+//! whatever has a type to read. The second does the tasks.
 
 pub mod annotation;
 mod classes;
 pub mod constant;
 mod foreign;
+pub mod on_demand;
 
 use crate::check::Checker;
-use crate::check::bodies::members::{Member, MemberKind};
-use crate::check::generalise::group::{Definition, Source};
-use crate::check::names::scope::{Entry, Import, Tag, TypeName, Value};
+use crate::check::generalise::definitions::Source;
+use crate::check::names::members::{Member, MemberKind};
+use crate::check::names::table::{Entry, Tag, TypeName, Value};
 use crate::check::tree::{Function, FunctionId, Global, GlobalId, Lambda, Role};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, ItemKind};
 use crate::syntax::is_capitalised;
 use crate::types::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, ModuleId, Type};
-use annotation::{Alias, Lazy, NewVariables};
+use annotation::{Alias, NewVariables};
 use classes::ClassSyntax;
 use constant::Constant;
+use rustc_hash::FxHashMap;
 
 /// What is left to do for a definition once all names are known.
-pub enum Later<'a> {
+enum Task<'a> {
     Signature(FunctionId, &'a ast::Function),
     Global(GlobalId),
     Fields(DeclId, &'a [Ident], &'a [ast::Fields]),
@@ -30,25 +35,33 @@ pub enum Later<'a> {
     Extern(crate::check::tree::ExternId, &'a ast::ExternKind),
 }
 
+struct Deferred<'a> {
+    module: ModuleId,
+    public: bool,
+    task: Task<'a>,
+}
+
+/// What the first pass gathers.
 #[derive(Default)]
 pub struct Agenda<'a> {
-    /// Each with its module, and whether it is `pub`.
-    tasks: Vec<(ModuleId, bool, Later<'a>)>,
+    tasks: Vec<Deferred<'a>>,
     classes: Vec<ClassSyntax<'a>>,
+    /// The names that are exported to C, which has one namespace for all modules.
+    exports: FxHashMap<Name, Span>,
 }
 
 impl<'a> Checker<'a> {
     pub fn declare_program(&mut self) {
         let mut agenda = Agenda::default();
-        for (index, module) in self.modules.iter().enumerate() {
+        for (index, module) in self.names.modules().iter().enumerate() {
             self.body.module = ModuleId::new(index);
             for item in &module.syntax.items {
                 self.body.public = item.public;
                 self.enter_item(item, &mut agenda);
             }
         }
-        self.types.choose_names(self.sources);
-        for (module, public, task) in agenda.tasks {
+        self.unifier.types_mut().choose_names(self.reporter.sources());
+        for Deferred { module, public, task } in agenda.tasks {
             self.at_top_of(module, |checker| {
                 checker.body.public = public;
                 checker.complete(task);
@@ -58,8 +71,8 @@ impl<'a> Checker<'a> {
         self.check_c_struct_sizes();
     }
 
-    pub fn defer(&self, task: Later<'a>, agenda: &mut Agenda<'a>) {
-        agenda.tasks.push((self.body.module, self.body.public, task));
+    fn defer(&self, task: Task<'a>, agenda: &mut Agenda<'a>) {
+        agenda.tasks.push(Deferred { module: self.body.module, public: self.body.public, task });
     }
 
     fn enter_item(&mut self, item: &'a ast::Item, agenda: &mut Agenda<'a>) {
@@ -70,13 +83,13 @@ impl<'a> Checker<'a> {
                 self.enter_function(function, if intrinsic { Role::Intrinsic } else { Role::Plain }, item, agenda);
             }
             ItemKind::Export(function) => {
-                self.check_export_name(function.name);
+                self.check_export_name(function.name, agenda);
                 self.enter_function(function, Role::Export, item, agenda);
             }
             ItemKind::Variables(variables) => self.enter_globals(variables, item, agenda),
             ItemKind::Struct { name, params, nullable, fields } => {
                 let decl = self.enter_decl(*name, params, DeclKind::Struct { fields: Vec::new(), nullable: *nullable });
-                self.defer(Later::Fields(decl, params, fields), agenda);
+                self.defer(Task::Fields(decl, params, fields), agenda);
             }
             ItemKind::Union { name, params, constructors } => {
                 let decl = self.enter_decl(*name, params, DeclKind::Union { constructors: Vec::new() });
@@ -86,19 +99,18 @@ impl<'a> Checker<'a> {
                 for (index, constructor) in constructors.iter().enumerate() {
                     self.enter_constructor(constructor.name, Tag { union: Some(decl), index: index as u32 });
                 }
-                self.defer(Later::Payloads(decl, params, constructors), agenda);
+                self.defer(Task::Payloads(decl, params, constructors), agenda);
             }
             ItemKind::Typedef { name, params, target } => {
-                let (alias, module) = (self.aliases.len(), self.body.module);
-                self.aliases.push(Alias { name: *name, module, params, syntax: target, target: Lazy::Waiting });
+                let alias = self.aliases.add(Alias { name: *name, module: self.body.module, params, syntax: target });
                 self.enter_type(*name, TypeName::Alias(alias));
-                self.defer(Later::Alias(alias), agenda);
+                self.defer(Task::Alias(alias), agenda);
             }
             ItemKind::Exception(constructor) => {
-                let (index, Ident { name, span }) = (self.types.exceptions.len(), constructor.name);
-                self.types.exceptions.push(Constructor { name, payload: None, span });
+                let (index, Ident { name, span }) = (self.types().exceptions.len(), constructor.name);
+                self.unifier.types_mut().exceptions.push(Constructor { name, payload: None, span });
                 self.enter_constructor(constructor.name, Tag { union: None, index: index as u32 });
-                self.defer(Later::Exception(index, constructor), agenda);
+                self.defer(Task::Exception(index, constructor), agenda);
             }
             ItemKind::Class { name, parent, members } => {
                 let class = ClassDecl { parent: None, fields: Vec::new(), slots: Vec::new() };
@@ -109,45 +121,49 @@ impl<'a> Checker<'a> {
             ItemKind::Test { name, body } => {
                 let ident = Ident { name: "test".into(), span: name.span };
                 let id = self.add_function(ident, Role::Test(name.value.clone()), Source::Test(body));
-                self.definitions[id.index()].ty = self.types.function(&[], Type::VOID);
+                self.definitions.set_type(id, self.types().function(&[], Type::VOID));
             }
         }
     }
 
-    fn complete(&mut self, task: Later<'a>) {
+    fn complete(&mut self, task: Task<'a>) {
         match task {
-            Later::Signature(id, function) => self.declare_signature(id, function),
-            Later::Global(global) => self.declare_global(global),
-            Later::Fields(decl, params, lines) => {
-                self.body.fully_annotated = Some("fields");
-                self.enter_type_parameters(params);
-                let mut fields = Vec::new();
-                lines.iter().for_each(|line| self.declare_fields(decl, &line.variables, &mut fields));
-                fields.iter().for_each(|field| self.structs_with_field.entry(field.name).or_default().push(decl));
-                match &mut self.types.decls[decl].kind {
-                    DeclKind::Struct { fields: place, .. } | DeclKind::CStruct { fields: Some(place), .. } => {
-                        *place = fields
-                    }
-                    _ => {}
-                }
-            }
-            Later::Payloads(decl, params, constructors) => {
+            Task::Signature(id, function) => self.declare_signature(id, function),
+            Task::Global(global) => self.declare_global(global),
+            Task::Fields(decl, params, lines) => self.declare_struct(decl, params, lines),
+            Task::Payloads(decl, params, constructors) => {
                 self.body.fully_annotated = Some("constructors");
                 self.enter_type_parameters(params);
                 let constructors = constructors.iter().map(|constructor| self.constructor(constructor)).collect();
-                self.types.decls[decl].kind = DeclKind::Union { constructors };
+                self.unifier.types_mut().decls[decl].kind = DeclKind::Union { constructors };
             }
-            Later::Exception(index, constructor) => {
+            Task::Exception(index, constructor) => {
                 self.require_full_annotation("an exception");
-                self.types.exceptions[index] = self.constructor(constructor);
+                self.unifier.types_mut().exceptions[index] = self.constructor(constructor);
             }
-            Later::Alias(alias) => {
+            Task::Alias(alias) => {
                 let target = self.alias_target(alias);
-                if let Some(decl) = self.types.decl_of(target).filter(|_| self.body.public) {
-                    self.privacy.exposed.insert(decl.span);
+                if let Some(decl) = self.types().decl_of(target).filter(|_| self.body.public) {
+                    self.privacy.expose(decl.span);
                 }
             }
-            Later::Extern(id, syntax) => self.declare_extern(id, syntax),
+            Task::Extern(id, syntax) => self.declare_extern(id, syntax),
+        }
+    }
+
+    fn declare_struct(&mut self, decl: DeclId, params: &[Ident], lines: &'a [ast::Fields]) {
+        self.body.fully_annotated = Some("fields");
+        self.enter_type_parameters(params);
+        let mut declared = Vec::new();
+        for line in lines {
+            self.declare_fields(decl, &line.variables, &mut declared);
+        }
+        for field in &declared {
+            self.members.note_struct_field(decl, field.name);
+        }
+        let kind = &mut self.unifier.types_mut().decls[decl].kind;
+        if let DeclKind::Struct { fields, .. } | DeclKind::CStruct { fields: Some(fields), .. } = kind {
+            *fields = declared;
         }
     }
 
@@ -158,21 +174,15 @@ impl<'a> Checker<'a> {
     }
 
     fn enter_import(&mut self, name: Ident, starred: bool) {
-        let here = self.body.module.index();
-        let module = self.modules[here].imports.get(&name.name).copied();
+        let here = self.body.module;
         self.require_capital(name, "a module");
-        if let Some(module) = module {
+        if let Err(first) = self.names.add_import(here, name, starred) {
+            let error = Diagnostic::error(name.span, format!("`{}` is imported twice", name.name));
+            self.report(error.related(first, "first here"));
+        }
+        if let Some(module) = self.names.imports(here)[&name.name].module {
             self.mention_module(name.span, module);
         }
-        match self.scopes[here].imports.get_mut(&name.name) {
-            Some(earlier) if earlier.starred != starred => earlier.starred = true,
-            Some(&mut Import { span, .. }) => self.report(
-                Diagnostic::error(name.span, format!("`{}` is imported twice", name.name)).related(span, "first here"),
-            ),
-            None => drop(self.scopes[here].imports.insert(name.name, Import { module, starred, span: name.span })),
-        }
-        self.scopes[here].imported.extend(module);
-        self.scopes[here].starred.extend(module.filter(|_| starred));
     }
 
     fn require_capital(&mut self, name: Ident, what: &str) {
@@ -190,37 +200,23 @@ impl<'a> Checker<'a> {
         Entry { item, module: self.body.module, public: self.body.public, span: name.span }
     }
 
-    pub fn enter_value(&mut self, name: Ident, value: Value) {
-        let entry = self.entry(name, value);
-        self.modules_with_name.entry(name.name).or_default().insert(entry.module);
-        let entries = self.scopes[entry.module.index()].values.entry(name.name).or_default();
-        let clashes = |other: &&Entry<Value>| match (value, other.item) {
-            (Value::Constructor(new), Value::Constructor(old)) => new.union == old.union,
-            _ => true,
-        };
-        // A union's constructors are entered together, so only an exception need look further back than the last.
-        let reach = if matches!(value, Value::Constructor(Tag { union: Some(_), .. })) { 1 } else { entries.len() };
-        match entries.iter().rev().take(reach).find(clashes) {
-            Some(&Entry { span, .. }) => self.report_duplicate(name, span),
-            None => entries.push(entry),
+    fn enter_value(&mut self, name: Ident, value: Value) {
+        if let Err(first) = self.names.add_value(name.name, self.entry(name, value)) {
+            self.report_duplicate(name, first);
         }
     }
 
     fn enter_type(&mut self, name: Ident, item: TypeName) {
-        let entry = self.entry(name, item);
-        self.modules_with_name.entry(name.name).or_default().insert(entry.module);
-        let entries = self.scopes[entry.module.index()].types.entry(name.name).or_default();
-        match entries.first() {
-            Some(&Entry { span, .. }) => self.report_duplicate(name, span),
-            None => entries.push(entry),
+        if let Err(first) = self.names.add_type(name.name, self.entry(name, item)) {
+            self.report_duplicate(name, first);
         }
     }
 
     pub fn enter_decl(&mut self, name: Ident, params: &[Ident], kind: DeclKind) -> DeclId {
-        let id = DeclId::new(self.types.decls.len());
+        let id = DeclId::new(self.types().decls.len());
         let (module, public) = (self.body.module, self.body.public);
         let params = params.iter().map(|param| param.name).collect();
-        self.types.decls.push(Decl { name: name.name, module, public, params, kind, span: name.span });
+        self.unifier.types_mut().decls.push(Decl { name: name.name, module, public, params, kind, span: name.span });
         self.enter_type(name, TypeName::Decl(id));
         id
     }
@@ -228,10 +224,6 @@ impl<'a> Checker<'a> {
     fn enter_constructor(&mut self, name: Ident, tag: Tag) {
         self.require_capital(name, if tag.union.is_some() { "a constructor" } else { "an exception" });
         self.enter_value(name, Value::Constructor(tag));
-        if let Some(union) = tag.union {
-            let entry = self.entry(name, Value::Constructor(tag));
-            self.constructors.entry((union, name.name)).or_insert(entry);
-        }
     }
 
     fn constructor(&mut self, syntax: &ast::Constructor) -> Constructor {
@@ -243,7 +235,6 @@ impl<'a> Checker<'a> {
     pub fn add_function(&mut self, name: Ident, role: Role, source: Source<'a>) -> FunctionId {
         let Ident { name, span } = name;
         let lambda = Lambda { params: Vec::new(), result: Type::ERROR, body: Vec::new(), span };
-        self.definitions.push(Definition::new(source));
         self.program.functions.push(Function {
             name,
             module: self.body.module,
@@ -255,11 +246,11 @@ impl<'a> Checker<'a> {
             lambda,
             span,
         });
-        FunctionId::new(self.definitions.len() - 1)
+        self.definitions.add(source)
     }
 
     fn enter_function(&mut self, function: &'a ast::Function, role: Role, item: &ast::Item, agenda: &mut Agenda<'a>) {
-        let is_root = self.body.module.index() + 1 == self.modules.len();
+        let is_root = self.body.module.index() + 1 == self.names.modules().len();
         let id = self.add_function(function.name, role, Source::Function(function));
         self.program.functions[id].public = item.public;
         self.program.functions[id].doc.clone_from(&item.doc);
@@ -267,7 +258,7 @@ impl<'a> Checker<'a> {
             self.program.main.get_or_insert(id);
         }
         self.enter_value(function.name, Value::Function(id));
-        self.defer(Later::Signature(id, function), agenda);
+        self.defer(Task::Signature(id, function), agenda);
     }
 
     fn declare_signature(&mut self, id: FunctionId, function: &ast::Function) {
@@ -277,7 +268,7 @@ impl<'a> Checker<'a> {
         }
         let ty = self.signature(function);
         self.program.functions[id].type_params = self.body.type_variables.keys().copied().collect();
-        self.definitions[id.index()].ty = ty;
+        self.definitions.set_type(id, ty);
     }
 
     /// Parameters come first, so a function over a container numbers its type parameters as the container does.
@@ -288,7 +279,7 @@ impl<'a> Checker<'a> {
             .map(|param| self.optional_annotation(param.ty.as_ref(), param.pattern.span))
             .collect();
         let result = self.optional_annotation(function.result.as_ref(), function.name.span);
-        self.types.function(&params, result)
+        self.types().function(&params, result)
     }
 
     fn enter_globals(&mut self, variables: &'a ast::Variables, item: &ast::Item, agenda: &mut Agenda<'a>) {
@@ -307,27 +298,23 @@ impl<'a> Checker<'a> {
                 initialiser,
                 span: name.span,
             });
-            self.constants.push(Constant {
-                ty,
-                initialiser: value.as_ref().filter(|_| constant),
-                value: Lazy::Waiting,
-            });
+            self.constants.add(Constant { ty, initialiser: value.as_ref().filter(|_| constant) });
             self.enter_value(*name, Value::Global(id));
-            self.defer(Later::Global(id), agenda);
+            self.defer(Task::Global(id), agenda);
         }
     }
 
     fn declare_global(&mut self, id: GlobalId) {
         let Global { name, span, initialiser, constant, .. } = self.program.globals[id];
-        let mut ty = self.annotation(self.constants[id.index()].ty);
+        let mut ty = self.annotation(self.constants.definition(id.index()).ty);
         match initialiser {
-            Some(function) => self.definitions[function.index()].ty = self.types.function(&[], ty),
+            Some(function) => self.definitions.set_type(function, self.types().function(&[], ty)),
             None if constant => self.report(constant_without_value(Ident { name, span })),
-            None if self.types.has_vars(ty) => {
+            None if self.types().has_vars(ty) => {
                 self.report_open_global(id, ty);
                 ty = Type::ERROR;
             }
-            None if !self.types.has_zero(ty) => self.report(
+            None if !self.types().has_zero(ty) => self.report(
                 Diagnostic::error(span, format!("the global `{name}` needs an initialiser"))
                     .label(format!("{} has no zero value", self.show(ty))),
             ),
@@ -345,10 +332,17 @@ impl<'a> Checker<'a> {
         );
     }
 
+    fn add_field_default(&mut self, owner: DeclId, name: Ident, ty: Type, value: &'a ast::Expr) -> FunctionId {
+        let id = self.add_function(name, Role::FieldDefault(owner), Source::Value(value));
+        self.program.functions[id].type_params = self.types().decls[owner].params.clone();
+        self.definitions.set_type(id, self.types().function(&[], ty));
+        id
+    }
+
     /// Adds one line of fields to those of a struct or class.
     pub fn declare_fields(&mut self, owner: DeclId, line: &'a ast::Variables, fields: &mut Vec<Field>) {
         let ty = self.annotation(&line.ty);
-        let is_c_struct = matches!(self.types.decls[owner].kind, DeclKind::CStruct { .. });
+        let is_c_struct = matches!(self.types().decls[owner].kind, DeclKind::CStruct { .. });
         if is_c_struct && ty == Type::VOID {
             self.report(Diagnostic::error(line.ty.span, "a field of a C struct cannot be `void`"));
         }
@@ -360,15 +354,9 @@ impl<'a> Checker<'a> {
             if let Some(default) = default.as_ref().filter(|_| is_c_struct) {
                 self.report(Diagnostic::error(default.span, "a field of a C struct cannot have a default"));
             }
-            let default = default.as_ref().map(|value| {
-                let id = self.add_function(*name, Role::FieldDefault(owner), Source::Value(value));
-                let params: &[Name] = &self.types.decls[owner].params;
-                self.program.functions[id].type_params = params.to_vec();
-                self.definitions[id.index()].ty = self.types.function(&[], ty);
-                id
-            });
+            let default = default.as_ref().map(|value| self.add_field_default(owner, *name, ty, value));
             let kind = MemberKind::Field { index: fields.len() as u32, default, constant: line.constant };
-            self.members.insert((owner, name.name), Member { kind, ty, span: name.span });
+            self.members.add(owner, name.name, Member { kind, ty, span: name.span });
             fields.push(Field { name: name.name, ty, span: name.span });
         }
     }

@@ -1,6 +1,6 @@
 //! The messages for names that mean nothing, with what may have been meant.
 
-use super::scope::{Entry, Miss, Namespace, PRELUDE, Scope, Tag, TypeName, Value};
+use super::table::{Entry, Meaning, Miss, PRELUDE, Tag, TypeName, Value};
 use crate::check::Checker;
 use crate::check::report::habits;
 use crate::check::report::index::Candidate;
@@ -10,69 +10,37 @@ use crate::syntax::ast::{Ident, Path};
 use crate::syntax::is_capitalised;
 use crate::types::{ModuleId, Type};
 
-/// A suggestion looks at every name in scope, so only the first faults get one.
-const MOST_SUGGESTIONS: usize = 50;
 const BUILT_IN_TYPES: &str = "int i8 i16 i32 i64 u8 u16 u32 u64 float f32 void bool char string exn list array ptr";
 
-impl Candidate {
-    pub fn built_in<'n>(names: impl IntoIterator<Item = &'n str>) -> Vec<Self> {
-        names.into_iter().map(|name| Self { name: name.into(), definition: None }).collect()
-    }
-}
-
 impl Checker<'_> {
-    /// Adds the candidate that is spelt most like `wrong` to an error, if it has no help yet.
-    pub fn suggest(
-        &mut self,
-        error: Diagnostic,
-        wrong: Ident,
-        candidates: impl FnOnce(&Self) -> Vec<Candidate>,
-    ) -> Diagnostic {
-        if !self.is_at_cursor(wrong.span) && self.diagnostics.len() >= MOST_SUGGESTIONS {
-            return error;
-        }
-        let candidates = candidates(self);
-        let nearest = nearest_spelling(wrong.name, &candidates).filter(|_| error.help.is_none());
-        if self.is_at_cursor(wrong.span)
-            && let Some(index) = &mut self.index
-        {
-            index.candidates = candidates;
-        }
-        match nearest {
-            Some(name) => error.help(format!("did you mean `{name}`?")),
-            None => error,
-        }
-    }
-
     /// The names of one namespace that a path could use.
-    fn candidates<T>(
-        &self,
-        qualifier: Option<ModuleId>,
-        namespace: impl Fn(&Scope) -> &Namespace<T>,
-    ) -> Vec<Candidate> {
+    fn candidates<T: Meaning>(&self, qualifier: Option<ModuleId>) -> Vec<Candidate> {
+        let here = self.body.module;
         let modules: Vec<ModuleId> = match qualifier {
             Some(module) => vec![module],
-            None => std::iter::once(self.body.module).chain(self.starred_modules()).chain([PRELUDE]).collect(),
+            None => std::iter::once(here).chain(self.names.starred_modules(here)).chain([PRELUDE]).collect(),
         };
-        let entries = modules.into_iter().flat_map(|module| namespace(&self.scopes[module.index()]));
-        let usable = |entry: &&Entry<T>| {
-            entry.public || entry.module == self.body.module || self.privacy.exposed.contains(&entry.span)
-        };
-        let candidate = |(&name, entries): (&Name, &Vec<Entry<T>>)| {
-            Some(Candidate { name, definition: Some(entries.iter().find(usable)?.span) })
-        };
-        entries.filter_map(candidate).collect()
+        let is_usable = |entry: &&Entry<T>| entry.public || entry.module == here || self.privacy.is_exposed(entry.span);
+        let mut candidates = Vec::new();
+        for (&name, entries) in modules.into_iter().flat_map(|module| self.names.declared_in(module)) {
+            if let Some(entry) = entries.iter().find(is_usable) {
+                candidates.push(Candidate::defined_at(name, entry.span));
+            }
+        }
+        candidates
     }
 
     fn module_candidates(&self) -> Vec<Candidate> {
-        Candidate::built_in(self.scope().imports.keys().map(Name::as_str).chain(habits::STANDARD_MODULES))
+        Candidate::built_in(
+            self.names.imports(self.body.module).keys().map(Name::as_str).chain(habits::STANDARD_MODULES),
+        )
     }
 
     pub fn report_unknown_module(&mut self, module: Ident) {
         let name = module.name;
         let mut error = Diagnostic::error(module.span, format!("there is no module `{name}` here"));
         error.help = habits::for_module(&name).map(String::from);
-        if self.scope().types.contains_key(&name) {
+        if self.names.declared_in::<TypeName>(self.body.module).contains_key(&name) {
             error = error.help("a constructor is written alone, without its type's name");
         }
         let error = self.suggest(error, module, Self::module_candidates);
@@ -82,105 +50,106 @@ impl Checker<'_> {
         });
     }
 
-    /// The error for any miss but an unknown name. A starred import that failed may have held that name.
-    fn explain_miss<T>(&self, path: Path, miss: Miss<T>) -> Option<Diagnostic> {
-        let Ident { name, span } = path.name;
-        match miss {
-            Miss::Private(entry) => Some(self.private_name(path.name, entry.module, entry.span)),
-            Miss::Ambiguous(first, second) => Some(
-                Diagnostic::error(span, format!("`{name}` has more than one meaning here"))
-                    .related(first.span, "it could be this")
-                    .related(second.span, "or this")
-                    .help(if first.module == second.module {
-                        "write the type where the value is declared".to_owned()
-                    } else {
-                        format!("write its module before it: `{}::{name}`", self.types.modules[first.module].name)
-                    }),
-            ),
-            Miss::Reported | Miss::Unknown => None,
-        }
+    fn ambiguous_name<T>(&self, Ident { name, span }: Ident, first: Entry<T>, second: Entry<T>) -> Diagnostic {
+        let help = if first.module == second.module {
+            "write the type where the value is declared".to_owned()
+        } else {
+            format!("write its module before it: `{}::{name}`", self.types().modules[first.module].name)
+        };
+        Diagnostic::error(span, format!("`{name}` has more than one meaning here"))
+            .related(first.span, "it could be this")
+            .related(second.span, "or this")
+            .help(help)
     }
 
-    /// The start of the error for an unknown name, and the module that was searched. Any other miss is reported here.
-    fn unknown<T: Copy>(
+    /// Reports any miss but an unknown name. For that it gives the start of the error, and the module that was
+    /// searched, so that the caller can add a suggestion.
+    fn begin_error<T: Meaning>(
         &mut self,
         path: Path,
         miss: Miss<T>,
         noun: &str,
-        namespace: impl Fn(&Scope) -> &Namespace<T>,
     ) -> Option<(Diagnostic, Option<ModuleId>)> {
+        match miss {
+            Miss::Reported => {}
+            Miss::Private(entry) => self.report(self.private_name(path.name, entry.module, entry.span)),
+            Miss::Ambiguous(first, second) => self.report(self.ambiguous_name(path.name, first, second)),
+            Miss::Unknown => return Some((self.unknown_name::<T>(path, noun)?, self.qualifier::<T>(path).ok()?)),
+        }
+        None
+    }
+
+    /// Gives nothing if a starred import has failed, for that module may have held the name.
+    fn unknown_name<T: Meaning>(&self, path: Path, noun: &str) -> Option<Diagnostic> {
         let Ident { name, span } = path.name;
-        if !matches!(miss, Miss::Unknown) {
-            self.diagnostics.extend(self.explain_miss(path, miss));
-            return None;
-        }
         if let Some(module) = path.module {
-            let error = Diagnostic::error(span, format!("the module `{}` has no {noun} named `{name}`", module.name));
-            return Some((error, self.qualifier::<T>(path).ok()?));
+            let message = format!("the module `{}` has no {noun} named `{name}`", module.name);
+            return Some(Diagnostic::error(span, message));
         }
-        let imports = &self.scope().imports;
+        let imports = self.names.imports(self.body.module);
         if imports.values().any(|import| import.starred && import.module.is_none()) {
             return None;
         }
-        let has_it = |module: ModuleId| self.search(Some(module), name, &namespace, |_| true).is_ok();
-        let home = imports.iter().find(|(_, import)| import.module.is_some_and(has_it));
-        let help = home.map(|(module, _)| format!("write `{module}::{name}`, or `import {module}::*;`"));
-        Some((Diagnostic { help, ..Diagnostic::error(span, format!("there is no {noun} named `{name}`")) }, None))
+        let error = Diagnostic::error(span, format!("there is no {noun} named `{name}`"));
+        let has_it = |module: ModuleId| self.find::<T>(Some(module), name).is_ok();
+        Some(match imports.iter().find(|(_, import)| import.module.is_some_and(has_it)) {
+            Some((module, _)) => error.help(format!("write `{module}::{name}`, or `import {module}::*;`")),
+            None => error,
+        })
     }
 
     pub fn report_missing_value(&mut self, path: Path, expected: Option<Type>, miss: Miss<Value>) {
         let name = path.name.name;
-        let union = expected.map(|ty| self.constructed_type(ty)).filter(|&ty| self.types.decl_of(ty).is_some());
         let noun = if is_capitalised(&name) { "constructor or constant" } else { "variable or function" };
-        let Some((mut error, qualifier)) = self.unknown(path, miss, noun, |scope| &scope.values) else { return };
-        if qualifier.is_none() {
-            error.help = error.help.or_else(|| self.other_meaning(path.name));
-        } else if let Some(module) =
-            qualifier.map(|module| &self.types.modules[module]).filter(|module| module.standard)
-        {
-            let has = |own: &str| self.search(qualifier, own.into(), |scope| &scope.values, |_| true).is_ok();
-            error.help = habits::for_member(&module.name, &name, has);
+        let Some((mut error, qualifier)) = self.begin_error(path, miss, noun) else { return };
+        match qualifier {
+            None => error.help = error.help.or_else(|| self.other_meaning(path.name)),
+            Some(module) if self.names.is_standard(module) => {
+                let has = |own: &str| self.find::<Value>(qualifier, own.into()).is_ok();
+                error.help = habits::for_member(&self.types().modules[module].name, &name, has);
+            }
+            Some(_) => {}
         }
-        let error = self.suggest(error, path.name, |checker| {
-            let mut candidates = Vec::new();
-            if qualifier.is_none() {
-                let locals = checker.body.visible.iter();
-                candidates.extend(
-                    locals.map(|(&name, &id)| Candidate { name, definition: Some(checker.body.locals[id].span) }),
-                );
-                candidates.extend(checker.constructor_candidates(union));
-                candidates.extend(checker.module_candidates());
-            }
-            candidates.extend(checker.candidates(qualifier, |scope| &scope.values));
-            // What is being typed may yet turn out to be a declaration.
-            if checker.is_at_cursor(path.name.span) {
-                candidates.extend(checker.type_candidates(qualifier));
-            }
-            candidates
-        });
+        let error = self.suggest(error, path.name, |checker| checker.value_candidates(path.name, qualifier, expected));
         self.report(error);
+    }
+
+    fn value_candidates(&self, wrong: Ident, qualifier: Option<ModuleId>, expected: Option<Type>) -> Vec<Candidate> {
+        let mut candidates = Vec::new();
+        if qualifier.is_none() {
+            candidates.extend(self.body.locals.in_scope().map(|local| Candidate::defined_at(local.name, local.span)));
+            candidates.extend(self.constructor_candidates(expected.map(|ty| self.constructed_type(ty))));
+            candidates.extend(self.module_candidates());
+        }
+        candidates.extend(self.candidates::<Value>(qualifier));
+        // What is being typed may yet turn out to be a declaration.
+        if self.reporter.is_at_cursor(wrong.span) {
+            candidates.extend(self.type_candidates(qualifier));
+        }
+        candidates
     }
 
     fn constructor_candidates(&self, expected: Option<Type>) -> Vec<Candidate> {
         let is_open =
-            |&ty: &Type| self.types.decl_of(ty).is_some_and(|decl| decl.public || decl.module == self.body.module);
-        let constructors = expected.filter(is_open).map_or(&[][..], |ty| self.types.constructors(ty));
+            |&ty: &Type| self.types().decl_of(ty).is_some_and(|decl| decl.public || decl.module == self.body.module);
+        let constructors = expected.filter(is_open).map_or(&[][..], |ty| self.types().constructors(ty));
         constructors.iter().map(|each| Candidate { name: each.name, definition: Some(each.span) }).collect()
     }
 
     /// What an unknown value's name is instead, here or in other languages.
     fn other_meaning(&self, Ident { name, span }: Ident) -> Option<String> {
-        let is_module = self.scope().imports.contains_key(&name) || habits::STANDARD_MODULES.contains(&name.as_str());
-        let is_before_dot = self.sources.files[span.file].text[span.end as usize..].starts_with('.');
+        let is_module = self.names.imports(self.body.module).contains_key(&name)
+            || habits::STANDARD_MODULES.contains(&name.as_str());
+        let is_before_dot = self.reporter.text_after(span).starts_with('.');
         if is_module {
             Some(format!("`{name}` is a module, whose names come after `::`, as in `{name}::name`"))
         } else if let Some(habit) = habits::for_module(&name).filter(|_| is_before_dot) {
             Some(habit.to_owned())
         } else if self.body.class.is_some_and(|class| self.member(class, name).is_some()) {
             Some(format!("write `this.{name}`"))
-        } else if let Some(entries) = self.scope().types.get(&name) {
+        } else if let Some(entries) = self.names.declared_in::<TypeName>(self.body.module).get(&name) {
             let is_class =
-                matches!(entries[0].item, TypeName::Decl(decl) if self.types.decls[decl].as_class().is_some());
+                matches!(entries[0].item, TypeName::Decl(decl) if self.types().decls[decl].as_class().is_some());
             Some(if is_class {
                 format!("make an object with `new {name} {{ ... }}`")
             } else {
@@ -193,15 +162,15 @@ impl Checker<'_> {
 
     pub fn report_missing_type(&mut self, path: Path, miss: Miss<TypeName>) {
         let name = path.name.name;
-        let Some((mut error, qualifier)) = self.unknown(path, miss, "type", |scope| &scope.types) else { return };
-        let value = self.search(qualifier, name, |scope| &scope.values, |_| true).map(|entry| entry.item);
+        let Some((mut error, qualifier)) = self.begin_error(path, miss, "type") else { return };
+        let value = self.find::<Value>(qualifier, name).map(|entry| entry.item);
         if let Ok(Value::Constructor(Tag { union, .. })) = value {
-            let owner = union.map_or("exn", |union| self.types.decls[union].name.as_str());
+            let owner = union.map_or("exn", |union| self.types().decls[union].name.as_str());
             error =
                 error.help(format!("`{name}` is a constructor of `{owner}`; a payload goes in brackets: `{name}[x]`"));
         } else if matches!(value, Ok(Value::Function(_))) {
             error = error.help(format!("`{name}` is a function; its arguments go in parentheses: `{name}(x)`"));
-        } else if self.sources.files[path.name.span.file].text[..path.name.span.start as usize].ends_with("let ") {
+        } else if self.reporter.text_before(path.name.span).ends_with("let ") {
             error = error.help(habits::NESTED_FUNCTIONS);
         } else if qualifier.is_none() {
             error.help = error.help.or_else(|| habits::for_type(&name));
@@ -211,27 +180,11 @@ impl Checker<'_> {
     }
 
     fn type_candidates(&self, qualifier: Option<ModuleId>) -> Vec<Candidate> {
-        let mut candidates = self.candidates(qualifier, |scope| &scope.types);
+        let mut candidates = self.candidates::<TypeName>(qualifier);
         if qualifier.is_none() {
             candidates.extend(Candidate::built_in(BUILT_IN_TYPES.split(' ')));
             candidates.extend(self.module_candidates());
         }
         candidates
     }
-}
-
-fn nearest_spelling(wrong: Name, candidates: &[Candidate]) -> Option<Name> {
-    let folded = wrong.to_lowercase();
-    let allowed = (wrong.chars().count() / 3).min(3);
-    let near =
-        candidates.iter().filter(|each| each.name != wrong && each.name.len().abs_diff(wrong.len()) <= 4 * allowed);
-    // A different case alone is the nearest of all, and one of the same case breaks a tie.
-    let scored = near.map(|&Candidate { name, .. }| {
-        (
-            strsim::osa_distance(&folded, &name.to_lowercase()),
-            is_capitalised(&name) != is_capitalised(&wrong),
-            name.as_str(),
-        )
-    });
-    scored.filter(|&(distance, ..)| distance <= allowed).min().map(|(.., name)| name.into())
 }

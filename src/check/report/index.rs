@@ -1,8 +1,6 @@
 //! What an editor needs to know of names. Recorded only when asked for.
 
-use crate::check::Checker;
 use crate::source::{FileId, Name, Span};
-use crate::types::ModuleId;
 
 #[derive(Debug, Default)]
 pub struct Index {
@@ -28,19 +26,12 @@ pub struct Candidate {
     pub definition: Option<Span>,
 }
 
-impl Checker<'_> {
-    pub fn mention(&mut self, span: Span, definition: Span) {
-        if let Some(index) = &mut self.index {
-            index.mentions.push(Mention { span, definition });
-        }
+impl Candidate {
+    pub(in crate::check) fn built_in<'n>(names: impl IntoIterator<Item = &'n str>) -> Vec<Self> {
+        names.into_iter().map(|name| Self { name: name.into(), definition: None }).collect()
     }
 
-    pub fn mention_module(&mut self, span: Span, module: ModuleId) {
-        self.mention(span, Span { file: self.types.modules[module].file, start: 0, end: 0 });
-    }
-
-    pub fn is_at_cursor(&self, span: Span) -> bool {
-        let cursor = self.index.as_ref().and_then(|index| index.cursor);
-        cursor.is_some_and(|(file, offset)| file == span.file && (span.start..=span.end).contains(&offset))
+    pub(in crate::check) fn defined_at(name: Name, definition: Span) -> Self {
+        Self { name, definition: Some(definition) }
     }
 }

@@ -1,4 +1,4 @@
-//! Visits the parts of a typed tree, for analyses that care about a few kinds of node.
+//! Visits the parts of a typed tree, for code that cares about a few kinds of node.
 
 use super::{Arm, Block, Condition, Expr, ExprKind, Lambda, LoopHeader, Pattern, PatternKind, Stmt, StmtKind};
 
@@ -10,140 +10,212 @@ pub enum Node<'t> {
     Lambda(&'t Lambda),
 }
 
-type Visit<'v, 't> = &'v mut dyn FnMut(Node<'t>);
+/// A node that the visitor may change.
+pub enum NodeMut<'t> {
+    Stmt(&'t mut Stmt),
+    Expr(&'t mut Expr),
+    Pattern(&'t mut Pattern),
+    Lambda(&'t mut Lambda),
+}
 
 impl<'t> Node<'t> {
     /// Visits this node and everything in it, each before its children.
-    pub fn walk(self, visit: Visit<'_, 't>) {
+    pub fn walk(self, visit: &mut dyn FnMut(Self)) {
         visit(self);
         self.children(&mut |child| child.walk(visit));
     }
-
-    /// Visits the nodes directly inside this one, in source order.
-    pub fn children(self, visit: Visit<'_, 't>) {
-        match self {
-            Node::Stmt(statement) => statement_children(statement, visit),
-            Node::Expr(expr) => expr_children(expr, visit),
-            Node::Pattern(pattern) => pattern_children(pattern, visit),
-            Node::Lambda(lambda) => {
-                lambda.params.iter().for_each(|param| visit(Node::Pattern(param)));
-                block(&lambda.body, visit);
-            }
-        }
-    }
 }
 
-fn block<'t>(statements: &'t Block, visit: Visit<'_, 't>) {
-    statements.iter().for_each(|statement| visit(Node::Stmt(statement)));
-}
+type Shared<'t, T> = &'t T;
+type Mutable<'t, T> = &'t mut T;
 
-fn exprs<'t>(exprs: impl IntoIterator<Item = &'t Expr>, visit: Visit<'_, 't>) {
-    exprs.into_iter().for_each(|expr| visit(Node::Expr(expr)));
-}
-
-fn binding<'t>(pattern: &'t Pattern, values: impl IntoIterator<Item = &'t Expr>, visit: Visit<'_, 't>) {
-    visit(Node::Pattern(pattern));
-    exprs(values, visit);
-}
-
-fn condition<'t>(condition: &'t Condition, visit: Visit<'_, 't>) {
-    match condition {
-        Condition::Expr(expr) => visit(Node::Expr(expr)),
-        Condition::Let(pattern, value) => binding(pattern, [value], visit),
-    }
-}
-
-fn block_arms<'t>(arms: &'t [Arm<Block>], visit: Visit<'_, 't>) {
-    for arm in arms {
-        binding(&arm.pattern, &arm.guard, visit);
-        block(&arm.body, visit);
-    }
-}
-
-fn statement_children<'t>(statement: &'t Stmt, visit: Visit<'_, 't>) {
-    match &statement.kind {
-        StmtKind::Declare(_) | StmtKind::Break(_) | StmtKind::Continue(_) => {}
-        StmtKind::Block(statements) => block(statements, visit),
-        StmtKind::Let { pattern, value, otherwise } => {
-            binding(pattern, [value], visit);
-            otherwise.iter().for_each(|otherwise| block(otherwise, visit));
-        }
-        StmtKind::Functions(functions) => functions.iter().for_each(|(_, lambda)| visit(Node::Lambda(lambda))),
-        StmtKind::Assign { target, value, .. } => exprs([target, value], visit),
-        StmtKind::Expr(expr) => visit(Node::Expr(expr)),
-        StmtKind::Return(value) => exprs(value, visit),
-        StmtKind::If { condition: test, then, otherwise } => {
-            condition(test, visit);
-            block(then, visit);
-            block(otherwise, visit);
-        }
-        StmtKind::Loop { header, body, .. } => {
-            match &**header {
-                LoopHeader::While(test) => condition(test, visit),
-                LoopHeader::DoWhile(test) => visit(Node::Expr(test)),
-                LoopHeader::For { init, condition, step } => {
-                    block(init, visit);
-                    exprs(condition, visit);
-                    block(step, visit);
+/// Rust cannot be generic over `&` and `&mut`, so a macro gives both kinds of node the one definition of `children`.
+macro_rules! define_children {
+    ($Node:ident, $Ref:ident) => {
+        impl<'t> $Node<'t> {
+            /// Visits the nodes directly inside this one, in source order, except that a value comes before the
+            /// pattern that it is matched against.
+            pub fn children(self, visit: &mut dyn FnMut(Self)) {
+                match self {
+                    Self::Stmt(Stmt { kind, .. }) => Self::in_statement(kind, visit),
+                    Self::Expr(Expr { kind, .. }) => Self::in_expr(kind, visit),
+                    Self::Pattern(Pattern { kind, .. }) => Self::in_pattern(kind, visit),
+                    Self::Lambda(Lambda { params, body, .. }) => {
+                        Self::patterns(params, visit);
+                        Self::block(body, visit);
+                    }
                 }
-                LoopHeader::Range { pattern, low, high, .. } => binding(pattern, [low, high], visit),
-                LoopHeader::Each { pattern, source } => binding(pattern, [source], visit),
             }
-            block(body, visit);
+
+            fn block(statements: $Ref<'t, Block>, visit: &mut dyn FnMut(Self)) {
+                for statement in statements {
+                    visit(Self::Stmt(statement));
+                }
+            }
+
+            fn exprs(exprs: impl IntoIterator<Item = $Ref<'t, Expr>>, visit: &mut dyn FnMut(Self)) {
+                exprs.into_iter().for_each(|expr| visit(Self::Expr(expr)));
+            }
+
+            fn patterns(patterns: $Ref<'t, Vec<Pattern>>, visit: &mut dyn FnMut(Self)) {
+                for pattern in patterns {
+                    visit(Self::Pattern(pattern));
+                }
+            }
+
+            fn binding(pattern: $Ref<'t, Pattern>, value: $Ref<'t, Expr>, visit: &mut dyn FnMut(Self)) {
+                visit(Self::Expr(value));
+                visit(Self::Pattern(pattern));
+            }
+
+            fn condition(condition: $Ref<'t, Condition>, visit: &mut dyn FnMut(Self)) {
+                match condition {
+                    Condition::Expr(expr) => visit(Self::Expr(expr)),
+                    Condition::Let(pattern, value) => Self::binding(pattern, value, visit),
+                }
+            }
+
+            fn block_arms(arms: $Ref<'t, Vec<Arm<Block>>>, visit: &mut dyn FnMut(Self)) {
+                for Arm { pattern, guard, body } in arms {
+                    visit(Self::Pattern(pattern));
+                    Self::exprs(guard, visit);
+                    Self::block(body, visit);
+                }
+            }
+
+            fn loop_header(header: $Ref<'t, LoopHeader>, visit: &mut dyn FnMut(Self)) {
+                match header {
+                    LoopHeader::While(condition) => Self::condition(condition, visit),
+                    LoopHeader::DoWhile(condition) => visit(Self::Expr(condition)),
+                    LoopHeader::For { init, condition, step } => {
+                        Self::block(init, visit);
+                        Self::exprs(condition, visit);
+                        Self::block(step, visit);
+                    }
+                    LoopHeader::Range { pattern, low, high, .. } => {
+                        Self::exprs([low, high], visit);
+                        visit(Self::Pattern(pattern));
+                    }
+                    LoopHeader::Each { pattern, source } => Self::binding(pattern, source, visit),
+                }
+            }
+
+            fn in_statement(statement: $Ref<'t, StmtKind>, visit: &mut dyn FnMut(Self)) {
+                match statement {
+                    StmtKind::Declare(_) | StmtKind::Break(_) | StmtKind::Continue(_) => {}
+                    StmtKind::Block(statements) => Self::block(statements, visit),
+                    StmtKind::Let { pattern, value, otherwise } => {
+                        Self::binding(pattern, value, visit);
+                        if let Some(otherwise) = otherwise {
+                            Self::block(otherwise, visit);
+                        }
+                    }
+                    StmtKind::Functions(functions) => {
+                        for (_, lambda) in functions {
+                            visit(Self::Lambda(lambda));
+                        }
+                    }
+                    StmtKind::Assign { target, value, .. } => Self::exprs([target, value], visit),
+                    StmtKind::Expr(expr) => visit(Self::Expr(expr)),
+                    StmtKind::Return(value) => Self::exprs(value, visit),
+                    StmtKind::If { condition, then, otherwise } => {
+                        Self::condition(condition, visit);
+                        Self::block(then, visit);
+                        Self::block(otherwise, visit);
+                    }
+                    StmtKind::Loop { header, body, .. } => {
+                        Self::loop_header(header, visit);
+                        Self::block(body, visit);
+                    }
+                    StmtKind::Switch { subject, arms } => {
+                        visit(Self::Expr(subject));
+                        Self::block_arms(arms, visit);
+                    }
+                    StmtKind::Try { body, arms, finally } => {
+                        Self::block(body, visit);
+                        Self::block_arms(arms, visit);
+                        if let Some(finally) = finally {
+                            Self::block(finally, visit);
+                        }
+                    }
+                }
+            }
+
+            fn in_expr(expr: $Ref<'t, ExprKind>, visit: &mut dyn FnMut(Self)) {
+                use ExprKind::*;
+                match expr {
+                    Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | Sizeof(_) | Discard | Error => {}
+                    Local(_) | Global(_) | Extern(_) | Function(..) | Constructor(_) | Construct(_, None) => {}
+                    Interpolation(parts) | Tuple(parts) | Array(parts) => Self::exprs(parts, visit),
+                    Method { object: inner, .. } | Field(inner, _) | Bound(_, inner) => visit(Self::Expr(inner)),
+                    Construct(_, Some(inner)) | Unary(_, inner) | Raise(inner) => visit(Self::Expr(inner)),
+                    Convert(_, inner) => visit(Self::Expr(inner)),
+                    Lambda(lambda) => visit(Self::Lambda(lambda)),
+                    Call(callee, args) => {
+                        visit(Self::Expr(callee));
+                        Self::exprs(args, visit);
+                    }
+                    List { items, rest } => {
+                        Self::exprs(items, visit);
+                        if let Some(rest) = rest {
+                            visit(Self::Expr(rest));
+                        }
+                    }
+                    Record { base, fields } => {
+                        if let Some(base) = base {
+                            visit(Self::Expr(base));
+                        }
+                        for (_, value) in fields {
+                            visit(Self::Expr(value));
+                        }
+                    }
+                    Index(left, right) | Binary(_, left, right) => {
+                        visit(Self::Expr(left));
+                        visit(Self::Expr(right));
+                    }
+                    Conditional(condition, then, otherwise) => {
+                        visit(Self::Expr(condition));
+                        visit(Self::Expr(then));
+                        visit(Self::Expr(otherwise));
+                    }
+                    Switch { subject, arms } => {
+                        visit(Self::Expr(subject));
+                        for Arm { pattern, guard, body } in arms {
+                            visit(Self::Pattern(pattern));
+                            Self::exprs(guard, visit);
+                            visit(Self::Expr(body));
+                        }
+                    }
+                    Let { pattern, value, body } => {
+                        Self::binding(pattern, value, visit);
+                        visit(Self::Expr(body));
+                    }
+                }
+            }
+
+            fn in_pattern(pattern: $Ref<'t, PatternKind>, visit: &mut dyn FnMut(Self)) {
+                use PatternKind::*;
+                match pattern {
+                    Wildcard | Literal(_) | Range(..) | Null | Construct(_, None) => {}
+                    Equal(constant) => visit(Self::Expr(constant)),
+                    Bind(_, inner) | Construct(_, Some(inner)) | Class(_, inner) => visit(Self::Pattern(inner)),
+                    Tuple(parts) | Or(parts) => Self::patterns(parts, visit),
+                    List { items, rest } => {
+                        Self::patterns(items, visit);
+                        if let Some(rest) = rest {
+                            visit(Self::Pattern(rest));
+                        }
+                    }
+                    Record(fields) => {
+                        for (_, field) in fields {
+                            visit(Self::Pattern(field));
+                        }
+                    }
+                }
+            }
         }
-        StmtKind::Switch { subject, arms } => {
-            visit(Node::Expr(subject));
-            block_arms(arms, visit);
-        }
-        StmtKind::Try { body, arms, finally } => {
-            block(body, visit);
-            block_arms(arms, visit);
-            finally.iter().for_each(|finally| block(finally, visit));
-        }
-    }
+    };
 }
 
-fn expr_children<'t>(expr: &'t Expr, visit: Visit<'_, 't>) {
-    match &expr.kind {
-        ExprKind::Interpolation(parts) | ExprKind::Tuple(parts) | ExprKind::Array(parts) => exprs(parts, visit),
-        ExprKind::Method { object: inner, .. }
-        | ExprKind::Construct(_, Some(inner))
-        | ExprKind::Field(inner, _)
-        | ExprKind::Bound(_, inner)
-        | ExprKind::Unary(_, inner)
-        | ExprKind::Raise(inner)
-        | ExprKind::Convert(_, inner) => visit(Node::Expr(inner)),
-        ExprKind::Lambda(lambda) => visit(Node::Lambda(lambda)),
-        ExprKind::Call(callee, args) => exprs(std::iter::once(&**callee).chain(args), visit),
-        ExprKind::List { items, rest } => exprs(items.iter().chain(rest.as_deref()), visit),
-        ExprKind::Record { base, fields } => {
-            exprs(base.as_deref().into_iter().chain(fields.iter().map(|(_, value)| value)), visit);
-        }
-        ExprKind::Index(left, right) | ExprKind::Binary(_, left, right) => exprs([&**left, right], visit),
-        ExprKind::Conditional(test, then, otherwise) => exprs([&**test, then, otherwise], visit),
-        ExprKind::Switch { subject, arms } => {
-            visit(Node::Expr(subject));
-            for arm in arms {
-                binding(&arm.pattern, arm.guard.iter().chain([&arm.body]), visit);
-            }
-        }
-        ExprKind::Let { pattern, value, body } => binding(pattern, [&**value, body], visit),
-        _ => {}
-    }
-}
-
-fn pattern_children<'t>(pattern: &'t Pattern, visit: Visit<'_, 't>) {
-    if let PatternKind::Equal(constant) = &pattern.kind {
-        return visit(Node::Expr(constant));
-    }
-    let mut visit = |pattern| visit(Node::Pattern(pattern));
-    match &pattern.kind {
-        PatternKind::Bind(_, inner) | PatternKind::Construct(_, Some(inner)) | PatternKind::Class(_, inner) => {
-            visit(&**inner);
-        }
-        PatternKind::Tuple(parts) | PatternKind::Or(parts) => parts.iter().for_each(visit),
-        PatternKind::List { items, rest } => items.iter().chain(rest.as_deref()).for_each(visit),
-        PatternKind::Record(fields) => fields.iter().for_each(|(_, field)| visit(field)),
-        _ => {}
-    }
-}
+define_children!(Node, Shared);
+define_children!(NodeMut, Mutable);

@@ -1,32 +1,46 @@
 //! Inference variables, and making two types equal.
+//!
+//! Variables that are known to be equal form one set in a union-find table. A set is either bound to a type, or still
+//! open, and then has the shapes that it may yet take: the type of `1` is open, but must be a number.
 
-mod describe;
 pub mod shapes;
 
-use crate::check::Checker;
 use crate::check::tree::FunctionId;
 use crate::source::Name;
-use crate::types::{Type, TypeKind, Types};
+use crate::types::{Signature, Type, TypeKind, Types};
 use ena::unify::{InPlaceUnificationTable, NoError, UnifyKey, UnifyValue};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapes::Shapes;
+use std::cell::RefCell;
 
-pub type Variables = InPlaceUnificationTable<Variable>;
+/// The program's types, and what inference has learnt of the variables in them.
+pub struct Unifier {
+    types: Types,
+    // Even a look-up shortens paths in the table, so it changes behind a shared reference.
+    variables: RefCell<InPlaceUnificationTable<Variable>>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Variable(u32);
+struct Variable(u32);
 
 #[derive(Clone, Copy, Debug)]
-pub enum State {
+enum State {
     Bound(Type),
     Open(Open),
 }
 
+/// A variable that is not yet bound.
 #[derive(Clone, Copy, Debug)]
 pub struct Open {
     pub shapes: Shapes,
-    /// For an `'a` that a function names, which stands for every type and so is never bound.
-    pub named: Option<(Name, FunctionId)>,
+    pub rigid: Option<Rigid>,
+}
+
+/// An `'a` that a function names. It stands for every type, so it is never bound.
+#[derive(Clone, Copy, Debug)]
+pub struct Rigid {
+    pub name: Name,
+    pub function: FunctionId,
 }
 
 /// Why two types cannot be made equal.
@@ -59,7 +73,7 @@ impl UnifyValue for State {
     fn unify_values(first: &Self, second: &Self) -> Result<Self, NoError> {
         Ok(match (*first, *second) {
             (Self::Open(a), Self::Open(b)) => {
-                Self::Open(Open { shapes: a.shapes.both(b.shapes), named: a.named.or(b.named) })
+                Self::Open(Open { shapes: a.shapes.both(b.shapes), rigid: a.rigid.or(b.rigid) })
             }
             (bound @ Self::Bound(_), _) | (_, bound) => bound,
         })
@@ -67,22 +81,42 @@ impl UnifyValue for State {
 }
 
 impl Open {
-    /// Whether the variable can also be limited to `shapes`. A named one is never just "something with a `null`".
+    /// Whether the variable can also be limited to `shapes`. A rigid one is never just "something with a `null`".
     fn admits(self, shapes: Shapes) -> bool {
-        !self.shapes.both(shapes).is_empty() && (self.named.is_none() || shapes != Shapes::NULLABLE)
+        !self.shapes.both(shapes).is_empty() && (self.rigid.is_none() || shapes != Shapes::NULLABLE)
     }
 }
 
-impl Checker<'_> {
+impl Unifier {
+    pub fn new(types: Types) -> Self {
+        Self { types, variables: RefCell::default() }
+    }
+
+    pub fn types(&self) -> &Types {
+        &self.types
+    }
+
+    pub fn types_mut(&mut self) -> &mut Types {
+        &mut self.types
+    }
+
+    pub fn into_types(self) -> Types {
+        self.types
+    }
+
     pub fn fresh(&self) -> Type {
         self.fresh_of(Shapes::ANY)
     }
 
     pub fn fresh_of(&self, shapes: Shapes) -> Type {
-        self.new_variable(Open { shapes, named: None })
+        self.new_variable(Open { shapes, rigid: None })
     }
 
-    pub fn new_variable(&self, open: Open) -> Type {
+    pub fn fresh_rigid(&self, shapes: Shapes, rigid: Rigid) -> Type {
+        self.new_variable(Open { shapes, rigid: Some(rigid) })
+    }
+
+    fn new_variable(&self, open: Open) -> Type {
         Type::var(self.variables.borrow_mut().new_key(State::Open(open)).0)
     }
 
@@ -101,6 +135,7 @@ impl Checker<'_> {
         self.types.kind(self.shallow(ty))
     }
 
+    /// What is known of a variable, unless it is bound or `ty` is no variable.
     pub fn open(&self, ty: Type) -> Option<Open> {
         match self.variables.borrow_mut().probe_value(Variable(ty.as_var()?)) {
             State::Open(open) => Some(open),
@@ -108,14 +143,28 @@ impl Checker<'_> {
         }
     }
 
+    pub fn is_rigid(&self, ty: Type) -> bool {
+        self.open(ty).is_some_and(|open| open.rigid.is_some())
+    }
+
+    /// The shapes that an open variable is limited to.
+    pub fn shapes_of(&self, ty: Type) -> Shapes {
+        self.open(ty).map_or(Shapes::ANY, |open| open.shapes)
+    }
+
     /// Whether later code may still decide what the type is.
     pub fn is_undecided(&self, ty: Type) -> bool {
-        self.open(ty).is_some_and(|open| open.named.is_none())
+        self.open(ty).is_some_and(|open| open.rigid.is_none())
     }
 
     /// Whether nothing at all is known of the type.
     pub fn is_unknown(&self, ty: Type) -> bool {
-        self.open(ty).is_some_and(|open| open.named.is_none() && !open.shapes.is_scalar())
+        self.open(ty).is_some_and(|open| open.rigid.is_none() && !open.shapes.is_scalar())
+    }
+
+    /// Whether an open variable is more than the type of a literal.
+    pub fn has_no_default(&self, var: Type) -> bool {
+        self.is_unknown(var) || !self.is_undecided(var)
     }
 
     /// Limits a type to some shapes, if it can have one of them.
@@ -124,7 +173,7 @@ impl Checker<'_> {
             (Some(index), Some(open)) => {
                 let admitted = open.admits(shapes);
                 if admitted {
-                    self.variables.borrow_mut().union_value(Variable(index), State::Open(Open { shapes, named: None }));
+                    self.variables.borrow_mut().union_value(Variable(index), State::Open(Open { shapes, rigid: None }));
                 }
                 admitted
             }
@@ -146,6 +195,7 @@ impl Checker<'_> {
         result
     }
 
+    /// `fuel` limits the steps, because a few lines can describe a type of exponential size.
     fn unify_parts(&self, a: Type, b: Type, fuel: &mut u32) -> Result<(), Clash> {
         let (a, b) = (self.shallow(a), self.shallow(b));
         if a == b {
@@ -176,8 +226,8 @@ impl Checker<'_> {
             return Err(Clash::Different);
         };
         // Functions that call each other may name one variable each; `generalise` checks that each keeps its own apart.
-        let named_twice = a.named.zip(b.named).is_some_and(|((_, a), (_, b))| a == b);
-        if named_twice || !a.admits(b.shapes) || !b.admits(a.shapes) {
+        let are_of_one_function = a.rigid.zip(b.rigid).is_some_and(|(a, b)| a.function == b.function);
+        if are_of_one_function || !a.admits(b.shapes) || !b.admits(a.shapes) {
             return Err(Clash::Different);
         }
         self.variables.borrow_mut().union(first, second);
@@ -186,7 +236,7 @@ impl Checker<'_> {
 
     fn bind(&self, variable: Variable, ty: Type, fuel: &mut u32) -> Result<(), Clash> {
         let var = Type::var(variable.0);
-        if !self.open(var).is_some_and(|open| open.named.is_none() && open.shapes.admits(&self.types, ty)) {
+        if !self.open(var).is_some_and(|open| open.rigid.is_none() && open.shapes.admits(&self.types, ty)) {
             return Err(Clash::Different);
         }
         self.check_absent(var, ty, fuel)?;
@@ -194,8 +244,14 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Fails if the open variable `var` occurs in `ty`.
-    pub fn check_absent(&self, var: Type, ty: Type, fuel: &mut u32) -> Result<(), Clash> {
+    /// Whether the open variable `var` occurs in `ty`, or `ty` is too large to tell.
+    pub fn may_occur_in(&self, var: Type, ty: Type) -> bool {
+        let mut fuel = Types::SIZE_LIMIT;
+        self.check_absent(var, ty, &mut fuel).is_err()
+    }
+
+    /// The occurs check: fails if the open variable `var` occurs in `ty`.
+    fn check_absent(&self, var: Type, ty: Type, fuel: &mut u32) -> Result<(), Clash> {
         let ty = self.shallow(ty);
         if ty == var {
             return Err(Clash::ContainsItself);
@@ -252,6 +308,13 @@ impl Checker<'_> {
         };
         known.insert(ty, resolved);
         resolved
+    }
+
+    pub fn function_signature(&self, ty: Type) -> Signature {
+        match self.kind(ty) {
+            TypeKind::Function(signature) => signature,
+            _ => Signature { params: [].into(), result: Type::ERROR },
+        }
     }
 
     /// The type that an open variable takes if nothing more decides it.

@@ -1,8 +1,11 @@
 //! Types in messages, as far as inference knows them. Two that differ never read alike.
 
 use crate::check::Checker;
-use crate::source::Name;
-use crate::types::Type;
+use crate::check::unify::Rigid;
+use crate::check::unify::same_outside;
+use crate::diagnostic::Diagnostic;
+use crate::source::{Name, Span};
+use crate::types::{Type, Types};
 use rustc_hash::FxHashMap;
 
 /// How many bytes of a type a message shows.
@@ -16,7 +19,7 @@ impl Checker<'_> {
     }
 
     pub fn show_resolved(&self, ty: Type, param_names: &[Name]) -> String {
-        format!("`{}`", self.types.show_within(ty, param_names, ROOM_IN_MESSAGES))
+        format!("`{}`", self.types().show_within(ty, param_names, ROOM_IN_MESSAGES))
     }
 
     /// Two types that one message contrasts. If they differ only where they are cut short, it shows that part.
@@ -45,8 +48,8 @@ impl Checker<'_> {
             if first == second || pair.iter().any(|ty| ty.as_var().is_some()) || !seen.insert(pair) {
                 continue;
             }
-            let [first, second] = pair.map(|ty| self.types.kind(ty));
-            if !super::same_outside(&first, &second) {
+            let [first, second] = pair.map(|ty| self.types().kind(ty));
+            if !same_outside(&first, &second) {
                 return pair;
             }
             let parts: Vec<_> = first.parts().zip(second.parts()).map(<[Type; 2]>::from).collect();
@@ -57,17 +60,32 @@ impl Checker<'_> {
 
     /// The types with their variables replaced, and the names of the parameters that stand for the named ones.
     fn as_far_as_known<const N: usize>(&self, types: [Type; N]) -> ([Type; N], Vec<Name>) {
-        let open = self.open_variables(&types).into_iter();
-        let named: Vec<_> = open.filter_map(|var| Some((var, self.open(var)?.named?))).collect();
+        let open = self.unifier.open_variables(&types).into_iter();
+        let rigid: Vec<_> = open.filter_map(|var| Some((var, self.unifier.open(var)?.rigid?))).collect();
         let mut uses: FxHashMap<Name, usize> = FxHashMap::default();
-        named.iter().for_each(|(_, (name, _))| *uses.entry(*name).or_default() += 1);
-        // Functions that call one another may each have an `'a`.
-        let names = named.iter().map(|&(_, (name, function))| match uses[&name] {
-            1 => name,
-            _ => format!("{name} (of {})", self.program.functions[function].name).into(),
-        });
-        let mut known = named.iter().map(|&(var, _)| var).zip((0..).map(Type::param)).collect();
-        let fallback = |var| if self.is_unknown(var) { var } else { self.default_of(var) };
-        (types.map(|ty| self.resolve(ty, &mut known, &fallback)), names.collect())
+        for (_, origin) in &rigid {
+            *uses.entry(origin.name).or_default() += 1;
+        }
+        let mut names = Vec::new();
+        let mut known = FxHashMap::default();
+        for (index, (var, Rigid { name, function })) in (0..).zip(rigid) {
+            known.insert(var, Type::param(index));
+            // Functions that call one another may each have an `'a`.
+            names.push(match uses[&name] {
+                1 => name,
+                _ => format!("{name} (of {})", self.program.functions[function].name).into(),
+            });
+        }
+        let fallback = |var| if self.unifier.is_unknown(var) { var } else { self.unifier.default_of(var) };
+        (types.map(|ty| self.unifier.resolve(ty, &mut known, &fallback)), names)
+    }
+
+    pub fn report_too_large(&mut self, span: Span) {
+        if !std::mem::replace(&mut self.body.reported_too_large, true) {
+            self.report(
+                Diagnostic::error(span, format!("this type is too large: it has over {} parts", Types::SIZE_LIMIT))
+                    .help("a struct or union counts as one part, however much it holds"),
+            );
+        }
     }
 }

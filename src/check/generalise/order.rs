@@ -1,0 +1,169 @@
+//! Checks each body when its type is first needed, and completes each recursive group as soon as it is known.
+
+use super::definitions::{Checked, LAST_GROUP, Progress, Source, TypeParameter};
+use super::needs::{Instance, Need};
+use crate::check::Checker;
+use crate::check::bodies::body::Body;
+use crate::check::bodies::mismatch::Site;
+use crate::check::bodies::pattern::binding;
+use crate::check::declare::annotation::NewVariables;
+use crate::check::tree::{FunctionId, GlobalId, Lambda, Role};
+use crate::check::unify::Rigid;
+use crate::check::unify::shapes::Shapes;
+use crate::diagnostic::Diagnostic;
+use crate::source::{Name, Span};
+use crate::syntax::ast::Ident;
+use crate::types::Type;
+
+impl Checker<'_> {
+    pub fn check_bodies(&mut self) {
+        self.needs = self.prepare_need_solver();
+        for id in self.definitions.ids() {
+            self.check_if_waiting(id);
+        }
+        let last_group = self.definitions.take_last_group();
+        self.complete_group(last_group);
+    }
+
+    /// Makes as much known about a function as can be before the current body goes on.
+    fn depend_on(&mut self, id: FunctionId) {
+        let is_inferred = self.types().has_vars(self.definitions.type_of(id));
+        let is_generic = !self.program.functions[id].type_params.is_empty();
+        if !is_inferred && !is_generic {
+            return;
+        }
+        self.check_if_waiting(id);
+        if let Progress::Active { earliest, .. } = self.definitions.progress(id) {
+            self.body.earliest = self.body.earliest.min(earliest);
+        }
+    }
+
+    pub fn global_type(&mut self, global: GlobalId) -> Type {
+        if let Some(initialiser) = self.program.globals[global].initialiser {
+            self.depend_on(initialiser);
+        }
+        self.program.globals[global].ty
+    }
+
+    /// The type of one use of a function, and its type arguments. Within its group, a function whose type is still
+    /// being inferred has just one type, and `finish` supplies the arguments.
+    pub fn instantiate(&mut self, function: FunctionId, span: Span) -> (Type, Vec<Type>) {
+        self.depend_on(function);
+        let declared = self.definitions.type_of(function);
+        let parameters = self.definitions.parameters(function);
+        let (ty, args) = match self.definitions.progress(function) {
+            Progress::Active { ty, .. } if self.types().has_vars(declared) => (ty, Vec::new()),
+            _ if parameters.is_empty() => return (declared, Vec::new()),
+            _ => {
+                let args: Vec<Type> =
+                    parameters.iter().map(|parameter| self.unifier.fresh_of(parameter.shapes)).collect();
+                (self.types().substitute(declared, &args), args)
+            }
+        };
+        let has_needs = parameters.iter().any(|parameter| !parameter.needs.is_empty());
+        if has_needs || !self.definitions.is_done(function) {
+            self.body.instances.push(Instance { function, args: args.clone(), span });
+        }
+        (ty, args)
+    }
+
+    fn check_if_waiting(&mut self, id: FunctionId) {
+        if self.definitions.progress(id) != Progress::Waiting {
+            return;
+        }
+        let module = self.program.functions[id].module;
+        let interrupted = std::mem::replace(&mut self.body, Body::new(module));
+        let ty = self.begin_body(id);
+        let visit = self.definitions.begin_visit(id, ty);
+        self.body.earliest = visit.order;
+        let lambda = self.check_body(id, ty);
+        let mut body = std::mem::replace(&mut self.body, interrupted);
+
+        // In `_ names = #[];` a later use may decide the type, so the global waits, with all that use it, until the end.
+        if self.is_open_global(id, ty) {
+            body.earliest = LAST_GROUP;
+        }
+        if let Some(group) = self.definitions.end_visit(visit, Checked { id, ty, lambda, body }) {
+            self.complete_group(group);
+        }
+    }
+
+    fn is_open_global(&self, id: FunctionId, ty: Type) -> bool {
+        matches!(self.program.functions[id].role, Role::Initialiser(_))
+            && self.unifier.open_variables(&[ty]).into_iter().any(|var| self.unifier.has_no_default(var))
+    }
+
+    /// Gives each type parameter a variable, and the function's type in terms of those.
+    fn begin_body(&mut self, id: FunctionId) -> Type {
+        let function = &self.program.functions[id];
+        self.body.function = Some(id);
+        if let Role::Method(class) = function.role {
+            self.body.class = Some(class);
+        }
+        self.body.new_variables = match function.role {
+            Role::Method(_) => NewVariables::Refused("a method"),
+            Role::Initialiser(_) => NewVariables::Refused("a global"),
+            Role::FieldDefault(_) => NewVariables::Unlisted,
+            _ => NewVariables::Named,
+        };
+        let mut parameters = Vec::new();
+        for &name in &function.type_params {
+            let (shapes, need) =
+                if function.role == Role::Intrinsic { constraint_named(name) } else { (Shapes::ANY, None) };
+            let variable = self.unifier.fresh_rigid(shapes, Rigid { name, function: id });
+            self.body.type_variables.insert(name, variable);
+            parameters.push(TypeParameter { variable, shapes, needs: Vec::from_iter(need) });
+        }
+        self.definitions.set_parameters(id, parameters);
+        let variables: Vec<Type> = self.definitions.variables(id).collect();
+        self.types().substitute(self.definitions.type_of(id), &variables)
+    }
+
+    fn check_body(&mut self, id: FunctionId, ty: Type) -> Lambda {
+        let signature = self.unifier.function_signature(ty);
+        let name_span = self.program.functions[id].span;
+        let this = self.body.class.map(|class| {
+            let span = Span { end: name_span.start, ..name_span };
+            let ty = self.types().named(class, &[]);
+            binding(self.body.locals.declare(Ident { name: "this".into(), span }, ty), ty, span)
+        });
+        let mut lambda = match self.definitions.source(id) {
+            Source::Function(function) => self.named_function(function, &signature),
+            Source::Test(block) => self.function_body(&[], &signature, block.span, |checker| checker.block(block)).0,
+            Source::Value(value) => {
+                let site = Site::Variable(self.program.functions[id].name);
+                self.function_body(&[], &signature, value.span, |checker| checker.returning(value, site)).0
+            }
+        };
+        lambda.params.splice(0..0, this);
+        lambda
+    }
+
+    pub fn check_main(&mut self) {
+        let Some(main) = self.program.main else { return };
+        let function = &self.program.functions[main];
+        let signature = self.unifier.function_signature(self.definitions.type_of(main));
+        let error = if !signature.params.is_empty() {
+            Diagnostic::error(function.span, "`main` takes no parameters").help("`Sys::args()` gives the command line")
+        } else if ![Type::VOID, Type::INT, Type::ERROR].contains(&signature.result) {
+            let found = self.show_resolved(signature.result, &function.type_params);
+            Diagnostic::error(function.span, format!("`main` must return `void` or `int`, not {found}"))
+        } else {
+            return;
+        };
+        self.report(error);
+    }
+}
+
+/// A function without a body states its constraints by the names of its type variables.
+fn constraint_named(name: Name) -> (Shapes, Option<Need>) {
+    match name.as_str() {
+        "equality" => (Shapes::ANY, Some(Need::Equality)),
+        "ordered" => (Shapes::ANY, Some(Need::Order)),
+        "sized" => (Shapes::ANY, Some(Need::Size)),
+        "number" => (Shapes::NUMBER, None),
+        "pointer" | "other_pointer" => (Shapes::POINTER, None),
+        "sized_pointer" => (Shapes::POINTER, Some(Need::SizedTarget)),
+        _ => (Shapes::ANY, None),
+    }
+}
