@@ -29,6 +29,8 @@ pub enum Stmt {
     /// A declaration such as `ptroff x`, and its initialiser.
     Declare(String, Option<Expr>),
     Expr(Expr),
+    /// A use of a macro that expands to a statement, and so cannot be part of an expression.
+    Macro(Expr),
     Return(Option<Expr>),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
     Switch(Expr, Vec<Case>),

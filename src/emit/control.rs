@@ -24,6 +24,11 @@ impl Body<'_, '_> {
         let mut rest = block;
         while let Some((statement, after)) = rest.split_first() {
             rest = after;
+            if statement.ends_program() {
+                // C knows that the call does not return, so the `Unreachable` after it need not be written.
+                self.statement(statement);
+                break;
+            }
             let Stmt::Let(result, blank @ Expr { op: Op::Copy, .. }) = statement else {
                 self.statement(statement);
                 continue;
@@ -111,11 +116,7 @@ impl Body<'_, '_> {
             Stmt::Continue(label) => self.jump(*label, true),
             Stmt::Unreachable => {
                 self.flush_all();
-                let is_fatal = |name: &str| name.starts_with("lam_fail") || name == "lam_uncaught";
-                let never_returns = |name: &c::Expr| matches!(name, c::Expr::Word(name) if is_fatal(name));
-                if !matches!(self.out.last(), Some(c::Stmt::Expr(c::Expr::Call(name, _))) if never_returns(name)) {
-                    self.out.push(c::Stmt::Expr(call("lam_unreachable", [])));
-                }
+                self.out.push(c::Stmt::Expr(call("lam_unreachable", [])));
             }
             Stmt::Line(position) => self.mark_position(position),
             Stmt::Raise(..) | Stmt::Try { .. } => unreachable!("`unwinding` has removed these"),

@@ -48,11 +48,8 @@ impl Body<'_, '_> {
         let step = self.loop_body(label, false, step);
         // The step may come to share the body's braces.
         declared_names(&step).for_each(|name| self.names.reserve(name));
-        // `lam_store` is a statement, though it looks like a call.
         let as_expr = |it: &c::Stmt| match it {
-            c::Stmt::Expr(expr) if !matches!(expr, c::Expr::Call(name, _) if **name == word("lam_store")) => {
-                Some(expr.clone())
-            }
+            c::Stmt::Expr(expr) => Some(expr.clone()),
             _ => None,
         };
         let header_step: Option<Vec<_>> = step.iter().map(as_expr).collect();

@@ -6,7 +6,7 @@ use super::calls::{Convention, Notice, Passing};
 use super::numbers;
 use super::operands::Traits;
 use crate::ir::call_graph::Callee;
-use crate::ir::{Access, Atom, Data, Effect, Expr, Linkage, Op, Storage, TailCalls};
+use crate::ir::{Access, Atom, Data, Effect, Expr, Linkage, Op, RuntimeFunction, RuntimeType, Storage, TailCalls};
 use crate::types::Type;
 
 impl Body<'_, '_> {
@@ -163,7 +163,7 @@ impl Body<'_, '_> {
             }
             (Op::Global(global), _) => self.unit.global(global),
             (Op::FunctionAddress(_, function), _) => self.unit.function(function).cast("void *"),
-            (Op::Extern(_), _) => match self.external(expr, &mut traits) {
+            (Op::Extern(_) | Op::Runtime(_), _) => match self.external(expr, &mut traits) {
                 pointer if self.unit.program.pointer_target(ty).is_some() => pointer.cast("void *"),
                 other => other,
             },
@@ -173,19 +173,27 @@ impl Body<'_, '_> {
     }
 
     pub fn external(&mut self, expr: &Expr, traits: &mut Traits) -> c::Expr {
-        let Op::Extern(id) = expr.op else { unreachable!() };
-        let argument = |&atom: &Atom| match self.unit.program.static_data(atom) {
-            Some(Data::CString(bytes)) if self.unit.program.externs[id.index()].params.is_empty() => {
-                word(c::string_literal(bytes))
-            }
-            _ => self.operand(atom, traits).implicit(),
+        let id = match expr.op {
+            Op::Extern(id) => id,
+            Op::Runtime(function) => return self.runtime_call(function, &expr.args, traits),
+            other => unreachable!("{other:?} is not in C"),
         };
-        let mut args: Vec<_> = expr.args.iter().map(argument).collect();
+        let mut args: Vec<_> = expr.args.iter().map(|&atom| self.operand(atom, traits).implicit()).collect();
         let (name, declared) = (self.unit.external(id), &self.unit.program.externs[id.index()]);
         if declared.access == Access::Call {
             args.insert(0, self.free_roots());
         }
         if declared.access == Access::RuntimeValue { word(name) } else { call(name, args) }
+    }
+
+    fn runtime_call(&mut self, function: RuntimeFunction, atoms: &[Atom], traits: &mut Traits) -> c::Expr {
+        let signature = function.signature();
+        let argument = |(&atom, &param)| match self.unit.program.static_data(atom) {
+            Some(Data::CString(bytes)) if param == RuntimeType::Literal => word(c::string_literal(bytes)),
+            _ => self.operand(atom, traits).implicit(),
+        };
+        let args: Vec<_> = atoms.iter().zip(signature.params).map(argument).collect();
+        call(signature.c_name, args)
     }
 
     fn make(&mut self, op: Op, mut fields: Vec<c::Expr>, storage: Storage) -> c::Expr {

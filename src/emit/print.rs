@@ -105,7 +105,7 @@ impl<'a> Printer<'a> {
         match statement {
             Stmt::Declare(declaration, Some(value)) => self.declaration(declaration, value) + ";",
             Stmt::Declare(declaration, None) => self.text(declaration) + ";",
-            Stmt::Expr(expr) => self.whole(expr) + ";",
+            Stmt::Expr(expr) | Stmt::Macro(expr) => self.whole(expr) + ";",
             Stmt::Return(Some(value)) => arena.text("return ") + self.whole(value) + ";",
             Stmt::Return(None) => arena.text("return;"),
             Stmt::If(condition, then, otherwise) => {
@@ -113,7 +113,8 @@ impl<'a> Printer<'a> {
                 match (&then[..], &otherwise[..]) {
                     ([only], [])
                         if only.is_jump()
-                            || matches!(only, Stmt::Expr(Expr::Call(..) | Expr::Comma(_))) && !self.has_lines() =>
+                            || matches!(only, Stmt::Expr(Expr::Call(..) | Expr::Comma(_)) | Stmt::Macro(_))
+                                && !self.has_lines() =>
                     {
                         heading + self.statement(only)
                     }

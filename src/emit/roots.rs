@@ -72,7 +72,7 @@ impl Body<'_, '_> {
     fn calls_runtime(&self, statement: &Stmt) -> bool {
         statement.expr().is_some_and(|expr| match expr.op {
             Op::Extern(id) => self.unit.program.externs[id.index()].access == Access::Runtime,
-            op => matches!(op, Op::NewArray(_) | Op::ArrayOf(_)),
+            op => matches!(op, Op::Runtime(_) | Op::NewArray(_) | Op::ArrayOf(_)),
         })
     }
 

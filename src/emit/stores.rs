@@ -26,7 +26,7 @@ impl Body<'_, '_> {
             self.flush_all();
         }
         let (place, value) = match (expr.op, &expr.args[..]) {
-            (Op::Extern(_), _) => {
+            (Op::Extern(_) | Op::Runtime(_), _) => {
                 let call = self.external(expr, &mut traits);
                 return self.evaluate(call);
             }
@@ -65,7 +65,7 @@ impl Body<'_, '_> {
                 [place.prefix("&"), word(self.unit.types.layout(ty).size)],
             )));
         } else {
-            self.out.push(c::Stmt::Expr(call("lam_store", [place, operand])));
+            self.out.push(c::Stmt::Macro(call("lam_store", [place, operand])));
         }
     }
 

@@ -11,6 +11,7 @@ mod op;
 mod position;
 mod print;
 mod program;
+mod runtime;
 mod verify;
 mod walk;
 
@@ -18,6 +19,7 @@ pub use build::Builder;
 pub use op::{Effect, Op};
 pub use position::{Call, Position};
 pub use program::*;
+pub use runtime::{RuntimeFunction, RuntimeSignature, RuntimeType};
 pub use walk::{assigned_in, diverges, each_block_mut, each_stmt, each_stmt_mut};
 
 use crate::define_id;
@@ -160,8 +162,7 @@ pub enum Stmt {
     Continue(Label),
     /// A call here is a tail call. It is never inside a `Try` that catches.
     Return(Expr),
-    /// Raises if the condition holds. The atoms are the condition, the exception, the site, and then the numbers that
-    /// the `Raising` names.
+    /// Raises if a condition holds. `RaiseOperands` names the atoms.
     Raise(Raising, Atoms),
     Try {
         catches: Catches,
@@ -201,6 +202,28 @@ impl Raising {
             Self::BadIndex => 2,
             Self::BadBoundedIndex | Self::BadRange => 3,
         }
+    }
+}
+
+/// The atoms of a `Stmt::Raise`, in their order.
+#[derive(Clone, Copy)]
+pub struct RaiseOperands<'a> {
+    pub condition: Atom,
+    pub exception: Atom,
+    /// The `file.lam:line` that the report names.
+    pub site: Atom,
+    /// The integers that the `Raising` describes.
+    pub numbers: &'a [Atom],
+}
+
+impl<'a> RaiseOperands<'a> {
+    pub fn of(atoms: &'a [Atom]) -> Self {
+        let &[condition, exception, site, ref numbers @ ..] = atoms else { panic!("a raise lacks operands") };
+        Self { condition, exception, site, numbers }
+    }
+
+    pub fn to_atoms(self) -> Atoms {
+        [self.condition, self.exception, self.site].iter().chain(self.numbers).copied().collect()
     }
 }
 

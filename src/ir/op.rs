@@ -1,6 +1,6 @@
 //! The operations, each with its type and its effect.
 
-use super::{Atom, Expr, ExternId, FunctionId, GlobalId, Local, Program};
+use super::{Atom, Expr, ExternId, FunctionId, GlobalId, Local, Program, RuntimeFunction};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{Type, TypeKind};
 
@@ -71,7 +71,9 @@ pub enum Op {
     /// A C function pointer of this type.
     FunctionAddress(Type, FunctionId),
     CallPointer,
+    /// A use of a C name that an `extern` block declares.
     Extern(ExternId),
+    Runtime(RuntimeFunction),
 }
 
 /// What an operation may do, from least to most.
@@ -110,6 +112,7 @@ impl Program<'_> {
         match op {
             Op::Field(..) | Op::Element | Op::Global(_) | Op::Tag | Op::Ownership(_) => Effect::Reads,
             Op::Extern(id) => self.externs[id.index()].effect,
+            Op::Runtime(function) => function.effect(),
             Op::SetField(..)
             | Op::SetTag
             | Op::SetOwnership(_)
@@ -165,6 +168,7 @@ impl Program<'_> {
             Op::CallClosure | Op::CallPointer => self.signature(first()).result,
             Op::CallMethod(slot) => self.signature(self.slot_type(first(), slot)).result,
             Op::Extern(id) => self.externs[id.index()].result,
+            Op::Runtime(function) => function.signature().result.as_type(self.types),
             Op::SetField(..)
             | Op::SetTag
             | Op::SetOwnership(_)

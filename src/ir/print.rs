@@ -152,6 +152,7 @@ impl Printer<'_> {
             Op::Capture(_, place) => format!("Capture.{place}"),
             Op::FunctionAddress(_, function) => format!("address {}", program.function_name(function)),
             Op::Extern(id) => program.externs[id.index()].c_name.to_string(),
+            Op::Runtime(function) => function.signature().c_name.into(),
             other => format!("{other:?}"),
         };
         format!("{head}({})", self.atoms(&expr.args))

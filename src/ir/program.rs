@@ -1,7 +1,7 @@
 //! A whole program's tables: functions, globals, constant data, classes and what it uses of C.
 
 use super::interface::Interface;
-use super::{Atom, Effect, Expr, Function, Linkage, Op, each_stmt, each_stmt_mut};
+use super::{Atom, Effect, Expr, Function, Linkage, Op, RuntimeType, each_stmt, each_stmt_mut};
 use crate::define_id;
 use crate::source::{Name, Span};
 use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
@@ -117,15 +117,9 @@ pub struct Extern {
     pub may_collect: bool,
 }
 
-impl Extern {
-    fn of_runtime(c_name: &str, result: Type, effect: Effect) -> Self {
-        Self { c_name: c_name.into(), access: Access::Runtime, params: Vec::new(), result, effect, may_collect: false }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
-    /// A call of the runtime, with values in their Lam layout.
+    /// A call of the runtime that the standard library declares, with values in their Lam layout.
     Runtime,
     /// A constant of the runtime.
     RuntimeValue,
@@ -185,18 +179,8 @@ impl<'t> Program<'t> {
         Op::Extern(ExternId::new(self.externs.insert_full(declaration).0))
     }
 
-    /// A function of the runtime that does not allocate. Its parameters are left to the C compiler to check.
-    pub fn runtime(&mut self, c_name: &str, result: Type, effect: Effect) -> Op {
-        self.add_extern(Extern::of_runtime(c_name, result, effect))
-    }
-
-    /// A function of the runtime that only makes a cell.
-    pub fn allocator(&mut self, c_name: &str, result: Type) -> Op {
-        self.add_extern(Extern { may_collect: true, ..Extern::of_runtime(c_name, result, Effect::None) })
-    }
-
     pub fn site_type(&self) -> Type {
-        self.types.intern(TypeKind::Pointer { target: Type::CHAR, constant: true })
+        RuntimeType::Site.as_type(self.types)
     }
 
     pub fn signature(&self, function: Type) -> Signature {

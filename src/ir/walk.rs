@@ -88,8 +88,14 @@ impl Stmt {
 
     /// Whether a backtrace can lead through the statement itself.
     pub fn is_call_or_raise(&self) -> bool {
-        let is_call = |expr: &Expr| expr.op.is_call() || matches!(expr.op, Op::Extern(_) | Op::CallPointer);
+        let is_call =
+            |expr: &Expr| expr.op.is_call() || matches!(expr.op, Op::Extern(_) | Op::Runtime(_) | Op::CallPointer);
         matches!(self, Stmt::Raise(..)) || self.expr().is_some_and(is_call)
+    }
+
+    /// Whether the statement calls a function of the runtime that never returns.
+    pub fn ends_program(&self) -> bool {
+        matches!(self, Stmt::Do(Expr { op: Op::Runtime(function), .. }) if function.never_returns())
     }
 
     /// Whether the statement is a jump of some kind.

@@ -2,6 +2,7 @@
 //! read and store.
 
 use super::Lowerer;
+use super::standard::{Hook, PreludeException};
 use crate::check::tree::{self, BinaryOp, ExprKind};
 use crate::ir::{Access, Atom, Expr, GlobalId, LocalId, Op, Raising, Stmt};
 use crate::source::Span;
@@ -110,7 +111,7 @@ impl<'t> Lowerer<'t> {
                 self.check_not_null(owner, span);
                 Expr::new(Op::Field(0, index), [owner])
             }
-            Place::Element(container, index, span) => match self.hook(self.type_of(container), "index_get") {
+            Place::Element(container, index, span) => match self.hook(self.type_of(container), Hook::IndexGet) {
                 Some(get) => self.call_at(get, [container, index], span),
                 None => Expr::new(Op::Element, [container, self.checked_index(container, index, span)]),
             },
@@ -140,7 +141,7 @@ impl<'t> Lowerer<'t> {
                 self.check_not_null(owner, span);
                 Expr::new(Op::SetField(0, index), [owner, value])
             }
-            Place::Element(container, index, span) => match self.hook(self.type_of(container), "index_set") {
+            Place::Element(container, index, span) => match self.hook(self.type_of(container), Hook::IndexSet) {
                 Some(set) => self.call_at(set, [container, index, value], span),
                 None => Expr::new(Op::SetElement, [container, self.checked_index(container, index, span), value]),
             },
@@ -165,7 +166,7 @@ impl<'t> Lowerer<'t> {
     pub(super) fn check_not_null(&mut self, owner: Atom, span: Span) {
         if self.is_nullable(self.type_of(owner)) {
             let is_null = self.is_zero(owner);
-            self.raise_if(is_null, "Null_access", None, span);
+            self.raise_if(is_null, PreludeException::NullAccess, None, span);
         }
     }
 

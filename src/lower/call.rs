@@ -1,7 +1,7 @@
 //! Calls, and the things that can be called.
 
 use super::{Job, Lowerer};
-use crate::check::tree::{self, ExprKind, ExternKind, MethodTarget, Role};
+use crate::check::tree::{self, ExprKind, ExternKind, MethodTarget};
 use crate::ir::{Access, Atom, Atoms, Expr, FunctionId, Op, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
@@ -42,13 +42,8 @@ impl<'t> Lowerer<'t> {
     pub(super) fn call(&mut self, callee: &'t tree::Expr, args: &'t [tree::Expr], span: Span) -> Expr {
         let ty = self.ty(callee.ty);
         let (op, mut operands) = match &callee.kind {
-            ExprKind::Function(id, _) if self.checked.functions[*id].role == Role::Intrinsic => {
-                return self.intrinsic_call(
-                    &self.checked.functions[*id],
-                    args,
-                    self.program.signature(ty).result,
-                    span,
-                );
+            ExprKind::Function(id, _) if let Some(intrinsic) = self.standard.intrinsic(*id) => {
+                return self.intrinsic_call(intrinsic, args, self.program.signature(ty).result, span);
             }
             ExprKind::Function(id, _) if let Some(call) = self.print_interpolation(*id, args, span) => return call,
             &ExprKind::Extern(id) if self.checked.externs[id].kind == ExternKind::Function => {

@@ -4,7 +4,7 @@
 
 use super::Lowerer;
 use crate::check::tree::{self, Arm, ExprKind, PatternKind};
-use crate::ir::{Atom, Effect, Expr, Raising, Stmt};
+use crate::ir::{Atom, Expr, Op, Raising, RuntimeFunction, Stmt};
 use crate::source::Span;
 use crate::types::Type;
 
@@ -41,8 +41,8 @@ impl Handler {
 impl<'t> Lowerer<'t> {
     /// Reads what the runtime knows of the latest raise, which was of `exception`.
     pub(super) fn caught(&mut self, exception: Atom) -> Caught {
-        let site = self.runtime("lam_raise_site", self.program.site_type(), Effect::Reads, []);
-        let word = |place| self.runtime("lam_raise_detail", Type::INT, Effect::Reads, [Atom::int(place as i64)]);
+        let site = self.runtime(RuntimeFunction::RaiseSite, []);
+        let word = |place| self.runtime(RuntimeFunction::RaiseDetail, [Atom::int(place as i64)]);
         Caught { exception, site, detail: std::array::from_fn(word) }
     }
 
@@ -66,7 +66,7 @@ impl<'t> Lowerer<'t> {
 
     /// Sends an exception on upward, after any of the program's code has run.
     pub(super) fn restore_and_send_on(&mut self, caught: Caught) {
-        self.runtime("lam_set_detail", Type::VOID, Effect::Writes, caught.detail);
+        self.runtime(RuntimeFunction::SetDetail, caught.detail);
         self.send_on(caught);
     }
 
@@ -91,12 +91,12 @@ impl<'t> Lowerer<'t> {
     /// `Exception::place()`
     pub(super) fn exception_place(&mut self) -> Expr {
         let site = self.described_exception().site;
-        Expr::new(self.program.allocator("lam_site_string", Type::STRING), [site])
+        Expr::new(Op::Runtime(RuntimeFunction::SiteString), [site])
     }
 
     /// `Exception::detail()`
     pub(super) fn exception_detail(&mut self) -> Expr {
         let detail = self.described_exception().detail;
-        Expr::new(self.program.allocator("lam_detail_string", Type::STRING), detail)
+        Expr::new(Op::Runtime(RuntimeFunction::DetailString), detail)
     }
 }

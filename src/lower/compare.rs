@@ -1,8 +1,9 @@
 //! Equality, order and hashing, derived for each type. The last field is always dealt with by a tail call, so long
 //! lists and right-leaning trees need no stack.
 
+use super::standard::Hook;
 use super::{Job, Lowerer};
-use crate::ir::{Atom, Data, Effect, Expr, Op, Stmt};
+use crate::ir::{Atom, Data, Expr, Op, RuntimeFunction, Stmt};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{IntKind, Type, TypeKind};
 
@@ -58,11 +59,9 @@ impl Lowerer<'_> {
         let ty = self.type_of(left);
         let same = |left, right| Expr::new(Op::Binary(BinaryOp::Equal), [left, right]);
         match self.program.static_data(right) {
-            _ if ty == Type::STRING => {
-                Expr::new(self.program.runtime("lam_string_equal", Type::BOOL, Effect::Reads), [left, right])
-            }
+            _ if ty == Type::STRING => Expr::new(Op::Runtime(RuntimeFunction::StringEqual), [left, right]),
             _ if ty.is_float() && floats == Floats::Key => {
-                Expr::new(self.program.runtime("lam_same_float", Type::BOOL, Effect::None), [left, right])
+                Expr::new(Op::Runtime(RuntimeFunction::SameFloat), [left, right])
             }
             _ if !self.types.has_slots(ty) || right == Atom::zero(ty) => same(left, right),
             Some(&Data::Cell(Expr { op: Op::Construct(_, selector), ref args })) if args.is_empty() => {
@@ -81,17 +80,19 @@ impl Lowerer<'_> {
         let (function, operand) = match self.types.kind(ty) {
             _ if self.types.has_slots(ty) => return Expr::new(Op::Call(self.require(Job::Hash(ty))), [seed, value]),
             TypeKind::Void => return seed.into(),
-            TypeKind::String => ("lam_hash_string", value),
-            TypeKind::Float(_) => ("lam_hash_float", value),
-            TypeKind::Int(_) | TypeKind::Bool | TypeKind::Char => ("lam_hash_word", self.convert(value, Type::INT)),
-            _ => ("lam_hash_word", self.retype(value, Type::INT)),
+            TypeKind::String => (RuntimeFunction::HashString, value),
+            TypeKind::Float(_) => (RuntimeFunction::HashFloat, value),
+            TypeKind::Int(_) | TypeKind::Bool | TypeKind::Char => {
+                (RuntimeFunction::HashWord, self.convert(value, Type::INT))
+            }
+            _ => (RuntimeFunction::HashWord, self.retype(value, Type::INT)),
         };
-        Expr::new(self.program.runtime(function, Type::INT, Effect::Reads), [seed, operand])
+        Expr::new(Op::Runtime(function), [seed, operand])
     }
 
     /// What stands for the values in comparisons, if their container says that something else does.
     fn keys<const N: usize>(&mut self, values: [Atom; N]) -> Option<[Atom; N]> {
-        let as_key = self.hook(self.type_of(values[0]), "as_key")?;
+        let as_key = self.hook(self.type_of(values[0]), Hook::AsKey)?;
         Some(values.map(|value| self.apply(Op::Call(as_key), [value])))
     }
 
@@ -159,7 +160,7 @@ impl Lowerer<'_> {
     pub(super) fn equal_body(&mut self, ty: Type, floats: Floats) {
         let values = [self.param("a", ty), self.param("b", ty)];
         self.return_if_shared(values, floats, Atom::TRUE);
-        if let Some(key_length) = self.hook(ty, "key_length") {
+        if let Some(key_length) = self.hook(ty, Hook::KeyLength) {
             let [left, right] = values.map(|value| self.apply(Op::Call(key_length), [value]));
             let differ = self.binary(BinaryOp::NotEqual, left, right);
             self.return_if(differ, Atom::FALSE);
@@ -187,7 +188,7 @@ impl Lowerer<'_> {
         }
         let verdict = match self.keys(values) {
             Some([left, right]) => self.order(left, right, floats),
-            None if ty == Type::STRING => self.runtime("lam_string_compare", Type::INT, Effect::Reads, values).into(),
+            None if ty == Type::STRING => self.runtime(RuntimeFunction::StringCompare, values).into(),
             None if !self.types.has_slots(ty) => self.compare_scalars(left, right, floats),
             None => {
                 self.compare_shapes(values, Atom::int(0), |this, left, right| this.order(left, right, Floats::Key));
@@ -208,7 +209,7 @@ impl Lowerer<'_> {
     fn compare_scalars(&mut self, left: Atom, right: Atom, floats: Floats) -> Expr {
         let is_float = self.type_of(left).is_float();
         if is_float && floats == Floats::Key {
-            return self.runtime("lam_compare_floats", Type::INT, Effect::None, [left, right]).into();
+            return self.runtime(RuntimeFunction::CompareFloats, [left, right]).into();
         }
         // Equality comes first: that test is easy to predict, and C needs no branch for the other.
         let tests = [(BinaryOp::Equal, 0), (BinaryOp::Less, -1), (BinaryOp::Greater, 1)];

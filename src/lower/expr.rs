@@ -5,6 +5,7 @@
 
 use super::choice::Choice;
 use super::exit::Exit;
+use super::standard::PreludeException;
 use super::{Job, Lowerer};
 use crate::check::tree::{self, BinaryOp, Bound, ExprKind, UnaryOp};
 use crate::ir::{Atom, Atoms, Data, Expr, Local, LocalId, Op, Stmt};
@@ -189,7 +190,7 @@ impl<'t> Lowerer<'t> {
                 if !ty.is_float() && right.as_integer().is_none_or(|divisor| divisor == 0) =>
             {
                 let is_zero = self.is_zero(right);
-                self.raise_if(is_zero, "Division_by_zero", None, span);
+                self.raise_if(is_zero, PreludeException::DivisionByZero, None, span);
             }
             _ => {}
         }

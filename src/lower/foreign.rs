@@ -1,6 +1,7 @@
 //! Uses of C, conversions, and the record of which types C can reach.
 
 use super::Lowerer;
+use super::standard::StandardFunction;
 use crate::check::tree::{self, Conversion};
 use crate::ir::{Access, Atom, Data, Effect, Expr, Extern, Op, Stmt};
 use crate::types::Type;
@@ -74,7 +75,7 @@ impl<'t> Lowerer<'t> {
                     self.program.add_static(ty, Data::CString(bytes.clone())).into()
                 }
                 _ => {
-                    let copy = self.call_prelude("c_string", [value], operand.span);
+                    let copy = self.call_standard(StandardFunction::CString, [value], operand.span);
                     self.retype(copy, ty).into()
                 }
             },

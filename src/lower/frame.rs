@@ -5,8 +5,11 @@ use super::captures::Captures;
 use super::caught::Handler;
 use super::exit::Scope;
 use super::holds::Keepers;
+use super::standard::PreludeException;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
-use crate::ir::{Atom, Block, Builder, Data, Effect, Expr, FunctionId, Label, Local, LocalId, Op, Raising, Stmt};
+use crate::ir::{
+    Atom, Block, Builder, Data, Expr, FunctionId, Label, Local, LocalId, Op, Raising, RuntimeFunction, Stmt,
+};
 use crate::source::Span;
 use crate::types::Type;
 use rustc_hash::FxHashMap;
@@ -143,15 +146,8 @@ impl<'t> Lowerer<'t> {
         if self.type_of(value) == ty { value } else { self.apply(Op::Convert(ty), [value]) }
     }
 
-    pub(super) fn runtime(
-        &mut self,
-        name: &str,
-        result: Type,
-        effect: Effect,
-        args: impl IntoIterator<Item = Atom>,
-    ) -> Atom {
-        let op = self.program.runtime(name, result, effect);
-        self.apply(op, args)
+    pub(super) fn runtime(&mut self, function: RuntimeFunction, args: impl IntoIterator<Item = Atom>) -> Atom {
+        self.apply(Op::Runtime(function), args)
     }
 
     /// The same value, safe from later assignments.
@@ -173,22 +169,20 @@ impl<'t> Lowerer<'t> {
         Expr::new(Op::Construct(ty, variant), fields)
     }
 
-    fn prelude_exception(&mut self, name: &str, payload: Option<Atom>) -> Atom {
-        let prelude = self.types.modules[super::PRELUDE].file;
-        let selector = self.types.exceptions.iter().position(|it| it.name == name && it.span.file == prelude);
-        let exception = self.construct(Type::EXN, selector.expect("the prelude declares it") as u32, payload);
+    fn prelude_exception(&mut self, exception: PreludeException, payload: Option<Atom>) -> Atom {
+        let exception = self.construct(Type::EXN, self.standard.selector(exception), payload);
         self.bind(exception)
     }
 
     /// Raises one of the prelude's exceptions if the condition holds.
-    pub(super) fn raise_if(&mut self, condition: Atom, name: &str, payload: Option<Atom>, span: Span) {
-        let atoms = [condition, self.prelude_exception(name, payload), self.site(span)];
+    pub(super) fn raise_if(&mut self, condition: Atom, exception: PreludeException, payload: Option<Atom>, span: Span) {
+        let atoms = [condition, self.prelude_exception(exception, payload), self.site(span)];
         self.push(Stmt::Raise(Raising::Afresh, atoms.into()));
     }
 
     /// Raises `Out_of_bounds` if the condition holds. `numbers` are those that `raising` names.
     pub(super) fn out_of_bounds_if(&mut self, condition: Atom, raising: Raising, numbers: &[Atom], span: Span) {
-        let atoms = [condition, self.prelude_exception("Out_of_bounds", None), self.site(span)];
+        let atoms = [condition, self.prelude_exception(PreludeException::OutOfBounds, None), self.site(span)];
         self.push(Stmt::Raise(raising, atoms.iter().chain(numbers).copied().collect()));
     }
 }

@@ -1,15 +1,15 @@
 //! Functions, lambdas and their variables. A variable that is both captured and assigned lives in a cell of its own;
 //! any other capture is a copy.
 
+use super::Lowerer;
 use super::captures::Captures;
 use super::frame::Instance;
 use super::holds::ExtentKind;
 use super::matching::Subject;
-use super::{Lowerer, PRELUDE};
 use crate::check::tree::{self, Lambda, PatternKind, Role};
 use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, Op, Origin, Stmt};
 use crate::source::Name;
-use crate::types::{DeclId, Type};
+use crate::types::Type;
 use std::rc::Rc;
 
 impl<'t> Lowerer<'t> {
@@ -29,9 +29,9 @@ impl<'t> Lowerer<'t> {
         let source = &self.checked.functions[function];
         let captures = self.captures.entry(function).or_insert_with(|| Rc::new(Captures::of(source))).clone();
         let instance = Rc::new(Instance { source, type_args, captures, nested_functions: Default::default() });
-        self.define(id, Some(instance), |this| match source.role {
-            Role::Intrinsic => this.intrinsic_body(source),
-            _ => this.lambda_body(&source.lambda),
+        self.define(id, Some(instance), |this| match this.standard.intrinsic(function) {
+            Some(intrinsic) => this.intrinsic_body(intrinsic, source),
+            None => this.lambda_body(&source.lambda),
         });
     }
 
@@ -123,15 +123,10 @@ impl<'t> Lowerer<'t> {
         self.source_local(id).assigned && self.frame.instance().captures.is_captured(id)
     }
 
-    fn cell_type(&self, content: Type) -> Type {
-        let cell = self.types.decls.iter().position(|decl| decl.module == PRELUDE && decl.name == "variable");
-        self.types.named(DeclId::new(cell.expect("the prelude declares it")), &[content])
-    }
-
     pub(super) fn local_for(&self, id: tree::LocalId) -> Local {
         let source = self.source_local(id);
         match self.has_cell(id) {
-            true => Local::new(Some(source.name), self.cell_type(self.ty(source.ty))),
+            true => Local::new(Some(source.name), self.standard.cell_type(self.ty(source.ty))),
             false => Local { mutable: source.assigned, ..Local::new(Some(source.name), self.ty(source.ty)) },
         }
     }

@@ -5,6 +5,7 @@
 //! copied with `Op::Hold` into a local of its own, its *keeper*, which is cleared when the scope or statement ends. A
 //! `return` clears the keepers before its last operation, which `passes::releases` then puts right.
 
+use super::standard::StandardFunction;
 use super::{Job, Lowerer};
 use crate::ir::{Atom, Local, LocalId, Stmt};
 use crate::types::Type;
@@ -37,11 +38,10 @@ pub enum ExtentKind {
 impl Lowerer<'_> {
     /// The types that the program gives to `Gc::finalize`, once all of it has been lowered.
     pub(super) fn find_finalized_types(&self) -> FxHashSet<Type> {
+        let finalize = self.standard.function(StandardFunction::Finalize);
         let finalized = |job: &Job| {
             let Job::Instance(id, type_args) = job else { return None };
-            let function = &self.checked.functions[*id];
-            let module = &self.types.modules[function.module];
-            (module.standard && module.name == "Gc" && function.name == "finalize").then(|| type_args[0])
+            (Some(*id) == finalize).then(|| type_args[0])
         };
         self.jobs.keys().filter_map(finalized).filter(|&ty| self.has_identity(ty)).collect()
     }

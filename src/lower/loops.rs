@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::choice::bound_variables;
 use super::exit::Scope;
 use super::matching::Subject;
+use super::standard::Hook;
 use crate::check::tree::walk::Node;
 use crate::check::tree::{self, BinaryOp, Condition, ExprKind, LoopHeader, LoopId, Pattern, PatternKind, StmtKind};
 use crate::ir::{Atom, Expr, Label, Local, Op, Stmt};
@@ -191,7 +192,7 @@ impl<'t> Lowerer<'t> {
         }
         let source = self.snapshot(source);
         let [Some(enter), has, Some(item), Some(leave)] =
-            ["loop_enter", "loop_has", "loop_item", "loop_leave"].map(|name| self.hook(ty, name))
+            [Hook::LoopEnter, Hook::LoopHas, Hook::LoopItem, Hook::LoopLeave].map(|hook| self.hook(ty, hook))
         else {
             let length = self.length(source);
             return self.counting(length, |this, label, index| {

@@ -6,7 +6,7 @@ use super::Lowerer;
 use super::choice::{Choice, bound_variables};
 use super::rows::{Key, Part, PartId, Parts, Row, Test};
 use crate::check::tree::{self, BinaryOp, ExprKind, Pattern};
-use crate::ir::{Atom, Case, Effect, Label, LocalId, Op, Stmt};
+use crate::ir::{Atom, Case, Label, LocalId, Op, RuntimeFunction, Stmt};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 
@@ -208,7 +208,7 @@ impl<'t> Lowerer<'t> {
         let (value, low, high) = match *test {
             Test::String(bytes) => {
                 let literal = self.program.string(bytes);
-                return self.runtime("lam_string_equal", Type::BOOL, Effect::Reads, [value, literal]);
+                return self.runtime(RuntimeFunction::StringEqual, [value, literal]);
             }
             Test::Equal(constant) => {
                 let other = self.value(constant);

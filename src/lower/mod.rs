@@ -20,6 +20,7 @@ mod loops;
 mod matching;
 mod rows;
 mod show;
+mod standard;
 mod start;
 mod statement;
 mod text;
@@ -28,19 +29,19 @@ use crate::check::tree;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Builder, FunctionId, GlobalId, Origin};
 use crate::options::Options;
-use crate::source::{Name, Sources, Span};
-use crate::types::{ModuleId, Reach, Type, TypeKind, Types};
+use crate::source::{Sources, Span};
+use crate::types::{Reach, Type, Types};
 use captures::Captures;
 use compare::Floats;
 use frame::Frame;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use standard::Standard;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
 const MOST_SPECIALISATIONS: usize = 50_000;
 const LARGEST_TYPE_ARGUMENT: u32 = 10_000;
-const PRELUDE: ModuleId = ModuleId(0);
 
 /// A function that the program needs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -77,7 +78,7 @@ struct Lowerer<'t> {
     reach: Reach<'t>,
     globals: FxHashMap<tree::GlobalId, GlobalId>,
     captures: FxHashMap<tree::FunctionId, Rc<Captures>>,
-    standard_functions: FxHashMap<(ModuleId, Name), tree::FunctionId>,
+    standard: Standard<'t>,
     /// The types that are given to `Gc::finalize`, and for the types asked about so far, whether they lead to one.
     finalized_types: FxHashSet<Type>,
     held_types: FxHashMap<Type, bool>,
@@ -105,11 +106,6 @@ fn lower_with<'t>(
     finalized_types: FxHashSet<Type>,
 ) -> Result<Lowerer<'t>, Diagnostic> {
     let types = &checked.types;
-    let standard_functions = (checked.functions.iter().enumerate())
-        .filter(|(_, function)| types.modules[function.module].standard)
-        .filter(|(_, function)| matches!(function.role, tree::Role::Plain | tree::Role::Intrinsic))
-        .map(|(index, function)| ((function.module, function.name), tree::FunctionId::new(index)))
-        .collect();
     let mut lowerer = Lowerer {
         checked,
         types,
@@ -125,7 +121,7 @@ fn lower_with<'t>(
         reach: Reach::new(types),
         globals: FxHashMap::default(),
         captures: FxHashMap::default(),
-        standard_functions,
+        standard: Standard::of(checked),
         finalized_types,
         held_types: FxHashMap::default(),
         fault: None,
@@ -231,22 +227,6 @@ impl<'t> Lowerer<'t> {
                 .get_or_insert(Diagnostic::error(span, message).label(format!("one more of `{name}` is needed here")));
         }
         id
-    }
-
-    fn standard(&mut self, module: ModuleId, name: &str, type_args: &[Type]) -> FunctionId {
-        let function = self.standard_functions[&(module, name.into())];
-        self.require(Job::Instance(function, type_args.into()))
-    }
-
-    /// The function by which a standard container takes part in the language, if its module has one of that name.
-    fn hook(&mut self, container: Type, name: &str) -> Option<FunctionId> {
-        let TypeKind::Named(decl, args) = self.types.kind(container) else { return None };
-        let id = *self.standard_functions.get(&(self.types.decls[decl].module, name.into()))?;
-        let function = &self.checked.functions[id];
-        let TypeKind::Named(taken, params) = self.types.kind(function.lambda.params.first()?.ty) else { return None };
-        let type_arg = |index| params.iter().position(|&param| param == Type::param(index)).map(|place| args[place]);
-        let type_args: Option<Rc<[Type]>> = (0..function.type_params.len() as u32).map(type_arg).collect();
-        Some(self.require(Job::Instance(id, type_args.filter(|_| taken == decl)?)))
     }
 
     fn global(&mut self, id: tree::GlobalId) -> GlobalId {

@@ -1,25 +1,26 @@
 //! `show`, derived for each type: functions that append a value to the runtime's text.
 
+use super::standard::Hook;
 use super::{Job, Lowerer};
-use crate::ir::{Atom, Case, Effect, Expr, Op, Stmt};
+use crate::ir::{Atom, Case, Expr, Op, RuntimeFunction, Stmt};
 use crate::types::{Type, TypeKind};
 
 impl Lowerer<'_> {
     pub(super) fn show(&mut self, value: Atom) -> Atom {
         let ty = self.type_of(value);
         let function = match self.types.kind(ty) {
-            TypeKind::Int(kind) if kind.is_signed() => "lam_text_int",
-            TypeKind::Int(_) => "lam_text_unsigned",
-            TypeKind::Float(_) if ty == Type::F32 => "lam_text_f32",
-            TypeKind::Float(_) => "lam_text_float",
-            TypeKind::Char => "lam_text_quoted_char",
-            TypeKind::String => "lam_text_quoted_string",
+            TypeKind::Int(kind) if kind.is_signed() => RuntimeFunction::TextInt,
+            TypeKind::Int(_) => RuntimeFunction::TextUnsigned,
+            TypeKind::Float(_) if ty == Type::F32 => RuntimeFunction::TextF32,
+            TypeKind::Float(_) => RuntimeFunction::TextFloat,
+            TypeKind::Char => RuntimeFunction::TextQuotedChar,
+            TypeKind::String => RuntimeFunction::TextQuotedString,
             _ => {
                 let function = self.require(Job::Show(ty));
                 return self.apply(Op::Call(function), [value]);
             }
         };
-        self.write(function, [value])
+        self.runtime(function, [value])
     }
 
     pub(super) fn show_body(&mut self, ty: Type) {
@@ -34,18 +35,18 @@ impl Lowerer<'_> {
             self.has_identity(ty) && (self.program.class_of(ty).is_some() || self.reach.contents(ty).is_recursive);
         let address = may_close_cycle.then(|| self.retype(value, self.program.pointer_to(Type::VOID)));
         if let Some(address) = address {
-            let is_new = self.runtime("lam_text_enter", Type::BOOL, Effect::Writes, [address]);
+            let is_new = self.runtime(RuntimeFunction::TextEnter, [address]);
             let is_open = self.not(is_new);
             self.finish_with_if(is_open, "...");
         }
         match kind {
-            _ if let Some(write_text) = self.hook(ty, "write_text") => _ = self.apply(Op::Call(write_text), [value]),
+            _ if let Some(write_text) = self.hook(ty, Hook::WriteText) => _ = self.apply(Op::Call(write_text), [value]),
             TypeKind::Bool => {
                 self.finish_with_if(value, "true");
                 self.write_literal("false");
             }
             TypeKind::Function(_) | TypeKind::CFunction(_) => self.write_literal("<fun>"),
-            TypeKind::Pointer { .. } => _ = self.write("lam_text_pointer", [value]),
+            TypeKind::Pointer { .. } => _ = self.runtime(RuntimeFunction::TextPointer, [value]),
             TypeKind::List(_) => self.show_items(value, "#[", "]"),
             TypeKind::Array(_) | TypeKind::BoundedArray { .. } => self.show_items(value, "[|", "|]"),
             TypeKind::Tuple(_) => self.show_parts(value, 0, ""),
@@ -55,7 +56,7 @@ impl Lowerer<'_> {
             _ => self.write_literal("void"),
         }
         if let Some(address) = address {
-            self.write("lam_text_leave", [address]);
+            self.runtime(RuntimeFunction::TextLeave, [address]);
         }
     }
 

@@ -1,13 +1,14 @@
 //! The program's entry points: initialisation, then `main`, the tests or nothing; and each `export`.
 
 use super::interface::interface;
+use super::standard::StandardFunction;
 use super::{Job, Lowerer, blame};
 use crate::check::tree::{self, BinaryOp, Role};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Atom, Builder, Expr, Function, FunctionId, Linkage, Op, Origin, Stmt, each_stmt};
 use crate::options::{Entry, HeaderFacts};
 use crate::source::Span;
-use crate::types::{DeclId, DeclKind, ModuleId, Type, Types};
+use crate::types::{DeclId, DeclKind, Type, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
 
@@ -162,8 +163,7 @@ impl Lowerer<'_> {
         let tests = tests
             .into_iter()
             .rfold(Atom::zero(list_type), |rest, test| self.apply(Op::Construct(list_type, 0), [test, rest]));
-        let testing = self.types.modules.iter().position(|module| module.standard && module.name == "Testing");
-        let run = self.standard(ModuleId::new(testing.expect("it is loaded for tests")), "run", &[]);
+        let run = self.standard_function(StandardFunction::RunTests, &[]);
         self.push(Stmt::Return(Expr::new(Op::Call(run), [tests])));
     }
 }

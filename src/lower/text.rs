@@ -1,8 +1,9 @@
 //! Interpolation and `+` on strings. A string is allocated once, however many parts it has.
 
-use super::{Lowerer, PRELUDE};
+use super::Lowerer;
+use super::standard::StandardFunction;
 use crate::check::tree::{self, BinaryOp, ExprKind};
-use crate::ir::{Atom, Data, Effect, Expr};
+use crate::ir::{Atom, Data, Expr, RuntimeFunction};
 use crate::source::Span;
 use crate::types::Type;
 
@@ -12,12 +13,6 @@ fn is_inert(expr: &tree::Expr) -> bool {
 }
 
 impl<'t> Lowerer<'t> {
-    pub(super) fn call_prelude(&mut self, name: &str, args: impl IntoIterator<Item = Atom>, span: Span) -> Atom {
-        let function = self.standard(PRELUDE, name, &[]);
-        let call = self.call_at(function, args, span);
-        self.bind(call)
-    }
-
     /// Evaluates the parts. All must be evaluated before any is written, since each may use the runtime's one text.
     fn interpolated_values(&mut self, parts: &'t [tree::Expr]) -> Vec<Atom> {
         let last_effect = parts.iter().rposition(|part| !is_inert(part)).unwrap_or(0);
@@ -29,7 +24,7 @@ impl<'t> Lowerer<'t> {
             }
             // A later part might change what this one leads to.
             self.write_bare(value);
-            self.call_prelude("finish_text", [], part.span)
+            self.call_standard(StandardFunction::FinishText, [], part.span)
         };
         parts.iter().enumerate().map(evaluate).collect()
     }
@@ -40,7 +35,7 @@ impl<'t> Lowerer<'t> {
             return self.join_strings(&values, span);
         }
         values.into_iter().for_each(|value| _ = self.write_bare(value));
-        self.call_prelude("finish_text", [], span)
+        self.call_standard(StandardFunction::FinishText, [], span)
     }
 
     /// `println("... ${x}")` needs no string: the parts go into the text, which printing nothing more then sends.
@@ -50,13 +45,14 @@ impl<'t> Lowerer<'t> {
         args: &'t [tree::Expr],
         span: Span,
     ) -> Option<Expr> {
-        let function = &self.checked.functions[callee];
         let [tree::Expr { kind: ExprKind::Interpolation(parts), .. }] = args else { return None };
-        if function.module != PRELUDE || !["print", "println", "eprintln"].contains(&function.name.as_str()) {
-            return None;
+        let printers = [StandardFunction::Print, StandardFunction::Println, StandardFunction::Eprintln];
+        let printer = printers.into_iter().find(|&printer| self.standard.function(printer) == Some(callee))?;
+        for value in self.interpolated_values(parts) {
+            self.write_bare(value);
         }
-        self.interpolated_values(parts).into_iter().for_each(|value| _ = self.write_bare(value));
-        let (print, nothing) = (self.standard(PRELUDE, &function.name, &[Type::STRING]), self.program.string(""));
+        let print = self.standard_function(printer, &[Type::STRING]);
+        let nothing = self.program.string("");
         Some(self.call_at(print, [nothing], span))
     }
 
@@ -77,8 +73,8 @@ impl<'t> Lowerer<'t> {
             let length = self.length(part);
             total = if index == 0 { length } else { self.binary(BinaryOp::Add, total, length) };
         }
-        let whole = self.call_prelude("new_string", [total], span);
-        let put = |offset, &part| self.runtime("lam_string_put", Type::INT, Effect::Writes, [whole, offset, part]);
+        let whole = self.call_standard(StandardFunction::NewString, [total], span);
+        let put = |offset, &part| self.runtime(RuntimeFunction::StringPut, [whole, offset, part]);
         parts.iter().fold(Atom::int(0), put);
         whole
     }
@@ -87,8 +83,8 @@ impl<'t> Lowerer<'t> {
     pub(super) fn write_bare(&mut self, value: Atom) -> Atom {
         match (self.type_of(value), self.program.static_data(value)) {
             (_, Some(Data::String(bytes))) => self.write_bytes(bytes.clone()),
-            (Type::STRING, _) => self.write("lam_text_string", [value]),
-            (Type::CHAR, _) => self.write("lam_text_char", [value]),
+            (Type::STRING, _) => self.runtime(RuntimeFunction::TextString, [value]),
+            (Type::CHAR, _) => self.runtime(RuntimeFunction::TextChar, [value]),
             _ => self.show(value),
         }
     }
@@ -100,15 +96,11 @@ impl<'t> Lowerer<'t> {
     fn write_bytes(&mut self, bytes: Vec<u8>) -> Atom {
         match bytes[..] {
             [] => Atom::VOID,
-            [byte] => self.write("lam_text_char", [Atom::number(Type::CHAR, byte.into())]),
+            [byte] => self.runtime(RuntimeFunction::TextChar, [Atom::number(Type::CHAR, byte.into())]),
             _ => {
                 let literal = self.program.add_static(self.program.site_type(), Data::CString(bytes));
-                self.write("lam_text_literal", [literal])
+                self.runtime(RuntimeFunction::TextLiteral, [literal])
             }
         }
-    }
-
-    pub(super) fn write(&mut self, function: &str, args: impl IntoIterator<Item = Atom>) -> Atom {
-        self.runtime(function, Type::VOID, Effect::Writes, args)
     }
 }

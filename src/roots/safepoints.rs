@@ -82,6 +82,7 @@ fn own_safepoint(program: &Program<'_>, function: &Function, statement: &Stmt) -
     match statement.expr()?.op {
         Op::CallPointer => Some(Safepoint::Borrowing),
         Op::Extern(id) if program.externs[id.index()].may_collect => Some(Safepoint::Borrowing),
+        Op::Runtime(function) if function.may_collect() => Some(Safepoint::Borrowing),
         _ if storage != Some(Storage::Standard) => None,
         Op::Construct(ty, _) if program.types.is_c_struct(ty) => None,
         Op::Construct(..) | Op::Closure(..) => Some(Safepoint::Cell),

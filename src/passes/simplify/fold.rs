@@ -1,7 +1,7 @@
 //! Folding: operations on constants, and on cells and closures whose making is in sight.
 
 use super::rewrite::Rewriter;
-use crate::ir::{Atom, Data, Expr, GlobalId, Local, Op, Stmt};
+use crate::ir::{Atom, Data, Expr, GlobalId, Local, Op, RuntimeFunction, Stmt};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::passes::constants;
 use crate::types::Type;
@@ -84,7 +84,7 @@ impl Rewriter<'_, '_, '_> {
                 _ => None,
             },
             (Op::Construct(ty, variant), fields) => self.taken_apart(ty, variant, fields),
-            (Op::Extern(id), &[text]) if program.externs[id.index()].c_name == "lam_text_string" => {
+            (Op::Runtime(RuntimeFunction::TextString), &[text]) => {
                 (program.static_data(text) == Some(&Data::String(Vec::new()))).then_some(Atom::VOID)
             }
             (Op::Retype(ty), &[value]) => (self.type_of(value) == ty).then_some(value),
