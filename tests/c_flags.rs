@@ -42,12 +42,12 @@ fn flags_that_change_results_reach_only_the_users_c() {
 }
 
 #[test]
-fn tail_calls_of_function_values_outlive_a_lower_level() {
+fn tail_calls_of_function_values_outlive_a_lower_level_and_instrumentation() {
     let source = "struct machine { *(machine, int) -> int step; }
         int run(machine m, int n) => n == 0 ? 1 : m.step(m, n - 1);
         void main() { println(run({step = run}, 70_000_000)); }";
     let folder = Folder::with(&[("main.lam", source)]);
-    for flags in ["-O0", "-Og", "-O1 -fno-optimize-sibling-calls"] {
+    for flags in ["-O0", "-Og", "-O1 -fno-optimize-sibling-calls", "--coverage", "-finstrument-functions"] {
         assert_eq!(run(folder.lamc_command(&["run", "main.lam"]).env("CFLAGS", flags)).success(), "1\n", "{flags}");
     }
 }

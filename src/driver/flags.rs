@@ -3,7 +3,7 @@
 //! A flag that would change what a Lam program means is undone by a later one from here. One that cannot be undone is
 //! refused by `runtime/lam_assumptions.h`, which sees its effect however it reached the compiler.
 
-use super::toolchain::joined;
+use super::toolchain::{Toolchain, joined};
 use super::{Error, Result};
 use crate::Output;
 use std::ffi::OsString;
@@ -48,6 +48,16 @@ pub fn generated_flags(generated: &Output, headers: &Path) -> Vec<OsString> {
         flags.extend(["-O2", "-foptimize-sibling-calls"].map(OsString::from));
     }
     flags
+}
+
+/// Whether a call can be a jump. It cannot under the flags that add code after every call or before every return.
+pub fn allow_sibling_calls(toolchain: &Toolchain) -> Result<bool> {
+    for flag in ["-coverage", "-fprofile", "-finstrument", "-fsanitize"] {
+        if toolchain.mentions(flag)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Those of `generated_flags` that decide how C is read, and so how the headers of `extern` blocks are.

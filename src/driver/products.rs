@@ -25,7 +25,7 @@ pub fn build(request: &Request, destination: &Path, console: &Console) -> Result
     };
     let mut project = Project::check(request, console)?;
     project.inputs.protect_from(destination)?;
-    let generated = project.generate(&request.options)?;
+    let generated = project.generate_for_compiler()?;
     let objects = project.compile(&generated, product)?;
     let built = project.link(&objects, product)?;
 
@@ -82,7 +82,7 @@ pub fn cached_executable(request: &Request, console: &Console) -> Result<PathBuf
     let path = toolchain.cache.path(key, "");
     if console.stage("searching the cache", || toolchain.cache.find(&path)).is_none() {
         let mut project = Project::check(request, console)?;
-        let generated = project.generate(&request.options)?;
+        let generated = project.generate_for_compiler()?;
         let objects = project.compile(&generated, Product::CachedExecutable)?;
         let built = project.link(&objects, Product::CachedExecutable)?;
         toolchain.cache.store(&path, &built, &project.inputs)?;

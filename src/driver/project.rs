@@ -1,6 +1,7 @@
 //! One program on the disk, checked against its C headers and ready to be built.
 
 use super::files::Disk;
+use super::flags;
 use super::inputs::{Inputs, WatchedDisk};
 use super::toolchain::{COptions, Toolchain, joined, operand};
 use super::{Console, Error, Result};
@@ -114,6 +115,17 @@ impl<'a> Project<'a> {
         let options = Options { headers: self.headers.clone(), ..options.clone() };
         let generated = self.console.stage("generating C", || self.analysis.generate(&options));
         generated.or_else(|error| self.report(&[error]).and(Err(Error::Reported)))
+    }
+
+    /// The C that this project's own compiler is to build. If that cannot make sibling calls, the C does without them.
+    pub(super) fn generate_for_compiler(&self) -> Result<Output> {
+        let mut options = self.request.options.clone();
+        let generated = self.generate(&options)?;
+        if !generated.needs_sibling_calls || flags::allow_sibling_calls(self.toolchain()?)? {
+            return Ok(generated);
+        }
+        options.disabled_passes.push("sibling-calls".into());
+        self.generate(&options)
     }
 
     pub(super) fn toolchain(&self) -> Result<&Toolchain> {
