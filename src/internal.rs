@@ -14,7 +14,7 @@ pub mod ir {
 }
 
 pub mod syntax {
-    pub use crate::syntax::{DEEPEST_TREE, ast, lexer, parse};
+    pub use crate::syntax::{DEEPEST_TREE, ast, decode, lexer, parse};
 }
 
 pub mod types {
@@ -23,4 +23,5 @@ pub mod types {
 
 pub use crate::generate::generate_inspecting;
 pub use crate::load::standard_module_names;
+pub use crate::lsp::serve as serve_lsp;
 pub use crate::passes::switch_names;

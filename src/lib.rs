@@ -28,6 +28,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod analysis;
 mod check;
 pub mod diagnostic;
 pub mod driver;
@@ -40,7 +41,7 @@ pub mod internal;
 mod ir;
 mod load;
 mod lower;
-pub mod lsp;
+mod lsp;
 mod operator;
 mod options;
 mod passes;
@@ -51,60 +52,10 @@ mod syntax;
 mod types;
 mod worklist;
 
+pub use analysis::{Analysis, analyse, analyse_for};
 pub use diagnostic::Diagnostic;
 pub use driver::{COptions, Disk, HeaderCheck, check_headers};
 pub use generate::Output;
 pub use load::Files;
 pub use options::{Entry, HeaderFacts, Options};
 pub use stack::on_large_stack;
-
-use load::{Loaded, load};
-use std::io;
-use std::path::Path;
-
-/// A program that has been read and checked, whether or not it has errors.
-#[derive(Debug)]
-pub struct Analysis {
-    pub sources: source::Sources,
-    /// The syntax of each module, by `ModuleId`. The root is last.
-    #[doc(hidden)]
-    pub modules: Vec<check::ParsedModule>,
-    #[doc(hidden)]
-    pub program: check::tree::Program,
-    /// Errors and warnings; [`diagnostic::render`] shows one with its source.
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-/// Reads and checks the program whose root file is `root`. Fails only if that file cannot be read.
-pub fn analyse(root: &Path, files: &dyn Files) -> io::Result<Analysis> {
-    analyse_for(&Entry::Main, root, files)
-}
-
-/// Like [`analyse`], for a program that will be generated with `entry`.
-pub fn analyse_for(entry: &Entry, root: &Path, files: &dyn Files) -> io::Result<Analysis> {
-    on_large_stack(|| load(root, files, entry).map(|loaded| Analysis::of(loaded, None)))
-}
-
-impl Analysis {
-    fn of(Loaded { sources, modules, mut diagnostics, damaged }: Loaded, index: Option<&mut check::Index>) -> Self {
-        let (program, found) = check::check(&sources, &modules, index);
-        // What the checker finds in a tree with holes is mostly an echo of the syntax errors.
-        diagnostics.extend(found.into_iter().filter(|_| !damaged));
-        Self { sources, modules, program, diagnostics }
-    }
-
-    /// The program as C, or its first error.
-    pub fn generate(&self, options: &Options) -> Result<Output, Diagnostic> {
-        match self.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
-            Some(error) => Err(error.clone()),
-            None => on_large_stack(|| generate::generate(&self.program, &self.sources, options)),
-        }
-    }
-}
-
-impl Drop for Analysis {
-    /// Freeing a tree recurses as deeply as making it did.
-    fn drop(&mut self) {
-        on_large_stack(|| drop((std::mem::take(&mut self.modules), std::mem::take(&mut self.program))));
-    }
-}

@@ -1,7 +1,8 @@
 //! `lamc fmt`: finds the files, and replaces those that the formatter changes.
 
 use lamc::driver::{Console, Error, Result, output};
-use lamc::source::{LARGEST_FILE, Sources, decode};
+use lamc::internal::syntax::decode;
+use lamc::source::{LARGEST_FILE, Sources};
 use lamc::{Disk, Files};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};

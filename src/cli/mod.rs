@@ -60,7 +60,7 @@ fn perform(command: Command, console: &Console) -> Result<()> {
             let request = request(program, Code::default(), Entry::Main);
             output::print(&layout::describe(&Project::check(&request, console)?.analysis.program.types))
         }
-        Command::Lsp { .. } => lamc::lsp::serve().map_err(|error| Error::Message(error.to_string())),
+        Command::Lsp { .. } => lamc::internal::serve_lsp().map_err(|error| Error::Message(error.to_string())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "lamc", &mut script);

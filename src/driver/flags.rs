@@ -5,7 +5,7 @@
 
 use super::toolchain::{Toolchain, joined};
 use super::{Error, Result};
-use crate::Output;
+use crate::generate::Output;
 use std::ffi::OsString;
 use std::path::Path;
 

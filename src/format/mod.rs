@@ -21,7 +21,7 @@ const MOST_PASSES: usize = 5;
 /// Formats a file, or gives its syntax errors, whose spans are in `FileId(0)`. The result has LF line ends and no
 /// byte-order mark, and formatting it again changes nothing.
 pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
-    crate::on_large_stack(|| {
+    crate::stack::on_large_stack(|| {
         let (mut previous, mut formatted) = (text.to_owned(), format_once(text)?);
         for _ in 1..MOST_PASSES {
             if formatted == previous {

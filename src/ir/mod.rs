@@ -22,8 +22,7 @@ pub use program::*;
 pub use runtime::{RuntimeFunction, RuntimeSignature, RuntimeType};
 pub use walk::{assigned_in, diverges, each_block_mut, each_stmt, each_stmt_mut};
 
-use crate::define_id;
-use crate::source::Name;
+use crate::source::{Name, define_id};
 use crate::types::Type;
 use smallvec::SmallVec;
 

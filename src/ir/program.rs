@@ -2,8 +2,7 @@
 
 use super::interface::Interface;
 use super::{Atom, Effect, Expr, Function, Linkage, Op, RuntimeType, each_stmt, each_stmt_mut};
-use crate::define_id;
-use crate::source::{Name, Span};
+use crate::source::{Name, Span, define_id};
 use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};

@@ -1,7 +1,8 @@
 //! Reads files that are not open, and notices when one of them changes, appears or goes.
 
 use super::uris;
-use crate::{Disk, Files};
+use crate::driver::Disk;
+use crate::load::Files;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io;

@@ -7,10 +7,12 @@ use super::server::Event;
 use super::snapshot::Snapshot;
 use super::workspace::Workspace;
 use super::{disk, uris};
+use crate::analysis::Analysis;
+use crate::diagnostic::Diagnostic;
 use crate::driver::{COptions, check_headers};
+use crate::load::Files;
 use crate::source::Span;
 use crate::syntax::ast::ItemKind;
-use crate::{Analysis, Diagnostic, Files};
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -145,7 +147,7 @@ fn work(queue: &Receiver<Job>, events: &Sender<Event>) {
         let waiting = std::iter::once(first).chain(queue.try_iter());
         let newest: BTreeMap<_, _> = waiting.map(|job| (job.root.clone(), job)).collect();
         for Job { root, question, open_texts } in newest.into_values() {
-            let by_block = crate::on_large_stack(|| check(&root, &open_texts));
+            let by_block = crate::stack::on_large_stack(|| check(&root, &open_texts));
             if events.send(Event::HeadersChecked(Findings { root, question, by_block })).is_err() {
                 return;
             }
@@ -156,7 +158,7 @@ fn work(queue: &Receiver<Job>, events: &Sender<Event>) {
 fn check(root: &Path, files: &OpenTexts) -> HashMap<Block, Vec<Diagnostic>> {
     // An import may have been changed on the disk since the job was made. Another job then follows.
     let is_sound = |analysis: &Analysis| !analysis.diagnostics.iter().any(Diagnostic::is_error);
-    let Some(analysis) = crate::analyse(root, files).ok().filter(is_sound) else { return HashMap::new() };
+    let Some(analysis) = crate::analysis::analyse(root, files).ok().filter(is_sound) else { return HashMap::new() };
     let blocks: Vec<_> = blocks(&analysis).collect();
     let Some(&(_, first)) = blocks.first() else { return HashMap::new() };
     let diagnostics = match check_headers(&analysis, &COptions::default()) {

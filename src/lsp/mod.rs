@@ -33,7 +33,7 @@ type Answer<T> = Result<Option<T>, String>;
 
 /// Serves one editor over standard input and output, until it says to stop.
 pub fn serve() -> Result<(), Box<dyn Error>> {
-    Ok(crate::on_large_stack(server::converse)?)
+    Ok(crate::stack::on_large_stack(server::converse)?)
 }
 
 fn capabilities() -> ServerCapabilities {

@@ -1,6 +1,6 @@
 //! The definitions in a program, described for people: as they were written, with inferred types filled in.
 
-use crate::Analysis;
+use crate::analysis::Analysis;
 use crate::check::ParsedModule;
 use crate::check::tree::{Function, Role};
 use crate::source::Span;

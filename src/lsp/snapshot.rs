@@ -2,10 +2,11 @@
 
 use super::outline::{self, Symbol};
 use super::places::Lines;
+use crate::analysis::Analysis;
 use crate::check::{Index, ParsedModule};
-use crate::load::{STANDARD_FOLDER, load};
+use crate::load::{Files, STANDARD_FOLDER, load};
+use crate::options::Entry;
 use crate::source::{FileId, SourceFile, Span};
-use crate::{Analysis, Entry, Files};
 use lsp_types::{Position, Range, SymbolKind};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;

@@ -1,6 +1,7 @@
 //! Between the protocol's URIs and paths.
 
-use crate::{Disk, Files};
+use crate::driver::Disk;
+use crate::load::Files;
 use lsp_types::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde_json::Value;

@@ -3,9 +3,9 @@
 use super::disk::{self, WatchedFiles};
 use super::snapshot::Snapshot;
 use super::uris;
-use crate::load::STANDARD_FOLDER;
+use crate::driver::Disk;
+use crate::load::{Files, STANDARD_FOLDER};
 use crate::source::{FileId, Span};
-use crate::{Disk, Files};
 use crate::{driver, embedded};
 use lsp_types::{Location, TextDocumentPositionParams, Uri};
 use std::collections::{BTreeMap, BTreeSet, HashMap};

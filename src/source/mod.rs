@@ -1,17 +1,14 @@
 //! Source files, places in them, and interned names. Knows nothing of Lam's syntax.
 
-mod decode;
-
 use std::path::PathBuf;
 
-pub use decode::{LARGEST_FILE, decode};
+/// The size of the largest source file, in bytes.
+pub const LARGEST_FILE: usize = 256 << 20;
 
 /// An interned identifier: `Copy`, and compared by address.
 pub type Name = ustr::Ustr;
 
 /// Defines a `u32` index type for a `Vec` of `$item`, so that ids of different tables cannot be mixed up.
-#[macro_export]
-#[doc(hidden)]
 macro_rules! define_id {
     ($(#[$doc:meta])* $id:ident => $item:ty) => {
         $(#[$doc])*
@@ -42,6 +39,7 @@ macro_rules! define_id {
         }
     };
 }
+pub(crate) use define_id;
 
 define_id!(FileId => SourceFile);
 

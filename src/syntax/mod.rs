@@ -2,6 +2,7 @@
 
 pub mod ast;
 mod builder;
+mod decode;
 mod expected;
 pub mod lexer;
 mod literal;
@@ -15,6 +16,8 @@ lalrpop_util::lalrpop_mod!(
     grammar,
     "/syntax/grammar.rs"
 );
+
+pub use decode::decode;
 
 use std::cell::Cell;
 

@@ -1,8 +1,7 @@
 //! Declared types, and the modules that declare them.
 
 use super::Type;
-use crate::define_id;
-use crate::source::{FileId, Name, Span};
+use crate::source::{FileId, Name, Span, define_id};
 
 define_id!(ModuleId => Module);
 define_id!(DeclId => Decl);

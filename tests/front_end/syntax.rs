@@ -2,7 +2,8 @@
 
 use insta::assert_snapshot;
 use lamc::internal::syntax::ast::{Body, ExprKind, ItemKind, StmtKind};
-use lamc::source::{Sources, decode};
+use lamc::internal::syntax::decode;
+use lamc::source::Sources;
 
 use crate::{parse, rendered, transcript};
 

@@ -5,8 +5,7 @@
 
 pub mod walk;
 
-use crate::define_id;
-use crate::source::{Name, Span};
+use crate::source::{Name, Span, define_id};
 pub use crate::syntax::ast::{BinaryOp, Literal, UnaryOp};
 use crate::types::{DeclId, ModuleId, Type, Types};
 use rustc_hash::FxHashMap;

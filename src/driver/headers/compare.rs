@@ -4,9 +4,8 @@
 
 use super::c_type::{CKind, CSignature, CType};
 use super::probe::{Form, Probe, Question, Subject};
-use crate::Diagnostic;
 use crate::check::tree::{Extern, ExternKind, Program};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::types::{DeclId, Signature, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
 

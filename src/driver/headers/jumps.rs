@@ -5,8 +5,8 @@
 //! and shows what a use of each declared name expands to.
 
 use super::probe::{Form, Probe, Subject};
-use crate::Diagnostic;
 use crate::check::tree::{Extern, ExternKind, Program};
+use crate::diagnostic::Diagnostic;
 use crate::types::TypeKind;
 use logos::Logos;
 use rustc_hash::FxHashMap;

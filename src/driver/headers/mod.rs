@@ -13,7 +13,7 @@ mod probe;
 
 use super::flags::language_flags;
 use super::{Error, Project, Result};
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 use probe::Probe;
 use std::ffi::OsString;
 

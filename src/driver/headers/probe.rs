@@ -3,8 +3,8 @@
 //! Question `n` is on line `n + 1` of a file that does not exist, so that an error leads back to it. A question that
 //! fails is asked in its next form, such as "is it a macro?", and one that has no form left becomes an error.
 
-use crate::Diagnostic;
 use crate::check::tree::{Extern, ExternBlock, ExternKind, Program};
+use crate::diagnostic::Diagnostic;
 use crate::options::HeaderFacts;
 use crate::types::{DeclId, DeclKind, Type, TypeKind};
 use std::collections::{BTreeMap, BTreeSet};
