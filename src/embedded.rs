@@ -9,7 +9,7 @@ pub struct File {
 }
 
 mod tables {
-    use super::File;
+    use crate::embedded::File;
     include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 }
 
