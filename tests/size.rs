@@ -132,7 +132,9 @@ fn values_a_million_long_and_a_million_deep() {
             return whole;
         }
         void examine('a value, 'a same, 'a greater) {
-            println([value == same, value == greater, compare(value, greater), hash(value) == hash(same), show(value).length]);
+            println([
+                value == same, value == greater, compare(value, greater), hash(value) == hash(same), show(value).length
+            ]);
         }
         <int>list ending(int last) => List::append(Array::to_list(Array::make(999_999, 7)), #[last]);
         void main() {

@@ -82,7 +82,8 @@ fn two_libraries_share_one_host_and_leave_its_signals_alone() {
         ("one.lam", "int first = List::length(#[]);\nexport <int>list numbers(int n) => List::range(first, n);"),
         (
             "two.lam",
-            "<int>list more = List::range(0, 2);\nexport int length_of(<int>list l) => List::length(List::append(l, more));",
+            "<int>list more = List::range(0, 2);\n\
+             export int length_of(<int>list l) => List::length(List::append(l, more));",
         ),
         ("host.c", host),
     ]);
@@ -281,7 +282,8 @@ void main() {
 fn a_program_in_several_units_shares_its_c_names_classes_and_constants() {
     let step = |n: usize| {
         format!(
-            "int step{n}(shape s, <int>option o) {{\n    if (o == None) return bump();\n    for (i in 0..<2) seen[i] += s.sides();\n    \
+            "int step{n}(shape s, <int>option o) {{\n    if (o == None) return bump();\n    \
+             for (i in 0..<2) seen[i] += s.sides();\n    \
              try {{ seen[{n}] = 0; }} with {{ case Out_of_bounds: failures++; }}\n    \
              return bump() + step{}(new square {{}}, {n} % 150 == 149 ? None : Some[{n}]);\n}}\n",
             n + 1
@@ -297,7 +299,8 @@ export int twice(int n) => 2 * n;
 int step300(shape _s, <int>option _o) => 0;
 void main() { println([step2(new shape {}, Some[0]), seen, failures, twice_by_lam(21)]); }
 "#;
-    let header = "#include \"lam.h\"\nptroff twice(ptroff);\nstatic ptroff count;\nstatic ptroff bump(void) { return ++count; }\n\
+    let header = "#include \"lam.h\"\nptroff twice(ptroff);\nstatic ptroff count;\n\
+                  static ptroff bump(void) { return ++count; }\n\
                   static inline ptroff twice_by_lam(ptroff n) { return twice(n); }\n";
     let folder = Folder::with(&[("a.lam", &source), ("counter.h", header)]);
     for level in ["-O0", "-O2"] {

@@ -29,7 +29,8 @@ static int next_order(long size, long *order, long *turns) {
 int main(int argc, char **argv) {
     if (argc != 2) return 2;
     long size = atol(argv[1]);
-    long *order = calloc(size, sizeof *order), *stack = calloc(size, sizeof *stack), *turns = calloc(size, sizeof *turns);
+    long *order = calloc(size, sizeof *order), *stack = calloc(size, sizeof *stack);
+    long *turns = calloc(size, sizeof *turns);
     for (long i = 0; i < size; i++) order[i] = i;
     long checksum = 0, most = 0, sign = 1;
     do {

@@ -19,7 +19,8 @@ pub struct Lexed {
 
 pub fn lex(file: FileId, text: &str) -> Lexed {
     let first = Lexer::new(file, text, None).run();
-    // A forgotten quote turns the rest of the file inside out, so the string left open at the end is seldom the culprit.
+    // After a forgotten quote, code is read as strings and strings as code. So the string that is open at the end of
+    // the file is seldom the faulty one: lex again, ending the first suspicious string at the end of its line.
     let mut lexed = match first.suspect {
         Some(suspect) if first.ended_in_string => Lexer::new(file, text, Some(suspect)).run().out,
         _ => first.out,
@@ -254,7 +255,8 @@ impl<'a> Lexer<'a> {
         let (message, help) = match self.logos.slice() {
             "#include" => (
                 "Lam has no `#include`",
-                "standard modules need no import; use `import Name;` for your own, and `extern \"file.h\" { ... }` for C",
+                "standard modules need no import; use `import Name;` for your own, \
+                 and `extern \"file.h\" { ... }` for C",
             ),
             "#define" => ("Lam has no `#define`", "write a constant, as in `const int N = 8;`, or a function"),
             "#if" | "#ifdef" | "#ifndef" | "#else" | "#endif" | "#pragma" => {

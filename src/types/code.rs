@@ -2,10 +2,13 @@
 //!
 //! | Bits 30-31 | The other bits |
 //! |---|---|
-//! | 0: packed | basic type (0-4), pointer depth (5-8), a `const` bit for each pointer's target (9-16), list or array of all that (17-18) |
+//! | 0: packed | see below |
 //! | 1: interned | an index into the table of composite types |
 //! | 2: parameter | which of a definition's `'a`s |
 //! | 3: variable | an inference variable |
+//!
+//! A packed code holds a basic type (bits 0-4), a pointer depth (5-8), a `const` bit for each pointer's target (9-16),
+//! and whether it is a list or an array of all that (17-18).
 
 /// A type. Equal types have equal codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -52,7 +52,8 @@ export int f(int n) => List::range(0, n) |> List::map(fun (x) => x * n) |> List:
 ";
     fuse_keeps_effects_in_order: around("fuse", &[]), "
 int seen = 0;
-export int f(<int>list l) => l |> List::map(fun (x) -> int { seen++; return x; }) |> List::fold(0, fun (a, x) => a + x * seen);
+export int f(<int>list l) => l |> List::map(fun (x) -> int { seen++; return x; })
+    |> List::fold(0, fun (a, x) => a + x * seen);
 ";
     self_tail_calls: around("self-tail-calls", &[]), "
 int rotate(int n, int a, int b) => n == 0 ? a : rotate(n - 1, b, a);
@@ -93,7 +94,10 @@ export bool f(int depth) => mirror(build(depth)) == Leaf;
     reuse_of_a_type_that_is_sometimes_shared: around("reuse", INLINE), "
 union tree { void Leaf; *[tree, int, tree] Node; }
 tree saved = Leaf;
-tree push(tree t, int k) => switch t { case Leaf => Node[Leaf, k, Leaf]; case Node[a, v, b] => Node[a, v, push(b, k)]; };
+tree push(tree t, int k) => switch t {
+    case Leaf => Node[Leaf, k, Leaf];
+    case Node[a, v, b] => Node[a, v, push(b, k)];
+};
 export bool f(int n) {
     tree t = Leaf;
     for (k in 0..<n) { t = push(t, k); if (k == 5) saved = t; }
@@ -112,13 +116,22 @@ export int f(int n) { next = fun (n) => wide(n, 1, 2, 3, 4, 5, 6); return next(n
     flatten: around("flatten", INLINE), "
 <float>option kept = None;
 <float>option half(int n) => n % 2 == 0 ? Some[float(n) / 2.0] : None;
-export float f(int n) { kept = half(n + 1); return switch [half(n), kept] { case [Some[x], None] => x; default => 0.0; }; }
+export float f(int n) {
+    kept = half(n + 1);
+    return switch [half(n), kept] { case [Some[x], None] => x; default => 0.0; };
+}
 ";
     stack: around("stack", INLINE), "
 struct counter { int count; }
 counter kept = {count = 0};
 void bump(counter c) { c.count++; }
-export int f(int n) { counter near = {count = n}, far = {count = n}; bump(near); bump(far); kept = far; return near.count + kept.count; }
+export int f(int n) {
+    counter near = {count = n}, far = {count = n};
+    bump(near);
+    bump(far);
+    kept = far;
+    return near.count + kept.count;
+}
 ";
     singletons: around("singletons", INLINE), "
 union value { void Nil; bool Bool; }

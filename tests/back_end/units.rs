@@ -8,7 +8,8 @@ fn large_program(edit: &str) -> String {
     let function = |n| {
         let (extra, next) = (if n == 300 { edit } else { "" }, n + 1);
         format!(
-            "int f{n}(<int>array a, int i) {{\n{extra} for (k in 0..<i) a[k * {n}] += a[i] / f{next}(a, k);\n return a[{n}];\n}}\n"
+            "int f{n}(<int>array a, int i) {{\n\
+             {extra} for (k in 0..<i) a[k * {n}] += a[i] / f{next}(a, k);\n return a[{n}];\n}}\n"
         )
     };
     (0..900).map(function).collect::<String>()

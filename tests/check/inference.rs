@@ -210,7 +210,8 @@ fn a_private_type_that_a_public_function_passes_can_be_named() {
 #[test]
 fn an_unused_import_is_a_warning() {
     let analysis = analyse(
-        "import A; import B::*; import C; int n = A::one + two;\n//// a.lam\npub int one = 1;\n//// b.lam\npub int two = 2;\n//// c.lam\n",
+        "import A; import B::*; import C; int n = A::one + two;\n\
+         //// a.lam\npub int one = 1;\n//// b.lam\npub int two = 2;\n//// c.lam\n",
     );
     let found: Vec<_> = analysis.diagnostics.iter().map(|found| (found.is_error(), found.message.as_str())).collect();
     assert_eq!(found, [(false, "`C` is imported but never used")]);

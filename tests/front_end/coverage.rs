@@ -50,7 +50,12 @@ fn pattern() -> impl Strategy<Value = Matcher> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 16, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 16,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn the_search_agrees_with_counting(
@@ -69,7 +74,8 @@ proptest! {
             lines.push("};".to_owned());
         }
         let analysis = analyse(&lines.join("\n"));
-        let found: Vec<_> = analysis.diagnostics.iter().map(|found| analysis.sources.line(found.span) as usize).collect();
+        let spans = analysis.diagnostics.iter().map(|diagnostic| diagnostic.span);
+        let found: Vec<_> = spans.map(|span| analysis.sources.line(span) as usize).collect();
         faulty.sort_unstable();
         prop_assert_eq!(found, faulty);
     }

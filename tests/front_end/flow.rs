@@ -60,7 +60,8 @@ fn complete_switches() {
         "int a(i8 n) => switch n { case -128..-1 => 0; case 0..127 => 1; };",
         "int b(node n) => switch n { case null => 0; case {flag = true} => 1; case {flag = false} => 2; };",
         "int c(shape s) => switch s { case ring _ => 0; case circle _ => 1; case shape _ => 2; };",
-        "int d(<bool>list l) => switch l { case #[] | #[true, .._] => 0; case #[false] => 1; case #[_, _, .._] => 2; };",
+        "int d(<bool>list l) => switch l { case #[] | #[true, .._] => 0; case #[false] => 1; \
+         case #[_, _, .._] => 2; };",
         "int e(int n) => switch n { case 0 if n > 0 => 0; case 0 => 1; default => 2; };",
         "int f(point p) => let {x} = p in x;",
     ]);

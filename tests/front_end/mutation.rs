@@ -141,7 +141,12 @@ fn compile(text: &str) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn any_jumble_of_tokens_is_reported_or_formatted(parts in prop::collection::vec(jumble_part(), 0..30)) {

@@ -186,7 +186,8 @@ fn completion_works_in_unfinished_text() {
         let start = "import Shapes;\nvoid f(Shapes::point p, Shapes::square s, Shapes::turn t) {\nint local = 1;\n";
         let (before, after) = line.rsplit_once('|').unwrap();
         editor.change("my café.lam", &format!("{start}{before}{after}\nint later = 2;\n}}\n"));
-        let place = json!({ "line": 3 + before.matches('\n').count(), "character": before.rsplit('\n').next().unwrap().encode_utf16().count() });
+        let column = before.rsplit('\n').next().unwrap().encode_utf16().count();
+        let place = json!({ "line": 3 + before.matches('\n').count(), "character": column });
         let document = json!({ "uri": editor.uri("my café.lam") });
         let items =
             editor.request("textDocument/completion", json!({ "textDocument": document, "position": place })).unwrap();
