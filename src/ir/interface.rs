@@ -6,6 +6,7 @@ use crate::source::Name;
 use crate::types::{DeclId, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
+#[derive(Clone)]
 pub struct Interface {
     /// The program's own C headers, in order, each once.
     pub headers: Vec<String>,
@@ -15,12 +16,14 @@ pub struct Interface {
 }
 
 /// A struct that a header defines.
+#[derive(Clone)]
 pub struct CStruct {
     /// The type as C writes it, such as `FILE` or `struct tm`.
     pub name: String,
     pub header: Include,
 }
 
+#[derive(Clone)]
 pub struct Export {
     pub name: Name,
     pub doc: Option<String>,
@@ -28,6 +31,7 @@ pub struct Export {
     pub result: Type,
 }
 
+#[derive(Clone)]
 pub struct ExportParam {
     /// Absent for a pattern that is more than a name.
     pub name: Option<Name>,

@@ -8,6 +8,7 @@ pub mod call_graph;
 mod holds;
 pub mod interface;
 mod op;
+mod phase;
 mod position;
 mod print;
 mod program;
@@ -17,6 +18,7 @@ mod walk;
 
 pub use build::Builder;
 pub use op::{Effect, Op};
+pub use phase::Phase;
 pub use position::{Call, Position};
 pub use program::*;
 pub use runtime::{RuntimeFunction, RuntimeSignature, RuntimeType};

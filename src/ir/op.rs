@@ -1,6 +1,6 @@
 //! The operations, each with its type and its effect.
 
-use super::{Atom, Expr, ExternId, FunctionId, GlobalId, Local, Program, RuntimeFunction};
+use super::{Atom, Expr, ExternId, FunctionId, GlobalId, Local, Program, RuntimeFunction, StaticId};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{Type, TypeKind};
 
@@ -59,6 +59,8 @@ pub enum Op {
     Global(GlobalId),
     SetGlobal(GlobalId),
     Call(FunctionId),
+    /// A call from the program into the standard library, with its `Data::Site`. See `lower/blame.rs`.
+    CallAt(FunctionId, StaticId),
     /// A closure of this type, whose captures are the function's first arguments.
     Closure(Type, FunctionId),
     CallClosure,
@@ -88,12 +90,13 @@ pub enum Effect {
 impl Op {
     /// Whether Lam code runs, which may raise.
     pub fn is_call(self) -> bool {
-        matches!(self, Op::Call(_) | Op::CallClosure | Op::CallMethod(_))
+        matches!(self, Op::Call(_) | Op::CallAt(..) | Op::CallClosure | Op::CallMethod(_))
     }
 
     pub fn function_mut(&mut self) -> Option<&mut FunctionId> {
         match self {
             Op::Call(function)
+            | Op::CallAt(function, _)
             | Op::Closure(_, function)
             | Op::IsClosureOf(function)
             | Op::Capture(function, _)
@@ -122,6 +125,7 @@ impl Program<'_> {
             | Op::CopyElements
             | Op::SetGlobal(_)
             | Op::Call(_)
+            | Op::CallAt(..)
             | Op::CallClosure
             | Op::CallMethod(_)
             | Op::CallPointer => Effect::Writes,
@@ -160,7 +164,7 @@ impl Program<'_> {
             Op::Tag | Op::Ownership(_) | Op::Length => Type::INT,
             Op::Element => self.element_type(first()),
             Op::Global(global) => self.globals[global].ty,
-            Op::Call(function) => self.functions[function].result,
+            Op::Call(function) | Op::CallAt(function, _) => self.functions[function].result,
             Op::Capture(function, place) => {
                 let function = &self.functions[function];
                 function.locals[function.params[place as usize]].ty

@@ -146,7 +146,7 @@ impl Printer<'_> {
             Op::Field(_, index) => format!("Field.{index}"),
             Op::Global(global) => format!("get {}", program.globals[global].name),
             Op::SetGlobal(global) => format!("set {}", program.globals[global].name),
-            Op::Call(function) => program.function_name(function),
+            Op::Call(function) | Op::CallAt(function, _) => program.function_name(function),
             Op::Closure(_, function) => format!("closure {}", program.function_name(function)),
             Op::IsClosureOf(function) => format!("is closure {}", program.function_name(function)),
             Op::Capture(_, place) => format!("Capture.{place}"),

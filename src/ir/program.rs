@@ -1,7 +1,7 @@
 //! A whole program's tables: functions, globals, constant data, classes and what it uses of C.
 
 use super::interface::Interface;
-use super::{Atom, Effect, Expr, Function, Linkage, Op, RuntimeType, each_stmt, each_stmt_mut};
+use super::{Atom, Effect, Expr, Function, Linkage, Op, Phase, RuntimeType, each_stmt, each_stmt_mut};
 use crate::source::{Name, Span, define_id};
 use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
 use indexmap::{IndexMap, IndexSet};
@@ -13,8 +13,10 @@ define_id!(GlobalId => Global);
 define_id!(StaticId => Static);
 define_id!(ExternId => Extern);
 
+#[derive(Clone)]
 pub struct Program<'t> {
     pub types: &'t Types,
+    pub phase: Phase,
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
     pub statics: IndexSet<Static, FxBuildHasher>,
@@ -141,7 +143,16 @@ impl<'t> Program<'t> {
     }
 
     pub fn add_static(&mut self, ty: Type, data: Data) -> Atom {
-        Atom::Static(StaticId::new(self.statics.insert_full(Static { ty, data }).0))
+        Atom::Static(self.intern_static(Static { ty, data }))
+    }
+
+    /// `place` is `file.lam:line`.
+    pub fn add_site(&mut self, place: String) -> StaticId {
+        self.intern_static(Static { ty: self.site_type(), data: Data::Site(place) })
+    }
+
+    fn intern_static(&mut self, constant: Static) -> StaticId {
+        StaticId::new(self.statics.insert_full(constant).0)
     }
 
     pub fn string(&mut self, bytes: impl Into<Vec<u8>>) -> Atom {

@@ -186,6 +186,13 @@ impl RuntimeFunction {
         self.signature().behaviour == Behaviour::Allocates
     }
 
+    /// Whether it raises, tests for or takes the pending exception, as only `passes::unwinding` may.
+    pub fn is_for_unwinding(self) -> bool {
+        use RuntimeFunction::*;
+        let raises = matches!(self, Raise | RaiseIndex | RaiseBoundedIndex | RaiseRange | Reraise);
+        raises || matches!(self, Fail | FailIndex | FailBoundedIndex | FailRange | FailPending | IsRaised | Catch)
+    }
+
     pub fn never_returns(self) -> bool {
         self.signature().result == RuntimeType::Never
     }

@@ -68,16 +68,18 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    /// A direct call. One from the program into the library has its site as an extra operand, until
-    /// `blame` has decided which library functions take it.
+    /// A direct call. One from the program into the library carries its site, for `blame`.
     pub(super) fn call_at(&mut self, function: FunctionId, args: impl IntoIterator<Item = Atom>, span: Span) -> Expr {
-        let mut call = Expr::new(Op::Call(function), args);
-        let is_in_program =
-            self.frame.builder.function.origin.module.is_some_and(|it| !self.types.modules[it].standard);
-        if is_in_program && self.program.is_standard(function) {
-            call.args.push(self.site(span));
+        if self.is_in_own_code() && self.program.is_standard(function) {
+            let site = self.program.add_site(self.sources.place_name(span));
+            return Expr::new(Op::CallAt(function, site), args);
         }
-        call
+        Expr::new(Op::Call(function), args)
+    }
+
+    /// Whether the function being built is the program's own: neither the library's nor derived from a type.
+    fn is_in_own_code(&self) -> bool {
+        self.frame.builder.function.origin.module.is_some_and(|module| !self.types.modules[module].standard)
     }
 
     /// Adds parameters of these types, named by their place.

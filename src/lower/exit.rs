@@ -74,7 +74,8 @@ impl<'t> Lowerer<'t> {
                 Scope::Tidy { pending, call } => {
                     let statements = [Stmt::Assign(*pending, Atom::FALSE.into()), Stmt::Do(call.clone())];
                     // `return Vec::pop(v)` is still inside the loop over `v`.
-                    if matches!(value.op, Op::Call(callee) if self.program.is_standard(callee)) {
+                    if matches!(value.op, Op::Call(callee) | Op::CallAt(callee, _) if self.program.is_standard(callee))
+                    {
                         value = self.bind(value).into();
                     }
                     self.frame.builder.function.body.extend(statements);

@@ -7,9 +7,7 @@ use super::exit::Scope;
 use super::holds::Keepers;
 use super::standard::PreludeException;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
-use crate::ir::{
-    Atom, Block, Builder, Data, Expr, FunctionId, Label, Local, LocalId, Op, Raising, RuntimeFunction, Stmt,
-};
+use crate::ir::{Atom, Block, Builder, Expr, FunctionId, Label, Local, LocalId, Op, Raising, RuntimeFunction, Stmt};
 use crate::source::Span;
 use crate::types::Type;
 use rustc_hash::FxHashMap;
@@ -159,7 +157,7 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn site(&mut self, span: Span) -> Atom {
-        self.program.add_static(self.program.site_type(), Data::Site(self.sources.place_name(span)))
+        Atom::Static(self.program.add_site(self.sources.place_name(span)))
     }
 
     pub(super) fn construct(&mut self, ty: Type, variant: u32, fields: impl IntoIterator<Item = Atom>) -> Expr {

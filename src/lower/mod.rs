@@ -66,6 +66,7 @@ struct Lowerer<'t> {
     types: &'t Types,
     sources: &'t Sources,
     marks_lines: bool,
+    verifies: bool,
     program: ir::Program<'t>,
     /// The function being built.
     frame: Frame<'t>,
@@ -111,6 +112,7 @@ fn lower_with<'t>(
         types,
         sources,
         marks_lines: options.line_directives,
+        verifies: options.verify,
         program: start::empty_program(checked, &options.headers),
         frame: Frame::new(Builder::new(Origin::derived("", &[]), Type::VOID), None),
         jobs: FxHashMap::default(),

@@ -18,6 +18,7 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
         |name, result| Function { linkage: Linkage::Runtime, ..Function::new(Origin::derived(name, &[]), result) };
     ir::Program {
         types,
+        phase: ir::Phase::Lowering,
         functions: vec![runtime_entry("start", Type::INT), runtime_entry("write_exception", Type::VOID)],
         globals: Vec::new(),
         statics: Default::default(),
@@ -101,6 +102,9 @@ impl Lowerer<'_> {
             let function = &self.program.functions[id];
             let wrapper = Builder::forwarding(function, "export", function.params.len()).forward_to(id, None);
             self.program.add_function(Function { linkage: Linkage::Export(name), ..wrapper });
+        }
+        if self.verifies {
+            self.program.assert_valid_after("lower");
         }
         blame::blame_callers(&mut self.program);
         self.program.prune();

@@ -21,7 +21,7 @@ mod tail_calls;
 mod tail_cons;
 mod unwinding;
 
-use crate::ir::Program;
+use crate::ir::{Phase, Program};
 use crate::options::Options;
 
 pub struct Pass {
@@ -29,14 +29,22 @@ pub struct Pass {
     /// An optional pass runs only when optimising, and can be turned off.
     pub is_optional: bool,
     run: fn(&mut Program<'_>, &Options),
+    /// The phase that the program is in afterwards, if that is a new one.
+    enters: Option<Phase>,
+}
+
+impl Pass {
+    const fn entering(self, phase: Phase) -> Self {
+        Self { enters: Some(phase), ..self }
+    }
 }
 
 const fn always(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pass {
-    Pass { name, is_optional: false, run }
+    Pass { name, is_optional: false, run, enters: None }
 }
 
 const fn optional(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pass {
-    Pass { name, is_optional: true, run }
+    Pass { name, is_optional: true, run, enters: None }
 }
 
 pub const PASSES: &[Pass] = &[
@@ -52,18 +60,18 @@ pub const PASSES: &[Pass] = &[
     optional("peel", peel::run),
     optional("bounds", bounds::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),
-    always("entry-points", entry_points::run),
+    always("entry-points", entry_points::run).entering(Phase::EntryPoints),
     // These two change cells after they are made, so `simplify` cannot follow them.
-    optional("reuse", reuse::run),
+    optional("reuse", reuse::run).entering(Phase::MutableCells),
     always("tail-cons", tail_cons::run),
-    always("sibling-calls", sibling_calls::run),
-    optional("flatten", flatten::run),
-    optional("stack", stack::run),
+    always("sibling-calls", sibling_calls::run).entering(Phase::SiblingCalls),
+    optional("flatten", flatten::run).entering(Phase::FlatStorage),
+    optional("stack", stack::run).entering(Phase::StackStorage),
     optional("singletons", singletons::run),
     // After inlining, which brings more keepers into a `try`.
     always("final-releases", releases::finish),
     // Last, so that it sees only the checks and calls that remain.
-    always("unwinding", unwinding::run),
+    always("unwinding", unwinding::run).entering(Phase::Unwound),
     always("dead-code", dead_code::run),
 ];
 
@@ -76,16 +84,17 @@ pub fn switch_names() -> impl Iterator<Item = &'static str> {
 /// Runs every pass that the options ask for, showing the program to `inspect` after each.
 pub fn run(program: &mut Program<'_>, options: &Options, inspect: &mut dyn FnMut(&str, &Program<'_>)) {
     let mut finished = |name: &str, program: &Program<'_>| {
-        if options.verify
-            && let Err(fault) = program.verify()
-        {
-            panic!("the IR is not valid after `{name}`: {fault}");
+        if options.verify {
+            program.assert_valid_after(name);
         }
         inspect(name, program);
     };
     finished("lower", program);
-    for pass in PASSES.iter().filter(|pass| !pass.is_optional || options.enables(pass.name)) {
-        (pass.run)(program, options);
-        finished(pass.name, program);
+    for pass in PASSES {
+        program.phase = pass.enters.unwrap_or(program.phase);
+        if !pass.is_optional || options.enables(pass.name) {
+            (pass.run)(program, options);
+            finished(pass.name, program);
+        }
     }
 }

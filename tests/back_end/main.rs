@@ -3,6 +3,7 @@
 mod emitted_c;
 mod passes;
 mod units;
+mod verifier;
 
 use lamc::{Analysis, Options};
 use std::collections::HashMap;

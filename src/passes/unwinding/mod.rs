@@ -53,7 +53,7 @@ fn keep_sites_apart(program: &mut Program<'_>, function: &mut Function) {
         let Some(Data::Site(text)) = program.static_data(operands.site) else { return };
         let uses = uses_so_far.entry(operands.site).or_default();
         if *uses > 0 {
-            let site = program.add_static(program.site_type(), Data::Site(format!("{text}\0{uses}")));
+            let site = Atom::Static(program.add_site(format!("{text}\0{uses}")));
             *atoms = RaiseOperands { site, ..operands }.to_atoms();
         }
         *uses += 1;
