@@ -23,5 +23,6 @@ pub mod types {
 
 pub use crate::generate::generate_inspecting;
 pub use crate::load::standard_module_names;
+pub use crate::lower::call_may_collect;
 pub use crate::lsp::serve as serve_lsp;
 pub use crate::passes::switch_names;

@@ -2,9 +2,10 @@
 //! read and store.
 
 use super::Lowerer;
+use super::foreign::Use;
 use super::standard::{Hook, PreludeException};
 use crate::check::tree::{self, BinaryOp, ExprKind};
-use crate::ir::{Access, Atom, Expr, GlobalId, LocalId, Op, Raising, Stmt};
+use crate::ir::{Atom, Expr, GlobalId, LocalId, Op, Raising, Stmt};
 use crate::source::Span;
 use crate::types::{DeclKind, Type, TypeKind};
 
@@ -106,7 +107,7 @@ impl<'t> Lowerer<'t> {
             Place::Value(value) => value.into(),
             Place::Local(local) => Atom::Local(local).into(),
             Place::Global(global) => Expr::new(Op::Global(global), []),
-            Place::Extern(id) => Expr::new(self.foreign(id, Access::Read), []),
+            Place::Extern(id) => Expr::new(self.foreign(id, Use::Read), []),
             Place::Field(owner, index, span) => {
                 self.check_not_null(owner, span);
                 Expr::new(Op::Field(0, index), [owner])
@@ -136,7 +137,7 @@ impl<'t> Lowerer<'t> {
                 self.program.globals[global].assigned = true;
                 Expr::new(Op::SetGlobal(global), [value])
             }
-            Place::Extern(id) => Expr::new(self.foreign(id, Access::Write), [value]),
+            Place::Extern(id) => Expr::new(self.foreign(id, Use::Write), [value]),
             Place::Field(owner, index, span) => {
                 self.check_not_null(owner, span);
                 Expr::new(Op::SetField(0, index), [owner, value])

@@ -1,8 +1,9 @@
 //! Calls, and the things that can be called.
 
+use super::foreign::Use;
 use super::{Job, Lowerer};
 use crate::check::tree::{self, ExprKind, ExternKind, MethodTarget};
-use crate::ir::{Access, Atom, Atoms, Expr, FunctionId, Op, Stmt};
+use crate::ir::{Atom, Atoms, Expr, FunctionId, Op, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
 use std::rc::Rc;
@@ -47,7 +48,7 @@ impl<'t> Lowerer<'t> {
             }
             ExprKind::Function(id, _) if let Some(call) = self.print_interpolation(*id, args, span) => return call,
             &ExprKind::Extern(id) if self.checked.externs[id].kind == ExternKind::Function => {
-                (self.foreign(id, Access::Call), Atoms::new())
+                (self.foreign(id, Use::Call), Atoms::new())
             }
             ExprKind::Method { object, target: MethodTarget::Virtual(slot) } => {
                 (Op::CallMethod(*slot), [self.value(object)].into_iter().collect())

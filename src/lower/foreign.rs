@@ -4,41 +4,68 @@ use super::Lowerer;
 use super::standard::StandardFunction;
 use crate::check::tree::{self, Conversion};
 use crate::ir::{Access, Atom, Data, Effect, Expr, Extern, Op, Stmt};
-use crate::types::Type;
+use crate::source::Span;
+use crate::types::{Type, TypeKind};
+
+/// The runtime's functions that collect because they are asked to, and not to make their result.
+const COLLECTS_ON_REQUEST: [&str; 2] = ["lam_collect_now", "lam_finalize"];
+
+/// What is done with a C name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Call,
+    Read,
+    Write,
+}
+
+/// Whether a C name is the runtime's, which only the standard library declares.
+fn is_in_runtime(checked: &tree::Program, id: tree::ExternId) -> bool {
+    let block = &checked.extern_blocks[checked.externs[id].block];
+    checked.types.modules[block.module].standard
+}
+
+/// Whether a collection can happen during a call of an `extern` function. The program's own C may do anything. The
+/// runtime collects only to make its result, or on request: `tests/runtime_interface.rs` holds it to that.
+pub fn call_may_collect(checked: &tree::Program, id: tree::ExternId) -> bool {
+    let declared = &checked.externs[id];
+    let TypeKind::Function(signature) = checked.types.kind(declared.ty) else { unreachable!("it is not a function") };
+    !is_in_runtime(checked, id)
+        || checked.types.layout(signature.result).holds_pointers
+        || COLLECTS_ON_REQUEST.contains(&declared.c_name.as_str())
+}
 
 impl<'t> Lowerer<'t> {
     /// The operation that calls, reads or writes a C name.
-    pub(super) fn foreign(&mut self, id: tree::ExternId, access: Access) -> Op {
+    pub(super) fn foreign(&mut self, id: tree::ExternId, usage: Use) -> Op {
         let declared = &self.checked.externs[id];
-        let (params, result) = match access {
-            Access::Read => (Vec::new(), declared.ty),
-            Access::Write => (vec![declared.ty], Type::VOID),
-            _ => {
+        let (params, result, effect) = match usage {
+            Use::Read => (Vec::new(), declared.ty, Effect::Reads),
+            Use::Write => (vec![declared.ty], Type::VOID, Effect::Writes),
+            Use::Call => {
                 let signature = self.program.signature(declared.ty);
-                (signature.params.to_vec(), signature.result)
+                (signature.params.to_vec(), signature.result, Effect::Writes)
             }
         };
-        let module = &self.types.modules[self.checked.extern_blocks[declared.block].module];
-        let is_runtime = module.standard;
-        // The program's own C may do anything. The runtime collects only to make its result, or when `Gc` asks.
-        let may_collect =
-            access == Access::Call && (!is_runtime || self.types.layout(result).holds_pointers || module.name == "Gc");
+        let is_in_runtime = is_in_runtime(self.checked, id);
         for &ty in params.iter().chain([&result]) {
-            if is_runtime { self.expose(ty) } else { self.expose_to_c(ty) }
+            if is_in_runtime { self.expose(ty) } else { self.expose_to_c(ty) }
         }
-        let effect = if access == Access::Read { Effect::Reads } else { Effect::Writes };
-        let access = match access {
-            Access::Read if is_runtime => Access::RuntimeValue,
-            _ if is_runtime => Access::Runtime,
-            other => other,
+        let access = match usage {
+            Use::Call if is_in_runtime => Access::Runtime,
+            Use::Read if is_in_runtime => Access::RuntimeValue,
+            Use::Call => Access::Call,
+            Use::Read => Access::Read,
+            Use::Write => Access::Write,
         };
+        let may_collect = usage == Use::Call && call_may_collect(self.checked, id);
         let c_name = declared.c_name.as_str().into();
         self.program.add_extern(Extern { c_name, access, params, result, effect, may_collect })
     }
 
+    /// A C function as a Lam function, for where it is used as a value.
     pub(super) fn extern_body(&mut self, id: tree::ExternId) {
         let args = self.params(self.program.signature(self.checked.externs[id].ty).params.to_vec());
-        let call = Expr::new(self.foreign(id, Access::Call), args);
+        let call = Expr::new(self.foreign(id, Use::Call), args);
         self.push(Stmt::Return(call));
     }
 
@@ -47,7 +74,7 @@ impl<'t> Lowerer<'t> {
         self.reach.collect(ty, &mut self.program.exposed);
     }
 
-    /// The same for the program's own C, which unlike the runtime may store references without a word to the collector.
+    /// The same for the program's own C. Unlike the runtime, it may store references without the write barrier.
     pub(super) fn expose_to_c(&mut self, ty: Type) {
         self.program.uses_c = true;
         self.program.c_stores_references |= self.reach.contents(ty).has_references;
@@ -70,16 +97,19 @@ impl<'t> Lowerer<'t> {
                 self.program.c_stores_references |= self.types.layout(element).holds_pointers;
                 Expr::new(Op::ElementAddress(ty), [value, Atom::int(0)])
             }
-            Conversion::StringToPointer => match self.program.static_data(value) {
-                Some(Data::String(bytes)) if !bytes.contains(&0) => {
-                    self.program.add_static(ty, Data::CString(bytes.clone())).into()
-                }
-                _ => {
-                    let copy = self.call_standard(StandardFunction::CString, [value], operand.span);
-                    self.retype(copy, ty).into()
-                }
-            },
+            Conversion::StringToPointer => self.c_string(value, ty, operand.span).into(),
             Conversion::Retype | Conversion::ToCFunction => Expr::new(Op::Retype(ty), [value]),
         }
+    }
+
+    /// A string as a pointer to NUL-terminated text. A literal needs no copy.
+    fn c_string(&mut self, string: Atom, pointer: Type, span: Span) -> Atom {
+        if let Some(Data::String(bytes)) = self.program.static_data(string)
+            && !bytes.contains(&0)
+        {
+            return self.program.add_static(pointer, Data::CString(bytes.clone()));
+        }
+        let copy = self.call_standard(StandardFunction::CString, [string], span);
+        self.retype(copy, pointer)
     }
 }

@@ -25,6 +25,8 @@ mod start;
 mod statement;
 mod text;
 
+pub use foreign::call_may_collect;
+
 use crate::check::tree;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Builder, FunctionId, GlobalId, Origin};
