@@ -9,7 +9,7 @@ use super::roots;
 use super::types::struct_text;
 use super::unit::{Item, Unit};
 use crate::ir::{FunctionId, Linkage, LocalId, Op, Storage};
-use crate::types::layout::{Layout, WORD};
+use crate::types::layout::CellLayout;
 use crate::types::{Type, TypeKind};
 
 /// What a maker asks the heap for.
@@ -58,24 +58,16 @@ impl Unit<'_> {
 
     /// Room in the frame for a cell. The collector finds before it a bit for each word that holds a pointer.
     pub fn room_in_frame(&mut self, op: Op) -> c::Expr {
-        let (mut filled, mut pointers) = (0, 0u64);
-        for member in self.members(op) {
-            let offset = u32::next_multiple_of(filled, member.align);
-            filled = offset + member.size;
-            if member.holds_pointers {
-                pointers |= ((1 << (member.size / WORD)) - 1) << (offset / WORD);
-            }
-        }
+        let pointers = self.types.pointer_words(&self.struct_layout(op));
         call("lam_in_frame", [word(self.cell_struct(op)), word(format!("{pointers:#x}"))])
     }
 
-    /// The members of the C struct for a struct, object or closure.
-    fn members(&self, op: Op) -> Vec<Layout> {
-        let (header_words, fields) = match op {
-            Op::Construct(ty, _) => (usize::from(self.program.class_of(ty).is_some()), self.types.field_types(ty, 0)),
-            _ => (2, self.captures(closure_function(op)).into_iter().map(|(_, ty)| ty).collect()),
-        };
-        std::iter::repeat_n(Type::INT, header_words).chain(fields).map(|ty| self.types.layout(ty)).collect()
+    /// The layout of a struct, object or closure.
+    fn struct_layout(&self, op: Op) -> CellLayout {
+        match op {
+            Op::Construct(ty, _) => self.types.cell_layout(ty, 0),
+            _ => self.types.closure_layout(self.captures(closure_function(op)).into_iter().map(|(_, ty)| ty)),
+        }
     }
 
     fn cell_struct(&mut self, op: Op) -> String {
@@ -87,8 +79,7 @@ impl Unit<'_> {
 
     /// Whether a cell's boxes are cells of their own.
     fn has_outer_boxes(&self, ty: Type, variant: u32) -> bool {
-        self.program.exposed.contains(&ty)
-            && self.types.cell_layout(ty, variant).fields.iter().any(|field| field.box_offset.is_some())
+        self.program.exposed.contains(&ty) && self.types.shared_cell_layout(ty, variant).has_boxes()
     }
 
     fn allocation(&mut self, op: Op) -> Allocation {
@@ -96,20 +87,23 @@ impl Unit<'_> {
             Op::Construct(ty, variant) if self.types.has_slots(ty) => self.slots_allocation(ty, variant),
             _ => Allocation {
                 size: word(format!("sizeof({})", self.cell_struct(op))),
-                holds_pointers: self.members(op).iter().any(|member| member.holds_pointers),
+                holds_pointers: self.struct_layout(op).whole.holds_pointers,
             },
         }
     }
 
     fn slots_allocation(&self, ty: Type, variant: u32) -> Allocation {
-        let layout = self.types.cell_layout(ty, variant);
-        if self.has_outer_boxes(ty, variant) {
-            let end_of_slots = layout.fields.iter().find_map(|field| field.box_offset).expect("there are boxes");
-            return Allocation { size: word(end_of_slots), holds_pointers: true };
-        }
-        let hidden_word = if self.program.cells_with_ownership.contains(&(ty, variant)) { WORD } else { 0 };
-        let holds_pointers = layout.whole.holds_pointers || layout.fields.iter().any(|field| self.is_pointer(field.ty));
-        Allocation { size: word(layout.whole.size + hidden_word), holds_pointers }
+        let cell = self.types.shared_cell_layout(ty, variant);
+        let layout = if self.has_outer_boxes(ty, variant) {
+            cell.with_outer_boxes()
+        } else if self.program.cells_with_ownership.contains(&(ty, variant)) {
+            cell.with_ownership_word()
+        } else {
+            cell.whole
+        };
+        // A C function pointer needs no scanning, but its cell shares a maker with cells that hold other pointers.
+        let holds_pointers = layout.holds_pointers || cell.fields.iter().any(|field| self.is_pointer(field.ty));
+        Allocation { size: word(layout.size), holds_pointers }
     }
 
     /// The stores that root a maker's parameters, from the first free slot on.

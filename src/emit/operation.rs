@@ -230,7 +230,7 @@ impl Body<'_, '_> {
     }
 
     pub fn ownership(&mut self, cell: Atom, variant: u32, traits: &mut Traits) -> c::Expr {
-        let offset = self.unit.types.cell_layout(self.type_of(cell), variant).whole.size;
+        let offset = self.unit.types.cell_layout(self.type_of(cell), variant).ownership_offset();
         call("lam_ownership", [self.operand(cell, traits), word(offset)])
     }
 

@@ -59,23 +59,11 @@ impl<'t> Choice<'t> {
                 if self.is_small
                     && self.guard.is_none()
                     && alternatives.len() <= MOST_COPIES
-                    && !bound_variables(self.pattern).is_empty() =>
+                    && !self.pattern.variables().is_empty() =>
             {
                 alternatives
             }
             _ => std::slice::from_ref(self.pattern),
         }
     }
-}
-
-pub fn bound_variables(pattern: &Pattern) -> Vec<tree::LocalId> {
-    let mut variables = Vec::new();
-    Node::Pattern(pattern).walk(&mut |node| {
-        if let Node::Pattern(&Pattern { kind: PatternKind::Bind(id, _), .. }) = node {
-            variables.push(id);
-        }
-    });
-    variables.sort();
-    variables.dedup();
-    variables
 }

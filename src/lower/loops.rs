@@ -1,23 +1,14 @@
 //! Loops. Whatever counts, C's `for` included, becomes the IR's counted loop, which later passes understand.
 
 use super::Lowerer;
-use super::choice::bound_variables;
 use super::exit::Scope;
 use super::matching::Subject;
 use super::standard::Hook;
 use crate::check::tree::walk::Node;
-use crate::check::tree::{self, BinaryOp, Condition, ExprKind, LoopHeader, LoopId, Pattern, PatternKind, StmtKind};
+use crate::check::tree::{self, BinaryOp, Condition, ExprKind, LoopHeader, LoopId, Pattern, StmtKind};
 use crate::ir::{Atom, Expr, Label, Local, Op, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
-
-/// The variable of a pattern that is only a name.
-fn plain_variable(pattern: &Pattern) -> Option<tree::LocalId> {
-    match &pattern.kind {
-        PatternKind::Bind(id, inner) if matches!(inner.kind, PatternKind::Wildcard) => Some(*id),
-        _ => None,
-    }
-}
 
 fn is_variable(expr: &tree::Expr, id: tree::LocalId) -> bool {
     matches!(expr.kind, ExprKind::Local(local) if local == id)
@@ -55,7 +46,7 @@ impl<'t> Lowerer<'t> {
                 None => self.c_style_for(init, condition.as_ref(), step, turn),
             },
             LoopHeader::Range { pattern, low, high, inclusive } => {
-                let is_steady = plain_variable(pattern).is_some_and(|id| !self.source_local(id).assigned);
+                let is_steady = pattern.as_variable().is_some_and(|id| !self.source_local(id).assigned);
                 self.range(pattern, [low, high], *inclusive, is_steady, turn);
             }
             LoopHeader::Each { pattern, source } => {
@@ -103,7 +94,7 @@ impl<'t> Lowerer<'t> {
         init.iter().for_each(|statement| self.statement(statement, false));
         let declared = init.iter().flat_map(|statement| match &statement.kind {
             StmtKind::Declare(id) => vec![*id],
-            StmtKind::Let { pattern, .. } => bound_variables(pattern),
+            StmtKind::Let { pattern, .. } => pattern.variables(),
             _ => Vec::new(),
         });
         let cells: Vec<_> = declared.filter(|&id| self.has_cell(id)).collect();
@@ -124,7 +115,7 @@ impl<'t> Lowerer<'t> {
         let ([init], [step], ExprKind::Binary(op, tested, high)) = (init, step, &test?.kind) else { return None };
         let StmtKind::Let { pattern, value: low, otherwise: None } = &init.kind else { return None };
         let StmtKind::Assign { target, op: Some(BinaryOp::Add), value } = &step.kind else { return None };
-        let id = plain_variable(pattern)?;
+        let id = pattern.as_variable()?;
         // `i <= high` never fails when `high` is the type's greatest value, where a range would end.
         let inclusive = *op == BinaryOp::LessEqual && self.ty(low.ty) == Type::INT;
         let is_below_greatest = matches!(high.kind, ExprKind::Int(high) if high < i64::MAX.into());
@@ -162,7 +153,7 @@ impl<'t> Lowerer<'t> {
         turn: impl FnOnce(&mut Self, Label),
     ) {
         let bounds = bounds.map(|bound| self.value(bound));
-        let variable = plain_variable(pattern).filter(|_| is_steady);
+        let variable = pattern.as_variable().filter(|_| is_steady);
         let counter = Local::new(variable.map(|id| self.source_local(id).name), self.type_of(bounds[0]));
         let (label, counter) = (self.frame.builder.label(), self.frame.builder.function.add_local(counter));
         let body = self.block(|this| {

@@ -18,6 +18,7 @@ mod intrinsic;
 mod limits;
 mod loops;
 mod matching;
+mod parts;
 mod rows;
 mod show;
 mod standard;

@@ -1,108 +1,105 @@
-//! Patterns as rows of tests on the parts of a subject, and the reading of those parts.
+//! A pattern as a row: the tests that are left to pass on the parts of the subject, and the variables bound so far.
+//!
+//! A row holds only the tests that can be made now. Those on a payload join it when the selector has passed.
 
 use super::Lowerer;
-use super::matching::Subject;
-use crate::check::tree::{self, Literal, Pattern, PatternKind};
-use crate::ir::{Atom, Expr, Local, LocalId, Op, Stmt};
-use crate::types::{DeclId, Type, TypeKind};
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use super::parts::{Part, PartId, Parts};
+use crate::check::tree::steps::{Inside, Interval, Key, Step, Subpattern};
+use crate::check::tree::{self, Pattern, PatternKind};
+use crate::types::{DeclId, TypeKind, Types};
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::iter::Peekable;
 
 /// A range of more values than this is tested by its ends, not listed in a switch.
-const WIDEST_LISTED_RANGE: i128 = 32;
-
-/// A number or character, a selector, or whether a `bool` is true or a reference is not null.
-pub type Key = i128;
-pub type PartId = usize;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Part {
-    Value(Atom),
-    Field(PartId, u32, u32),
-    /// A tuple that exists only as its parts.
-    Tuple(Type, Vec<PartId>),
-    Retyped(PartId, Type),
-}
-
-pub struct Parts {
-    all: IndexSet<Part, FxBuildHasher>,
-    /// The parts that have been read on the way to this point in the code.
-    loaded: IndexMap<PartId, Atom, FxBuildHasher>,
-    /// A guard can assign a field, so where there are guards each field is read once and remembered: whether it has
-    /// been read, and its value.
-    remembered: Option<FxHashMap<PartId, [LocalId; 2]>>,
-    /// The declarations of those locals, to go before the match.
-    pub declarations: Vec<Stmt>,
-}
-
-impl Parts {
-    pub fn new(has_guards: bool) -> Self {
-        let remembered = has_guards.then(FxHashMap::default);
-        Self { all: IndexSet::default(), loaded: IndexMap::default(), remembered, declarations: Vec::new() }
-    }
-
-    pub fn intern(&mut self, part: Part) -> PartId {
-        self.all.insert_full(part).0
-    }
-
-    pub fn of_subject(&mut self, subject: Subject) -> PartId {
-        let part = match subject {
-            Subject::Value(value) => Part::Value(value),
-            Subject::Tuple(ty, parts) => Part::Tuple(ty, parts.into_iter().map(|part| self.of_subject(part)).collect()),
-        };
-        self.intern(part)
-    }
-
-    pub fn mark(&self) -> usize {
-        self.loaded.len()
-    }
-
-    pub fn forget_since(&mut self, mark: usize) {
-        self.loaded.truncate(mark);
-    }
-
-    fn field(&mut self, whole: PartId, variant: u32, index: u32) -> PartId {
-        match &self.all[whole] {
-            Part::Tuple(_, parts) => parts[index as usize],
-            _ => self.intern(Part::Field(whole, variant, index)),
-        }
-    }
-}
-
-/// What is left to match once a key has been.
-#[derive(Clone, Copy)]
-pub enum Inside<'t> {
-    Nothing,
-    Payload(Type, u32, &'t Pattern),
-    /// A list of at least one item.
-    Items(&'t [Pattern], Option<&'t Pattern>),
-    Fields(&'t [(u32, Pattern)]),
-}
+const WIDEST_LISTED_RANGE: Key = 32;
 
 pub enum Test<'t> {
-    /// The part has one of these keys.
-    Keys(Vec<Key>, Inside<'t>),
+    /// Can share a switch with the tests of other rows.
+    Keys(KeyTest<'t>),
+    /// Needs an `if` of its own.
+    Condition(Condition<'t>),
+    AnyOf(&'t [Pattern]),
+}
+
+/// That a part has one of some keys.
+pub struct KeyTest<'t> {
+    keys: Vec<Key>,
+    /// What is left to match if it has.
+    inside: Inside<'t>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Condition<'t> {
     String(&'t [u8]),
     Equal(&'t tree::Expr),
-    Range(i128, i128),
+    Range(Interval),
     Class(DeclId, &'t Pattern),
-    Any(&'t [Pattern]),
 }
 
 pub struct Row<'t> {
+    /// The index of its arm.
     pub choice: usize,
     pub tests: VecDeque<(PartId, Test<'t>)>,
     pub bindings: Vec<(tree::LocalId, PartId)>,
 }
 
 impl<'t> Row<'t> {
-    /// Puts the row's tests in front of `later`, which may be long and so is not copied.
-    fn put_before(&mut self, later: VecDeque<(PartId, Test<'t>)>) {
+    /// Puts the tests that `add` adds in front of the row's others, which may be many and so are not copied.
+    pub fn prepend(&mut self, add: impl FnOnce(&mut Self)) {
+        let later = std::mem::take(&mut self.tests);
+        add(self);
         let earlier = std::mem::replace(&mut self.tests, later);
-        earlier.into_iter().rev().for_each(|test| self.tests.push_front(test));
+        for test in earlier.into_iter().rev() {
+            self.tests.push_front(test);
+        }
     }
+
+    /// Takes out a test of the keys of `part`, if the row has one that fits into a switch.
+    fn take_test_for(&mut self, part: PartId, switch: &Switch) -> Option<KeyTest<'t>> {
+        let fits = |(tested, test): &(PartId, Test)| {
+            *tested == part && matches!(test, Test::Keys(test) if switch.has_room_for(&test.keys))
+        };
+        match self.tests.remove(self.tests.iter().position(fits)?)? {
+            (_, Test::Keys(test)) => Some(test),
+            _ => None,
+        }
+    }
+}
+
+/// The rows that go on when a part has one of some keys.
+pub struct KeyCase<'t> {
+    pub keys: Vec<Key>,
+    pub rows: Vec<Row<'t>>,
+}
+
+/// The cases of a switch so far. No key is in two of them.
+#[derive(Default)]
+struct Switch<'t> {
+    cases: Vec<KeyCase<'t>>,
+    case_of_key: FxHashMap<Key, usize>,
+}
+
+impl<'t> Switch<'t> {
+    /// Whether the keys are just those of one case, or else all new.
+    fn has_room_for(&self, keys: &[Key]) -> bool {
+        match self.case_of_key.get(&keys[0]) {
+            Some(&case) => self.cases[case].keys == keys,
+            None => keys.iter().all(|key| !self.case_of_key.contains_key(key)),
+        }
+    }
+
+    fn add(&mut self, keys: Vec<Key>, row: Row<'t>) {
+        if let Some(&case) = self.case_of_key.get(&keys[0]) {
+            return self.cases[case].rows.push(row);
+        }
+        self.case_of_key.extend(keys.iter().map(|&key| (key, self.cases.len())));
+        self.cases.push(KeyCase { keys, rows: vec![row] });
+    }
+}
+
+fn listed_keys(Interval { low, high }: Interval) -> Option<Vec<Key>> {
+    (high - low < WIDEST_LISTED_RANGE).then(|| (low..=high).collect())
 }
 
 fn matches_anything(pattern: &Pattern) -> bool {
@@ -112,192 +109,87 @@ fn matches_anything(pattern: &Pattern) -> bool {
     }
 }
 
-/// The keys of a pattern that tests nothing else and binds nothing.
-fn plain_keys(pattern: &Pattern) -> Option<Vec<Key>> {
-    match &pattern.kind {
-        &PatternKind::Literal(Literal::Int(value)) => Some(vec![value]),
-        &PatternKind::Literal(Literal::Char(value)) => Some(vec![value.into()]),
-        &PatternKind::Literal(Literal::Bool(value)) => Some(vec![value.into()]),
-        &PatternKind::Range(low, high) if (0..WIDEST_LISTED_RANGE).contains(&(high - low)) => {
-            Some((low..=high).collect())
-        }
-        PatternKind::Null => Some(vec![0]),
-        PatternKind::Construct(selector, payload) if payload.as_deref().is_none_or(matches_anything) => {
-            Some(vec![(*selector).into()])
-        }
-        PatternKind::Or(alternatives) => {
-            let mut keys = alternatives.iter().map(plain_keys).collect::<Option<Vec<_>>>()?.concat();
-            keys.sort();
-            keys.dedup();
-            Some(keys)
-        }
-        _ => None,
+/// The keys of some alternatives, if they test nothing else and bind nothing.
+fn plain_keys(types: &Types, alternatives: &[Pattern]) -> Option<Vec<Key>> {
+    let mut keys = Vec::new();
+    for alternative in alternatives {
+        keys.extend(match alternative.step(types) {
+            Step::Key(interval, Inside::Nothing) => listed_keys(interval)?,
+            Step::Key(interval, Inside::Payload(_, payload)) if matches_anything(payload) => listed_keys(interval)?,
+            Step::AnyOf(inner) => plain_keys(types, inner)?,
+            _ => return None,
+        });
     }
+    keys.sort();
+    keys.dedup();
+    Some(keys)
 }
 
 impl<'t> Lowerer<'t> {
     pub(super) fn row(&self, parts: &mut Parts, choice: usize, part: PartId, pattern: &'t Pattern) -> Row<'t> {
         let mut row = Row { choice, tests: VecDeque::new(), bindings: Vec::new() };
-        self.add_pattern(parts, &mut row, part, pattern);
+        self.add_pattern(parts, &mut row, part, pattern.into());
         row
     }
 
-    /// Adds tests before those that the row has.
-    pub(super) fn extend_row(&self, parts: &mut Parts, row: &mut Row<'t>, patterns: Vec<(PartId, &'t Pattern)>) {
-        let later = std::mem::take(&mut row.tests);
-        patterns.into_iter().for_each(|(part, pattern)| self.add_pattern(parts, row, part, pattern));
-        row.put_before(later);
-    }
-
-    fn add_pattern(&self, parts: &mut Parts, row: &mut Row<'t>, part: PartId, pattern: &'t Pattern) {
-        let test = match &pattern.kind {
-            _ if let Some(keys) = plain_keys(pattern) => Test::Keys(keys, Inside::Nothing),
-            PatternKind::Bind(id, inner) => {
-                row.bindings.push((*id, part));
-                return self.add_pattern(parts, row, part, inner);
+    pub(super) fn add_pattern(&self, parts: &mut Parts, row: &mut Row<'t>, part: PartId, pattern: Subpattern<'t>) {
+        let test = match pattern.step(self.types) {
+            Step::Accept => return,
+            Step::Bind(local, inner) => {
+                row.bindings.push((local, part));
+                return self.add_pattern(parts, row, part, inner.into());
             }
-            PatternKind::Tuple(patterns) => {
-                for (index, pattern) in (0..).zip(patterns) {
-                    let field = parts.field(part, 0, index);
-                    self.add_pattern(parts, row, field, pattern);
-                }
-                return;
-            }
-            PatternKind::Record(fields) if self.is_nullable(self.ty(pattern.ty)) => {
-                Test::Keys(vec![1], Inside::Fields(fields))
-            }
-            PatternKind::Record(fields) => return self.add_inside(parts, row, part, Inside::Fields(fields)),
-            PatternKind::List { items, rest } => return self.add_list(parts, row, part, items, rest.as_deref()),
-            &PatternKind::Construct(selector, Some(ref payload)) => {
-                Test::Keys(vec![selector.into()], Inside::Payload(self.ty(payload.ty), selector, payload))
-            }
-            PatternKind::Literal(Literal::String(bytes)) => Test::String(bytes),
-            PatternKind::Equal(constant) => Test::Equal(constant),
-            &PatternKind::Range(low, high) => Test::Range(low, high),
-            PatternKind::Class(class, inner) => Test::Class(*class, inner),
-            PatternKind::Or(alternatives) => Test::Any(alternatives),
-            _ => return,
+            Step::Unpack(inside) => return self.add_inside(parts, row, part, inside),
+            Step::Key(interval, inside) => match listed_keys(interval) {
+                Some(keys) => Test::Keys(KeyTest { keys, inside }),
+                None => Test::Condition(Condition::Range(interval)),
+            },
+            Step::AnyOf(alternatives) => match plain_keys(self.types, alternatives) {
+                Some(keys) => Test::Keys(KeyTest { keys, inside: Inside::Nothing }),
+                None => Test::AnyOf(alternatives),
+            },
+            Step::String(bytes) => Test::Condition(Condition::String(bytes)),
+            Step::Equal(constant) => Test::Condition(Condition::Equal(constant)),
+            Step::Class(class, inner) => Test::Condition(Condition::Class(class, inner)),
         };
         row.tests.push_back((part, test));
     }
 
-    fn add_list(
-        &self,
-        parts: &mut Parts,
-        row: &mut Row<'t>,
-        part: PartId,
-        items: &'t [Pattern],
-        rest: Option<&'t Pattern>,
-    ) {
-        match (items, rest) {
-            ([], Some(rest)) => self.add_pattern(parts, row, part, rest),
-            ([], None) => row.tests.push_back((part, Test::Keys(vec![0], Inside::Nothing))),
-            _ => row.tests.push_back((part, Test::Keys(vec![1], Inside::Items(items, rest)))),
+    fn add_inside(&self, parts: &mut Parts, row: &mut Row<'t>, whole: PartId, inside: Inside<'t>) {
+        for (index, pattern) in inside.parts() {
+            let part = match inside {
+                Inside::Payload(selector, payload) => self.payload_part(parts, whole, selector, payload),
+                _ => parts.field(whole, 0, index),
+            };
+            self.add_pattern(parts, row, part, pattern);
         }
     }
 
-    fn add_inside(&self, parts: &mut Parts, row: &mut Row<'t>, part: PartId, inside: Inside<'t>) {
-        match inside {
-            Inside::Nothing => {}
-            Inside::Payload(ty, selector, pattern) => {
-                let payload = match self.types.kind(ty) {
-                    TypeKind::Tuple(fields) => Part::Tuple(
-                        ty,
-                        (0..fields.len() as u32).map(|index| parts.field(part, selector, index)).collect(),
-                    ),
-                    _ => Part::Field(part, selector, 0),
-                };
-                let payload = parts.intern(payload);
-                self.add_pattern(parts, row, payload, pattern);
-            }
-            Inside::Items(items, rest) => {
-                let [head, tail] = [0, 1].map(|index| parts.field(part, 0, index));
-                self.add_pattern(parts, row, head, &items[0]);
-                self.add_list(parts, row, tail, &items[1..], rest);
-            }
-            Inside::Fields(fields) => {
-                for (index, pattern) in fields {
-                    let field = parts.field(part, 0, *index);
-                    self.add_pattern(parts, row, field, pattern);
-                }
-            }
-        }
+    /// A payload that is a tuple has no cell of its own: its parts are the fields of the union's.
+    fn payload_part(&self, parts: &mut Parts, whole: PartId, selector: u32, payload: &Pattern) -> PartId {
+        let ty = self.ty(payload.ty);
+        let TypeKind::Tuple(types) = self.types.kind(ty) else { return parts.field(whole, selector, 0) };
+        let fields = (0..types.len() as u32).map(|index| parts.field(whole, selector, index)).collect();
+        parts.intern(Part::Tuple(ty, fields))
     }
 
-    /// Sorts by key the first row and as many of those after it as can share its switch.
+    /// Sorts by key the row that has just given up `test`, and as many of the rows after it as can share its switch.
     pub(super) fn gather_cases(
         &self,
         parts: &mut Parts,
         part: PartId,
-        first: (Vec<Key>, Inside<'t>, Row<'t>),
-        rows: &mut Peekable<impl Iterator<Item = Row<'t>>>,
-    ) -> Vec<(Vec<Key>, Vec<Row<'t>>)> {
-        let mut cases: Vec<(Vec<Key>, Vec<Row<'t>>)> = Vec::new();
-        let mut case_of_key = FxHashMap::default();
-        let mut next = Some(first);
-        while let Some((keys, inside, mut row)) = next {
-            let later = std::mem::take(&mut row.tests);
-            self.add_inside(parts, &mut row, part, inside);
-            row.put_before(later);
-            match case_of_key.get(&keys[0]) {
-                Some(&case) => Vec::push(&mut cases[case as usize].1, row),
-                None => {
-                    case_of_key.extend(keys.iter().map(|&key| (key, cases.len() as u32)));
-                    cases.push((keys, vec![row]));
-                }
-            }
-            let fits = |(tested, test): &(PartId, Test<'t>)| match test {
-                Test::Keys(keys, _) if *tested == part => match case_of_key.get(&keys[0]) {
-                    Some(&case) => cases[case as usize].0 == *keys,
-                    None => keys.iter().all(|key| !case_of_key.contains_key(key)),
-                },
-                _ => false,
-            };
-            next = rows.next_if(|row| row.tests.iter().any(fits)).and_then(|mut row| {
-                match row.tests.remove(row.tests.iter().position(fits)?)? {
-                    (_, Test::Keys(keys, inside)) => Some((keys, inside, row)),
-                    _ => None,
-                }
-            });
+        test: KeyTest<'t>,
+        row: Row<'t>,
+        later_rows: &mut Peekable<impl Iterator<Item = Row<'t>>>,
+    ) -> Vec<KeyCase<'t>> {
+        let mut switch = Switch::default();
+        let mut next = Some((test, row));
+        while let Some((test, mut row)) = next {
+            row.prepend(|row| self.add_inside(parts, row, part, test.inside));
+            switch.add(test.keys, row);
+            let Some(test) = later_rows.peek_mut().and_then(|row| row.take_test_for(part, &switch)) else { break };
+            next = later_rows.next().map(|row| (test, row));
         }
-        cases
-    }
-
-    pub(super) fn load_part(&mut self, parts: &mut Parts, part: PartId) -> Atom {
-        let read = self.read_part(parts, part);
-        let value = self.bind(read);
-        parts.loaded.insert(part, value);
-        value
-    }
-
-    pub(super) fn read_part(&mut self, parts: &mut Parts, part: PartId) -> Expr {
-        if let Some(&value) = parts.loaded.get(&part) {
-            return value.into();
-        }
-        match parts.all[part].clone() {
-            Part::Value(value) => value.into(),
-            Part::Retyped(object, class) => Expr::new(Op::Retype(class), [self.load_part(parts, object)]),
-            Part::Tuple(ty, fields) => {
-                Expr::new(Op::Construct(ty, 0), fields.into_iter().map(|field| self.load_part(parts, field)))
-            }
-            Part::Field(whole, variant, index) => {
-                let whole = self.load_part(parts, whole);
-                let read = Expr::new(Op::Field(variant, index), [whole]);
-                let owner = self.type_of(whole);
-                let Some(remembered) = parts.remembered.as_mut().filter(|_| self.has_identity(owner)) else {
-                    return read;
-                };
-                let [is_read, value] = *remembered.entry(part).or_insert_with(|| {
-                    [Type::BOOL, self.types.field_type(owner, variant, index)].map(|ty| {
-                        let local = self.frame.builder.function.add_local(Local::variable(None, ty));
-                        parts.declarations.push(Stmt::Let(local, Atom::zero(ty).into()));
-                        local
-                    })
-                });
-                let first_read = vec![Stmt::Assign(value, read), Stmt::Assign(is_read, Atom::TRUE.into())];
-                self.push(Stmt::If(is_read.into(), Vec::new(), first_read));
-                Atom::Local(value).into()
-            }
-        }
+        switch.cases
     }
 }

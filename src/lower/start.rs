@@ -8,9 +8,8 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Atom, Builder, Expr, Function, FunctionId, Linkage, Op, Origin, Stmt, each_stmt};
 use crate::options::{Entry, HeaderFacts};
 use crate::source::Span;
-use crate::types::{DeclId, DeclKind, Type, Types};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::ops::RangeInclusive;
+use crate::types::{DeclKind, Type};
+use rustc_hash::FxHashSet;
 
 pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir::Program<'t> {
     let types = &checked.types;
@@ -25,7 +24,7 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
         externs: Default::default(),
         interface: interface(checked, facts),
         method_tables: Default::default(),
-        class_numbers: number_classes(types),
+        class_numbers: types.number_classes(),
         exposed: FxHashSet::default(),
         value_structs: FxHashSet::default(),
         cells_with_ownership: FxHashSet::default(),
@@ -34,21 +33,6 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
         start: FunctionId(0),
         write_exception: FunctionId(1),
     }
-}
-
-fn number_classes(types: &Types) -> FxHashMap<DeclId, RangeInclusive<i64>> {
-    let classes = (0..types.decls.len()).map(DeclId::new).filter(|&decl| types.decls[decl].as_class().is_some());
-    let lineage = |class| types.ancestry(class).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>();
-    let mut lineages: Vec<_> = classes.map(lineage).collect();
-    lineages.sort();
-    let mut numbers = FxHashMap::default();
-    for (number, lineage) in (0..).zip(lineages) {
-        for class in lineage {
-            let family: &mut RangeInclusive<i64> = numbers.entry(class).or_insert(number..=number);
-            *family = *family.start()..=number;
-        }
-    }
-    numbers
 }
 
 fn find_value_structs(program: &ir::Program<'_>) -> FxHashSet<Type> {

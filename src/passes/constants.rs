@@ -1,8 +1,8 @@
-//! Arithmetic on constants, with exactly the results that it has at run time.
+//! Evaluates an operation whose operands are all constants, with exactly the result that it has at run time.
 
 use crate::ir::{Atom, Expr, Op};
 use crate::operator::{BinaryOp, UnaryOp};
-use crate::types::Type;
+use crate::types::{IntKind, Type};
 use std::cmp::Ordering;
 
 pub fn evaluate(expr: &Expr) -> Option<Atom> {
@@ -17,15 +17,22 @@ pub fn evaluate(expr: &Expr) -> Option<Atom> {
     }
 }
 
-fn unary(op: UnaryOp, ty: Type, operand: Atom) -> Option<Atom> {
-    Some(match (op, operand.as_float()) {
-        (_, Some(float)) => Atom::float(ty, -float),
-        (UnaryOp::Negate, _) => Atom::number(ty, -operand.as_integer()?),
-        (UnaryOp::Complement, _) => Atom::number(ty, !operand.as_integer()?),
-        (UnaryOp::Not, _) => Atom::bool(operand == Atom::FALSE),
-    })
+/// The integer type whose arithmetic a constant has. A `char` or `bool` is a byte.
+fn arithmetic_of(ty: Type) -> IntKind {
+    ty.as_int().unwrap_or(IntKind::U8)
 }
 
+fn unary(op: UnaryOp, ty: Type, operand: Atom) -> Option<Atom> {
+    if let Some(float) = operand.as_float() {
+        return Some(Atom::float(ty, -float));
+    }
+    if op == UnaryOp::Not {
+        return Some(Atom::bool(operand == Atom::FALSE));
+    }
+    Some(Atom::number(ty, arithmetic_of(ty).unary(op, operand.as_integer()?)?))
+}
+
+/// `order` is absent when an operand is NaN.
 fn compare(op: BinaryOp, order: Option<Ordering>) -> Option<Atom> {
     let test = match op {
         BinaryOp::Equal => Ordering::is_eq,
@@ -41,35 +48,31 @@ fn compare(op: BinaryOp, order: Option<Ordering>) -> Option<Atom> {
 
 fn binary(op: BinaryOp, ty: Type, left: Atom, right: Atom) -> Option<Atom> {
     if let (Some(left), Some(right)) = (left.as_float(), right.as_float()) {
-        // A double has enough digits that rounding its result to an `f32` gives the `f32` result.
-        let result = match op {
-            BinaryOp::Add => left + right,
-            BinaryOp::Sub => left - right,
-            BinaryOp::Mul => left * right,
-            BinaryOp::Div => left / right,
-            _ => return compare(op, left.partial_cmp(&right)),
-        };
-        return Some(Atom::float(ty, result));
+        return float_binary(op, ty, left, right);
     }
-    // Any other constant is null.
-    let (left, right) = (left.as_integer().unwrap_or(0), right.as_integer().unwrap_or(0));
-    let shift = || Some(right as u32 % ty.as_int()?.bits());
+    // A constant that is neither a float nor an integer is null.
+    let [left, right] = [left, right].map(|operand| operand.as_integer().unwrap_or(0));
+    match op {
+        BinaryOp::And => Some(Atom::bool(left != 0 && right != 0)),
+        BinaryOp::Or => Some(Atom::bool(left != 0 || right != 0)),
+        _ if op.is_comparison() => compare(op, Some(left.cmp(&right))),
+        _ => Some(Atom::number(ty, arithmetic_of(ty).binary(op, left, right)?)),
+    }
+}
+
+fn float_binary(op: BinaryOp, ty: Type, left: f64, right: f64) -> Option<Atom> {
+    // A double has enough digits that rounding its result to an `f32` gives the `f32` result.
     let result = match op {
         BinaryOp::Add => left + right,
         BinaryOp::Sub => left - right,
-        BinaryOp::Mul => left.wrapping_mul(right),
-        BinaryOp::Div => left.checked_div(right)?,
-        BinaryOp::Rem => left.checked_rem(right)?,
-        BinaryOp::ShiftLeft => left << shift()?,
-        BinaryOp::ShiftRight => left >> shift()?,
-        BinaryOp::BitAnd | BinaryOp::And => left & right,
-        BinaryOp::BitOr | BinaryOp::Or => left | right,
-        BinaryOp::BitXor => left ^ right,
-        _ => return compare(op, Some(left.cmp(&right))),
+        BinaryOp::Mul => left * right,
+        BinaryOp::Div => left / right,
+        _ => return compare(op, left.partial_cmp(&right)),
     };
-    Some(Atom::number(ty, result))
+    Some(Atom::float(ty, result))
 }
 
+/// A float that is out of an integer type's range saturates.
 fn convert(value: Atom, ty: Type) -> Option<Atom> {
     match (value.as_float(), ty.as_int()) {
         (Some(float), Some(kind)) => Some(Atom::number(ty, (float as i128).clamp(kind.min(), kind.max()))),

@@ -73,7 +73,14 @@ const DEPTH_SHIFT: u32 = 5;
 const CONST_SHIFT: u32 = 9;
 const CONTAINER_SHIFT: u32 = 17;
 const MAX_PACKED_DEPTH: u32 = 8;
+const DEPTH_MASK: u32 = 0xf;
+const ELEMENT_MASK: u32 = (1 << CONTAINER_SHIFT) - 1;
+
 const TAG_SHIFT: u32 = 30;
+const INDEX_MASK: u32 = (1 << TAG_SHIFT) - 1;
+const INTERNED_TAG: u32 = 1;
+const PARAM_TAG: u32 = 2;
+const VAR_TAG: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub(super) enum Container {
@@ -108,15 +115,15 @@ impl Type {
     }
 
     pub fn param(index: u32) -> Self {
-        Self(2 << TAG_SHIFT | index)
+        Self(PARAM_TAG << TAG_SHIFT | index)
     }
 
     pub fn var(index: u32) -> Self {
-        Self(3 << TAG_SHIFT | index)
+        Self(VAR_TAG << TAG_SHIFT | index)
     }
 
     pub fn as_var(self) -> Option<u32> {
-        (self.0 >> TAG_SHIFT == 3).then_some(self.0 & ((1 << TAG_SHIFT) - 1))
+        (self.0 >> TAG_SHIFT == VAR_TAG).then_some(self.0 & INDEX_MASK)
     }
 
     pub fn code(self) -> u32 {
@@ -145,11 +152,11 @@ impl Type {
     }
 
     pub(super) fn interned(index: usize) -> Self {
-        Self(1 << TAG_SHIFT | index as u32)
+        Self(INTERNED_TAG << TAG_SHIFT | index as u32)
     }
 
     fn depth(self) -> u32 {
-        self.0 >> DEPTH_SHIFT & 0xf
+        self.0 >> DEPTH_SHIFT & DEPTH_MASK
     }
 
     fn is_basic_or_packed_pointer(self) -> bool {
@@ -157,8 +164,12 @@ impl Type {
     }
 
     pub(super) fn pack_pointer(self, constant: bool) -> Option<Self> {
-        (self.is_basic_or_packed_pointer() && self.depth() < MAX_PACKED_DEPTH)
-            .then(|| Self((self.0 + (1 << DEPTH_SHIFT)) | u32::from(constant) << (CONST_SHIFT + self.depth())))
+        if !self.is_basic_or_packed_pointer() || self.depth() == MAX_PACKED_DEPTH {
+            return None;
+        }
+        let one_deeper = self.0 + (1 << DEPTH_SHIFT);
+        let const_bit = u32::from(constant) << (CONST_SHIFT + self.depth());
+        Some(Self(one_deeper | const_bit))
     }
 
     pub(super) fn pack_container(self, container: Container) -> Option<Self> {
@@ -166,14 +177,14 @@ impl Type {
     }
 
     pub(super) fn unpack(self) -> Unpacked {
-        let index = self.0 & ((1 << TAG_SHIFT) - 1);
-        let element = Self(self.0 & ((1 << CONTAINER_SHIFT) - 1));
+        let index = self.0 & INDEX_MASK;
+        let element = Self(self.0 & ELEMENT_MASK);
         match (self.0 >> TAG_SHIFT, index >> CONTAINER_SHIFT) {
-            (1, _) => Unpacked::Interned(index as usize),
-            (2, _) => Unpacked::Param(index),
-            (3, _) => Unpacked::Var(index),
-            (_, 1) => Unpacked::Container(Container::List, element),
-            (_, 2) => Unpacked::Container(Container::Array, element),
+            (INTERNED_TAG, _) => Unpacked::Interned(index as usize),
+            (PARAM_TAG, _) => Unpacked::Param(index),
+            (VAR_TAG, _) => Unpacked::Var(index),
+            (_, container) if container == Container::List as u32 => Unpacked::Container(Container::List, element),
+            (_, container) if container == Container::Array as u32 => Unpacked::Container(Container::Array, element),
             _ if self.depth() == 0 => Unpacked::Basic,
             _ => {
                 let const_bit = 1 << (CONST_SHIFT + self.depth() - 1);

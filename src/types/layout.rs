@@ -1,11 +1,20 @@
-//! How values lie in memory. This one description decides field offsets, what may travel in registers, and whether
-//! the collector must scan a cell.
+//! How values lie in memory. This one description decides sizes and field offsets, what may travel in registers, and
+//! whether the collector must scan a cell.
+//!
+//! A cell is one allocation. A struct's is laid out as C would. A tuple, list or union is made of one-word slots, and
+//! the slot of a float or C struct points to a box, which normally lies in the same cell. So the cell of `Circle[7, 2.5]` is:
+//!
+//! | Offset | 0 | 8 | 16 | 24 | 32 |
+//! |---|---|---|---|---|---|
+//! | Holds | the selector | the address of offset 16 | `7` | the address of offset 32 | `2.5` |
 
 use super::{DeclKind, FloatKind, Type, TypeKind, Types};
 use std::rc::Rc;
 
 /// The size of a pointer, an `int` and a slot.
 pub const WORD: u32 = 8;
+/// A closure starts with the addresses of its function and of its captures.
+const CLOSURE_HEADER_WORDS: u32 = 2;
 /// The most primitives that a simple value may be split into.
 const MOST_SIMPLE_PARTS: usize = 4;
 
@@ -27,7 +36,7 @@ pub struct Layout {
     pub holds_pointers: bool,
 }
 
-/// The inside of a tuple, list cell, union value, struct, object or C struct.
+/// The inside of a tuple, list cell, union value, struct, object, C struct or closure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CellLayout {
     /// The whole allocation, boxes included. Pointers from the cell into itself do not count as pointers.
@@ -43,8 +52,35 @@ pub struct FieldLayout {
     pub box_offset: Option<u32>,
 }
 
+impl CellLayout {
+    pub fn has_boxes(&self) -> bool {
+        self.fields.iter().any(|field| field.box_offset.is_some())
+    }
+
+    /// The allocation when each box is a cell of its own, as it must be where C can see the type.
+    pub fn with_outer_boxes(&self) -> Layout {
+        match self.fields.iter().find_map(|field| field.box_offset) {
+            Some(end_of_slots) => Layout { size: end_of_slots, align: WORD, holds_pointers: true },
+            None => self.whole,
+        }
+    }
+
+    /// Where the hidden word lies in which the `reuse` pass records which of a cell's children it owns.
+    pub fn ownership_offset(&self) -> u32 {
+        self.whole.size
+    }
+
+    /// The allocation for a cell that has that word.
+    pub fn with_ownership_word(&self) -> Layout {
+        Layout { size: self.ownership_offset() + WORD, ..self.whole }
+    }
+}
+
 impl Layout {
-    const EMPTY: Self = Self { size: 0, align: 1, holds_pointers: false };
+    /// The start of a cell: some words that the collector need not follow.
+    fn header(words: u32) -> Self {
+        Self { size: words * WORD, align: if words == 0 { 1 } else { WORD }, holds_pointers: false }
+    }
 
     fn scalar(size: u32) -> Self {
         Self { size, align: size, holds_pointers: false }
@@ -113,10 +149,9 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Tuple(parts) => parts.to_vec(),
             TypeKind::List(element) => vec![element, ty],
-            _ if self.is_union(ty) => match self.payload(ty, variant).map(|payload| (payload, self.kind(payload))) {
-                Some((_, TypeKind::Tuple(parts))) => parts.to_vec(),
-                Some((payload, _)) => vec![payload],
-                None => Vec::new(),
+            _ if self.is_union(ty) => match self.payload(ty, variant) {
+                Some(payload) if let TypeKind::Tuple(parts) = self.kind(payload) => parts.to_vec(),
+                payload => Vec::from_iter(payload),
             },
             TypeKind::Named(decl, args) => {
                 self.decls[decl].fields().iter().map(|field| self.substitute(field.ty, &args)).collect()
@@ -160,30 +195,50 @@ impl Types {
     }
 
     fn lay_out_cell(&self, ty: Type, variant: u32) -> CellLayout {
-        let types = self.field_types(ty, variant);
-        let (has_slots, is_c_struct) = (self.has_slots(ty), self.is_c_struct(ty));
-        let header_words = match self.is_union(ty) {
-            // A lone payload lies in `data` itself.
-            true if types.len() == 1 => 1,
-            true => 2,
-            false => u32::from(self.decl_of(ty).is_some_and(|decl| decl.as_class().is_some())),
-        };
-        let mut whole = Layout::EMPTY;
-        for _ in 0..header_words {
-            whole.append(Layout::scalar(WORD));
+        let fields = self.field_types(ty, variant);
+        if self.is_union(ty) {
+            // The selector, and then `data`. A lone payload lies in `data` itself; several follow it.
+            let header_words = if fields.len() == 1 { 1 } else { 2 };
+            return self.lay_out_slots(header_words, fields);
         }
-        let mut place = |ty: Type| match (has_slots, is_c_struct) {
-            (true, _) => whole.append(Layout { size: WORD, align: WORD, ..self.layout(ty) }),
-            (_, true) => whole.append(self.c_layout(ty)),
-            _ => whole.append(self.layout(ty)),
-        };
-        let mut fields: Vec<_> =
-            types.iter().map(|&ty| FieldLayout { ty, offset: place(ty), box_offset: None }).collect();
-        for field in fields.iter_mut().filter(|field| has_slots && self.is_boxed_in_slots(field.ty)) {
-            field.box_offset = Some(whole.append(Layout { align: WORD, ..self.layout(field.ty) }));
+        if self.has_slots(ty) {
+            return self.lay_out_slots(0, fields);
         }
-        whole.pad_to(whole.align);
-        CellLayout { whole, fields }
+        if self.is_c_struct(ty) {
+            return lay_out_members(0, fields, |field| self.c_layout(field));
+        }
+        // An object starts with the address of its method table.
+        let is_object = self.decl_of(ty).is_some_and(|decl| decl.as_class().is_some());
+        lay_out_members(u32::from(is_object), fields, |field| self.layout(field))
+    }
+
+    fn lay_out_slots(&self, header_words: u32, fields: Vec<Type>) -> CellLayout {
+        let slot = |field| Layout { size: WORD, align: WORD, ..self.layout(field) };
+        let mut cell = lay_out_members(header_words, fields, slot);
+        for field in cell.fields.iter_mut().filter(|field| self.is_boxed_in_slots(field.ty)) {
+            field.box_offset = Some(cell.whole.append(Layout { align: WORD, ..self.layout(field.ty) }));
+        }
+        cell.whole.pad_to(cell.whole.align);
+        cell
+    }
+
+    /// The cell of a closure whose captures have these types.
+    pub fn closure_layout(&self, captures: impl IntoIterator<Item = Type>) -> CellLayout {
+        lay_out_members(CLOSURE_HEADER_WORDS, captures, |capture| self.layout(capture))
+    }
+
+    /// A bit for each word that may hold a pointer, in a struct, object or closure of at most 64 words.
+    pub fn pointer_words(&self, cell: &CellLayout) -> u64 {
+        let mut bits = 0;
+        for field in &cell.fields {
+            let Layout { size, holds_pointers, .. } = self.layout(field.ty);
+            if holds_pointers {
+                for word in field.offset / WORD..(field.offset + size) / WORD {
+                    bits |= 1 << word;
+                }
+            }
+        }
+        bits
     }
 
     /// The primitives that a tuple, struct or union splits into, beside a union's selector. Constructors share them:
@@ -234,4 +289,19 @@ impl Types {
             _ => Class::Primitive,
         }
     }
+}
+
+/// Lays out fields after a header, as C would.
+fn lay_out_members(
+    header_words: u32,
+    types: impl IntoIterator<Item = Type>,
+    layout_of: impl Fn(Type) -> Layout,
+) -> CellLayout {
+    let mut whole = Layout::header(header_words);
+    let mut fields = Vec::new();
+    for ty in types {
+        fields.push(FieldLayout { ty, offset: whole.append(layout_of(ty)), box_offset: None });
+    }
+    whole.pad_to(whole.align);
+    CellLayout { whole, fields }
 }

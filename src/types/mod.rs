@@ -1,5 +1,7 @@
 //! Types as 32-bit codes, the tables behind them, and their layout in memory. Knows nothing of expressions.
 
+mod arithmetic;
+mod classes;
 mod code;
 mod decl;
 pub mod layout;
@@ -8,6 +10,7 @@ mod reach;
 mod show;
 mod table;
 
+pub use classes::ClassNumbers;
 pub use code::{FloatKind, IntKind, Type};
 pub use decl::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, Module, ModuleId};
 pub use reach::{Contents, Excess, Reach};

@@ -3,7 +3,9 @@
 //! Each type is examined once, however many questions are asked. A few generic declarations can lead to exponentially
 //! many types, so the search counts the instances of generic types and stops at a limit.
 
+use super::classes::Subclasses;
 use super::{DeclId, Type, TypeKind, Types};
+use crate::worklist;
 use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -27,7 +29,7 @@ pub enum Excess {
 
 pub struct Reach<'t> {
     types: &'t Types,
-    subclasses: FxHashMap<DeclId, Vec<DeclId>>,
+    subclasses: Subclasses,
     contents: FxHashMap<Type, Contents>,
     instances: FxHashSet<Type>,
     /// The user's generic type that was counted last. A message points there rather than into the library.
@@ -39,14 +41,14 @@ impl<'t> Reach<'t> {
     pub const MOST_INSTANCES: usize = 50_000;
 
     pub fn new(types: &'t Types) -> Self {
-        let mut subclasses: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (index, decl) in types.decls.iter().enumerate() {
-            if let Some(parent) = decl.as_class().and_then(|class| class.parent) {
-                subclasses.entry(parent).or_default().push(DeclId::new(index));
-            }
+        Self {
+            types,
+            subclasses: types.subclasses(),
+            contents: FxHashMap::default(),
+            instances: FxHashSet::default(),
+            last_user_decl: None,
+            excess: None,
         }
-        let (contents, instances) = Default::default();
-        Self { types, subclasses, contents, instances, last_user_decl: None, excess: None }
     }
 
     /// The first limit that was passed. From then on the answers are incomplete, and the program must be refused.
@@ -78,12 +80,11 @@ impl<'t> Reach<'t> {
 
     /// Like `collect`, but looks only at the types for which `is_followed` holds.
     pub fn collect_where(&mut self, root: Type, found: &mut FxHashSet<Type>, is_followed: impl Fn(Type) -> bool) {
-        let mut pending = vec![root];
-        while let Some(ty) = pending.pop() {
+        worklist::run([root], |ty, pending| {
             if is_followed(ty) && found.insert(ty) {
                 pending.extend(self.successors(ty));
             }
-        }
+        });
     }
 
     pub fn contents(&mut self, ty: Type) -> Contents {
@@ -153,7 +154,8 @@ impl<'t> Reach<'t> {
         if let TypeKind::Named(decl, _) = kind
             && let Some(class) = types.decls[decl].as_class()
         {
-            inner.extend(self.subclasses.get(&decl).into_iter().flatten().map(|&child| types.named(child, &[])));
+            let subclasses = self.subclasses.get(&Some(decl)).into_iter().flatten();
+            inner.extend(subclasses.map(|&child| types.named(child, &[])));
             inner.extend(class.slots.iter().map(|slot| slot.ty));
         }
         inner

@@ -249,9 +249,4 @@ impl Types {
             _ => true,
         }
     }
-
-    /// The class itself, then its parent, and so on.
-    pub fn ancestry(&self, class: DeclId) -> impl Iterator<Item = DeclId> {
-        std::iter::successors(Some(class), |&class| self.decls[class].as_class()?.parent)
-    }
 }

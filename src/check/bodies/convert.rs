@@ -36,7 +36,7 @@ impl Checker<'_> {
         }
         let (conversion, outcome) = match (self.types().kind(found), self.types().kind(expected)) {
             (TypeKind::Named(class, _), TypeKind::Named(ancestor, _))
-                if class != ancestor && self.descends_from(class, ancestor) =>
+                if class != ancestor && self.types().descends_from(class, ancestor) =>
             {
                 (Some(Conversion::Retype), Ok(()))
             }
@@ -183,7 +183,7 @@ impl Checker<'_> {
     fn common_type(&self, first: Type, second: Type) -> Option<Type> {
         let kind = match (self.kind(first), self.kind(second)) {
             (TypeKind::Named(first, _), TypeKind::Named(second, _)) => {
-                TypeKind::Named(self.common_ancestor(first, second)?, [].into())
+                TypeKind::Named(self.types().common_ancestor(first, second)?, [].into())
             }
             (TypeKind::BoundedArray { element, .. }, TypeKind::Array(_) | TypeKind::BoundedArray { .. })
                 if self.unifier.unify(first, second).is_err() =>

@@ -187,9 +187,9 @@ impl Checker<'_> {
             (wanted, given) => {
                 let ancestor = self.as_class(expected).or(wanted.parts().find_map(|part| self.as_class(part)))?;
                 let class = self.as_class(found).or(given.parts().find_map(|part| self.as_class(part)))?;
-                if self.descends_from(class, ancestor) {
+                if self.types().descends_from(class, ancestor) {
                     "an object converts to an ancestor class, but a container of objects does not".to_owned()
-                } else if self.descends_from(ancestor, class) && self.as_class(expected).is_some() {
+                } else if self.types().descends_from(ancestor, class) && self.as_class(expected).is_some() {
                     format!(
                         "test the object's class with a pattern: `if (let {} x = {value})`",
                         self.types().decls[ancestor].name

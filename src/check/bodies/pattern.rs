@@ -354,7 +354,11 @@ impl Checker<'_> {
         };
         let own_type = self.types().named(class, &[]);
         let fits = match self.as_class(ty) {
-            Some(subject) if self.descends_from(class, subject) || self.descends_from(subject, class) => true,
+            Some(subject)
+                if self.types().descends_from(class, subject) || self.types().descends_from(subject, class) =>
+            {
+                true
+            }
             None if self.unifier.is_unknown(ty) => {
                 let root = self.types().ancestry(class).last().unwrap_or(class);
                 self.fits(self.types().named(root, &[]), ty, path.name.span)

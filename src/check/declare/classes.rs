@@ -8,7 +8,6 @@ use crate::diagnostic::Diagnostic;
 use crate::source::Name;
 use crate::syntax::ast::{self, Dispatch, Ident, Path};
 use crate::types::{ClassDecl, DeclId, DeclKind, Field, Type, TypeKind};
-use rustc_hash::FxHashSet;
 
 pub struct ClassSyntax<'a> {
     pub decl: DeclId,
@@ -32,23 +31,12 @@ impl<'a> Checker<'a> {
 
     fn set_parent(&mut self, class: DeclId, path: Path) {
         let Some(parent) = self.class_named(path) else { return };
-        if self.descends_from(parent, class) {
+        if self.types().descends_from(parent, class) {
             let name = self.types().decls[class].name;
             self.report(Diagnostic::error(path.name.span, format!("the class `{name}` would be its own ancestor")));
         } else if let DeclKind::Class(class) = &mut self.unifier.types_mut().decls[class].kind {
             class.parent = Some(parent);
         }
-    }
-
-    /// Every class descends from itself.
-    pub fn descends_from(&self, class: DeclId, ancestor: DeclId) -> bool {
-        self.types().ancestry(class).any(|class| class == ancestor)
-    }
-
-    /// The nearest class that both descend from.
-    pub fn common_ancestor(&self, first: DeclId, second: DeclId) -> Option<DeclId> {
-        let ancestors: FxHashSet<DeclId> = self.types().ancestry(second).collect();
-        self.types().ancestry(first).find(|class| ancestors.contains(class))
     }
 
     pub fn parent_of(&self, class: DeclId) -> Option<DeclId> {

@@ -64,15 +64,12 @@ impl Checker<'_> {
                 self.constant_value(value)?
             }
             ExprKind::Unary(op, operand) => match (op, self.evaluate(operand, ty)?) {
-                (UnaryOp::Negate, Literal::Int(value)) => Literal::Int(kind.wrap(-value)),
-                (UnaryOp::Complement, Literal::Int(value)) => Literal::Int(kind.wrap(!value)),
                 (UnaryOp::Not, Literal::Bool(value)) => Literal::Bool(!value),
+                (_, Literal::Int(value)) => Literal::Int(kind.unary(*op, value)?),
                 _ => return None,
             },
             ExprKind::Binary(op, left, right) => match (self.evaluate(left, ty)?, self.evaluate(right, ty)?) {
-                (Literal::Int(left), Literal::Int(right)) => {
-                    Literal::Int(kind.wrap(calculate(*op, left, right, kind)?))
-                }
+                (Literal::Int(left), Literal::Int(right)) => Literal::Int(kind.binary(*op, left, right)?),
                 (Literal::String(left), Literal::String(right)) if *op == BinaryOp::Add => join(left, &right)?,
                 _ => return None,
             },
@@ -82,13 +79,12 @@ impl Checker<'_> {
     }
 
     fn evaluate_conversion(&mut self, callee: &ast::Expr, args: &[ast::Expr]) -> Option<Literal> {
-        // Arithmetic in the operand would wrap at a width that only inference knows.
         let (ExprKind::Path(path), [operand]) = (&callee.kind, args) else { return None };
-        let (Ok(Value::Conversion(target)), ExprKind::Int(_) | ExprKind::Char(_) | ExprKind::Path(_)) =
-            (self.look_up_value(*path, None), &operand.kind)
-        else {
+        let Ok(Value::Conversion(target)) = self.look_up_value(*path, None) else { return None };
+        // Arithmetic in the operand would wrap at a width that only inference knows.
+        if !matches!(operand.kind, ExprKind::Int(_) | ExprKind::Char(_) | ExprKind::Path(_)) {
             return None;
-        };
+        }
         let value = match self.evaluate(operand, Type::INT)? {
             Literal::Int(value) => value,
             Literal::Char(byte) => i128::from(byte),
@@ -116,21 +112,4 @@ fn join(mut left: Vec<u8>, right: &[u8]) -> Option<Literal> {
     const LONGEST: usize = 1 << 16;
     left.extend(right);
     (left.len() <= LONGEST).then_some(Literal::String(left))
-}
-
-fn calculate(op: BinaryOp, left: i128, right: i128, kind: IntKind) -> Option<i128> {
-    let shift = right.rem_euclid(kind.bits().into());
-    Some(match op {
-        BinaryOp::Add => left + right,
-        BinaryOp::Sub => left - right,
-        BinaryOp::Mul => left.wrapping_mul(right),
-        BinaryOp::Div => left.checked_div(right)?,
-        BinaryOp::Rem => left.checked_rem(right)?,
-        BinaryOp::ShiftLeft => left << shift,
-        BinaryOp::ShiftRight => left >> shift,
-        BinaryOp::BitAnd => left & right,
-        BinaryOp::BitOr => left | right,
-        BinaryOp::BitXor => left ^ right,
-        _ => return None,
-    })
 }

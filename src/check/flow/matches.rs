@@ -1,13 +1,10 @@
 //! Reports switches that miss cases, arms that never match, and patterns that must not fail but can.
 
-use rustc_hash::FxHashMap;
-
-use super::coverage::{self, ClassNumbers, Coverage};
-use super::witness;
-use crate::check::tree::{Arm, Expr, Pattern, PatternKind};
+use super::coverage::{Case, Coverage};
+use crate::check::tree::{Arm, Expr, Pattern};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
-use crate::types::{DeclId, Types};
+use crate::types::{ClassNumbers, Type, Types};
 
 pub struct Matches<'a> {
     types: &'a Types,
@@ -17,31 +14,25 @@ pub struct Matches<'a> {
 
 impl<'a> Matches<'a> {
     pub fn new(types: &'a Types, sources: &'a Sources) -> Self {
-        let mut children: FxHashMap<Option<DeclId>, Vec<DeclId>> = FxHashMap::default();
-        for (index, decl) in types.decls.iter().enumerate() {
-            if let Some(class) = decl.as_class() {
-                children.entry(class.parent).or_default().push(DeclId::new(index));
-            }
-        }
-        let mut classes = ClassNumbers::default();
-        number_classes(None, &children, &mut (coverage::FILLED + 1), &mut classes);
-        Self { types, sources, classes }
+        Self { types, sources, classes: types.number_classes() }
+    }
+
+    fn coverage<B>(&self, subject: Type, arms: &[Arm<B>]) -> Option<Coverage> {
+        let cases: Vec<_> =
+            arms.iter().map(|arm| Case { pattern: &arm.pattern, has_guard: arm.guard.is_some() }).collect();
+        Coverage::of(self.types, &self.classes, subject, &cases)
     }
 
     /// `whole` is the switch; `catch_all` is how to write a default arm in it.
     pub fn switch<B>(&self, whole: Span, subject: &Expr, arms: &[Arm<B>], catch_all: &str) -> Vec<Diagnostic> {
-        let rows: Vec<_> = arms.iter().map(|arm| (&arm.pattern, arm.guard.is_some())).collect();
-        let Some(coverage) = coverage::analyse(self.types, &self.classes, subject.ty, &rows) else { return Vec::new() };
-        let mut diagnostics = unreached(&coverage, arms);
-        let after_subject = self.sources.files[whole.file].text.get(subject.span.end as usize..);
-        let head = Span {
-            end: subject.span.end + u32::from(after_subject.is_some_and(|text| text.starts_with(')'))),
-            ..whole
-        };
-        if !coverage.misses.is_empty() {
-            let guards = if rows.iter().any(|row| row.1) { "; an arm with a guard covers nothing" } else { "" };
+        let Some(coverage) = self.coverage(subject.ty, arms) else { return Vec::new() };
+        let mut diagnostics = unreachable_arms(&coverage, arms);
+        let head = self.head_of_switch(whole, subject.span);
+        if let Some(misses) = coverage.describe_misses(self.types) {
+            let has_guards = arms.iter().any(|arm| arm.guard.is_some());
+            let guards = if has_guards { "; an arm with a guard covers nothing" } else { "" };
             let error = Diagnostic::error(head, "this switch misses some cases")
-                .label(format!("{} not handled", witness::describe(self.types, &coverage)))
+                .label(format!("{misses} not handled"))
                 .help(format!("add those arms, or `{catch_all}`{guards}"));
             diagnostics.push(error);
         } else if coverage.gave_up {
@@ -50,47 +41,36 @@ impl<'a> Matches<'a> {
         diagnostics
     }
 
+    /// From `switch` to the end of the subject, and its `)` if it has one.
+    fn head_of_switch(&self, whole: Span, subject: Span) -> Span {
+        let after_subject = self.sources.files[whole.file].text.get(subject.end as usize..);
+        let has_parenthesis = after_subject.is_some_and(|text| text.starts_with(')'));
+        Span { end: subject.end + u32::from(has_parenthesis), ..whole }
+    }
+
     /// The arms of a `with`, which need not cover everything.
     pub fn handlers<B>(&self, arms: &[Arm<B>]) -> Vec<Diagnostic> {
-        let rows: Vec<_> = arms.iter().map(|arm| (&arm.pattern, arm.guard.is_some())).collect();
-        let coverage = coverage::analyse(self.types, &self.classes, crate::types::Type::EXN, &rows);
-        coverage.map_or_else(Vec::new, |coverage| unreached(&coverage, arms))
+        self.coverage(Type::EXN, arms).map_or_else(Vec::new, |coverage| unreachable_arms(&coverage, arms))
     }
 
     pub fn irrefutable(&self, pattern: &Pattern, help: &str) -> Option<Diagnostic> {
-        if matches!(&pattern.kind, PatternKind::Bind(_, inner) if matches!(inner.kind, PatternKind::Wildcard)) {
+        if pattern.as_variable().is_some() {
             return None;
         }
-        let coverage = coverage::analyse(self.types, &self.classes, pattern.ty, &[(pattern, false)])?;
-        if coverage.misses.is_empty() {
+        let coverage = Coverage::of(self.types, &self.classes, pattern.ty, &[Case { pattern, has_guard: false }])?;
+        let Some(misses) = coverage.describe_misses(self.types) else {
             return coverage.gave_up.then(|| too_intricate(pattern.span));
-        }
-        let label = format!("{} not matched", witness::describe(self.types, &coverage));
-        Some(Diagnostic::error(pattern.span, "this pattern can fail").label(label).help(help))
+        };
+        Some(Diagnostic::error(pattern.span, "this pattern can fail").label(format!("{misses} not matched")).help(help))
     }
 }
 
-fn number_classes(
-    parent: Option<DeclId>,
-    children: &FxHashMap<Option<DeclId>, Vec<DeclId>>,
-    next: &mut i128,
-    numbers: &mut ClassNumbers,
-) {
-    for &class in children.get(&parent).into_iter().flatten() {
-        let own = *next;
-        *next += 1;
-        number_classes(Some(class), children, next, numbers);
-        numbers.insert(class, (own, *next - 1));
-    }
-}
-
-fn unreached<B>(coverage: &Coverage, arms: &[Arm<B>]) -> Vec<Diagnostic> {
-    let never = arms.iter().zip(&coverage.reached).filter(|&(_, reached)| !reached && !coverage.gave_up);
-    let warn = |(arm, _): (&Arm<B>, _)| {
-        Diagnostic::warning(arm.pattern.span, "this arm can never match")
+fn unreachable_arms<B>(coverage: &Coverage, arms: &[Arm<B>]) -> Vec<Diagnostic> {
+    let warning = |index: usize| {
+        Diagnostic::warning(arms[index].pattern.span, "this arm can never match")
             .label("no value that gets past the arms above fits it")
     };
-    never.map(warn).collect()
+    (0..arms.len()).filter(|&index| coverage.is_unreachable(index)).map(warning).collect()
 }
 
 fn too_intricate(span: Span) -> Diagnostic {

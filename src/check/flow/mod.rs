@@ -6,7 +6,6 @@ mod growth;
 mod initialisation;
 mod matches;
 mod paths;
-mod witness;
 
 use super::tree::{Program, Role};
 use crate::diagnostic::Diagnostic;

@@ -3,6 +3,7 @@
 //! Sugar is gone (pipelines, `x++`, aliases, `let ... in` blocks, `=>` bodies), and each implicit conversion is a
 //! node. Inside a generic function, types may hold `Type::param`.
 
+pub mod steps;
 pub mod walk;
 
 use crate::source::{Name, Span, define_id};
