@@ -4,7 +4,7 @@
 
 use super::c_type::{CKind, CSignature, CType};
 use super::probe::{Form, Probe, Question, Subject};
-use crate::check::tree::{Extern, ExternKind, Program};
+use crate::check::tree::{Extern, ExternKind};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::types::{DeclId, Signature, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
@@ -35,42 +35,30 @@ impl Difference {
         Self { help: Some(help.into()), ..self }
     }
 
-    fn mild(self) -> Self {
+    fn into_warning(self) -> Self {
         Self { severity: Severity::Warning, ..self }
     }
 }
 
 /// The first error among the verdicts, or else the first warning.
-fn gravest(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
-    verdicts.filter_map(Result::err).min_by_key(|difference| difference.severity != Severity::Error).map_or(Ok(()), Err)
+fn most_severe(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
+    let differences = verdicts.into_iter().filter_map(Result::err);
+    differences.min_by_key(|difference| difference.severity != Severity::Error).map_or(Ok(()), Err)
 }
 
-pub fn compare(program: &Program, probe: &Probe, answers: &FxHashMap<usize, CType>) -> Vec<Diagnostic> {
-    let comparer = Comparer { types: &program.types, probe, answers };
-    let judge = |(number, question): (usize, &Question)| {
-        let (c, decls) = (answers.get(&number)?, &program.types.decls);
-        let field = |decl: DeclId, index: usize| decls[decl].fields()[index];
-        let (name, span, verdict) = match question.subject {
-            Subject::Header => return None,
-            Subject::Struct(decl) => (decls[decl].name, decls[decl].span, comparer.whole_struct(decl, c)),
-            Subject::FieldType(decl, index) => {
-                let field = field(decl, index);
-                let verdict = comparer.field(field.ty, c);
-                let offset = answers.get(&(number + 1)).map(|array| array.size - 1);
-                let placed = offset.map_or(Ok(()), |offset| comparer.offset(decl, index, offset));
-                (field.name, field.span, gravest([verdict, placed].into_iter()))
-            }
-            Subject::FieldOffset(..) => return None,
-            Subject::Item(item) => (item.name, item.span, comparer.item(item, question.form, c)),
-        };
-        let Difference { severity, what, help } = verdict.err()?;
-        let verb = if severity == Severity::Error { "contradicts" } else { "differs from" };
-        let error = Diagnostic::error(span, format!("`{name}` {verb} `{}`", question.block.header.0)).label(what);
-        Some(Diagnostic { severity, help, ..error })
-    };
-    probe.questions.iter().enumerate().filter_map(judge).collect()
+/// `answers` has the header's type for each question that the compiler accepted.
+pub fn compare(probe: &Probe, answers: &FxHashMap<usize, CType>) -> Vec<Diagnostic> {
+    let comparer = Comparer { types: &probe.program.types, probe, answers };
+    let mut diagnostics = Vec::new();
+    for (number, question) in probe.questions.iter().enumerate() {
+        if let Some(answer) = answers.get(&number) {
+            diagnostics.extend(comparer.judge(question, answer));
+        }
+    }
+    diagnostics
 }
 
+/// In its methods, `ty` is the declared type, `c` is the header's, and `what` names their place in a message.
 struct Comparer<'a> {
     types: &'a Types,
     probe: &'a Probe<'a>,
@@ -78,6 +66,24 @@ struct Comparer<'a> {
 }
 
 impl Comparer<'_> {
+    fn judge(&self, question: &Question, c: &CType) -> Option<Diagnostic> {
+        let decls = &self.types.decls;
+        let (name, span, verdict) = match question.subject {
+            // An offset is judged together with its field's type.
+            Subject::Header | Subject::FieldOffset(..) => return None,
+            Subject::Struct(decl) => (decls[decl].name, decls[decl].span, self.whole_struct(decl, c)),
+            Subject::FieldType(decl, index) => {
+                let field = decls[decl].fields()[index];
+                (field.name, field.span, most_severe([self.field(field.ty, c), self.offset(decl, index)]))
+            }
+            Subject::Item(item) => (item.name, item.span, self.item(item, question.form, c)),
+        };
+        let Difference { severity, what, help } = verdict.err()?;
+        let verb = if severity == Severity::Error { "contradicts" } else { "differs from" };
+        let error = Diagnostic::error(span, format!("`{name}` {verb} `{}`", question.block.header.0)).label(what);
+        Some(Diagnostic { severity, help, ..error })
+    }
+
     fn whole_struct(&self, decl: DeclId, c: &CType) -> Verdict {
         let size = u64::from(self.types.layout(self.types.named(decl, &[])).size);
         match c.kind {
@@ -102,36 +108,49 @@ impl Comparer<'_> {
     }
 
     /// Only the first misplaced field of a struct is reported: it moves all that follow.
-    fn offset(&self, decl: DeclId, index: usize, offset: u64) -> Verdict {
+    fn offset(&self, decl: DeclId, index: usize) -> Verdict {
+        let Some(in_c) = self.offset_in_c(decl, index) else { return Ok(()) };
         let fields = self.types.cell_layout(self.types.named(decl, &[]), 0).fields;
-        let in_header = |index: usize| self.answers.get(&(self.probe.structs[&decl] + 2 + 2 * index));
-        let misplaced =
-            |index: usize| in_header(index).is_some_and(|array| array.size - 1 != u64::from(fields[index].offset));
-        if (0..=index).position(misplaced) != Some(index) {
+        let is_misplaced =
+            |index: usize| self.offset_in_c(decl, index).is_some_and(|in_c| in_c != u64::from(fields[index].offset));
+        if !is_misplaced(index) || (0..index).any(is_misplaced) {
             return Ok(());
         }
-        let what = format!("the field is at offset {} here, but {offset} in C", fields[index].offset);
+        let what = format!("the field is at offset {} here, but {in_c} in C", fields[index].offset);
         Err(differ(what).help("declare every field, in the header's order"))
+    }
+
+    fn offset_in_c(&self, decl: DeclId, index: usize) -> Option<u64> {
+        let array = self.answers.get(&self.probe.structs[&decl].fields[index].offset)?;
+        Some(array.size - 1)
     }
 
     fn item(&self, item: &Extern, form: Form, c: &CType) -> Verdict {
         match (item.kind, self.types.kind(item.ty)) {
-            (ExternKind::Function, TypeKind::Function(declared)) => match c.signature() {
-                _ if form == Form::MacroCall => self.value("the result", declared.result, &c.decayed(), Flow::FromC),
-                Some(signature) => self.signature(&declared, signature, Flow::ToC, "").map_err(|difference| {
-                    let prototype = format!("in C, `{}` has the type `{}`", item.c_name, c.spelling);
-                    Difference { help: difference.help.or(Some(prototype)), ..difference }
-                }),
-                None => Err(differ(format!("`{}` is not a function in C, but `{}`", item.c_name, c.spelling))),
-            },
-            (ExternKind::Variable, _)
-                if form != Form::Place || c.constant || matches!(c.kind, CKind::Array(_) | CKind::Function(_)) =>
-            {
-                Err(differ(format!("`{}` cannot be assigned in C", item.c_name)).help("declare it `const`"))
-            }
-            (ExternKind::Variable, _) => self.value("it", item.ty, c, Flow::Shared),
+            (ExternKind::Function, TypeKind::Function(declared)) => self.function(&item.c_name, &declared, form, c),
+            (ExternKind::Variable, _) => self.variable(item, form, c),
             _ => self.value("it", item.ty, &c.decayed(), Flow::FromC),
         }
+    }
+
+    fn function(&self, name: &str, declared: &Signature, form: Form, c: &CType) -> Verdict {
+        // A macro has no signature: `c` is the type of a call of it.
+        if form == Form::MacroCall {
+            return self.value("the result", declared.result, &c.decayed(), Flow::FromC);
+        }
+        let Some(signature) = c.signature() else {
+            return Err(differ(format!("`{name}` is not a function in C, but `{}`", c.spelling)));
+        };
+        let Err(mut difference) = self.signature(declared, signature, Flow::ToC, "") else { return Ok(()) };
+        difference.help.get_or_insert(format!("in C, `{name}` has the type `{}`", c.spelling));
+        Err(difference)
+    }
+
+    fn variable(&self, item: &Extern, form: Form, c: &CType) -> Verdict {
+        if form != Form::Lvalue || c.constant || matches!(c.kind, CKind::Array(_) | CKind::Function(_)) {
+            return Err(differ(format!("`{}` cannot be assigned in C", item.c_name)).help("declare it `const`"));
+        }
+        self.value("it", item.ty, c, Flow::Shared)
     }
 
     /// `flow` is that of the arguments. `owner` follows "parameter 1" and "the result" in a callback's signature.
@@ -141,50 +160,60 @@ impl Comparer<'_> {
             let least = if c.variadic { "at least " } else { "" };
             return Err(differ(format!("the number of parameters{owner} is {count} here, but {least}{wanted} in C")));
         }
-        let params = declared.params.iter().zip(&c.params).enumerate();
-        let params =
-            params.map(|(index, (&ty, c))| self.value(&format!("parameter {}{owner}", index + 1), ty, c, flow));
-        let back = if flow == Flow::ToC { Flow::FromC } else { Flow::ToC };
-        gravest(params.chain([self.value(&format!("the result{owner}"), declared.result, &c.result, back)]))
+        let mut verdicts = Vec::new();
+        for (number, (&ty, c_param)) in (1..).zip(declared.params.iter().zip(&c.params)) {
+            verdicts.push(self.value(&format!("parameter {number}{owner}"), ty, c_param, flow));
+        }
+        let result_flow = if flow == Flow::ToC { Flow::FromC } else { Flow::ToC };
+        verdicts.push(self.value(&format!("the result{owner}"), declared.result, &c.result, result_flow));
+        most_severe(verdicts)
     }
 
     fn value(&self, what: &str, ty: Type, c: &CType, flow: Flow) -> Verdict {
-        let same_size = || c.size == u64::from(self.types.c_layout(ty).size);
-        let agrees = match (self.types.kind(ty), &c.kind) {
-            (TypeKind::Void, kind) => matches!(kind, CKind::Void),
-            (TypeKind::Int(_) | TypeKind::Bool | TypeKind::Char, kind) => matches!(kind, CKind::Integer) && same_size(),
-            (TypeKind::Float(_), kind) => matches!(kind, CKind::Float) && same_size(),
-            (TypeKind::Named(decl, _), kind) if self.types.is_c_struct(ty) => {
-                let declared = self.probe.structs.get(&decl).and_then(|question| self.answers.get(question));
-                match (declared.map(|declared| &declared.kind), kind) {
-                    (Some(CKind::Record { identity: own }), CKind::Record { identity }) => own == identity,
-                    (Some(CKind::Record { .. }), _) => false,
-                    // The struct has its own error.
-                    _ => true,
-                }
+        match (self.types.kind(ty), c.target()) {
+            (TypeKind::Pointer { target, constant }, Some(c_target)) => {
+                self.pointer(what, target, constant, c_target, flow)
             }
-            (TypeKind::Pointer { target, constant }, CKind::Pointer(c_target)) => {
-                return self.pointer(what, (target, constant), c_target, flow);
+            (TypeKind::CFunction(declared), Some(CType { kind: CKind::Function(signature), .. })) => {
+                // Whoever receives the function supplies its arguments.
+                let arguments = if flow == Flow::FromC { Flow::ToC } else { Flow::FromC };
+                let owner = if what == "it" { String::new() } else { format!(" of the function that is {what}") };
+                self.signature(&declared, signature, arguments, &owner)
             }
-            (TypeKind::CFunction(declared), CKind::Pointer(target)) => match &target.kind {
-                CKind::Function(signature) => {
-                    let arguments = if flow == Flow::FromC { Flow::ToC } else { Flow::FromC };
-                    let owner = if what == "it" { String::new() } else { format!(" of the function that is {what}") };
-                    return self.signature(&declared, signature, arguments, &owner);
-                }
-                kind => matches!(kind, CKind::Void),
-            },
-            (TypeKind::CFunction(_), _) => false,
-            // A Lam value is a pointer, but not to code, nor to the bytes or elements that it holds.
-            (_, CKind::Pointer(_)) if c.signature().is_some() => false,
-            (TypeKind::String, CKind::Pointer(target)) => !target.is_number(),
-            (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, CKind::Pointer(target)) => !target.is_number(),
-            (_, kind) => matches!(kind, CKind::Pointer(_)),
-        };
-        if agrees { Ok(()) } else { Err(self.mismatch(what, ty, c)) }
+            _ if self.agrees(ty, c) => Ok(()),
+            _ => Err(self.mismatch(what, ty, c)),
+        }
     }
 
-    fn pointer(&self, what: &str, (target, constant): (Type, bool), c: &CType, flow: Flow) -> Verdict {
+    /// For types that have no parts to compare.
+    fn agrees(&self, ty: Type, c: &CType) -> bool {
+        let same_size = || c.size == u64::from(self.types.c_layout(ty).size);
+        match self.types.kind(ty) {
+            TypeKind::Void => matches!(c.kind, CKind::Void),
+            TypeKind::Int(_) | TypeKind::Bool | TypeKind::Char => matches!(c.kind, CKind::Integer) && same_size(),
+            TypeKind::Float(_) => matches!(c.kind, CKind::Float) && same_size(),
+            TypeKind::Named(decl, _) if self.types.is_c_struct(ty) => self.is_same_struct(decl, c),
+            TypeKind::CFunction(_) => c.target().is_some_and(|target| matches!(target.kind, CKind::Void)),
+            // Any other Lam value is a pointer, but not to code, nor to the bytes or elements that it holds.
+            _ if c.signature().is_some() => false,
+            TypeKind::String | TypeKind::Array(_) | TypeKind::BoundedArray { .. } => {
+                c.target().is_some_and(|target| !target.is_number())
+            }
+            _ => c.target().is_some(),
+        }
+    }
+
+    fn is_same_struct(&self, decl: DeclId, c: &CType) -> bool {
+        let declared = self.probe.structs.get(&decl).and_then(|asked| self.answers.get(&asked.whole));
+        let Some(CType { kind: CKind::Record { identity: own }, .. }) = declared else {
+            // The struct has an error of its own.
+            return true;
+        };
+        matches!(c.kind, CKind::Record { identity } if identity == *own)
+    }
+
+    /// `target` and `c` are what the two pointers point to.
+    fn pointer(&self, what: &str, target: Type, constant: bool, c: &CType, flow: Flow) -> Verdict {
         let is_code = matches!(c.kind, CKind::Function(_));
         let neither_is_bytes = c.size > 1 && self.types.c_layout(target).size > 1;
         if target.is_number() && c.is_number() && neither_is_bytes {
@@ -193,11 +222,13 @@ impl Comparer<'_> {
         if flow == Flow::ToC && constant && !c.constant && !is_code {
             let warning =
                 differ(format!("{what} points to `const` here, but in C to `{}`, which may be written", c.spelling));
-            return Err(warning.help("leave out `const`, and pass memory that C may change").mild());
+            return Err(warning.help("leave out `const`, and pass memory that C may change").into_warning());
         }
         if flow == Flow::FromC && !constant && c.constant {
             let warning = differ(format!("{what} points to `{}` in C, which must not be written", c.spelling));
-            return Err(warning.help(format!("declare it `<const {}>ptr`", self.types.show(target, &[]))).mild());
+            return Err(warning
+                .help(format!("declare it `<const {}>ptr`", self.types.show(target, &[])))
+                .into_warning());
         }
         Ok(())
     }

@@ -36,9 +36,9 @@ pub struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(program: &'a Program, probe: &Probe<'a>, found: &[Diagnostic]) -> Self {
+    pub fn new(probe: &Probe<'a>, found: &[Diagnostic]) -> Self {
         let faulty: Vec<_> = found.iter().filter(|found| found.is_error()).map(|error| error.span).collect();
-        let mut calls = Self { program, items: Vec::new() };
+        let mut calls = Self { program: probe.program, items: Vec::new() };
         for question in &probe.questions {
             match (question.subject, question.form) {
                 (_, Form::Unanswered | Form::MacroExists) => {}
@@ -65,13 +65,19 @@ impl<'a> Calls<'a> {
         let tokens = tokens(preprocessed);
         let mut parts = tokens.split(|&token| token == MARKER);
         let declared = declared_jumps(parts.next().unwrap_or_default());
-        let refuse = |(item, expansion): (&&Extern, &[&str])| {
-            let is_field = |index: usize| index > 0 && matches!(expansion[index - 1], "." | "->");
-            let mut names = (0..expansion.len()).filter(|&index| !is_field(index)).map(|index| expansion[index]);
-            names.find_map(|name| Some(refusal(item, name, known_jump(name).or(declared.get(name).copied())?)))
-        };
-        self.items.iter().zip(parts).filter_map(refuse).collect()
+        self.items.iter().zip(parts).filter_map(|(item, expansion)| first_jump(item, expansion, &declared)).collect()
     }
+}
+
+/// The error for the first name that jumps, in what a use of `item` expands to.
+fn first_jump(item: &Extern, expansion: &[&str], declared: &FxHashMap<&str, Jump>) -> Option<Diagnostic> {
+    for (index, &name) in expansion.iter().enumerate() {
+        let is_field = index > 0 && matches!(expansion[index - 1], "." | "->");
+        if !is_field && let Some(jump) = known_jump(name).or(declared.get(name).copied()) {
+            return Some(refusal(item, name, jump));
+        }
+    }
+    None
 }
 
 fn refusal(item: &Extern, culprit: &str, jump: Jump) -> Diagnostic {
@@ -110,19 +116,23 @@ fn tokens(text: &str) -> Vec<&str> {
 fn declared_jumps<'a>(tokens: &[&'a str]) -> FxHashMap<&'a str, Jump> {
     let mut jumps = FxHashMap::default();
     for declaration in declarations(tokens) {
-        let jump_at = |(index, &token): (usize, &&str)| match token {
-            "returns_twice" | "__returns_twice__" => Some(Jump::ReturnsTwice),
-            "asm" | "__asm" | "__asm__" => {
-                let mut label = declaration[index..].iter().take_while(|&&token| token != ")");
-                label.find_map(|part| known_jump(part.trim_matches('"')))
-            }
-            _ => None,
-        };
-        if let Some(jump) = declaration.iter().enumerate().find_map(jump_at) {
+        if let Some(jump) = (0..declaration.len()).find_map(|start| jump_marked_by(&declaration[start..])) {
             jumps.extend(function_names(declaration).into_iter().map(|name| (name, jump)));
         }
     }
     jumps
+}
+
+/// The jump that the attribute or `asm` label at the start of these tokens stands for.
+fn jump_marked_by(tokens: &[&str]) -> Option<Jump> {
+    match tokens[0] {
+        "returns_twice" | "__returns_twice__" => Some(Jump::ReturnsTwice),
+        "asm" | "__asm" | "__asm__" => {
+            let mut label = tokens.iter().take_while(|&&token| token != ")");
+            label.find_map(|part| known_jump(part.trim_matches('"')))
+        }
+        _ => None,
+    }
 }
 
 /// The stretches of the top level between semicolons and braces.

@@ -1,4 +1,4 @@
-//! Holds `extern` declarations against the headers that they name.
+//! Compares `extern` declarations with the headers that they name.
 //!
 //! A probe, a small C file, asks for the type of each name. The C compiler's errors tell which names are missing, and
 //! the debugging information of its object tells the exact types of the rest. Nothing is run, so a cross compiler
@@ -9,12 +9,18 @@ mod compare;
 mod dwarf;
 mod jumps;
 mod locate;
+mod messages;
 mod probe;
+mod probe_text;
 
+use super::compile::Object;
 use super::flags::language_flags;
 use super::{Error, Project, Result};
 use crate::diagnostic::Diagnostic;
+use c_type::CType;
 use probe::Probe;
+use probe_text::{ANSWER, probe_text};
+use rustc_hash::FxHashMap;
 use std::ffi::OsString;
 
 const PROBE_FLAGS: &[&str] = &[
@@ -49,43 +55,62 @@ fn disturbs_probe(flag: &OsString) -> bool {
 impl Project<'_> {
     /// Also finds out which structs their headers know only by their tags.
     pub(super) fn check_declarations(&mut self) -> Result<Vec<Diagnostic>> {
+        let flags = self.probe_flags()?;
+        let mut probe = Probe::new(&self.analysis.program, &self.extern_blocks().collect(), &self.headers);
+        let Some(object) = self.compile_probe(&mut probe, &flags)? else { return Ok(probe.errors()) };
+
+        let mut diagnostics = compare::compare(&probe, &read_answers(&probe, &object)?);
+        let calls = jumps::Calls::new(&probe, &diagnostics);
+        let expanded = self.preprocess(&(self.include_lines() + &calls.text()), &flags)?;
+        diagnostics.extend(calls.refusals(&expanded));
+        diagnostics.extend(probe.errors());
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+
+        self.headers.struct_tags = probe.struct_tags();
+        self.inputs.extend(&object.inputs);
+        Ok(diagnostics)
+    }
+
+    fn probe_flags(&self) -> Result<Vec<OsString>> {
         let toolchain = self.toolchain()?;
         let mut flags = self.preprocessor_flags()?;
         flags.extend(toolchain.user_flags.iter().filter(|flag| !disturbs_probe(flag)).cloned());
         flags.extend(language_flags(true, &toolchain.runtime_headers()?));
         flags.extend(PROBE_FLAGS.iter().map(OsString::from));
+        Ok(flags)
+    }
 
-        let program = &self.analysis.program;
-        let mut probe = Probe::new(program, self.extern_blocks(), &self.headers);
-        let object = loop {
-            if probe.lacks_a_header() {
-                return Ok(probe.into_errors());
+    /// Compiles the probe until the compiler accepts every question that is left. Gives nothing if a header is missing
+    /// or does not compile.
+    fn compile_probe(&self, probe: &mut Probe, flags: &[OsString]) -> Result<Option<Object>> {
+        let toolchain = self.toolchain()?;
+        while !probe.lacks_a_header() {
+            let source = toolchain.place_source(&probe_text(probe))?;
+            let messages = match toolchain.compile(&source, flags)? {
+                Ok(object) => return Ok(Some(object)),
+                Err(messages) => messages,
+            };
+            if !probe.learn_from(&messages) {
+                return Err(unreadable(messages));
             }
-            match toolchain.compile(&toolchain.place_source(&probe.text())?, &flags)? {
-                Ok(object) => break object,
-                Err(messages) if probe.learn_from(&messages) => {}
-                Err(messages) => return Err(unreadable(messages)),
-            }
-        };
-        let bytes = std::fs::read(&object.path).map_err(Error::cannot("read", &object.path))?;
-        let answers = dwarf::read(&bytes, probe::ANSWER).ok();
-        let answers = answers.filter(|answers| answers.contains_key(&probe.control_question()));
-        let answers = answers.ok_or_else(|| Error::Message(NO_DEBUGGING_INFORMATION.to_owned()))?;
-        let mut diagnostics = compare::compare(program, &probe, &answers);
+        }
+        Ok(None)
+    }
 
-        let calls = jumps::Calls::new(program, &probe, &diagnostics);
-        flags.extend(["-E", "-P"].map(OsString::from));
-        let expanded = toolchain
-            .compile(&toolchain.place_source(&(self.include_lines() + &calls.text()))?, &flags)?
-            .map_err(unreadable)?;
-        let text = std::fs::read(&expanded.path).map_err(Error::cannot("read", &expanded.path))?;
-        diagnostics.extend(calls.refusals(&String::from_utf8_lossy(&text)));
+    fn preprocess(&self, text: &str, flags: &[OsString]) -> Result<String> {
+        let toolchain = self.toolchain()?;
+        let flags = [flags, &["-E".into(), "-P".into()]].concat();
+        let output = toolchain.compile(&toolchain.place_source(text)?, &flags)?.map_err(unreadable)?;
+        let bytes = std::fs::read(&output.path).map_err(Error::cannot("read", &output.path))?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
 
-        self.headers.struct_tags = probe.struct_tags();
-        diagnostics.extend(probe.into_errors());
-        diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-
-        self.inputs.extend(&object.inputs);
-        Ok(diagnostics)
+/// The type that answers each question, by its number.
+fn read_answers(probe: &Probe, object: &Object) -> Result<FxHashMap<usize, CType>> {
+    let bytes = std::fs::read(&object.path).map_err(Error::cannot("read", &object.path))?;
+    match dwarf::read(&bytes, ANSWER) {
+        Ok(answers) if answers.contains_key(&probe.control_question()) => Ok(answers),
+        _ => Err(Error::Message(NO_DEBUGGING_INFORMATION.to_owned())),
     }
 }
