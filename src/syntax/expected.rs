@@ -14,20 +14,28 @@ pub struct Stuck<'a> {
     pub expected: Vec<String>,
 }
 
-/// Each large class of tokens, known by one that no later class holds, and the punctuation that it covers.
-const CLASSES: &[(&str, &str, &str)] = &[
-    ("import", "a definition", "; < }"),
-    ("virtual", "a field or a method", "; <"),
-    ("return", "a statement", "; < ( { while"),
-    ("sizeof", "an expression", "( {"),
-    ("null", "a pattern", "( {"),
-    ("struct", "a C declaration", "; <"),
-    ("#[", "a parameter", "< ( {"),
-    ("<<", "a type", "<"),
-    ("TYPE_VARIABLE", "a type variable, such as `'a`", ""),
-    ("NAME", "a name", "<"),
-    ("STRING", "a string", ""),
-    ("INT", "an integer", ""),
+/// A large set of tokens, which a message names instead of listing it.
+struct Class {
+    /// The parser expects this class if it expects this token, and that of no earlier class.
+    telltale: &'static str,
+    description: &'static str,
+    /// The punctuation that the description already covers.
+    covers: &'static [&'static str],
+}
+
+const CLASSES: &[Class] = &[
+    Class { telltale: "import", description: "a definition", covers: &[";", "<", "}"] },
+    Class { telltale: "virtual", description: "a field or a method", covers: &[";", "<"] },
+    Class { telltale: "return", description: "a statement", covers: &[";", "<", "(", "{", "while"] },
+    Class { telltale: "sizeof", description: "an expression", covers: &["(", "{"] },
+    Class { telltale: "null", description: "a pattern", covers: &["(", "{"] },
+    Class { telltale: "struct", description: "a C declaration", covers: &[";", "<"] },
+    Class { telltale: "#[", description: "a parameter", covers: &["<", "(", "{"] },
+    Class { telltale: "<<", description: "a type", covers: &["<"] },
+    Class { telltale: "TYPE_VARIABLE", description: "a type variable, such as `'a`", covers: &[] },
+    Class { telltale: "NAME", description: "a name", covers: &["<"] },
+    Class { telltale: "STRING", description: "a string", covers: &[] },
+    Class { telltale: "INT", description: "an integer", covers: &[] },
 ];
 
 const PUNCTUATION: &[&str] =
@@ -52,8 +60,39 @@ impl Stuck<'_> {
         Span { file: self.file, start: token.start, end: token.end }
     }
 
+    /// Whether the parser would accept the token that the grammar calls `name`.
     pub fn expects(&self, name: &str) -> bool {
         self.expected.iter().any(|expected| expected.trim_matches('"') == name)
+    }
+
+    // The parser does not say what it is in the middle of. These tell from a typical token that it would accept.
+
+    pub fn follows_operand(&self) -> bool {
+        self.expects("%")
+    }
+
+    pub fn wants_operand(&self) -> bool {
+        self.expects("sizeof")
+    }
+
+    pub fn follows_pattern(&self) -> bool {
+        self.expects("as")
+    }
+
+    pub fn wants_statement(&self) -> bool {
+        self.expects("return")
+    }
+
+    pub fn wants_type(&self) -> bool {
+        self.expects("<<")
+    }
+
+    pub fn wants_definition(&self) -> bool {
+        self.expects("import")
+    }
+
+    pub fn wants_name(&self) -> bool {
+        self.expects("NAME")
     }
 
     /// Whether a line ends between the previous token and this one.
@@ -63,12 +102,18 @@ impl Stuck<'_> {
 
     /// The indices of the brackets that are open here, innermost first.
     pub fn open_brackets(&self) -> impl Iterator<Item = usize> {
-        let mut closed = 0;
+        let mut unmatched_closers = 0;
         (0..self.at).rev().filter(move |&at| {
             let kind = self.tokens[at].kind;
-            let is_open = kind.opens() && closed == 0;
-            closed += i32::from(kind.closes()) - i32::from(kind.opens() && !is_open);
-            is_open
+            if kind.opens() && unmatched_closers == 0 {
+                return true;
+            }
+            if kind.opens() {
+                unmatched_closers -= 1;
+            } else if kind.closes() {
+                unmatched_closers += 1;
+            }
+            false
         })
     }
 
@@ -82,28 +127,41 @@ impl Stuck<'_> {
         let error = Diagnostic::error(self.span(self.token(0)), message);
         let is_misplaced_end = self.kind(0).closes() || matches!(self.kind(0), Kind::Semicolon | Kind::End);
         match self.open_brackets().next().map(|at| self.tokens[at]) {
-            Some(open) if is_misplaced_end && open.kind != Kind::OpenBrace && self.expects("%") => {
+            Some(open) if is_misplaced_end && open.kind != Kind::OpenBrace && self.follows_operand() => {
                 error.related(Span { start: open.end - 1, ..self.span(open) }, "this is still open")
             }
-            _ if self.kind(0).is_keyword() && self.expects("NAME") && !self.expects("sizeof") => {
+            _ if self.kind(0).is_keyword() && self.wants_name() && !self.wants_operand() => {
                 error.help(format!("`{}` is a keyword, so it cannot be a name", self.word(0)))
             }
             _ => error,
         }
     }
 
+    /// What could stand here, in words: a class of tokens, and a few marks of punctuation.
+    fn choices(&self) -> Vec<String> {
+        let mut choices = Vec::new();
+        let mut covered: &[&str] = &[];
+        if self.follows_operand() {
+            // These would continue the expression, as would any operator.
+            covered = &["(", ">"];
+        } else if let Some(class) = CLASSES.iter().find(|class| self.expects(class.telltale)) {
+            choices.push(class.description.to_owned());
+            covered = class.covers;
+        }
+        let marks = PUNCTUATION.iter().filter(|mark| self.expects(mark) && !covered.contains(mark));
+        choices.extend(marks.take(3).map(|mark| format!("`{mark}`")));
+        if self.expects("STRING_TAIL") {
+            choices.push("the `}` that ends `${`".to_owned());
+        }
+        choices
+    }
+
     fn expectation(&self) -> String {
-        let follows_operand = self.expects("%") && !(self.kind(0).is_keyword() && self.expects("NAME"));
-        let class = CLASSES.iter().find(|(token, ..)| self.expects(token) && !follows_operand);
-        if self.expects("%") && !follows_operand {
+        // As in `point if;`, where the first word could also start an expression.
+        if self.follows_operand() && self.wants_name() && self.kind(0).is_keyword() {
             return "a name".to_owned();
         }
-        let covered = class.map_or(if follows_operand { "( >" } else { "" }, |class| class.2);
-        let marks = PUNCTUATION.iter().filter(|&&mark| self.expects(mark) && !covered.split(' ').any(|c| c == mark));
-        let mut choices: Vec<String> = class.map(|class| class.1.to_owned()).into_iter().collect();
-        choices.extend(marks.take(3).map(|mark| format!("`{mark}`")));
-        choices.extend(self.expects("STRING_TAIL").then(|| "the `}` that ends `${`".to_owned()));
-        match choices.split_last() {
+        match self.choices().split_last() {
             Some((last, [])) => last.clone(),
             Some((last, others)) => format!("{} or {last}", others.join(", ")),
             None if self.expects("->") => "`->` and a result type".to_owned(),

@@ -1,5 +1,9 @@
 //! Messages of their own for the habits that programmers bring from C and OCaml. Consulted only once parsing has
 //! failed, so nothing here can refuse a valid program.
+//!
+//! Each rule looks at the tokens around the one that does not fit, which has the offset 0, and at what the parser would
+//! have accepted there. In a pattern of four kinds, such as `[_, Let, Name, Colon]`, the last is the token that does
+//! not fit. The first rule that matches gives the message.
 
 use super::expected::Stuck;
 use super::is_capitalised;
@@ -24,67 +28,70 @@ const LET_FUNCTION: Advice = (
 );
 
 pub fn recognise(stuck: &Stuck) -> Option<Diagnostic> {
-    let (offset, (message, help)) = foreign_word(stuck).or_else(|| block_after_arrow(stuck)).or_else(|| {
-        from_ocaml(stuck).or_else(|| from_c(stuck)).or_else(|| misplaced(stuck)).map(|advice| (0, advice))
-    })?;
+    let (offset, (message, help)) = match foreign_word(stuck).or_else(|| block_after_arrow(stuck)) {
+        Some(at_earlier_token) => at_earlier_token,
+        None => (0, from_ocaml(stuck).or_else(|| from_c(stuck)).or_else(|| misplaced(stuck))?),
+    };
     Some(Diagnostic::error(stuck.span(stuck.token(offset)), message).help(help))
 }
 
 /// A keyword of another language, which is an ordinary name here, shortly before the error.
 fn foreign_word(stuck: &Stuck) -> Option<(isize, Advice)> {
-    let is_used_as_keyword = |offset| stuck.kind(offset + 1).is_atom() || stuck.kind(offset + 1).is_keyword();
     let nearby =
         (-12..=0).rev().take_while(|&offset| offset == 0 || !matches!(stuck.kind(offset), Semicolon | CloseBrace));
-    nearby.filter(|&offset| stuck.kind(offset) == Name).find_map(|offset| {
-        let advice = match stuck.word(offset) {
-            "match" if offset < 0 && (stuck.kind(0) == With || is_used_as_keyword(offset)) => {
-                ("Lam's `match` is called `switch`", "write `switch value { case Some[x] => ...; default => ...; }`")
-            }
-            "rec" if stuck.kind(offset - 1) == Let => LET_FUNCTION,
-            "then" if offset == 0 => ("Lam has no `then`", "write `if (c) a(); else b();`, or `c ? a : b` for a value"),
-            "when" if offset >= -1 && stuck.expects("if") => {
-                ("a guard starts with `if`", "write `case pattern if condition`")
-            }
-            "catch" if offset == 0 => {
-                ("Lam's `catch` is called `with`", "write `try { ... } with { case Failure[why]: ... }`")
-            }
-            "and" | "or" | "not" | "mod" if offset == 0 || offset == -1 && is_used_as_keyword(offset) => {
-                ("this word is not an operator", "the operators are `&&`, `||`, `!` and `%`")
-            }
-            "throw" if offset < 0 && is_used_as_keyword(offset) => {
-                ("Lam's `throw` is called `raise`", "write `raise Failure[\"why\"];`")
-            }
-            "type" if offset < -1 && stuck.kind(offset + 1) == Name && stuck.kind(offset + 2) == Assign => (
-                "Lam has no `type` definitions",
-                "write `union t { void A; int B; }`, `struct t { int x; }` or `typedef int t;`",
-            ),
-            "of" if offset == -1 && stuck.kind(-3) == Exception => EXCEPTION,
-            "open" if offset == -2 && is_capitalised(stuck.word(-1)) && stuck.kind(-1) == Name => {
-                ("Lam has no `open`", "write `import Name::*;`")
-            }
-            "mutable" if matches!((offset, stuck.kind(0)), (-2, Name) | (-1, Less | Star)) => {
-                ("Lam has no `mutable`", "remove this word; a field or variable can be assigned unless it is `const`")
-            }
-            "argc" if offset == -3 && stuck.word(-6) == "main" => {
-                ("`main` takes no parameters", "write `int main()`, and get the arguments from `Sys::args()`")
-            }
-            "enum" if offset < 0 && stuck.kind(0) == OpenBrace => {
-                ("Lam has no `enum`", "write `union colour { void Red; void Green; }`")
-            }
-            "static" | "inline" | "volatile" | "register"
-                if offset < -1 && stuck.kind(offset + 1) != Assign && stuck.kind(0) == Name =>
-            {
-                (
-                    "Lam has no storage classes or qualifiers but `const`",
-                    "remove this word; a definition is private unless it is `pub`",
-                )
-            }
-            "unsigned" | "signed" | "long" | "short" if offset == -2 && stuck.kind(0) == Name => {
-                ("a type is one word", "the integer types are `int`, `i8` to `i64`, and `u8` to `u64`")
-            }
-            _ => return None,
-        };
-        Some((offset, advice))
+    nearby.filter(|&offset| stuck.kind(offset) == Name).find_map(|offset| Some((offset, word_advice(stuck, offset)?)))
+}
+
+/// The advice for the name at `offset`, if it is used as another language uses that word.
+fn word_advice(stuck: &Stuck, offset: isize) -> Option<Advice> {
+    let is_used_as_keyword = stuck.kind(offset + 1).is_atom() || stuck.kind(offset + 1).is_keyword();
+    Some(match stuck.word(offset) {
+        "match" if offset < 0 && (stuck.kind(0) == With || is_used_as_keyword) => {
+            ("Lam's `match` is called `switch`", "write `switch value { case Some[x] => ...; default => ...; }`")
+        }
+        "rec" if stuck.kind(offset - 1) == Let => LET_FUNCTION,
+        "then" if offset == 0 => ("Lam has no `then`", "write `if (c) a(); else b();`, or `c ? a : b` for a value"),
+        "when" if offset >= -1 && stuck.expects("if") => {
+            ("a guard starts with `if`", "write `case pattern if condition`")
+        }
+        "catch" if offset == 0 => {
+            ("Lam's `catch` is called `with`", "write `try { ... } with { case Failure[why]: ... }`")
+        }
+        "and" | "or" | "not" | "mod" if offset == 0 || offset == -1 && is_used_as_keyword => {
+            ("this word is not an operator", "the operators are `&&`, `||`, `!` and `%`")
+        }
+        "throw" if offset < 0 && is_used_as_keyword => {
+            ("Lam's `throw` is called `raise`", "write `raise Failure[\"why\"];`")
+        }
+        "type" if offset < -1 && stuck.kind(offset + 1) == Name && stuck.kind(offset + 2) == Assign => (
+            "Lam has no `type` definitions",
+            "write `union t { void A; int B; }`, `struct t { int x; }` or `typedef int t;`",
+        ),
+        "of" if offset == -1 && stuck.kind(-3) == Exception => EXCEPTION,
+        "open" if offset == -2 && is_capitalised(stuck.word(-1)) && stuck.kind(-1) == Name => {
+            ("Lam has no `open`", "write `import Name::*;`")
+        }
+        "mutable" if matches!((offset, stuck.kind(0)), (-2, Name) | (-1, Less | Star)) => {
+            ("Lam has no `mutable`", "remove this word; a field or variable can be assigned unless it is `const`")
+        }
+        "argc" if offset == -3 && stuck.word(-6) == "main" => {
+            ("`main` takes no parameters", "write `int main()`, and get the arguments from `Sys::args()`")
+        }
+        "enum" if offset < 0 && stuck.kind(0) == OpenBrace => {
+            ("Lam has no `enum`", "write `union colour { void Red; void Green; }`")
+        }
+        "static" | "inline" | "volatile" | "register"
+            if offset < -1 && stuck.kind(offset + 1) != Assign && stuck.kind(0) == Name =>
+        {
+            (
+                "Lam has no storage classes or qualifiers but `const`",
+                "remove this word; a definition is private unless it is `pub`",
+            )
+        }
+        "unsigned" | "signed" | "long" | "short" if offset == -2 && stuck.kind(0) == Name => {
+            ("a type is one word", "the integer types are `int`, `i8` to `i64`, and `u8` to `u64`")
+        }
+        _ => return None,
     })
 }
 
@@ -116,11 +123,11 @@ fn enclosing(stuck: &Stuck) -> Option<(Kind, Kind)> {
 }
 
 fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
-    let follows_operand = stuck.expects("%");
-    let is_in_pattern = stuck.expects("as");
+    let follows_operand = stuck.follows_operand();
+    let follows_pattern = stuck.follows_pattern();
     let touches = stuck.token(-1).end == stuck.token(0).start;
     Some(match [-3, -2, -1, 0].map(|offset| stuck.kind(offset)) {
-        [.., Let] if stuck.expects("import") => (
+        [.., Let] if stuck.wants_definition() => (
             "`let` stands only inside a function",
             "a global is `int x = 1;` or `_ x = 1;`, and a function `int f(int x) => ...;`",
         ),
@@ -130,10 +137,8 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
         [_, Let, Name, Colon] => {
             ("a type comes before its name", "write `int x = 1;`, or leave the type out: `let x = 1;`")
         }
-        [_, OpenParen | Comma, Name, Colon] if stuck.expects("NAME") => {
-            ("a type comes before its name", "write `int x`")
-        }
-        [.., DoubleColon] if follows_operand || is_in_pattern => CONS,
+        [_, OpenParen | Comma, Name, Colon] if stuck.wants_name() => ("a type comes before its name", "write `int x`"),
+        [.., DoubleColon] if follows_operand || follows_pattern => CONS,
         [_, Name, DoubleColon, _] if !is_capitalised(stuck.word(-2)) => CONS,
         [_, Name, DoubleColon, OpenBracket | OpenList] => CONS,
         [.., Fun, Name | Underscore] | [.., CloseParen, Arrow] if stuck.kind(-1) == Fun || stuck.expects("=>") => (
@@ -144,23 +149,23 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
             ("a lambda's body follows `=>`", "write `fun (x) => ...`; `->` comes only before a result type")
         }
         [_, Exception, Name, Semicolon] => EXCEPTION,
-        [.., Try] if stuck.expects("sizeof") && !stuck.starts_line() => (
+        [.., Try] if stuck.wants_operand() && !stuck.starts_line() => (
             "`try` is a statement, and has no value",
             "declare the variable first, and assign it in the `try` and in each arm; or `return` from them",
         ),
-        [.., Arrow] if is_in_pattern => {
+        [.., Arrow] if follows_pattern => {
             ("an arm's pattern is followed by `=>` or `:`", "`=>` gives a value, and `:` starts statements")
         }
         [.., Bar] if stuck.expects("case") && !follows_operand => {
             ("an arm starts with `case`", "write `case pattern => value;`")
         }
-        [.., Name, OpenParen] if is_in_pattern => {
+        [.., Name, OpenParen] if follows_pattern => {
             ("a constructor's payload goes in square brackets", "write `Some[x]`")
         }
         [.., Plus | Minus | Star | Slash, Dot] if touches => {
             ("floats use the same operators as integers", "remove the dot")
         }
-        [.., Less, Greater] if touches && stuck.expects("sizeof") => ("`<>` is not an operator", "write `!=`"),
+        [.., Less, Greater] if touches && stuck.wants_operand() => ("`<>` is not an operator", "write `!=`"),
         [.., Colon, Assign] if touches => ("`:=` is not an operator", "any variable can be assigned with `=`"),
         _ if (-2..=0).any(|offset| stuck.kind(offset) == OpenParen && stuck.kind(offset + 1) == Star)
             && rest_of_line(stuck).contains(" *)") =>
@@ -168,7 +173,7 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
             ("`(*` does not start a comment", "write `/* ... */` or `// ...`")
         }
         [.., OpenParen, CloseParen]
-            if stuck.expects("sizeof") && (stuck.kind(-2) == Return || !stuck.kind(-2).is_keyword()) =>
+            if stuck.wants_operand() && (stuck.kind(-2) == Return || !stuck.kind(-2).is_keyword()) =>
         {
             ("`()` is not a value", "a function that has nothing to give is `void`; a block that does nothing is `{}`")
         }
@@ -182,15 +187,15 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
         [.., Semicolon]
             if follows_operand
                 && matches!(enclosing(stuck), Some((_, OpenBracket | OpenList | OpenArray)))
-                && super::recovery::parts_elements(stuck.tokens, stuck.at) =>
+                && super::recovery::separates_elements(stuck.tokens, stuck.at) =>
         {
             ("elements are separated by commas", "write `#[1, 2]` for a list, or `[|1, 2|]` for an array")
         }
         [.., Name | CloseParen, FatArrow] if follows_operand && stuck.expects(";") && !stuck.expects("++") => {
             ("a lambda starts with `fun`", "write `fun (x) => ...`")
         }
-        [.., If] if stuck.expects("sizeof") => ("`if` is a statement, and has no value", "write `condition ? a : b`"),
-        [.., In, _] if stuck.expects("{") && !stuck.expects("sizeof") => (
+        [.., If] if stuck.wants_operand() => ("`if` is a statement, and has no value", "write `condition ? a : b`"),
+        [.., In, _] if stuck.expects("{") && !stuck.wants_operand() => (
             "as a statement, `let ... in` takes a block",
             "end the `let` with `;` in place of `in`: it binds to the end of the block",
         ),
@@ -237,9 +242,9 @@ fn from_c(stuck: &Stuck) -> Option<Advice> {
         "an array's type is written `<int>array`",
         "write `<int, 0..9>array a;`, or `<int>array a = Array::make(10, 0);`",
     );
-    let follows_operand = stuck.expects("%");
-    let wants_operand = stuck.expects("sizeof");
-    let is_declaring = !follows_operand && !wants_operand && !stuck.expects("as");
+    let follows_operand = stuck.follows_operand();
+    let wants_operand = stuck.wants_operand();
+    let is_declaring = !follows_operand && !wants_operand && !stuck.follows_pattern();
     Some(match [-3, -2, -1, 0].map(|offset| stuck.kind(offset)) {
         [.., Name, OpenBracket] if is_declaring => ARRAY,
         [Name, OpenBracket, CloseBracket, Name] if !stuck.starts_line() => ARRAY,
@@ -271,14 +276,14 @@ fn from_c(stuck: &Stuck) -> Option<Advice> {
             "an assignment is a statement, and has no value",
             "compare with `==`; a lambda that assigns needs a block, as in `fun () { n = 1; }`",
         ),
-        [_, Name, Colon, _] if stuck.expects("do") && !stuck.expects("return") => (
+        [_, Name, Colon, _] if stuck.expects("do") && !stuck.wants_statement() => (
             "only a loop can have a label",
             "there is no `goto`: use `break label;`, `continue label;`, `return` or an exception",
         ),
         [.., Colon] if matches!(enclosing(stuck), Some((For, OpenParen))) => {
             ("a loop over elements uses `in`", "write `for (x in items)`")
         }
-        [.., Struct | Union] if stuck.kind(1) == Name && stuck.kind(2) != OpenBrace && stuck.expects("<<") => {
+        [.., Struct | Union] if stuck.kind(1) == Name && stuck.kind(2) != OpenBrace && stuck.wants_type() => {
             ("a type is named without `struct` or `union`", "write `point p`")
         }
         [.., Typedef, Struct | Union] => {
@@ -288,7 +293,7 @@ fn from_c(stuck: &Stuck) -> Option<Advice> {
             ("a type's arguments come before its name", "write `<int>list`, or `struct <'a>box`")
         }
         [_, Const, Name, Assign] => ("a constant needs a type", "write `const int N = 8;`, or `_` for the type"),
-        [.., Range] if stuck.kind(1) == Dot && stuck.expects("<<") => (
+        [.., Range] if stuck.kind(1) == Dot && stuck.wants_type() => (
             "a function takes a fixed number of arguments",
             "pass a list or an array; wrap a variadic C function in a small C file",
         ),
@@ -306,55 +311,55 @@ fn from_c(stuck: &Stuck) -> Option<Advice> {
 
 /// Lam's own forms, in a place where they cannot stand.
 fn misplaced(stuck: &Stuck) -> Option<Advice> {
-    let is_in_pattern = stuck.expects("null") && !stuck.expects("sizeof");
+    let is_in_pattern = stuck.expects("null") && !stuck.wants_operand();
     Some(match stuck.kind(0) {
-        FatArrow if stuck.expects(":") && (stuck.expects("as") || stuck.kind(-1) == Default) => (
+        FatArrow if stuck.expects(":") && (stuck.follows_pattern() || stuck.kind(-1) == Default) => (
             "a switch that starts a statement has arms like `case pattern: statements`",
             "for its value, write `return switch ...;` or `let x = switch ...;`",
         ),
-        Colon if stuck.expects("=>") && (stuck.expects("as") || stuck.kind(-1) == Default) => {
+        Colon if stuck.expects("=>") && (stuck.follows_pattern() || stuck.kind(-1) == Default) => {
             ("a switch that gives a value has arms like `case pattern => value;`", "write `=>` in place of `:`")
         }
         FatArrow | OpenBrace if stuck.kind(-1) == CloseParen && stuck.expects("++") => (
             "a function inside another needs its result type",
             "write the type, or `_`, before its name; if this is a call, end it with `;`",
         ),
-        Float if is_in_pattern || stuck.kind(-1) == Minus && !stuck.expects("sizeof") => {
+        Float if is_in_pattern || stuck.kind(-1) == Minus && !stuck.wants_operand() => {
             ("a float cannot be a pattern", "test it in a guard: `case x if x == 1.5`")
         }
-        TypeVariable if stuck.expects("sizeof") => {
+        TypeVariable if stuck.wants_operand() => {
             ("single quotes hold one character", "write a string in double quotes")
         }
         OpenArray if is_in_pattern => ("an array cannot be a pattern", "test its `.length` and elements in a guard"),
         StringHead if is_in_pattern => ("a pattern cannot hold `${...}`", "test the string in a guard"),
-        Return | Break | Continue | While | For | ForIn if stuck.expects("sizeof") && !stuck.starts_line() => {
+        Return | Break | Continue | While | For | ForIn if stuck.wants_operand() && !stuck.starts_line() => {
             ("this is a statement, and a value is needed here", "move it to a statement of its own")
         }
-        Range | RangeBelow if stuck.expects("%") && !stuck.expects("]") => {
+        Range | RangeBelow if stuck.follows_operand() && !stuck.expects("]") => {
             ("a range stands only in the header of a `for`", "`List::range(low, high)` makes a list")
         }
         Struct | OptStruct | Union | Class | Typedef | Exception | Import
-            if stuck.expects("return") && stuck.starts_line() =>
+            if stuck.wants_statement() && stuck.starts_line() =>
         {
             ("this can be defined only at the top level", "move it out of the function")
         }
-        Comma | CloseBrace | Semicolon if stuck.expects("NAME") && is_in_union(stuck) => (
+        Comma | CloseBrace | Semicolon if stuck.wants_name() && is_in_union(stuck) => (
             "each constructor has a line of its own, with its payload's type first",
             "write `union shape { void Dot; float Circle; }`",
         ),
         Comma if stuck.expects("in") && matches!(enclosing(stuck), Some((For | ForIn, OpenParen))) => {
             ("a loop binds one pattern", "write `for ([key, value] in items)`")
         }
-        Comma if stuck.expects("%") && matches!(stuck.kind(1), Case | Default) => {
+        Comma if stuck.follows_operand() && matches!(stuck.kind(1), Case | Default) => {
             ("an arm ends with `;`", "write `case pattern => value;`")
         }
         String | StringHead
-            if matches!(stuck.kind(-1), String | StringTail) && stuck.expects("%") && !stuck.expects("link") =>
+            if matches!(stuck.kind(-1), String | StringTail) && stuck.follows_operand() && !stuck.expects("link") =>
         {
             ("strings side by side are not joined", "put `+` between them, or `,` if they are separate")
         }
         OpenBrace
-            if stuck.expects("%")
+            if stuck.follows_operand()
                 && stuck.kind(-1) == Name
                 && stuck.kind(1) == Name
                 && stuck.kind(2) == Assign
@@ -366,7 +371,7 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
             "only a top-level definition can be `pub`",
             "a `pub` type shows all of its fields, constructors and methods",
         ),
-        Else if stuck.expects("return") => {
+        Else if stuck.wants_statement() => {
             ("this `else` has no `if`", "several statements after an `if` need braces, and no `;` follows the `}`")
         }
         _ => return None,
