@@ -1,4 +1,8 @@
 //! Finds and parses the modules of a program, starting from its root file.
+//!
+//! The search is depth first, and lists each module after those that it uses. `import Name;` means a file beside the
+//! importing one, or else the standard module. A standard module is also loaded when it is only mentioned, as in
+//! `List::map`.
 
 mod files;
 
@@ -46,21 +50,21 @@ pub fn load(root: &Path, files: &dyn Files, entry: &Entry) -> io::Result<Loaded>
         loader.standard_module("Testing".into());
     }
     loader.user_module(root.to_owned(), bytes);
+    let Loader { sources, diagnostics, damaged, finished, .. } = loader;
+    Ok(Loaded { sources, modules: number_modules(finished, prelude), diagnostics, damaged })
+}
 
-    let mut parsed = loader.finished;
-    parsed.sort_by_key(|(module, _)| (!module.standard, Some(module.file) != prelude));
-    let ids: FxHashMap<FileId, ModuleId> =
-        parsed.iter().enumerate().map(|(index, (module, _))| (module.file, ModuleId::new(index))).collect();
-    let modules = parsed.into_iter().map(|(module, imports)| ParsedModule {
-        imports: imports.into_iter().map(|(name, file)| (name, ids[&file])).collect(),
-        ..module
-    });
-    Ok(Loaded {
-        modules: modules.collect(),
-        sources: loader.sources,
-        diagnostics: loader.diagnostics,
-        damaged: loader.damaged,
-    })
+/// Puts the prelude first and the user's modules last. Only then are the ids known by which imports name modules.
+fn number_modules(mut finished: Vec<Finished>, prelude: Option<FileId>) -> Vec<ParsedModule> {
+    finished.sort_by_key(|Finished { module, .. }| (!module.standard, Some(module.file) != prelude));
+    let files = finished.iter().map(|each| each.module.file);
+    let ids: FxHashMap<FileId, ModuleId> = files.zip((0..).map(ModuleId)).collect();
+    let mut modules = Vec::new();
+    for Finished { mut module, imports } in finished {
+        module.imports = imports.into_iter().map(|(name, file)| (name, ids[&file])).collect();
+        modules.push(module);
+    }
+    modules
 }
 
 /// The names of the standard modules that a program may use.
@@ -84,13 +88,19 @@ fn file_names(module: Name) -> Vec<String> {
     names
 }
 
+/// A module whose imports have all been loaded.
+struct Finished {
+    module: ParsedModule,
+    imports: Vec<(Name, FileId)>,
+}
+
 struct Loader<'a> {
     files: &'a dyn Files,
     sources: Sources,
     diagnostics: Vec<Diagnostic>,
     damaged: bool,
-    /// Each module after those that it uses, with its imports.
-    finished: Vec<(ParsedModule, Vec<(Name, FileId)>)>,
+    /// Each module after those that it uses.
+    finished: Vec<Finished>,
     standard: FxHashMap<Name, FileId>,
     /// By canonical path.
     users: FxHashMap<PathBuf, FileId>,
@@ -134,13 +144,7 @@ impl Loader<'_> {
     fn finish(&mut self, module: ParsedModule) {
         let mut imports = Vec::new();
         let mut imported = FxHashSet::default();
-        let written = module.syntax.items.iter().filter_map(|item| match &item.kind {
-            ast::ItemKind::Import { name, path, .. } => Some((*name, path.as_ref())),
-            _ => None,
-        });
-        // `import Name::*;` beside `import Name = "file";` means that file.
-        let with_path: FxHashSet<Name> = written.clone().filter_map(|(name, path)| path.and(Some(name.name))).collect();
-        for (name, path) in written.filter(|(name, path)| path.is_some() || !with_path.contains(&name.name)) {
+        for (name, path) in written_imports(&module.syntax) {
             imported.insert(name.name);
             let found = if module.standard { self.standard_module(name.name) } else { self.import(name, path) };
             imports.extend(found.map(|file| (name.name, file)));
@@ -150,49 +154,53 @@ impl Loader<'_> {
                 self.standard_module(name);
             }
         }
-        self.finished.push((module, imports));
+        self.finished.push(Finished { module, imports });
     }
 
+    /// Loads the module of `import Name;` or `import Name = "path";`. Gives nothing after reporting an error.
     fn import(&mut self, name: ast::Ident, path: Option<&ast::Text>) -> Option<FileId> {
         let span = path.map_or(name.span, |path| path.span);
         let folder = folder_of(&self.sources.files[span.file].path, self.files);
         let candidates = path.map_or_else(|| file_names(name.name), |path| vec![path.value.clone()]);
-        let standard = path.is_none() && standard_module_names().any(|standard| standard == name.name);
+        let may_be_standard = path.is_none() && standard_module_names().any(|standard| standard == name.name);
         for candidate in &candidates {
             let path = self.shortest(folder.join(candidate));
-            match self.users.get(&self.files.canonical(&path)) {
+            if let Some(&loaded) = self.users.get(&self.files.canonical(&path)) {
                 // `import Json;` in json.lam can only mean the standard module.
-                Some(&file) if standard && file == span.file => break,
-                Some(&file) => return self.unless_cycle(file, span),
-                None => {}
+                if may_be_standard && loaded == span.file {
+                    break;
+                }
+                return self.unless_cycle(loaded, span);
             }
             match self.files.read(&path) {
-                Ok(bytes) => {
-                    self.importing.push(span);
-                    let file = self.user_module(path, bytes);
-                    self.importing.pop();
-                    return Some(file);
-                }
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) => {
-                    let message = format!("cannot read `{}`: {}", path.display(), reason(&error));
-                    self.diagnostics.push(Diagnostic::error(span, message));
-                    return None;
-                }
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                read => return self.imported_file(path, read, span),
             }
         }
-        if standard {
+        if may_be_standard {
             return self.standard_module(name.name);
         }
-        let missing = folder.join(&candidates[0]);
-        let help = match standard_module_names().find(|other| strsim::osa_distance(other, &name.name) == 1) {
-            _ if path.is_some() => "the path starts from the folder of the importing file".to_owned(),
-            Some(similar) => format!("the standard module `{similar}` has a similar name, and needs no import"),
-            None => format!("name a file elsewhere with `import {} = \"folder/{}\";`", name.name, candidates[0]),
-        };
-        let error = Diagnostic::error(span, format!("cannot find module `{}`", name.name));
-        self.diagnostics.push(error.label(format!("there is no file `{}`", missing.display())).help(help));
+        let error = Diagnostic::error(span, format!("cannot find module `{}`", name.name))
+            .label(format!("there is no file `{}`", folder.join(&candidates[0]).display()))
+            .help(missing_module_help(name.name, path));
+        self.diagnostics.push(error);
         None
+    }
+
+    /// Loads a file that the import at `span` found, if it could be read.
+    fn imported_file(&mut self, path: PathBuf, read: io::Result<Vec<u8>>, span: Span) -> Option<FileId> {
+        let bytes = match read {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                let message = format!("cannot read `{}`: {}", path.display(), reason(&error));
+                self.diagnostics.push(Diagnostic::error(span, message));
+                return None;
+            }
+        };
+        self.importing.push(span);
+        let file = self.user_module(path, bytes);
+        self.importing.pop();
+        Some(file)
     }
 
     /// The path without its detours, if that is the same file.
@@ -216,5 +224,32 @@ impl Loader<'_> {
             _ => error.label("this closes the cycle").help("move what the modules share into a module of its own"),
         });
         None
+    }
+}
+
+/// The name of each `import`, and its path if it has one.
+fn written_imports(file: &ast::File) -> Vec<(ast::Ident, Option<&ast::Text>)> {
+    let mut imports = Vec::new();
+    let mut with_path = FxHashSet::default();
+    for item in &file.items {
+        if let ast::ItemKind::Import { name, path, .. } = &item.kind {
+            imports.push((*name, path.as_ref()));
+            if path.is_some() {
+                with_path.insert(name.name);
+            }
+        }
+    }
+    // `import Name::*;` beside `import Name = "file";` means that file.
+    imports.retain(|(name, path)| path.is_some() || !with_path.contains(&name.name));
+    imports
+}
+
+fn missing_module_help(name: Name, path: Option<&ast::Text>) -> String {
+    if path.is_some() {
+        return "the path starts from the folder of the importing file".to_owned();
+    }
+    match standard_module_names().find(|standard| strsim::osa_distance(standard, &name) == 1) {
+        Some(similar) => format!("the standard module `{similar}` has a similar name, and needs no import"),
+        None => format!("name a file elsewhere with `import {name} = \"folder/{}\";`", file_names(name)[0]),
     }
 }
