@@ -30,13 +30,7 @@ pub struct Cache {
 impl Cache {
     /// Opens the first usual place that can be made private to this user.
     pub fn open() -> Result<Self> {
-        let folder = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let shared_name = format!("lamc-{}", rustix::process::geteuid().as_raw());
-        let homes = [folder("XDG_CACHE_HOME"), folder("HOME").map(|home| home.join(".cache"))];
-        let shared = [folder("TMPDIR"), Some("/tmp".into()), Some("/var/tmp".into())];
-        let mut places = (homes.into_iter().flatten().map(|home| home.join("lamc")))
-            .chain(shared.into_iter().flatten().map(|shared| shared.join(&shared_name)));
-        let root = places.find(|place| claim(place).unwrap_or(false));
+        let root = usual_places().into_iter().find(|place| claim(place).unwrap_or(false));
         let advice = "found no folder for the build cache; set XDG_CACHE_HOME to one that you can write";
         root.map(|root| Self { root }).ok_or_else(|| Error::Message(advice.to_owned()))
     }
@@ -122,6 +116,20 @@ impl Cache {
             }
         }
     }
+}
+
+/// Where the cache may be, best first.
+fn usual_places() -> Vec<PathBuf> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let mut places = Vec::new();
+    places.extend(variable("XDG_CACHE_HOME").map(|cache| cache.join("lamc")));
+    places.extend(variable("HOME").map(|home| home.join(".cache/lamc")));
+    // Other users share these.
+    let own_name = format!("lamc-{}", rustix::process::geteuid().as_raw());
+    for temporary in variable("TMPDIR").into_iter().chain(["/tmp".into(), "/var/tmp".into()]) {
+        places.push(temporary.join(&own_name));
+    }
+    places
 }
 
 /// Creates a private folder, and gives whether it is this user's own and can hold programs to run.

@@ -89,11 +89,13 @@ impl Console {
     /// Shows diagnostics, and fails if any is an error.
     pub fn report(&self, diagnostics: &[Diagnostic], sources: &Sources) -> Result<()> {
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
-        let mut room = [MOST_DIAGNOSTICS.saturating_sub(errors), MOST_DIAGNOSTICS];
+        // Errors have the first claim on the limit, and warnings get what is left.
+        let mut errors_left = MOST_DIAGNOSTICS;
+        let mut warnings_left = MOST_DIAGNOSTICS.saturating_sub(errors);
         for diagnostic in diagnostics {
-            let room = &mut room[usize::from(diagnostic.is_error())];
-            if *room > 0 {
-                *room -= 1;
+            let left = if diagnostic.is_error() { &mut errors_left } else { &mut warnings_left };
+            if *left > 0 {
+                *left -= 1;
                 self.print(&format!("{}\n\n", diagnostic::render(diagnostic, sources, self.colour).trim_end()));
             }
         }
@@ -112,10 +114,9 @@ impl Console {
 
     /// Prints the timings, if they were asked for and have not been printed.
     pub fn finish(&self) {
-        let timings = lock(&self.state).timings.take();
-        for (name, time) in
-            timings.into_iter().flat_map(|all| all.into_iter().chain([("total", self.started.elapsed())]))
-        {
+        let Some(mut timings) = lock(&self.state).timings.take() else { return };
+        timings.push(("total", self.started.elapsed()));
+        for (name, time) in timings {
             self.print(&format!("{:>10.1} ms  {name}\n", time.as_secs_f64() * 1000.0));
         }
     }

@@ -5,9 +5,10 @@ use super::flags::LINK_GUARDS;
 use super::inputs::Inputs;
 use super::toolchain::{COptions, Outcome, joined, operand, run};
 use super::{Error, Project, Result};
-use crate::check::tree::Role;
+use crate::check::tree::{Extern, Role};
 use crate::diagnostic::Diagnostic;
 use crate::embedded;
+use crate::source::Span;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -143,31 +144,50 @@ impl Project<'_> {
         let absent = named_after(&messages, &["cannot find -l", "unable to find library -l"]);
         let undefined = named_after(&messages, &["undefined reference to ", "undefined symbol: "]);
         let repeated = named_after(&messages, &["multiple definition of ", "duplicate symbol: "]);
+        self.report(&self.errors_in_source(&absent, &undefined))?;
+
+        let message = if let Some(library) = absent.first() {
+            format!("cannot find the library `{library}`; give its folder with `-L`")
+        } else if let Some(symbol) = undefined.first() {
+            format!("C code uses `{symbol}`, and nothing defines it; name its C file, or its library with `-l`")
+        } else if let Some(symbol) = repeated.first() {
+            format!("`{symbol}` is defined twice, among the program and its C files")
+        } else {
+            format!("cannot link the program\n{messages}")
+        };
+        Err(Error::Message(message))
+    }
+
+    /// An error at each `link` that names an absent library, and at each declaration of an undefined symbol.
+    fn errors_in_source(&self, absent: &[&str], undefined: &[&str]) -> Vec<Diagnostic> {
         let mut errors = Vec::new();
         for (index, block) in self.extern_blocks() {
-            for (name, span) in block.links.iter().filter(|(name, _)| absent.contains(&name.as_str())) {
-                let file = if self.request.c.static_link { ".a" } else { ".so` or `.a" };
-                let error = Diagnostic::error(*span, format!("cannot find the library `{name}`"));
-                let error = error.label(format!("the linker found no `lib{name}{file}`"));
-                errors.push(error.help("install its development package, or give its folder with `-L`"));
+            for (name, span) in &block.links {
+                if absent.contains(&name.as_str()) {
+                    errors.push(absent_library(name, *span, &self.request.c));
+                }
             }
-            let items = self.analysis.program.externs.iter().filter(|item| item.block == index);
-            for item in items.filter(|item| undefined.contains(&item.c_name.as_str())) {
-                let error = Diagnostic::error(item.span, format!("nothing defines `{}`", item.c_name));
-                let error = error.label(format!("`{}` only declares it", block.header.0));
-                errors.push(error.help("name its C file on the command line, or its library with `link \"name\"`"));
+            for item in &self.analysis.program.externs {
+                if item.block == index && undefined.contains(&item.c_name.as_str()) {
+                    errors.push(undefined_symbol(item, &block.header.0));
+                }
             }
         }
-        self.report(&errors)?;
-        Err(Error::Message(match (&absent[..], &undefined[..], &repeated[..]) {
-            ([library, ..], ..) => format!("cannot find the library `{library}`; give its folder with `-L`"),
-            (_, [symbol, ..], _) => {
-                format!("C code uses `{symbol}`, and nothing defines it; name its C file, or its library with `-l`")
-            }
-            (.., [symbol, ..]) => format!("`{symbol}` is defined twice, among the program and its C files"),
-            _ => format!("cannot link the program\n{messages}"),
-        }))
+        errors
     }
+}
+
+fn absent_library(name: &str, span: Span, options: &COptions) -> Diagnostic {
+    let files = if options.static_link { format!("`lib{name}.a`") } else { format!("`lib{name}.so` or `.a`") };
+    Diagnostic::error(span, format!("cannot find the library `{name}`"))
+        .label(format!("the linker found no {files}"))
+        .help("install its development package, or give its folder with `-L`")
+}
+
+fn undefined_symbol(item: &Extern, header: &str) -> Diagnostic {
+    Diagnostic::error(item.span, format!("nothing defines `{}`", item.c_name))
+        .label(format!("`{header}` only declares it"))
+        .help("name its C file on the command line, or its library with `link \"name\"`")
 }
 
 /// Unlike `-Wl,`, this keeps commas.

@@ -2,7 +2,7 @@
 
 use super::compile::in_parallel;
 use super::flags::{generated_flags, level_flags};
-use super::inputs::{digest, stamp};
+use super::inputs::{Inputs, digest, stamp};
 use super::link::Product;
 use super::toolchain::{COptions, Toolchain};
 use super::{Console, Error, Project, Request, Result, output, runtime};
@@ -31,20 +31,33 @@ pub fn build(request: &Request, destination: &Path, console: &Console) -> Result
     let built = project.link(&objects, product)?;
 
     let mode = if product == Product::Archive { output::PLAIN } else { output::EXECUTABLE };
-    let mut files = vec![(destination.to_owned(), &built[..], mode)];
-    if let Some(header) = &generated.header {
-        files.push((header_path(destination)?, header.as_bytes(), output::PLAIN));
-        let (path, text) = (destination.with_file_name("lam.h"), runtime::public_header());
-        // The copy that an earlier build left may have become an input.
-        if !std::fs::read(&path).is_ok_and(|present| present == text.as_bytes()) {
-            files.push((path, text.as_bytes(), output::PLAIN));
-        }
+    let headers = match &generated.header {
+        Some(text) => library_headers(destination, text, &project.inputs)?,
+        None => Vec::new(),
+    };
+    // Compiling and linking have found more inputs.
+    project.inputs.protect_from(destination)?;
+    output::write(destination, &built, mode)?;
+    for (path, text) in headers {
+        output::write(&path, text.as_bytes(), output::PLAIN)?;
     }
-    files.iter().try_for_each(|(path, ..)| project.inputs.protect_from(path))?;
-    if generated.header.is_some() {
-        protect_handwritten(&header_path(destination)?)?;
+    Ok(())
+}
+
+/// The paths and texts of the headers to write beside a library. Fails if one would replace a file of the user's.
+fn library_headers<'a>(library: &Path, own_text: &'a str, inputs: &Inputs) -> Result<Vec<(PathBuf, &'a str)>> {
+    let own_path = header_path(library)?;
+    let mut headers = vec![(own_path.clone(), own_text)];
+    let (runtime_path, runtime_text) = (library.with_file_name("lam.h"), runtime::public_header());
+    // The copy that an earlier build left may have become an input.
+    if !std::fs::read(&runtime_path).is_ok_and(|present| present == runtime_text.as_bytes()) {
+        headers.push((runtime_path, runtime_text));
     }
-    files.iter().try_for_each(|(path, bytes, mode)| output::write(path, bytes, *mode))
+    for (path, _) in &headers {
+        inputs.protect_from(path)?;
+    }
+    protect_handwritten(&own_path)?;
+    Ok(headers)
 }
 
 /// The user does not name a library's header, and so may not expect a file of that name to be replaced.

@@ -42,19 +42,9 @@ impl Survey {
         for word in toolchain.words().iter().chain(&toolchain.user_flags) {
             parts.add_files_of_flag(word, DEEPEST_WRAPPING);
         }
-        let mut report = Vec::new();
-        let mut answered = true;
-        // The first lists the folders of headers, and the second the commands of a whole build.
-        for question in [&["-E", "-v"][..], &["-###"]] {
-            let mut command = toolchain.command();
-            let outcome = run(command.args(&toolchain.user_flags).args(question).args(["-w", "-x", "c", "/dev/null"]))?;
-            answered &= outcome.succeeded;
-            report.extend(outcome.raw_messages);
-        }
-        let named = lines(&report).filter_map(|line| PART_PREFIXES.iter().find_map(|prefix| after(line, prefix)));
-        let programs = commands(&report).filter_map(|words| words.into_iter().next());
-        for part in named.map(<[u8]>::to_vec).chain(programs) {
-            parts.add_program(OsStr::from_bytes(&part), 0);
+        let (report, answered) = ask(toolchain)?;
+        for program in named_in_report(&report) {
+            parts.add_program(OsStr::from_bytes(&program), 0);
         }
         // If the flags are at fault, compiling will say so.
         if answered {
@@ -64,27 +54,57 @@ impl Survey {
     }
 
     fn from_report(report: &[u8], parts: Inputs) -> Self {
-        let path = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
-        let listed = lines(report)
-            .skip_while(|line| !line.starts_with(b"#include "))
-            .take_while(|line| !line.starts_with(b"End of search list"))
-            .filter_map(|line| after(line, " "));
-        let missing = lines(report).filter_map(|line| after(line, "ignoring nonexistent directory \""));
-        let header_folders = listed.chain(missing.filter_map(|rest| rest.strip_suffix(b"\""))).map(path).collect();
-
         let words: Vec<_> = commands(report).flatten().collect();
-        let folder = |pair: &[Vec<u8>]| Some(path(after(&pair[0], "-L").map(|rest| or_next(rest, &pair[1]))?));
-        let mut library_folders: Vec<_> = words.windows(2).filter_map(folder).collect();
-        // gcc leaves out those that do not exist yet.
-        library_folders.extend(env::var_os("LIBRARY_PATH").iter().flat_map(env::split_paths));
         let arguments = words.iter().map(|word| String::from_utf8_lossy(word).into_owned()).collect();
-        Self { parts, header_folders, library_folders, arguments }
+        Self { parts, header_folders: header_folders(report), library_folders: library_folders(&words), arguments }
     }
 }
 
-/// An option's value is the rest of its word, or else the next word.
-fn or_next<'a>(rest: &'a [u8], next: &'a [u8]) -> &'a [u8] {
-    if rest.is_empty() { next } else { rest }
+/// Gives the compiler's report on itself, and whether it succeeded. `-E -v` lists the folders of headers, and then
+/// `-###` the commands of a whole build.
+fn ask(toolchain: &Toolchain) -> Result<(Vec<u8>, bool)> {
+    let mut report = Vec::new();
+    let mut answered = true;
+    for question in [&["-E", "-v"][..], &["-###"]] {
+        let mut command = toolchain.command();
+        let outcome = run(command.args(&toolchain.user_flags).args(question).args(["-w", "-x", "c", "/dev/null"]))?;
+        answered &= outcome.succeeded;
+        report.extend(outcome.raw_messages);
+    }
+    Ok((report, answered))
+}
+
+/// The compiler itself, its files of settings, and the programs that it runs.
+fn named_in_report(report: &[u8]) -> Vec<Vec<u8>> {
+    let mut named = Vec::new();
+    for line in lines(report) {
+        named.extend(PART_PREFIXES.iter().find_map(|prefix| after(line, prefix)).map(<[u8]>::to_vec));
+    }
+    named.extend(commands(report).filter_map(|words| words.into_iter().next()));
+    named
+}
+
+fn header_folders(report: &[u8]) -> Vec<PathBuf> {
+    let listed = lines(report)
+        .skip_while(|line| !line.starts_with(b"#include "))
+        .take_while(|line| !line.starts_with(b"End of search list"))
+        .filter_map(|line| after(line, " "));
+    let missing =
+        lines(report).filter_map(|line| after(line, "ignoring nonexistent directory \"")?.strip_suffix(b"\""));
+    listed.chain(missing).map(|folder| OsStr::from_bytes(folder).into()).collect()
+}
+
+/// The folders of `-Lfolder` and `-L folder` among the words of commands, then those of the environment.
+fn library_folders(words: &[Vec<u8>]) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for (word, next) in words.iter().zip(words.iter().skip(1)) {
+        if let Some(attached) = after(word, "-L") {
+            folders.push(OsStr::from_bytes(if attached.is_empty() { next } else { attached }).into());
+        }
+    }
+    // gcc leaves out those that do not exist yet.
+    folders.extend(env::var_os("LIBRARY_PATH").iter().flat_map(env::split_paths));
+    folders
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -3,16 +3,23 @@
 //! A tool lists only what it found. A file that later appears earlier on its search path changes the result too, so
 //! every other place where each name could have been found is watched as well.
 
+mod includes;
+mod rules;
+
+pub use rules::prerequisites;
+
 use super::Result;
 use super::files::{self, Disk};
 use super::inputs::Inputs;
 use super::toolchain::Toolchain;
 use crate::load::Files;
+use includes::{header_names, quoted_includes, tested_headers};
 use object::read::archive::ArchiveFile;
+use rules::linker_prerequisites;
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -31,20 +38,29 @@ impl Toolchain {
         let mut folders = folders_in(reading.flags, &["-iquote", "-I"]);
         folders.extend_from_slice(&self.survey()?.header_folders);
 
+        // The names that were looked for along the search path, and the other places that were tried.
         let mut names = names_within(&folders, &read);
         let mut places = BTreeSet::new();
-        let texts = read.iter().map(|file| String::from_utf8_lossy(&read_regular(file)).into_owned());
-        let texts: Vec<_> = texts.collect();
+        let texts: Vec<_> = read.iter().map(|file| read_regular(file)).collect();
+        let mut tests_a_macro = false;
         for (file, text) in read.iter().zip(&texts) {
-            let tested = tested_headers(text);
-            let beside = quoted_includes(text).chain(tested.iter().flatten().copied());
-            places.extend(beside.map(|name| file.with_file_name(name)));
-            names.extend(tested.iter().flatten().map(PathBuf::from));
+            places.extend(quoted_includes(text).map(|name| file.with_file_name(name)));
+            // The compiler does not list a header that is only tested for.
+            for tested in tested_headers(text) {
+                if let Some(name) = tested {
+                    places.insert(file.with_file_name(name));
+                    names.insert(name.into());
+                } else {
+                    tests_a_macro = true;
+                }
+            }
         }
-        if texts.iter().any(|text| tested_headers(text).contains(&None)) {
-            let flags: Vec<_> = reading.flags.iter().map(|flag| flag.to_string_lossy().into_owned()).collect();
-            let computed: BTreeSet<_> = texts.iter().chain(&flags).flat_map(|text| header_names(text)).collect();
-            names.extend(computed.into_iter().map(PathBuf::from));
+        // The macro in `__has_include(MACRO)` could stand for any header's name in the files or the flags.
+        if tests_a_macro {
+            let flags = reading.flags.iter().map(|flag| flag.to_string_lossy().into_owned());
+            for text in texts.into_iter().chain(flags) {
+                names.extend(header_names(&text).map(PathBuf::from));
+            }
             folders.extend(read.iter().filter_map(|file| file.parent()).map(Path::to_owned));
         }
         places.extend(places_for(&names, &folders));
@@ -61,12 +77,14 @@ impl Toolchain {
         folders.extend(found.filter_map(|file| file.parent()).map(Path::to_owned));
 
         let mut names = names_within(&folders, &read);
+        // `-lname` may find either kind of library.
         let libraries: Vec<_> = names.iter().filter(|name| is_library(name)).cloned().collect();
         names.extend(libraries.iter().flat_map(|name| ["a", "so"].map(|kind| name.with_extension(kind))));
         read.extend(read.iter().flat_map(|file| thin_members(file)).collect::<Vec<_>>());
         self.inputs_of(reading, &read, &places_for(&names, &folders))
     }
 
+    /// A file that changed while the tool ran is unknown: the tool may have seen it before or after.
     fn inputs_of(&self, reading: &Reading, read: &[PathBuf], places: &BTreeSet<PathBuf>) -> Result<Inputs> {
         let mut inputs = self.survey()?.parts.clone();
         if read.is_empty() {
@@ -87,9 +105,9 @@ impl Toolchain {
     }
 }
 
-/// Leaves a pipe unread.
-fn read_regular(file: &Path) -> Vec<u8> {
-    files::read_if_starts_with(file, b"").unwrap_or_default()
+/// The text of a regular file. A pipe is left unread.
+fn read_regular(file: &Path) -> String {
+    String::from_utf8_lossy(&files::read_if_starts_with(file, b"").unwrap_or_default()).into_owned()
 }
 
 /// The folders that lamc's own flags name. It writes each option and its value as one word.
@@ -121,31 +139,6 @@ fn places_for(names: &BTreeSet<PathBuf>, folders: &[PathBuf]) -> BTreeSet<PathBu
     distinct.flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
 }
 
-/// The names in `#include "name"`, which are looked for beside the including file first.
-fn quoted_includes(text: &str) -> impl Iterator<Item = &str> {
-    let operands = text.split("include").skip(1).map(|rest| rest.trim_start_matches([' ', '\t']));
-    operands.filter(|operand| operand.starts_with('"')).filter_map(header_name)
-}
-
-/// The operand of each `__has_include`, or `None` for one that comes from a macro.
-fn tested_headers(text: &str) -> Vec<Option<&str>> {
-    let rests = text.split("__has_include").skip(1).map(|rest| rest.trim_start_matches("_next").trim_start());
-    rests.filter_map(|rest| rest.strip_prefix('(')).map(|operand| header_name(operand.trim_start())).collect()
-}
-
-/// Everything in a text that is written like a header's name.
-fn header_names(text: &str) -> impl Iterator<Item = &str> {
-    let names = text.match_indices(['<', '"']).filter_map(|(start, _)| header_name(&text[start..]));
-    names.filter(|name| name.ends_with(".h"))
-}
-
-/// The name in the `<name>` or `"name"` that starts a text.
-fn header_name(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix(['<', '"'])?;
-    let end = rest.find(['>', '"', '\n', '\0'])?;
-    (end > 0 && rest[end..].starts_with(['>', '"'])).then(|| &rest[..end])
-}
-
 fn is_library(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == "a" || extension == "so")
 }
@@ -155,54 +148,4 @@ fn thin_members(archive: &Path) -> Vec<PathBuf> {
     let Some(bytes) = files::read_if_starts_with(archive, &object::archive::THIN_MAGIC) else { return Vec::new() };
     let members = ArchiveFile::parse(&bytes[..]).into_iter().flat_map(|parsed| parsed.members()).flatten();
     members.map(|member| archive.with_file_name(OsStr::from_bytes(member.name()))).collect()
-}
-
-/// The files of a linker's rule, which has one on each line. lld escapes them as a compiler does; GNU ld does not.
-fn linker_prerequisites(rule: &[u8]) -> Vec<PathBuf> {
-    let lines = rule.split(|&byte| byte == b'\n').skip(1).take_while(|line| !line.is_empty());
-    let file = |line: &[u8]| {
-        let written = line.strip_suffix(b" \\").unwrap_or(line).trim_ascii_start();
-        let unescaped = prerequisites(&[b"target: ", written].concat()).into_iter().find(|file| file.is_file());
-        let literal = PathBuf::from(OsStr::from_bytes(written));
-        if literal.is_file() { literal } else { unescaped.unwrap_or(literal) }
-    };
-    lines.collect::<BTreeSet<_>>().into_iter().map(file).collect()
-}
-
-/// The files that a make rule, as the C compiler writes one, lists after its target.
-pub fn prerequisites(rule: &[u8]) -> Vec<PathBuf> {
-    let mut words = vec![Vec::new()];
-    let mut rest = rule;
-    loop {
-        let (byte, after) = match rest {
-            [] | [b'\n', ..] => break,
-            [b'\\', b'\n', after @ ..] | [b' ', after @ ..] => (None, after),
-            [b'\\', byte @ (b' ' | b'\t' | b'#'), after @ ..] | [b'$', byte @ b'$', after @ ..] => (Some(*byte), after),
-            [byte, after @ ..] => (Some(*byte), after),
-        };
-        match (byte, words.last_mut()) {
-            (Some(byte), Some(word)) => word.push(byte),
-            _ => words.push(Vec::new()),
-        }
-        rest = after;
-    }
-    words.into_iter().skip(1).filter(|word| !word.is_empty()).map(|word| OsString::from_vec(word).into()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_rule_may_span_lines_and_escape_its_paths() {
-        let found = prerequisites(b"unit: a\\ b.c \\\n /usr/x$$y.h c\\#d\\e.h\nphony.h:\n");
-        assert_eq!(found, ["a b.c", "/usr/x$y.h", "c#d\\e.h"].map(PathBuf::from));
-    }
-
-    #[test]
-    fn has_include_names_a_header_or_a_macro() {
-        let text =
-            "#if defined(__has_include) && __has_include (<a/b.h>) || __has_include_next(\"c\") || __has_include(D)";
-        assert_eq!(tested_headers(text), [Some("a/b.h"), Some("c"), None]);
-    }
 }
