@@ -16,23 +16,26 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> Strin
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
-    let related = diagnostic.related.iter().map(|(span, label)| (AnnotationKind::Context, *span, label));
-    let mut excerpts: Vec<Excerpt> = Vec::new();
-    for (kind, span, label) in
-        [(AnnotationKind::Primary, diagnostic.span, &diagnostic.label)].into_iter().chain(related)
-    {
-        let shared = excerpts.iter().position(|excerpt| excerpt.holds(span));
-        if shared.is_none() {
-            excerpts.push(Excerpt::around(span, &sources.files[span.file]));
-        }
-        let index = shared.unwrap_or(excerpts.len() - 1);
-        excerpts[index].annotate(kind, span, label);
-    }
     let group = Group::with_title(level.primary_title(&diagnostic.message));
-    let group = group.elements(excerpts.into_iter().map(Excerpt::into_snippet));
+    let group = group.elements(excerpts(diagnostic, sources).into_iter().map(Excerpt::into_snippet));
     let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
     renderer.term_width(WIDTH).render(&[group]) + "\n"
+}
+
+/// The diagnostic's own line, then those of its related spans. Spans that are near on one line share an excerpt.
+fn excerpts<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Vec<Excerpt<'a>> {
+    let mut primary = Excerpt::around(diagnostic.span, &sources.files[diagnostic.span.file]);
+    primary.annotate(AnnotationKind::Primary, diagnostic.span, &diagnostic.label);
+    let mut excerpts = vec![primary];
+    for (span, label) in &diagnostic.related {
+        let excerpt = match excerpts.iter().position(|excerpt| excerpt.holds(*span)) {
+            Some(index) => &mut excerpts[index],
+            None => excerpts.push_mut(Excerpt::around(*span, &sources.files[span.file])),
+        };
+        excerpt.annotate(AnnotationKind::Context, *span, label);
+    }
+    excerpts
 }
 
 /// One line of a file, or a very long one up to a little past a span.

@@ -168,13 +168,18 @@ fn check(root: &Path, files: &OpenTexts) -> HashMap<Block, Vec<Diagnostic>> {
             vec![Diagnostic::warning(keyword, "the `extern` blocks could not be checked").label(error.to_string())]
         }
     };
-    let of_block = |(block, whole): (Block, Span)| {
-        let is_inside = |span: Span| span.file == whole.file && whole.start <= span.start && span.end <= whole.end;
-        let inside = diagnostics.iter().filter(|diagnostic| is_inside(diagnostic.span)).map(|diagnostic| {
-            let (start, end) = (diagnostic.span.start - whole.start, diagnostic.span.end - whole.start);
-            Diagnostic { span: Span { start, end, ..whole }, related: Vec::new(), ..diagnostic.clone() }
-        });
-        (block, inside.collect())
-    };
-    blocks.into_iter().map(of_block).collect()
+    blocks.into_iter().map(|(block, span)| (block, diagnostics_within(span, &diagnostics))).collect()
+}
+
+/// The diagnostics inside a block, with spans that count from its start.
+fn diagnostics_within(block: Span, diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
+    let mut inside = Vec::new();
+    for diagnostic in diagnostics {
+        let Span { file, start, end } = diagnostic.span;
+        if file == block.file && block.start <= start && end <= block.end {
+            let span = Span { file, start: start - block.start, end: end - block.start };
+            inside.push(Diagnostic { span, related: Vec::new(), ..diagnostic.clone() });
+        }
+    }
+    inside
 }

@@ -24,15 +24,17 @@ struct Changes {
 pub fn rename(workspace: &mut Workspace, params: RenameParams) -> Answer<WorkspaceEdit> {
     let new = params.new_name;
     let target = navigation::target(workspace, &params.text_document_position).ok_or("there is no name here")?;
-    let is_field = check_renamable(&target, &new)?;
+    check_renamable(&target, &new)?;
+    let is_field = target.snapshot.symbol(target.definition).is_some_and(|symbol| symbol.kind == SymbolKind::FIELD);
     let old = target.snapshot.analysis.sources.text(target.name);
     let programs = navigation::occurrences(workspace, &target);
 
     let mut files: BTreeMap<PathBuf, Changes> = BTreeMap::new();
     for Occurrences { snapshot, definition, uses, .. } in &programs {
-        let shared = fields_that_bind(snapshot);
+        let shorthands = fields_that_bind(snapshot);
         for &span in uses.iter().chain([definition]) {
-            let new_text = match (shared.contains(&span), is_field) {
+            // `{y}` is short for `{y = y}`, and only one of the two is renamed.
+            let new_text = match (shorthands.contains(&span), is_field) {
                 (true, true) => format!("{new} = {old}"),
                 (true, false) => format!("{old} = {new}"),
                 (false, _) => new.clone(),
@@ -60,8 +62,7 @@ pub fn rename(workspace: &mut Workspace, params: RenameParams) -> Answer<Workspa
     Ok(Some(WorkspaceEdit::new(changes.collect())))
 }
 
-/// Says whether the target is a field.
-fn check_renamable(Target { snapshot, name, definition }: &Target, new: &str) -> Result<bool, String> {
+fn check_renamable(Target { snapshot, name, definition }: &Target, new: &str) -> Result<(), String> {
     let lexed = lex(FileId(0), new);
     if !matches!(lexed.tokens[..], [only, _] if only.kind == Kind::Name && only.text(new) == new) {
         return Err(format!("`{new}` is not a name"));
@@ -72,7 +73,7 @@ fn check_renamable(Target { snapshot, name, definition }: &Target, new: &str) ->
         Some((SymbolKind::MODULE, _)) => "a module is named by its file",
         Some((SymbolKind::EVENT, _)) => "a test's title is not a name",
         Some((_, Reach::Header)) => "that is its name in a C header",
-        kind => return Ok(matches!(kind, Some((SymbolKind::FIELD, _)))),
+        _ => return Ok(()),
     };
     Err(format!("`{}` cannot be renamed: {reason}", snapshot.analysis.sources.text(*name)))
 }
@@ -89,16 +90,26 @@ fn fields_that_bind(snapshot: &Snapshot) -> FxHashSet<Span> {
 /// Whether every name refers to the same definition after the edits, and nothing new is wrong.
 fn means_the_same(before: &Snapshot, after: &Snapshot, files: &BTreeMap<PathBuf, Changes>) -> bool {
     let errors = |snapshot: &Snapshot| snapshot.analysis.diagnostics.iter().filter(|found| found.is_error()).count();
-    let growth: Vec<_> =
-        before.paths.iter().map(|path| files.get(path).map(Changes::growth).unwrap_or_default()).collect();
-    let moved_end = |span: Span| {
-        let growth = &growth[span.file.index()];
-        let earlier = growth[..growth.partition_point(|&(end, _)| end <= span.end)].last();
-        (span.file, i64::from(span.end) + earlier.map_or(0, |&(_, total)| total))
-    };
-    let expected = before.index.mentions.iter().map(|mention| moved_end(mention.definition));
-    let found = after.index.mentions.iter().map(|mention| (mention.definition.file, i64::from(mention.definition.end)));
+    let shifts_of = |path| files.get(path).map(Changes::shifts).unwrap_or_default();
+    let shifts: Vec<Shifts> = before.paths.iter().map(shifts_of).collect();
+
+    // A definition is known by its file and by where its name ends.
+    let definitions_before = before.index.mentions.iter().map(|mention| mention.definition);
+    let definitions_after = after.index.mentions.iter().map(|mention| mention.definition);
+    let expected = definitions_before.map(|span| (span.file, shifts[span.file.index()].moved(span.end)));
+    let found = definitions_after.map(|span| (span.file, span.end));
     errors(after) <= errors(before) && expected.eq(found)
+}
+
+/// How the edits of a file move its offsets: the old and the new end of each edit, in order.
+#[derive(Default)]
+struct Shifts(Vec<(u32, u32)>);
+
+impl Shifts {
+    fn moved(&self, offset: u32) -> u32 {
+        let earlier = &self.0[..self.0.partition_point(|&(old_end, _)| old_end <= offset)];
+        earlier.last().map_or(offset, |&(old_end, new_end)| new_end + (offset - old_end))
+    }
 }
 
 impl Changes {
@@ -113,12 +124,12 @@ impl Changes {
         text + &self.text[copied..]
     }
 
-    /// The end of each edit, and by how much the text has grown there.
-    fn growth(&self) -> Vec<(u32, i64)> {
-        let step = |total: &mut i64, (&(start, end), edit): (&(u32, u32), &TextEdit)| {
-            *total += edit.new_text.len() as i64 - i64::from(end - start);
-            Some((end, *total))
-        };
-        self.edits.iter().scan(0, step).collect()
+    fn shifts(&self) -> Shifts {
+        let mut shifts = Shifts::default();
+        for (&(start, end), edit) in &self.edits {
+            let new_end = shifts.moved(start) + edit.new_text.len() as u32;
+            shifts.0.push((end, new_end));
+        }
+        shifts
     }
 }

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 pub struct Document {
     pub uri: Uri,
@@ -206,21 +206,8 @@ impl Workspace {
 
     /// Programs, each with its root, that between them hold every file of the workspace in which `word` is written.
     pub fn programs_with(&mut self, word: &str, beside: &Path) -> Vec<(PathBuf, Rc<Snapshot>)> {
-        let is_skipped =
-            |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-        let trees = self
-            .folders
-            .iter()
-            .map(WalkDir::new)
-            .chain(beside.parent().map(|folder| WalkDir::new(folder).max_depth(1)));
-        let entries = trees.flat_map(|tree| tree.into_iter().filter_entry(|entry| !is_skipped(entry))).flatten();
-        let sources = entries
-            .filter(|entry| entry.path().extension().is_some_and(|kind| kind == "lam") && entry.path().is_file());
-        let open = self.documents.iter().filter(|(path, document)| !document.is_detached || *path == beside);
-        let paths: BTreeSet<PathBuf> =
-            sources.map(|entry| uris::canonical(entry.path())).chain(open.map(|(path, _)| path.clone())).collect();
         let mut roots = Vec::new();
-        for path in paths.into_iter().filter(|path| !self.is_standard(path)) {
+        for path in self.user_sources(beside) {
             // Files that only this search reads need no watching.
             let bytes = if self.documents.contains_key(&path) { self.read(&path) } else { disk::read(&path) };
             let bytes = bytes.unwrap_or_default();
@@ -233,10 +220,36 @@ impl Workspace {
         roots.sort_by_key(|&(imports, _)| std::cmp::Reverse(imports));
         let mut programs: Vec<(PathBuf, Rc<Snapshot>)> = Vec::new();
         for (_, root) in roots {
-            if !programs.iter().any(|(_, program)| program.paths.contains(&root)) {
-                programs.extend(self.snapshot(&root).map(|(program, _)| (root, program)));
+            let is_covered = programs.iter().any(|(_, program)| program.paths.contains(&root));
+            if !is_covered && let Some((program, _)) = self.snapshot(&root) {
+                programs.push((root, program));
             }
         }
         programs
     }
+
+    /// The sources in the workspace's folders, those in the same folder as `beside`, and the open ones.
+    fn user_sources(&self, beside: &Path) -> BTreeSet<PathBuf> {
+        let mut paths = BTreeSet::new();
+        for folder in &self.folders {
+            paths.extend(sources_in(WalkDir::new(folder)));
+        }
+        if let Some(folder) = beside.parent() {
+            paths.extend(sources_in(WalkDir::new(folder).max_depth(1)));
+        }
+        for (path, document) in &self.documents {
+            if !document.is_detached || path == beside {
+                paths.insert(path.clone());
+            }
+        }
+        paths.retain(|path| !self.is_standard(path));
+        paths
+    }
+}
+
+/// The canonical paths of the `.lam` files in a tree, apart from hidden files and folders.
+fn sources_in(tree: WalkDir) -> impl Iterator<Item = PathBuf> {
+    let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    let paths = tree.into_iter().filter_entry(move |entry| !is_hidden(entry)).flatten().map(DirEntry::into_path);
+    paths.filter(|path| path.extension() == Some("lam".as_ref()) && path.is_file()).map(|path| uris::canonical(&path))
 }
