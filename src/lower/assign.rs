@@ -16,7 +16,9 @@ pub enum Place {
     Local(LocalId),
     Global(GlobalId),
     Extern(tree::ExternId),
+    /// An owner, the index of its field, and where a null owner is reported.
     Field(Atom, u32, Span),
+    /// A container, an index or key, and where a bad one is reported.
     Element(Atom, Atom, Span),
     /// A field of a C struct, which is a value: to assign the field is to assign the struct.
     Part(Box<Place>, u32),
@@ -24,6 +26,7 @@ pub enum Place {
 }
 
 impl<'t> Lowerer<'t> {
+    /// `target = value`, or with an operator `target += value`.
     pub(super) fn assignment(
         &mut self,
         target: &'t tree::Expr,
@@ -32,28 +35,38 @@ impl<'t> Lowerer<'t> {
         span: Span,
     ) {
         let place = self.place(target);
-        let value = match (op, &place) {
-            (_, Place::Tuple(_)) => {
-                let place = self.steady_place(place);
-                let mut stores = Vec::new();
-                self.pair_up(&place, value, &mut stores);
-                return stores.into_iter().for_each(|(place, value)| self.store(place, value.into()));
-            }
-            (None, _) => self.compute(value),
-            (Some(op), _) => {
+        if matches!(place, Place::Tuple(_)) {
+            return self.tuple_assignment(place, value);
+        }
+        let value = match op {
+            None => self.compute(value),
+            Some(op) => {
                 let old = self.read(&place);
-                let (old, operand) = (self.bind(old), self.value(value));
+                let old = self.bind(old);
+                let operand = self.value(value);
                 self.operate(op, old, operand, span)
             }
         };
         self.store(&place, value);
     }
 
+    /// Evaluates everything before the first store, so that `[a, b] = [b, a]` swaps.
+    fn tuple_assignment(&mut self, place: Place, value: &'t tree::Expr) {
+        let place = self.snapshot_place(place);
+        let mut stores = Vec::new();
+        self.pair_up(&place, value, &mut stores);
+        for (part, value) in stores {
+            self.store(part, value.into());
+        }
+    }
+
     /// Evaluates the right side of a tuple assignment, without making the tuples that it spells out.
     fn pair_up<'p>(&mut self, place: &'p Place, value: &'t tree::Expr, stores: &mut Vec<(&'p Place, Atom)>) {
         match (place, &value.kind) {
             (Place::Tuple(places), ExprKind::Tuple(parts)) => {
-                places.iter().zip(parts).for_each(|(place, part)| self.pair_up(place, part, stores));
+                for (place, part) in places.iter().zip(parts) {
+                    self.pair_up(place, part, stores);
+                }
             }
             _ => {
                 let value = self.value(value);
@@ -63,14 +76,14 @@ impl<'t> Lowerer<'t> {
     }
 
     /// The same place, safe from assignments to the variables that locate it.
-    fn steady_place(&mut self, place: Place) -> Place {
+    fn snapshot_place(&mut self, place: Place) -> Place {
         match place {
             Place::Field(owner, index, span) => Place::Field(self.snapshot(owner), index, span),
             Place::Element(container, index, span) => {
                 Place::Element(self.snapshot(container), self.snapshot(index), span)
             }
-            Place::Part(whole, index) => Place::Part(Box::new(self.steady_place(*whole)), index),
-            Place::Tuple(places) => Place::Tuple(places.into_iter().map(|place| self.steady_place(place)).collect()),
+            Place::Part(whole, index) => Place::Part(Box::new(self.snapshot_place(*whole)), index),
+            Place::Tuple(places) => Place::Tuple(places.into_iter().map(|place| self.snapshot_place(place)).collect()),
             other => other,
         }
     }
@@ -84,22 +97,32 @@ impl<'t> Lowerer<'t> {
             ExprKind::Extern(id) => Place::Extern(*id),
             ExprKind::Tuple(parts) => Place::Tuple(parts.iter().map(|part| self.place(part)).collect()),
             ExprKind::Index(container, index) => Place::Element(self.value(container), self.value(index), expr.span),
-            ExprKind::Field(owner, index) if self.types.is_c_struct(self.ty(owner.ty)) => match self.place(owner) {
-                Place::Element(pointer, offset, span)
-                    if self.program.pointer_target(self.type_of(pointer)).is_some() =>
-                {
-                    let offset = self.convert(offset, Type::INT);
-                    let element = match offset == Atom::int(0) {
-                        true => pointer,
-                        false => self.apply(Op::ElementAddress(self.type_of(pointer)), [pointer, offset]),
-                    };
-                    Place::Element(self.apply(Op::FieldAddress(0, *index), [element]), Atom::int(0), span)
-                }
-                whole => Place::Part(Box::new(whole), *index),
-            },
+            ExprKind::Field(owner, index) if self.types.is_c_struct(self.ty(owner.ty)) => {
+                let whole = self.place(owner);
+                self.c_struct_field(whole, *index)
+            }
             ExprKind::Field(owner, index) => Place::Field(self.value(owner), *index, expr.span),
             _ => Place::Value(self.value(expr)),
         }
+    }
+
+    /// Behind a pointer, a field is used through its own address, so that the rest of the struct is left alone.
+    fn c_struct_field(&mut self, whole: Place, index: u32) -> Place {
+        match whole {
+            Place::Element(pointer, offset, span) if self.program.pointer_target(self.type_of(pointer)).is_some() => {
+                let address = self.offset_pointer(pointer, offset);
+                Place::Element(self.apply(Op::FieldAddress(0, index), [address]), Atom::int(0), span)
+            }
+            _ => Place::Part(Box::new(whole), index),
+        }
+    }
+
+    fn offset_pointer(&mut self, pointer: Atom, offset: Atom) -> Atom {
+        let offset = self.convert(offset, Type::INT);
+        if offset == Atom::int(0) {
+            return pointer;
+        }
+        self.apply(Op::ElementAddress(self.type_of(pointer)), [pointer, offset])
     }
 
     pub(super) fn read(&mut self, place: &Place) -> Expr {
@@ -126,7 +149,7 @@ impl<'t> Lowerer<'t> {
 
     fn store(&mut self, place: &Place, value: Expr) {
         if let Place::Local(local) = *place {
-            let value = self.program.make_static(&value).map_or(value, Expr::from);
+            let value = self.static_if_constant(value);
             self.push(Stmt::Assign(local, value));
             return self.hold_again(local);
         }
@@ -152,9 +175,10 @@ impl<'t> Lowerer<'t> {
                 return self.store(whole, changed);
             }
             Place::Tuple(ref places) => {
-                return (0..)
-                    .zip(places)
-                    .for_each(|(index, place)| self.store(place, Expr::new(Op::Field(0, index), [value])));
+                for (index, part) in (0..).zip(places) {
+                    self.store(part, Expr::new(Op::Field(0, index), [value]));
+                }
+                return;
             }
         };
         self.push(Stmt::Do(store));
@@ -171,7 +195,7 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    /// The index counted from 0, once it is known to be inside.
+    /// The index counted from 0, after its bounds check. A pointer has no bounds to check.
     fn checked_index(&mut self, container: Atom, index: Atom, span: Span) -> Atom {
         let index = self.convert(index, Type::INT);
         let (index, low) = match self.types.kind(self.type_of(container)) {

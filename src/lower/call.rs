@@ -6,6 +6,7 @@ use crate::check::tree::{self, ExprKind, ExternKind, MethodTarget};
 use crate::ir::{Atom, Atoms, Expr, FunctionId, Op, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
+use smallvec::smallvec;
 use std::rc::Rc;
 
 impl<'t> Lowerer<'t> {
@@ -21,19 +22,24 @@ impl<'t> Lowerer<'t> {
             ExprKind::Constructor(selector) => {
                 self.require(Job::Constructor(self.program.signature(self.ty(expr.ty)).result, *selector))
             }
-            ExprKind::Method { object, target } => {
-                let object = self.value(object);
-                let (job, class) = match *target {
-                    MethodTarget::Direct(method) => {
-                        (Job::Instance(method, [].into()), self.checked.functions[method].lambda.params[0].ty)
-                    }
-                    MethodTarget::Virtual(slot) => (Job::Dispatch(self.type_of(object), slot), self.type_of(object)),
-                };
-                return Some((self.require(job), [self.retype(object, class)].into_iter().collect()));
-            }
+            ExprKind::Method { object, target } => return Some(self.bound_method(object, target)),
             _ => return None,
         };
         Some((function, Atoms::new()))
+    }
+
+    /// `object.method` as a function that captures the object.
+    fn bound_method(&mut self, object: &'t tree::Expr, target: &MethodTarget) -> (FunctionId, Atoms) {
+        let object = self.value(object);
+        let class = self.type_of(object);
+        match *target {
+            MethodTarget::Virtual(slot) => (self.require(Job::Dispatch(class, slot)), smallvec![object]),
+            MethodTarget::Direct(method) => {
+                // The method may be an ancestor's.
+                let declaring_class = self.checked.functions[method].lambda.params[0].ty;
+                (self.require(Job::Instance(method, [].into())), smallvec![self.retype(object, declaring_class)])
+            }
+        }
     }
 
     fn type_args(&self, types: &[Type]) -> Rc<[Type]> {
@@ -41,31 +47,40 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn call(&mut self, callee: &'t tree::Expr, args: &'t [tree::Expr], span: Span) -> Expr {
-        let ty = self.ty(callee.ty);
-        let (op, mut operands) = match &callee.kind {
-            ExprKind::Function(id, _) if let Some(intrinsic) = self.standard.intrinsic(*id) => {
-                return self.intrinsic_call(intrinsic, args, self.program.signature(ty).result, span);
+        if let ExprKind::Function(id, _) = callee.kind {
+            if let Some(intrinsic) = self.standard.intrinsic(id) {
+                let result = self.program.signature(self.ty(callee.ty)).result;
+                return self.intrinsic_call(intrinsic, args, result, span);
             }
-            ExprKind::Function(id, _) if let Some(call) = self.print_interpolation(*id, args, span) => return call,
+            if let Some(call) = self.print_interpolation(id, args, span) {
+                return call;
+            }
+        }
+        let mut call = self.start_call(callee);
+        call.args.extend(self.values(args));
+        match call.op {
+            Op::Call(function) => self.call_at(function, call.args, span),
+            _ => call,
+        }
+    }
+
+    /// Evaluates a callee. Gives the operation that calls it, with the operands that come before the arguments.
+    fn start_call(&mut self, callee: &'t tree::Expr) -> Expr {
+        match &callee.kind {
             &ExprKind::Extern(id) if self.checked.externs[id].kind == ExternKind::Function => {
-                (self.foreign(id, Use::Call), Atoms::new())
+                Expr::new(self.foreign(id, Use::Call), [])
             }
             ExprKind::Method { object, target: MethodTarget::Virtual(slot) } => {
-                (Op::CallMethod(*slot), [self.value(object)].into_iter().collect())
+                Expr::new(Op::CallMethod(*slot), [self.value(object)])
             }
-            _ => match (self.known_function(callee), self.types.kind(ty)) {
-                (Some((function, captures)), _) => (Op::Call(function), captures),
-                (_, TypeKind::CFunction(_)) => {
-                    self.expose_to_c(ty);
-                    (Op::CallPointer, [self.value(callee)].into_iter().collect())
-                }
-                _ => (Op::CallClosure, [self.value(callee)].into_iter().collect()),
-            },
-        };
-        operands.extend(self.values(args));
-        match op {
-            Op::Call(function) => self.call_at(function, operands, span),
-            _ => Expr::new(op, operands),
+            _ if let Some((function, captures)) = self.known_function(callee) => {
+                Expr::new(Op::Call(function), captures)
+            }
+            _ if matches!(self.types.kind(self.ty(callee.ty)), TypeKind::CFunction(_)) => {
+                self.expose_to_c(self.ty(callee.ty));
+                Expr::new(Op::CallPointer, [self.value(callee)])
+            }
+            _ => Expr::new(Op::CallClosure, [self.value(callee)]),
         }
     }
 
@@ -88,6 +103,7 @@ impl<'t> Lowerer<'t> {
         (1..).zip(types).map(|(place, ty)| self.param(&format!("argument_{place}"), ty)).collect()
     }
 
+    /// A constructor as a function, for where it is used as a value.
     pub(super) fn constructor_body(&mut self, union: Type, selector: u32) {
         let payload = self.param("payload", self.types.payload(union, selector).expect("only those are functions"));
         let fields = self.spread(payload);
@@ -95,6 +111,7 @@ impl<'t> Lowerer<'t> {
         self.push(Stmt::Return(value));
     }
 
+    /// A function that makes a virtual call, for where the method is used as a value.
     pub(super) fn dispatch_body(&mut self, class: Type, slot: u32) {
         let object = self.param("this", class);
         let args = self.params(self.program.signature(self.program.slot_type(class, slot)).params.to_vec());

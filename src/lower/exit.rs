@@ -1,13 +1,8 @@
-//! `try`, and the ways out of nested constructs: each `return`, `break` and `continue` does what the constructs
-//! that it leaves ask of it.
+//! `return`, `break` and `continue`. Each walks outward through the scopes that it leaves, doing what each needs.
 
 use super::Lowerer;
-use super::caught::{Caught, Handler};
-use super::choice::Choice;
-use super::matching::Subject;
-use crate::check::tree::{self, Arm, BinaryOp, LoopId, Pattern, PatternKind};
-use crate::ir::{Atom, Catches, Expr, Label, Local, LocalId, Op, Stmt};
-use crate::types::Type;
+use crate::check::tree::LoopId;
+use crate::ir::{Atom, Expr, Label, LocalId, Op, Stmt};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {
@@ -16,167 +11,105 @@ pub enum Exit {
     Continue(LoopId),
 }
 
-#[derive(Clone)]
+/// A construct around the statement being lowered.
 pub enum Scope {
     Loop(LoopId, Label),
-    /// A call must be made on the way out, while `pending` holds.
-    Tidy {
-        pending: LocalId,
-        call: Expr,
-    },
+    Cleanup(Cleanup),
+    /// The body of a `try` that has arms.
     Catch,
-    /// An exit stores its place in `exits`, counted from 1, and goes to `label`; it is taken up after the `finally`.
-    Finally {
-        label: Label,
-        chosen: LocalId,
-        result: LocalId,
-        exits: Vec<Exit>,
-    },
+    /// The body and the arms of a `try` that has a `finally`.
+    Finally(Finally),
 }
 
 impl Scope {
-    pub fn is_loop(&self) -> bool {
-        matches!(self, Scope::Loop(..) | Scope::Tidy { .. })
+    /// Whether a `return` from inside it can be a tail call.
+    pub fn allows_tail_calls(&self) -> bool {
+        matches!(self, Scope::Loop(..) | Scope::Cleanup(_))
     }
 }
 
-/// Adds the exceptions that a pattern can match; gives false if it matches any.
-fn collect_selectors(pattern: &Pattern, selectors: &mut Vec<u32>) -> bool {
-    match &pattern.kind {
-        PatternKind::Construct(selector, _) => {
-            selectors.push(*selector);
-            true
+/// A call that must be made on the way out, such as the one that unlocks a container after a loop over it.
+#[derive(Clone)]
+pub struct Cleanup {
+    pub call: Expr,
+    /// A variable that is true until the call has been made.
+    pub is_pending: LocalId,
+}
+
+/// An exit that crosses a `finally` is put off: it records which exit it is, and jumps to the `finally` block.
+pub struct Finally {
+    /// Breaking from this label leads to the `finally` block.
+    pub label: Label,
+    /// A variable for the number of the exit that was taken, or 0 for none.
+    pub exit_number: LocalId,
+    /// A variable for the value of a `return`.
+    pub result: LocalId,
+    /// The exits seen so far, numbered from 1.
+    pub exits: Vec<Exit>,
+}
+
+impl Finally {
+    /// The statements that record an exit.
+    fn record(&mut self, exit: Exit, value: Expr) -> Vec<Stmt> {
+        let index = self.exits.iter().position(|&seen| seen == exit).unwrap_or_else(|| {
+            self.exits.push(exit);
+            self.exits.len() - 1
+        });
+        let set_number = Stmt::Assign(self.exit_number, Atom::int(index as i64 + 1).into());
+        match exit {
+            Exit::Return => vec![Stmt::Assign(self.result, value), set_number],
+            Exit::Break(_) | Exit::Continue(_) => vec![set_number],
         }
-        PatternKind::Bind(_, inner) => collect_selectors(inner, selectors),
-        PatternKind::Or(alternatives) => alternatives.iter().all(|it| collect_selectors(it, selectors)),
-        _ => false,
     }
 }
 
-impl<'t> Lowerer<'t> {
+impl Lowerer<'_> {
+    /// Runs `build` inside a scope, and gives the scope back.
     pub(super) fn within(&mut self, scope: Scope, build: impl FnOnce(&mut Self)) -> Scope {
         self.frame.scopes.push(scope);
         build(self);
         self.frame.scopes.pop().expect("it was pushed above")
     }
 
+    /// Takes an exit. `value` is the result of a `return`, which has not been evaluated yet and may be a tail call.
     pub(super) fn leave(&mut self, exit: Exit, mut value: Expr) {
-        for depth in (0..self.frame.scopes.len()).rev() {
-            match &mut self.frame.scopes[depth] {
-                &mut Scope::Loop(id, label) if exit == Exit::Break(id) => {
-                    return self.jump(Stmt::Break(label), depth + 1);
+        for index in (0..self.frame.scopes.len()).rev() {
+            let jump = match &mut self.frame.scopes[index] {
+                &mut Scope::Loop(id, label) if exit == Exit::Break(id) => Stmt::Break(label),
+                &mut Scope::Loop(id, label) if exit == Exit::Continue(id) => Stmt::Continue(label),
+                Scope::Loop(..) => continue,
+                Scope::Catch => {
+                    // The arms must see what the value raises, so it cannot be a tail call.
+                    value = self.bind(value).into();
+                    continue;
                 }
-                &mut Scope::Loop(id, label) if exit == Exit::Continue(id) => {
-                    return self.jump(Stmt::Continue(label), depth + 1);
+                Scope::Cleanup(cleanup) => {
+                    let cleanup = cleanup.clone();
+                    value = self.clean_up(cleanup, value);
+                    continue;
                 }
-                Scope::Loop(..) => {}
-                Scope::Catch => value = self.bind(value).into(),
-                Scope::Tidy { pending, call } => {
-                    let statements = [Stmt::Assign(*pending, Atom::FALSE.into()), Stmt::Do(call.clone())];
-                    // `return Vec::pop(v)` is still inside the loop over `v`.
-                    if matches!(value.op, Op::Call(callee) | Op::CallAt(callee, _) if self.program.is_standard(callee))
-                    {
-                        value = self.bind(value).into();
-                    }
-                    self.frame.builder.function.body.extend(statements);
-                }
-                &mut Scope::Finally { label, chosen, result, ref mut exits } => {
-                    if !exits.contains(&exit) {
-                        exits.push(exit);
-                    }
-                    let number = exits.iter().take_while(|&&other| other != exit).count() as i64 + 1;
-                    if exit == Exit::Return {
-                        self.push(Stmt::Assign(result, value));
-                    }
-                    self.push(Stmt::Assign(chosen, Atom::int(number).into()));
-                    return self.jump(Stmt::Break(label), depth + 1);
-                }
-            }
-        }
-        self.jump(Stmt::Return(value), 0);
-    }
-
-    /// Leaves all that is inside at least `depth` loops and `try`s.
-    fn jump(&mut self, jump: Stmt, depth: usize) {
-        self.release_within(depth);
-        self.push(jump);
-    }
-
-    fn try_statement(
-        &mut self,
-        catches: Catches,
-        body: impl FnOnce(&mut Self),
-        handler: impl FnOnce(&mut Self, Caught),
-    ) {
-        let body = self.block(body);
-        let exception = self.frame.builder.function.add_local(Local::new(Some("exception".into()), Type::EXN));
-        let handler = self.block(|this| {
-            let caught = this.caught(exception.into());
-            handler(this, caught);
-        });
-        self.push(Stmt::Try { catches, body, exception, handler });
-    }
-
-    /// Runs `body`, and then `call` however the body is left. Tail calls in the body stay tail calls.
-    pub(super) fn tidying(&mut self, call: Expr, body: impl FnOnce(&mut Self)) {
-        let pending = self.frame.builder.declare(Local::variable(None, Type::BOOL), Atom::TRUE);
-        let scope = Scope::Tidy { pending, call: call.clone() };
-        let tidy = Stmt::Do(call);
-        let body = |this: &mut Self| _ = this.within(scope, body);
-        self.try_statement(Catches::Only(Vec::new()), body, |this, caught| {
-            this.when(pending.into(), |this| this.push(tidy.clone()));
-            this.send_on(caught);
-        });
-        self.push(tidy);
-    }
-
-    pub(super) fn try_with(&mut self, body: &'t [tree::Stmt], arms: &'t [Arm<tree::Block>], is_last: bool) {
-        if arms.is_empty() {
-            return self.statements(body, false);
-        }
-        let mut selectors = Vec::new();
-        let is_selective = arms.iter().all(|arm| collect_selectors(&arm.pattern, &mut selectors));
-        let catches = if is_selective { Catches::Only(selectors) } else { Catches::All };
-        let body = |this: &mut Self| _ = this.within(Scope::Catch, |this| this.statements(body, false));
-        // A guard may raise and catch exceptions of its own.
-        let has_guards = arms.iter().any(|arm| arm.guard.is_some());
-        self.try_statement(catches, body, |this, caught| {
-            this.frame.handlers.push(Handler::new(caught, arms));
-            this.switch(
-                Subject::Value(caught.exception),
-                Choice::of_arms(arms),
-                &mut |this, arm| this.statements(&arms[arm].body, is_last),
-                Some(&mut |this| if has_guards { this.restore_and_send_on(caught) } else { this.send_on(caught) }),
-            );
-            this.frame.handlers.pop();
-        });
-    }
-
-    pub(super) fn try_finally(
-        &mut self,
-        body: &'t [tree::Stmt],
-        arms: &'t [Arm<tree::Block>],
-        finally: &'t [tree::Stmt],
-    ) {
-        let types = [Type::INT, self.frame.builder.function.result];
-        let [chosen, result] = types.map(|ty| self.frame.builder.declare_blank(ty));
-        let waiting = self.declare_caught();
-        let mut taken = Vec::new();
-        self.labeled(|this, label| {
-            let body = |this: &mut Self| {
-                let scope = Scope::Finally { label, chosen, result, exits: Vec::new() };
-                if let Scope::Finally { exits, .. } = this.within(scope, |this| this.try_with(body, arms, false)) {
-                    taken = exits;
+                Scope::Finally(finally) => {
+                    self.frame.builder.function.body.extend(finally.record(exit, value));
+                    Stmt::Break(finally.label)
                 }
             };
-            this.try_statement(Catches::All, body, |this, caught| this.assign_caught(waiting, caught));
-        });
-        self.statements(finally, false);
-        let was_raised = self.is_nonzero(waiting.exception);
-        self.when(was_raised, |this| this.restore_and_send_on(waiting));
-        for (number, exit) in (1..).zip(taken) {
-            let is_chosen = self.binary(BinaryOp::Equal, chosen.into(), Atom::int(number));
-            self.when(is_chosen, |this| this.leave(exit, Atom::Local(result).into()));
+            self.release_within(index + 1);
+            return self.push(jump);
         }
+        self.release_within(0);
+        self.push(Stmt::Return(value));
+    }
+
+    /// Makes a cleanup's call on the way out, and gives what is left to evaluate of `value`.
+    fn clean_up(&mut self, cleanup: Cleanup, mut value: Expr) -> Expr {
+        // A call of the library comes first, since `return Vec::pop(v)` is still inside the loop over `v`.
+        if let Op::Call(callee) | Op::CallAt(callee, _) = value.op
+            && self.program.is_standard(callee)
+        {
+            value = self.bind(value).into();
+        }
+        self.push(Stmt::Assign(cleanup.is_pending, Atom::FALSE.into()));
+        self.push(Stmt::Do(cleanup.call));
+        value
     }
 }

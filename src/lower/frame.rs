@@ -7,7 +7,9 @@ use super::exit::Scope;
 use super::holds::Keepers;
 use super::standard::PreludeException;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
-use crate::ir::{Atom, Block, Builder, Expr, FunctionId, Label, Local, LocalId, Op, Raising, RuntimeFunction, Stmt};
+use crate::ir::{
+    Atom, Block, Builder, Expr, FunctionId, Label, Local, LocalId, Op, RaiseOperands, Raising, RuntimeFunction, Stmt,
+};
 use crate::source::Span;
 use crate::types::Type;
 use rustc_hash::FxHashMap;
@@ -73,6 +75,7 @@ impl<'t> Lowerer<'t> {
         self.frame.builder.param(name, ty)
     }
 
+    /// The statements that `build` adds, as a block of their own.
     pub(super) fn block(&mut self, build: impl FnOnce(&mut Self)) -> Block {
         let outer = self.frame.builder.open();
         build(self);
@@ -116,6 +119,12 @@ impl<'t> Lowerer<'t> {
         }
     }
 
+    /// Constant data in place of an expression that only builds an immutable cell from constants.
+    pub(super) fn static_if_constant(&mut self, expr: Expr) -> Expr {
+        self.program.make_static(&expr).map_or(expr, Expr::from)
+    }
+
+    /// Does an operation here, and gives its value.
     pub(super) fn apply(&mut self, op: Op, args: impl IntoIterator<Item = Atom>) -> Atom {
         self.bind(Expr::new(op, args))
     }
@@ -160,6 +169,7 @@ impl<'t> Lowerer<'t> {
         Atom::Static(self.program.add_site(self.sources.place_name(span)))
     }
 
+    /// A variant of a union, or an exception.
     pub(super) fn construct(&mut self, ty: Type, variant: u32, fields: impl IntoIterator<Item = Atom>) -> Expr {
         if ty == Type::EXN {
             self.made_exceptions.insert(variant);
@@ -180,7 +190,8 @@ impl<'t> Lowerer<'t> {
 
     /// Raises `Out_of_bounds` if the condition holds. `numbers` are those that `raising` names.
     pub(super) fn out_of_bounds_if(&mut self, condition: Atom, raising: Raising, numbers: &[Atom], span: Span) {
-        let atoms = [condition, self.prelude_exception(PreludeException::OutOfBounds, None), self.site(span)];
-        self.push(Stmt::Raise(raising, atoms.iter().chain(numbers).copied().collect()));
+        let exception = self.prelude_exception(PreludeException::OutOfBounds, None);
+        let operands = RaiseOperands { condition, exception, site: self.site(span), numbers };
+        self.push(Stmt::Raise(raising, operands.to_atoms()));
     }
 }

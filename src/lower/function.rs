@@ -6,11 +6,15 @@ use super::captures::Captures;
 use super::frame::Instance;
 use super::holds::ExtentKind;
 use super::matching::Subject;
-use crate::check::tree::{self, Lambda, PatternKind, Role};
+use super::statement::Placement;
+use crate::check::tree::{self, Lambda, Pattern, PatternKind, Role};
 use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, Op, Origin, Stmt};
 use crate::source::Name;
 use crate::types::Type;
 use std::rc::Rc;
+
+/// An inner function's name has at most this many of the names around it.
+const DEEPEST_NAMED_NESTING: usize = 3;
 
 impl<'t> Lowerer<'t> {
     pub(super) fn origin(&self, id: tree::FunctionId, type_args: &[Type]) -> Origin {
@@ -37,49 +41,52 @@ impl<'t> Lowerer<'t> {
 
     fn lambda_body(&mut self, lambda: &'t Lambda) {
         self.mark_line(lambda.span);
+        let is_void = self.frame.builder.function.result == Type::VOID;
         self.holding(ExtentKind::Other, |this| {
-            this.bind_params(lambda);
-            this.frame.builder.function.params.clone().into_iter().for_each(|param| this.hold_variable(param));
-            this.statements(&lambda.body, this.frame.builder.function.result == Type::VOID);
+            for pattern in &lambda.params {
+                this.bind_param(pattern);
+            }
+            for param in this.frame.builder.function.params.clone() {
+                this.hold_variable(param);
+            }
+            this.statements_at(&lambda.body, if is_void { Placement::Tail } else { Placement::Inner });
         });
     }
 
-    fn bind_params(&mut self, lambda: &'t Lambda) {
-        for pattern in &lambda.params {
-            let ty = self.ty(pattern.ty);
-            match &pattern.kind {
-                &PatternKind::Bind(id, ref inner)
-                    if matches!(inner.kind, PatternKind::Wildcard) && !self.has_cell(id) =>
-                {
-                    let param = self.frame.builder.add_param(self.local_for(id));
-                    self.frame.variables.insert(id, param);
-                }
-                _ => {
-                    let param = self.frame.builder.add_param(Local::new(None, ty));
-                    self.bind_pattern(pattern, Subject::Value(param.into()));
-                }
-            }
+    fn bind_param(&mut self, pattern: &'t Pattern) {
+        if let PatternKind::Bind(id, inner) = &pattern.kind
+            && matches!(inner.kind, PatternKind::Wildcard)
+            && !self.has_cell(*id)
+        {
+            return self.add_variable_as_param(*id);
         }
+        let param = self.frame.builder.add_param(Local::new(None, self.ty(pattern.ty)));
+        self.bind_pattern(pattern, Subject::Value(param.into()));
+    }
+
+    fn add_variable_as_param(&mut self, id: tree::LocalId) {
+        let param = self.frame.builder.add_param(self.local_for(id));
+        self.frame.variables.insert(id, param);
     }
 
     fn declare_inner_function(&mut self, name: Name, lambda: &Lambda) -> FunctionId {
         let mut origin = self.frame.builder.function.origin.clone();
         // Lambdas within lambdas are told apart by number, so that names stay short.
         if origin.path.last() != Some(&name) {
-            origin.path.truncate(3);
+            origin.path.truncate(DEEPEST_NAMED_NESTING);
             origin.path.push(name);
         }
         origin.span = Some(lambda.span);
         self.program.add_function(Function::new(origin, self.ty(lambda.result)))
     }
 
+    /// Its first parameters are the variables that it captures.
     fn define_inner_function(&mut self, id: FunctionId, lambda: &'t Lambda) {
         let instance = self.frame.instance().clone();
         let captures = instance.captures.of_lambda(lambda);
         self.define(id, Some(instance), |this| {
             for capture in captures {
-                let param = this.frame.builder.add_param(this.local_for(capture));
-                this.frame.variables.insert(capture, param);
+                this.add_variable_as_param(capture);
             }
             this.lambda_body(lambda);
         });
@@ -92,6 +99,7 @@ impl<'t> Lowerer<'t> {
         (id, self.captured_values(self.frame.instance().captures.of_lambda(lambda)))
     }
 
+    /// All are declared before any is defined, since they may call one another.
     pub(super) fn nested_functions(&mut self, functions: &'t [(tree::LocalId, Lambda)]) {
         let instance = self.frame.instance().clone();
         for (name, lambda) in functions {
@@ -125,17 +133,19 @@ impl<'t> Lowerer<'t> {
 
     pub(super) fn local_for(&self, id: tree::LocalId) -> Local {
         let source = self.source_local(id);
-        match self.has_cell(id) {
-            true => Local::new(Some(source.name), self.standard.cell_type(self.ty(source.ty))),
-            false => Local { mutable: source.assigned, ..Local::new(Some(source.name), self.ty(source.ty)) },
+        let ty = self.ty(source.ty);
+        if self.has_cell(id) {
+            return Local::new(Some(source.name), self.standard.cell_type(ty));
         }
+        Local { mutable: source.assigned, ..Local::new(Some(source.name), ty) }
     }
 
     pub(super) fn declare_variable(&mut self, id: tree::LocalId, value: Expr) {
         let local = self.local_for(id);
-        let value = match self.has_cell(id) {
-            true => Expr::new(Op::Construct(local.ty, 0), [self.bind(value)]),
-            false => self.program.make_static(&value).map_or(value, Expr::from),
+        let value = if self.has_cell(id) {
+            Expr::new(Op::Construct(local.ty, 0), [self.bind(value)])
+        } else {
+            self.static_if_constant(value)
         };
         let local = self.frame.builder.declare(local, value);
         self.frame.variables.insert(id, local);

@@ -43,7 +43,7 @@ impl Lowerer<'_> {
             let Job::Instance(id, type_args) = job else { return None };
             (Some(*id) == finalize).then(|| type_args[0])
         };
-        self.jobs.keys().filter_map(finalized).filter(|&ty| self.has_identity(ty)).collect()
+        self.jobs.all().filter_map(finalized).filter(|&ty| self.has_identity(ty)).collect()
     }
 
     /// Whether a value of the type may have a finalizer, or lead to one that has.

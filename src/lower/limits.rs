@@ -10,11 +10,14 @@ impl Lowerer<'_> {
     pub(super) fn count_emitted_structs(&mut self) {
         let (types, program) = (self.types, &self.program);
         let is_struct = |ty| types.decl_of(ty).is_some_and(|decl| !matches!(decl.kind, DeclKind::Union { .. }));
-        let in_functions = (program.functions.iter().filter(|function| function.live))
-            .flat_map(|function| function.locals.iter().map(|local| local.ty).chain([function.result]));
-        let in_globals = program.globals.iter().map(|global| global.ty);
+        let mut used = Vec::new();
+        for function in program.functions.iter().filter(|function| function.live) {
+            used.extend(function.locals.iter().map(|local| local.ty));
+            used.push(function.result);
+        }
+        used.extend(program.globals.iter().map(|global| global.ty));
         let mut found = FxHashSet::default();
-        for ty in in_functions.chain(in_globals) {
+        for ty in used {
             self.reach.collect_where(ty, &mut found, is_struct);
         }
     }

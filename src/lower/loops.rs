@@ -30,8 +30,7 @@ fn assigns(block: &[tree::Stmt], id: tree::LocalId) -> bool {
 
 impl<'t> Lowerer<'t> {
     pub(super) fn loop_statement(&mut self, id: LoopId, header: &'t LoopHeader, body: &'t [tree::Stmt], span: Span) {
-        let turn =
-            |this: &mut Self, label| _ = this.within(Scope::Loop(id, label), |this| this.statements(body, false));
+        let turn = |this: &mut Self, label| _ = this.within(Scope::Loop(id, label), |this| this.statements(body));
         match header {
             LoopHeader::While(Condition::Expr(test)) => self.repeat(Some(test), turn, |_, _| {}),
             LoopHeader::While(test) => {
@@ -91,7 +90,7 @@ impl<'t> Lowerer<'t> {
         step: &'t [tree::Stmt],
         turn: impl FnOnce(&mut Self, Label),
     ) {
-        init.iter().for_each(|statement| self.statement(statement, false));
+        init.iter().for_each(|statement| self.statement(statement));
         let declared = init.iter().flat_map(|statement| match &statement.kind {
             StmtKind::Declare(id) => vec![*id],
             StmtKind::Let { pattern, .. } => pattern.variables(),
@@ -100,7 +99,7 @@ impl<'t> Lowerer<'t> {
         let cells: Vec<_> = declared.filter(|&id| self.has_cell(id)).collect();
         self.repeat(test, turn, |this, _| {
             cells.into_iter().for_each(|id| this.renew_cell(id));
-            this.statements(step, false);
+            this.statements(step);
         });
     }
 
@@ -192,7 +191,7 @@ impl<'t> Lowerer<'t> {
             });
         };
         let positions = self.apply(Op::Call(enter), [source]);
-        self.tidying(Expr::new(Op::Call(leave), [source]), |this| {
+        self.with_cleanup(Expr::new(Op::Call(leave), [source]), |this| {
             this.counting(positions, |this, label, position| {
                 if let Some(has) = has {
                     let is_used = this.apply(Op::Call(has), [source, position]);

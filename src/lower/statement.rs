@@ -1,15 +1,22 @@
 //! Statements and conditions.
 
 use super::Lowerer;
+use super::branch::Destination;
 use super::choice::Choice;
-use super::exit::Exit;
-use super::expr::Destination;
+use super::exit::{Exit, Scope};
 use super::holds::ExtentKind;
-use super::matching::Subject;
 use crate::check::tree::{self, Condition, PatternKind, StmtKind};
 use crate::ir::{Atom, Position, Stmt};
 use crate::source::Span;
 use crate::types::Type;
+
+/// Where a statement or a block stands in its function.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placement {
+    /// It is the last thing that a `void` function does, so a call that ends it is a tail call.
+    Tail,
+    Inner,
+}
 
 impl<'t> Lowerer<'t> {
     pub(super) fn mark_line(&mut self, span: Span) {
@@ -18,35 +25,47 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    /// `ends_function`: nothing follows the block in a `void` function, so a call that ends it is a tail call.
-    pub(super) fn statements(&mut self, block: &'t [tree::Stmt], ends_function: bool) {
+    pub(super) fn statements(&mut self, block: &'t [tree::Stmt]) {
+        self.statements_at(block, Placement::Inner);
+    }
+
+    pub(super) fn statements_at(&mut self, block: &'t [tree::Stmt], placement: Placement) {
         self.holding(ExtentKind::Other, |this| {
             for (index, statement) in block.iter().enumerate() {
-                let is_last = match block.get(index + 1) {
-                    Some(next) => {
-                        matches!(next.kind, StmtKind::Return(None)) && this.frame.scopes.iter().all(|it| it.is_loop())
-                    }
-                    None => ends_function,
-                };
-                this.statement(statement, is_last);
+                let placement = block.get(index + 1).map_or(placement, |next| this.placement_before(next));
+                this.statement_at(statement, placement);
             }
         });
     }
 
-    pub(super) fn statement(&mut self, statement: &'t tree::Stmt, is_last: bool) {
+    /// In `f(); return;` the call is a tail call.
+    fn placement_before(&self, next: &tree::Stmt) -> Placement {
+        let returns = matches!(next.kind, StmtKind::Return(None));
+        if returns && self.frame.scopes.iter().all(Scope::allows_tail_calls) {
+            Placement::Tail
+        } else {
+            Placement::Inner
+        }
+    }
+
+    pub(super) fn statement(&mut self, statement: &'t tree::Stmt) {
+        self.statement_at(statement, Placement::Inner);
+    }
+
+    fn statement_at(&mut self, statement: &'t tree::Stmt, placement: Placement) {
         let kind = match statement.kind {
             StmtKind::Declare(_) | StmtKind::Let { .. } => ExtentKind::Declaration,
             _ => ExtentKind::Other,
         };
-        self.holding(kind, |this| this.statement_itself(statement, is_last));
+        self.holding(kind, |this| this.statement_itself(statement, placement));
     }
 
-    fn statement_itself(&mut self, statement: &'t tree::Stmt, is_last: bool) {
+    fn statement_itself(&mut self, statement: &'t tree::Stmt, placement: Placement) {
         if !matches!(statement.kind, StmtKind::Block(_) | StmtKind::Functions(_)) {
             self.mark_line(statement.span);
         }
         match &statement.kind {
-            StmtKind::Block(block) => self.statements(block, is_last),
+            StmtKind::Block(block) => self.statements_at(block, placement),
             StmtKind::Declare(id) => {
                 let zero = self.zero_value(self.ty(self.source_local(*id).ty));
                 self.declare_variable(*id, zero.into());
@@ -54,30 +73,26 @@ impl<'t> Lowerer<'t> {
             StmtKind::Let { pattern, value, otherwise: None } => self.let_pattern(pattern, value),
             StmtKind::Let { pattern, value, otherwise: Some(otherwise) } => {
                 let subject = self.subject(value);
-                self.bind_pattern_or(pattern, subject, |this| this.statements(otherwise, false));
+                self.bind_pattern_or(pattern, subject, |this| this.statements(otherwise));
             }
             StmtKind::Functions(functions) => self.nested_functions(functions),
             StmtKind::Assign { target, op, value } => self.assignment(target, *op, value, statement.span),
-            StmtKind::Expr(expr) if is_last && self.ty(expr.ty) == Type::VOID => {
+            StmtKind::Expr(expr) if placement == Placement::Tail && self.ty(expr.ty) == Type::VOID => {
                 self.deliver(expr, Destination::Return)
             }
             StmtKind::Expr(expr) => self.deliver(expr, Destination::Discard),
             StmtKind::If { condition, then, otherwise } => {
-                self.branch(condition, &mut |this| this.statements(then, is_last), &mut |this| {
-                    this.statements(otherwise, is_last)
-                })
+                let mut then = |this: &mut Self| this.statements_at(then, placement);
+                let mut otherwise = |this: &mut Self| this.statements_at(otherwise, placement);
+                self.branch(condition, &mut then, &mut otherwise);
             }
             StmtKind::Loop { id, header, body } => self.loop_statement(*id, header, body, statement.span),
             StmtKind::Switch { subject, arms } => {
                 let subject = self.subject(subject);
-                self.switch(
-                    subject,
-                    Choice::of_arms(arms),
-                    &mut |this, arm| this.statements(&arms[arm].body, is_last),
-                    None,
-                );
+                let mut arm = |this: &mut Self, arm: usize| this.statements_at(&arms[arm].body, placement);
+                self.switch(subject, Choice::of_arms(arms), &mut arm, None);
             }
-            StmtKind::Try { body, arms, finally: None } => self.try_with(body, arms, is_last),
+            StmtKind::Try { body, arms, finally: None } => self.try_with(body, arms, placement),
             StmtKind::Try { body, arms, finally: Some(finally) } => self.try_finally(body, arms, finally),
             StmtKind::Return(Some(value)) => self.deliver(value, Destination::Return),
             StmtKind::Return(None) => self.leave(Exit::Return, Atom::VOID.into()),
@@ -93,12 +108,13 @@ impl<'t> Lowerer<'t> {
                 self.declare_variable(*id, value);
             }
             _ => {
-                let subject: Subject = self.subject(value);
+                let subject = self.subject(value);
                 self.bind_pattern(pattern, subject);
             }
         }
     }
 
+    /// Tests the condition of an `if` or a `while`.
     pub(super) fn branch(
         &mut self,
         condition: &'t Condition,

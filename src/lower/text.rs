@@ -1,4 +1,6 @@
 //! Interpolation and `+` on strings. A string is allocated once, however many parts it has.
+//!
+//! *The text* is the runtime's one scratch buffer. Parts are appended to it, and then it is printed or made a string.
 
 use super::Lowerer;
 use super::standard::StandardFunction;
@@ -16,17 +18,18 @@ impl<'t> Lowerer<'t> {
     /// Evaluates the parts. All must be evaluated before any is written, since each may use the runtime's one text.
     fn interpolated_values(&mut self, parts: &'t [tree::Expr]) -> Vec<Atom> {
         let last_effect = parts.iter().rposition(|part| !is_inert(part)).unwrap_or(0);
-        let evaluate = |(index, part): (usize, &'t tree::Expr)| {
-            let value = self.value(part);
+        let mut values = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            let mut value = self.value(part);
             let ty = self.type_of(value);
-            if index >= last_effect || ty == Type::STRING || !self.types.layout(ty).holds_pointers {
-                return value;
+            // A later part might change what this one refers to, so it becomes a string at once.
+            if index < last_effect && ty != Type::STRING && self.types.layout(ty).holds_pointers {
+                self.write_bare(value);
+                value = self.call_standard(StandardFunction::FinishText, [], part.span);
             }
-            // A later part might change what this one leads to.
-            self.write_bare(value);
-            self.call_standard(StandardFunction::FinishText, [], part.span)
-        };
-        parts.iter().enumerate().map(evaluate).collect()
+            values.push(value);
+        }
+        values
     }
 
     pub(super) fn interpolation(&mut self, parts: &'t [tree::Expr], span: Span) -> Atom {
@@ -34,11 +37,13 @@ impl<'t> Lowerer<'t> {
         if values.iter().all(|&value| self.type_of(value) == Type::STRING) {
             return self.join_strings(&values, span);
         }
-        values.into_iter().for_each(|value| _ = self.write_bare(value));
+        for value in values {
+            self.write_bare(value);
+        }
         self.call_standard(StandardFunction::FinishText, [], span)
     }
 
-    /// `println("... ${x}")` needs no string: the parts go into the text, which printing nothing more then sends.
+    /// `println("... ${x}")` needs no string. The parts go into the text, and `println("")` then prints that.
     pub(super) fn print_interpolation(
         &mut self,
         callee: tree::FunctionId,
@@ -56,6 +61,7 @@ impl<'t> Lowerer<'t> {
         Some(self.call_at(print, [nothing], span))
     }
 
+    /// A whole chain `a + b + c` at once.
     pub(super) fn concatenation(&mut self, expr: &'t tree::Expr) -> Atom {
         let (mut parts, mut pending) = (Vec::new(), vec![expr]);
         while let Some(part) = pending.pop() {
@@ -74,8 +80,10 @@ impl<'t> Lowerer<'t> {
             total = if index == 0 { length } else { self.binary(BinaryOp::Add, total, length) };
         }
         let whole = self.call_standard(StandardFunction::NewString, [total], span);
-        let put = |offset, &part| self.runtime(RuntimeFunction::StringPut, [whole, offset, part]);
-        parts.iter().fold(Atom::int(0), put);
+        let mut offset = Atom::int(0);
+        for &part in parts {
+            offset = self.runtime(RuntimeFunction::StringPut, [whole, offset, part]);
+        }
         whole
     }
 

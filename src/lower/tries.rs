@@ -1,0 +1,131 @@
+//! `try`, with its arms and its `finally`.
+//!
+//! The IR's `Try` has one handler, so the arms become a switch in that, which raises again if none matches. A `finally`
+//! block is lowered once. All ways out of the `try` lead to it, and are resumed after it:
+//!
+//! ```text
+//! try {                       done: try {
+//!     if (c) return x;            if (c) { result = x; exit = 1; break done; }
+//!     f();                        f();
+//! } finally {                 } catch e { waiting = e; }
+//!     g();                    g();
+//! }                           if (waiting != null) reraise waiting;
+//!                             if (exit == 1) return result;
+//! ```
+
+use super::Lowerer;
+use super::caught::{Caught, Handler};
+use super::choice::Choice;
+use super::exit::{Cleanup, Finally, Scope};
+use super::matching::Subject;
+use super::statement::Placement;
+use crate::check::tree::{self, Arm, BinaryOp, Pattern, PatternKind};
+use crate::ir::{Atom, Catches, Expr, Local, Stmt};
+use crate::types::Type;
+
+type Arms = [Arm<tree::Block>];
+
+/// The exceptions that any of the patterns can match.
+fn caught_by<'p>(patterns: impl IntoIterator<Item = &'p Pattern>) -> Catches {
+    let mut selectors = Vec::new();
+    let mut pending = Vec::from_iter(patterns);
+    while let Some(pattern) = pending.pop() {
+        match &pattern.kind {
+            PatternKind::Construct(selector, _) => selectors.push(*selector),
+            PatternKind::Bind(_, inner) => pending.push(inner),
+            PatternKind::Or(alternatives) => pending.extend(alternatives),
+            _ => return Catches::All,
+        }
+    }
+    Catches::Only(selectors)
+}
+
+impl<'t> Lowerer<'t> {
+    fn try_statement(
+        &mut self,
+        catches: Catches,
+        body: impl FnOnce(&mut Self),
+        handler: impl FnOnce(&mut Self, Caught),
+    ) {
+        let body = self.block(body);
+        let exception = self.frame.builder.function.add_local(Local::new(Some("exception".into()), Type::EXN));
+        let handler = self.block(|this| {
+            let caught = this.caught(exception.into());
+            handler(this, caught);
+        });
+        self.push(Stmt::Try { catches, body, exception, handler });
+    }
+
+    /// Runs `body`, and then `call` however the body is left. Tail calls in the body stay tail calls.
+    pub(super) fn with_cleanup(&mut self, call: Expr, body: impl FnOnce(&mut Self)) {
+        let is_pending = self.frame.builder.declare(Local::variable(None, Type::BOOL), Atom::TRUE);
+        let scope = Scope::Cleanup(Cleanup { call: call.clone(), is_pending });
+        let body = |this: &mut Self| {
+            this.within(scope, body);
+        };
+        let handler = |this: &mut Self, caught| {
+            this.push(Stmt::If(is_pending.into(), vec![Stmt::Do(call.clone())], Vec::new()));
+            this.send_on(caught);
+        };
+        self.try_statement(Catches::Only(Vec::new()), body, handler);
+        self.push(Stmt::Do(call));
+    }
+
+    /// `try { body } with { arms }`
+    pub(super) fn try_with(&mut self, body: &'t [tree::Stmt], arms: &'t Arms, placement: Placement) {
+        if arms.is_empty() {
+            return self.statements(body);
+        }
+        let catches = caught_by(arms.iter().map(|arm| &arm.pattern));
+        let body = |this: &mut Self| {
+            this.within(Scope::Catch, |this| this.statements(body));
+        };
+        self.try_statement(catches, body, |this, caught| this.handler_arms(arms, caught, placement));
+    }
+
+    fn handler_arms(&mut self, arms: &'t Arms, caught: Caught, placement: Placement) {
+        // A guard may raise and catch exceptions of its own, and the runtime remembers only the latest.
+        let has_guards = arms.iter().any(|arm| arm.guard.is_some());
+        let mut matched = |this: &mut Self, arm: usize| this.statements_at(&arms[arm].body, placement);
+        let mut unmatched =
+            |this: &mut Self| if has_guards { this.restore_and_send_on(caught) } else { this.send_on(caught) };
+        self.frame.handlers.push(Handler::new(caught, arms));
+        self.switch(Subject::Value(caught.exception), Choice::of_arms(arms), &mut matched, Some(&mut unmatched));
+        self.frame.handlers.pop();
+    }
+
+    /// `try { body } with { arms } finally { last }`, where there may be no arms.
+    pub(super) fn try_finally(&mut self, body: &'t [tree::Stmt], arms: &'t Arms, last: &'t [tree::Stmt]) {
+        let exit_number = self.frame.builder.declare_blank(Type::INT);
+        let result = self.frame.builder.declare_blank(self.frame.builder.function.result);
+        let waiting = self.declare_caught();
+        let label = self.frame.builder.label();
+
+        let mut finally = Finally { label, exit_number, result, exits: Vec::new() };
+        let protected = self.block(|this| {
+            let body = |this: &mut Self| this.try_inside(&mut finally, body, arms);
+            this.try_statement(Catches::All, body, |this, caught| this.assign_caught(waiting, caught));
+        });
+        self.push(Stmt::Labeled(label, protected));
+        self.statements(last);
+        self.resume(waiting, finally);
+    }
+
+    /// Lowers a `try` and its arms, and adds to `finally` the exits that leave them.
+    fn try_inside(&mut self, finally: &mut Finally, body: &'t [tree::Stmt], arms: &'t Arms) {
+        let scope = Scope::Finally(Finally { exits: Vec::new(), ..*finally });
+        if let Scope::Finally(filled) = self.within(scope, |this| this.try_with(body, arms, Placement::Inner)) {
+            *finally = filled;
+        }
+    }
+
+    /// After a `finally` block, goes on with the exception or the exit that led to it.
+    fn resume(&mut self, waiting: Caught, finally: Finally) {
+        let was_raised = self.is_nonzero(waiting.exception);
+        self.when(was_raised, |this| this.restore_and_send_on(waiting));
+        for (number, exit) in (1..).zip(finally.exits) {
+            let was_taken = self.binary(BinaryOp::Equal, finally.exit_number.into(), Atom::int(number));
+            self.when(was_taken, |this| this.leave(exit, Atom::Local(finally.result).into()));
+        }
+    }
+}
