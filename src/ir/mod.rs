@@ -2,6 +2,17 @@
 //!
 //! Every operand is an atom, so the order of evaluation is the order of statements. A closure is a top-level function
 //! with its first arguments already supplied. No operation raises by itself: each check is a `Raise`.
+//! Here is a function of Lam, beside its IR:
+//!
+//! ```text
+//! int mean(int sum, int count) => sum / count;      int mean(int sum%0, int count%1):
+//!                                                     bool %2 = count%1 == 0
+//!                                                     raise &new Division_by_zero() at t.lam:1 if %2
+//!                                                     return sum%0 / count%1
+//! ```
+//!
+//! This file has statements and functions, `op` the operations, and `program` the tables around them. `phase` says
+//! which forms may appear when, and `verify` checks it all.
 
 mod build;
 pub mod call_graph;
@@ -12,6 +23,7 @@ mod phase;
 mod position;
 mod print;
 mod program;
+mod reachable;
 mod runtime;
 mod verify;
 mod walk;
@@ -33,6 +45,7 @@ define_id!(LocalId => Local);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label(pub u32);
 
+/// An operand: a local or a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atom {
     Local(LocalId),
@@ -182,8 +195,10 @@ pub struct Case {
     pub body: Block,
 }
 
+/// The kind of a `Stmt::Raise`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Raising {
+    /// A new raise, with no numbers.
     Afresh,
     /// A failed check of an index, with `(index, length)` for the report.
     BadIndex,
@@ -232,11 +247,12 @@ impl<'a> RaiseOperands<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Catches {
     All,
-    /// With none, the handler only tidies up, which is needless when the program is about to end.
+    /// With none, the handler only cleans up, which is needless when the program is about to end.
     Only(Vec<u32>),
 }
 
 impl Catches {
+    /// Whether the handler can stop any exception.
     pub fn any(&self) -> bool {
         !matches!(self, Self::Only(selectors) if selectors.is_empty())
     }
@@ -270,6 +286,7 @@ pub struct Function {
     pub result_storage: Storage,
     pub tail_calls: TailCalls,
     pub locals: Vec<Local>,
+    /// How many labels have been made.
     pub labels: u32,
     pub body: Block,
     /// Cleared once nothing reaches the function.

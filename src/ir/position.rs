@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 /// Of a longer chain of inlined calls, the middle is left out.
 const MOST_CALLS: usize = 8;
-/// In statements. Marking a position again is harmless, and keeps the time linear in a very long expression.
+/// How many statements `at_end_of` looks back, which keeps the time linear in a very long expression. Giving up only
+/// means that a position is marked twice.
 const LONGEST_SEARCH: usize = 64;
 
 /// A place in a function's source.
@@ -45,12 +46,15 @@ impl Position {
 
     /// The position at the end of a block, if it was marked lately and no nested block may have changed it since.
     pub fn at_end_of(block: &[Stmt]) -> Option<&Position> {
-        let last = block
-            .iter()
-            .rev()
-            .take(LONGEST_SEARCH)
-            .find(|it| matches!(it, Stmt::Line(_)) || it.blocks().next().is_some())?;
-        if let Stmt::Line(position) = last { Some(position) } else { None }
+        for statement in block.iter().rev().take(LONGEST_SEARCH) {
+            if let Stmt::Line(position) = statement {
+                return Some(position);
+            }
+            if statement.blocks().next().is_some() {
+                break;
+            }
+        }
+        None
     }
 
     /// Makes this the position of what is added to a block next.

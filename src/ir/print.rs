@@ -1,6 +1,8 @@
 //! The IR as text, for snapshots and for debugging passes.
 
-use super::{Atom, Block, Data, Expr, Function, FunctionId, LocalId, Op, Program, Raising, Stmt, Storage};
+use super::{
+    Atom, Block, Data, Expr, Function, FunctionId, LocalId, Op, Program, RaiseOperands, Raising, Stmt, Storage,
+};
 use crate::types::Type;
 use std::fmt::Write;
 
@@ -72,21 +74,28 @@ impl Printer<'_> {
             }
             Stmt::Break(label) => self.line(format!("break L{}", label.0)),
             Stmt::Continue(label) => self.line(format!("continue L{}", label.0)),
-            Stmt::Raise(raising, atoms) => {
-                let [condition, exception, site] = [0, 1, 2].map(|place| self.atom(atoms[place]));
-                let verb = if *raising == Raising::Again { "reraise" } else { "raise" };
-                let guard = if statement.is_exit() { String::new() } else { format!(" if {condition}") };
-                let numbers = if atoms.len() > 3 { format!(" ({})", self.atoms(&atoms[3..])) } else { String::new() };
-                self.line(format!("{verb} {exception}{numbers} at {site}{guard}"));
-            }
+            Stmt::Raise(raising, atoms) => self.line(self.raise(*raising, RaiseOperands::of(atoms))),
             Stmt::Try { catches, body, exception, handler } => {
                 self.nested("try", body);
-                let verb = if catches.any() { "catch" } else { "tidy" };
+                let verb = if catches.any() { "catch" } else { "cleanup" };
                 self.nested(format!("{verb} {}", self.local(*exception)), handler);
             }
             Stmt::Unreachable => self.line("unreachable"),
             Stmt::Line(_) => {}
         }
+    }
+
+    fn raise(&self, raising: Raising, operands: RaiseOperands<'_>) -> String {
+        let verb = if raising == Raising::Again { "reraise" } else { "raise" };
+        let mut text = format!("{verb} {}", self.atom(operands.exception));
+        if !operands.numbers.is_empty() {
+            text += &format!(" ({})", self.atoms(operands.numbers));
+        }
+        text += &format!(" at {}", self.atom(operands.site));
+        if operands.condition != Atom::TRUE {
+            text += &format!(" if {}", self.atom(operands.condition));
+        }
+        text
     }
 
     fn ty(&self, ty: Type, storage: Storage) -> String {
@@ -112,17 +121,21 @@ impl Printer<'_> {
     }
 
     fn atom(&self, atom: Atom) -> String {
-        match (atom, self.program.static_data(atom)) {
-            (Atom::Local(local), _) => self.local(local),
-            (_, Some(Data::String(bytes) | Data::CString(bytes))) => format!("\"{}\"", bytes.escape_ascii()),
-            (_, Some(Data::Site(site))) => site.clone(),
-            (_, Some(Data::EmptyArray)) => "[||]".into(),
-            (_, Some(Data::Cell(expr))) => format!("&{}", self.expr(expr)),
-            _ => match (atom.as_integer(), atom.as_float()) {
-                (Some(integer), _) => integer.to_string(),
-                (_, Some(float)) => format!("{float:?}"),
-                _ => "nil".into(),
-            },
+        match atom {
+            Atom::Local(local) => self.local(local),
+            Atom::Static(id) => self.data(&self.program.statics[id.index()].data),
+            Atom::Bits(..) if let Some(integer) = atom.as_integer() => integer.to_string(),
+            Atom::Bits(..) if let Some(float) = atom.as_float() => format!("{float:?}"),
+            Atom::Bits(..) => "nil".into(),
+        }
+    }
+
+    fn data(&self, data: &Data) -> String {
+        match data {
+            Data::String(bytes) | Data::CString(bytes) => format!("\"{}\"", bytes.escape_ascii()),
+            Data::Site(site) => site.clone(),
+            Data::EmptyArray => "[||]".into(),
+            Data::Cell(expr) => format!("&{}", self.expr(expr)),
         }
     }
 

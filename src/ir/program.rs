@@ -1,7 +1,7 @@
 //! A whole program's tables: functions, globals, constant data, classes and what it uses of C.
 
 use super::interface::Interface;
-use super::{Atom, Effect, Expr, Function, Linkage, Op, Phase, RuntimeType, each_stmt, each_stmt_mut};
+use super::{Atom, Effect, Expr, Function, Op, Phase, RuntimeType};
 use crate::source::{Name, Span, define_id};
 use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
 use indexmap::{IndexMap, IndexSet};
@@ -35,9 +35,11 @@ pub struct Program<'t> {
     pub cells_with_ownership: FxHashSet<(Type, u32)>,
     /// Whether the program has C names, exports or pointers of its own.
     pub uses_c: bool,
+    /// Whether C may store references in the heap, which it does without the write barrier.
     pub c_stores_references: bool,
     /// Initialises the globals and, in an executable, runs the program and gives its status.
     pub start: FunctionId,
+    /// Appends an exception to the runtime's text, for the report of one that nothing catches.
     pub write_exception: FunctionId,
 }
 
@@ -89,6 +91,7 @@ pub struct Global {
     pub constant: Option<Atom>,
 }
 
+/// Constant data, which lives outside the heap. Equal data is stored once.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Static {
     pub ty: Type,
@@ -107,6 +110,7 @@ pub enum Data {
     Cell(Expr),
 }
 
+/// One way of using a C name that an `extern` block declares.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Extern {
     pub c_name: Name,
@@ -131,6 +135,7 @@ pub enum Access {
 }
 
 impl Access {
+    /// Whether the name is from the program's own C, and not the runtime.
     pub fn is_foreign(self) -> bool {
         !matches!(self, Self::Runtime | Self::RuntimeValue)
     }
@@ -215,11 +220,14 @@ impl<'t> Program<'t> {
 
     /// The classes whose objects a value of type `class` may hold, with their method tables.
     pub fn possible_classes(&self, class: Type) -> impl Iterator<Item = (DeclId, &[FunctionId])> {
-        let family = self.class_of(class).map(|class| &self.class_numbers[&class]);
-        let belongs = move |class: &DeclId| family.is_some_and(|all| all.contains(self.class_numbers[class].start()));
-        self.method_tables.iter().filter(move |(class, _)| belongs(class)).map(|(class, table)| (*class, &**table))
+        let descendants = self.class_of(class).map(|class| &self.class_numbers[&class]);
+        self.method_tables.iter().filter_map(move |(&candidate, table)| {
+            let number = self.class_numbers[&candidate].start();
+            descendants?.contains(number).then_some((candidate, &table[..]))
+        })
     }
 
+    /// Whether a function comes from the standard library.
     pub fn is_standard(&self, function: FunctionId) -> bool {
         self.functions[function].origin.module.is_some_and(|module| self.types.modules[module].standard)
     }
@@ -234,70 +242,6 @@ impl<'t> Program<'t> {
             let mut body = std::mem::take(&mut self.functions[id].body);
             change(self, id, &mut body);
             self.functions[id].body = body;
-        }
-    }
-
-    /// Visits every expression that the roots reach: in a function, or with no function in constant data.
-    /// Gives whether each function was reached.
-    pub fn each_reachable_expr(&self, mut visit: impl FnMut(Option<FunctionId>, &Expr)) -> Vec<bool> {
-        let is_root = |function: &Function| matches!(function.linkage, Linkage::Export(_) | Linkage::Runtime);
-        let mut functions: Vec<_> =
-            self.live_functions().into_iter().filter(|&id| is_root(&self.functions[id])).collect();
-        let mut atoms = Vec::new();
-        let mut reached = vec![false; self.functions.len()];
-        let mut reached_statics = vec![false; self.statics.len()];
-        functions.extend(self.method_tables.values().flatten());
-        while let Some(id) = functions.pop() {
-            if std::mem::replace(&mut reached[id.index()], true) {
-                continue;
-            }
-            each_stmt(&self.functions[id].body, &mut |statement| {
-                atoms.extend(statement.atoms().iter().filter(|atom| matches!(atom, Atom::Static(_))));
-                if let Some(expr) = statement.expr() {
-                    functions.extend(expr.op.function());
-                    visit(Some(id), expr);
-                }
-            });
-            while let Some(atom) = atoms.pop() {
-                if let Atom::Static(id) = atom
-                    && !std::mem::replace(&mut reached_statics[id.index()], true)
-                    && let Data::Cell(expr) = &self.statics[id.index()].data
-                {
-                    functions.extend(expr.op.function());
-                    atoms.extend(&expr.args);
-                    visit(None, expr);
-                }
-            }
-        }
-        reached
-    }
-
-    /// Changes the function of each closure and C function pointer for which `replacement` gives another. It must
-    /// give the same for the same operation, and keep different ones apart.
-    pub fn redirect_indirect_uses(&mut self, replacement: impl Fn(Op, FunctionId) -> Option<FunctionId>) {
-        let redirect = |expr: &mut Expr| {
-            let op = expr.op;
-            if let Op::Closure(_, function) | Op::FunctionAddress(_, function) = &mut expr.op {
-                *function = replacement(op, *function).unwrap_or(*function);
-            }
-        };
-        for function in &mut self.functions {
-            each_stmt_mut(&mut function.body, &mut |statement| statement.expr_mut().into_iter().for_each(redirect));
-        }
-        let redirect_static = |mut constant: Static| {
-            if let Data::Cell(expr) = &mut constant.data {
-                redirect(expr);
-            }
-            constant
-        };
-        self.statics = std::mem::take(&mut self.statics).into_iter().map(redirect_static).collect();
-    }
-
-    /// Drops the functions that nothing reaches.
-    pub fn prune(&mut self) {
-        let reached = self.each_reachable_expr(|_, _| {});
-        for (function, _) in self.functions.iter_mut().zip(reached).filter(|(_, reached)| !reached) {
-            (function.live, function.body) = (false, Vec::new());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Generic access to the parts of statements, so that a pass names only the statements that it cares about.
 
-use super::{Atom, Block, Case, Expr, Function, Label, LocalId, Op, Raising, Stmt};
+use super::{Atom, Block, Case, Expr, Function, Label, LocalId, Op, RaiseOperands, Raising, Stmt};
 use rustc_hash::FxHashMap;
 
 /// Defines accessors twice, for shared and for mutable references.
@@ -63,7 +63,9 @@ impl Stmt {
     /// Changes every local that the statement itself reads, declares or assigns.
     pub fn rename_locals(&mut self, mut rename: impl FnMut(LocalId) -> LocalId) {
         for atom in self.atoms_mut() {
-            *atom = atom.as_local().map_or(*atom, |local| rename(local).into());
+            if let Atom::Local(local) = atom {
+                *local = rename(*local);
+            }
         }
         if let Stmt::Let(local, _)
         | Stmt::Assign(local, _)
@@ -88,9 +90,10 @@ impl Stmt {
 
     /// Whether a backtrace can lead through the statement itself.
     pub fn is_call_or_raise(&self) -> bool {
-        let is_call =
-            |expr: &Expr| expr.op.is_call() || matches!(expr.op, Op::Extern(_) | Op::Runtime(_) | Op::CallPointer);
-        matches!(self, Stmt::Raise(..)) || self.expr().is_some_and(is_call)
+        match self.expr() {
+            Some(expr) => expr.op.is_call() || matches!(expr.op, Op::Extern(_) | Op::Runtime(_) | Op::CallPointer),
+            None => matches!(self, Stmt::Raise(..)),
+        }
     }
 
     /// Whether the statement calls a function of the runtime that never returns.
@@ -101,7 +104,7 @@ impl Stmt {
     /// Whether the statement is a jump of some kind.
     pub fn is_exit(&self) -> bool {
         match self {
-            Stmt::Raise(_, atoms) => atoms[0] == Atom::TRUE,
+            Stmt::Raise(_, atoms) => RaiseOperands::of(atoms).condition == Atom::TRUE,
             _ => matches!(self, Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) | Stmt::Unreachable),
         }
     }
@@ -146,7 +149,9 @@ impl Function {
     pub fn read_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.locals.len()];
         each_stmt(&self.body, &mut |statement| {
-            statement.atoms().iter().filter_map(|atom| atom.as_local()).for_each(|local| counts[local.index()] += 1);
+            for local in statement.atoms().iter().filter_map(|atom| atom.as_local()) {
+                counts[local.index()] += 1;
+            }
         });
         counts
     }
@@ -164,25 +169,28 @@ impl Function {
                 labels.insert(label, self.add_label());
             }
             statement.rename_locals(|local| locals.get(&local).copied().unwrap_or(local));
-            statement.label_mut().into_iter().for_each(|label| *label = labels.get(label).copied().unwrap_or(*label));
+            if let Some(label) = statement.label_mut() {
+                *label = labels.get(label).copied().unwrap_or(*label);
+            }
         });
     }
 
     /// A rough measure of how much code the function is.
     pub fn size(&self) -> usize {
         let mut size = 0;
-        each_stmt(&self.body, &mut |statement| {
-            size += match statement {
-                Stmt::Line(_) | Stmt::Labeled(..) | Stmt::Break(_) | Stmt::Unreachable => 0,
-                Stmt::Switch(_, cases, _) => 1 + cases.len(),
-                _ => match statement.expr() {
-                    Some(Expr { op: Op::Copy | Op::Retype(_), .. }) => 0,
-                    Some(expr) => 1 + expr.args.len() / 3,
-                    None => 1,
-                },
-            }
-        });
+        each_stmt(&self.body, &mut |statement| size += own_size(statement));
         size
+    }
+}
+
+/// Roughly how many instructions a statement is, without the blocks inside it.
+fn own_size(statement: &Stmt) -> usize {
+    match (statement, statement.expr()) {
+        (Stmt::Line(_) | Stmt::Labeled(..) | Stmt::Break(_) | Stmt::Unreachable, _) => 0,
+        (Stmt::Switch(_, cases, _), _) => 1 + cases.len(),
+        (_, Some(Expr { op: Op::Copy | Op::Retype(_), .. })) => 0,
+        (_, Some(expr)) => 1 + expr.args.len() / 3,
+        (_, None) => 1,
     }
 }
 
@@ -190,7 +198,9 @@ impl Function {
 pub fn assigned_in(block: &[Stmt]) -> Vec<LocalId> {
     let mut assigned = Vec::new();
     each_stmt(block, &mut |statement| {
-        assigned.extend(if let Stmt::Assign(local, _) = statement { Some(*local) } else { None })
+        if let Stmt::Assign(local, _) = statement {
+            assigned.push(*local);
+        }
     });
     assigned
 }
