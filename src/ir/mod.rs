@@ -18,6 +18,8 @@ mod build;
 pub mod call_graph;
 mod holds;
 pub mod interface;
+pub mod liveness;
+mod memory;
 mod op;
 mod phase;
 mod position;
@@ -29,6 +31,7 @@ mod verify;
 mod walk;
 
 pub use build::Builder;
+pub use memory::Location;
 pub use op::{Effect, Op};
 pub use phase::Phase;
 pub use position::{Call, Position};

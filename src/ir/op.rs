@@ -35,7 +35,8 @@ pub enum Op {
     /// The address of a mutable local.
     LocalAddress,
     /// `(address, value)`: stores a reference in a slot or local that was left blank. It needs no write barrier, so the
-    /// slot's cell must be new, of at most 256 bytes, and have been pointed into by a local ever since it was made.
+    /// slot's cell must be new, no larger than the runtime's `LAM_INLINE_LIMIT`, and have been pointed into by a local
+    /// ever since it was made.
     Fill,
     /// A copy that keeps its value alive though nothing reads it: until its local is assigned again, or goes out of
     /// scope. A constant operand just lets go.

@@ -76,14 +76,16 @@ impl Flows<'_> {
     fn add_definition(&mut self, target: Variable, expr: &Expr) {
         let (program, function) = (self.program, &self.program.functions[target.0]);
         let operand_type = || program.atom_type(&function.locals, expr.args[0]);
-        let never_changes = |ty| program.is_immutable(ty) && !self.changing.contains(&ty);
+        let is_pure = || program.is_pure(&function.locals, expr);
         match expr.op {
-            Op::Global(global) if !program.globals[global].assigned => {}
+            Op::Global(_) if is_pure() => {}
             Op::Copy => self.add_edge(target.0, expr.args[0], target),
             Op::Retype(_) if program.types.layout(operand_type()).holds_pointers => {
                 self.add_edge(target.0, expr.args[0], target)
             }
-            Op::Field(..) if never_changes(operand_type()) => self.add_edge(target.0, expr.args[0], target),
+            Op::Field(..) if is_pure() && !self.changing.contains(&operand_type()) => {
+                self.add_edge(target.0, expr.args[0], target)
+            }
             _ => self.loose.add_fact(target),
         }
     }

@@ -1,0 +1,53 @@
+//! What an operation reads or writes in memory, and whether a read can change. Passes ask here before they move an
+//! expression, or use its value in place of computing it again.
+
+use super::{Effect, Expr, GlobalId, Local, Op, Program};
+use crate::types::Type;
+
+/// A set of places in memory. A store to one location cannot change what is read from another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Location {
+    Global(GlobalId),
+    /// One field, in every cell of a type. An object may be reached at any class above its own, so for objects `owner`
+    /// is the root class.
+    Field {
+        owner: Type,
+        variant: u32,
+        index: u32,
+    },
+    /// The elements of every array and string with this element type. Arrays of different types may be one array, seen
+    /// with bounds and without.
+    Elements(Type),
+}
+
+impl Program<'_> {
+    /// The location that a read or a store of a global, field or element names.
+    pub fn location(&self, locals: &[Local], expr: &Expr) -> Option<Location> {
+        let container = || self.atom_type(locals, expr.args[0]);
+        match expr.op {
+            Op::Global(global) | Op::SetGlobal(global) => Some(Location::Global(global)),
+            Op::Field(variant, index) | Op::SetField(variant, index) => {
+                Some(Location::Field { owner: self.root_class(container()).unwrap_or(container()), variant, index })
+            }
+            Op::Element | Op::SetElement => Some(Location::Elements(self.element_type(container()))),
+            _ => None,
+        }
+    }
+
+    fn root_class(&self, ty: Type) -> Option<Type> {
+        let root = self.types.ancestry(self.class_of(ty)?).last()?;
+        Some(self.types.named(root, &[]))
+    }
+
+    /// Whether an expression changes nothing, and reads nothing that can change. It may allocate.
+    ///
+    /// `reuse` and `tail-cons` do store into cells of immutable types, but only when no other code can read them.
+    pub fn is_pure(&self, locals: &[Local], expr: &Expr) -> bool {
+        match expr.op {
+            Op::Global(global) => !self.globals[global].assigned,
+            Op::Field(..) => self.is_immutable(self.atom_type(locals, expr.args[0])),
+            Op::Tag => true,
+            op => self.effect(op) == Effect::None,
+        }
+    }
+}
