@@ -1,4 +1,21 @@
-//! Rewrites of the IR, one a file. Each keeps the program's meaning and leaves the IR valid.
+//! Rewrites of the IR. Each keeps the program's meaning and leaves the IR valid.
+//!
+//! A pass is a function that takes the whole program and the options. It has a file or a folder of its own, which opens
+//! with its idea and an example. [`PASSES`] lists them in the order in which they run. The other modules here serve
+//! several passes.
+//!
+//! To write one, start from `singletons.rs`, which is small and rewrites statement by statement. These will help:
+//!
+//! | To | Use |
+//! |---|---|
+//! | visit statements or blocks | `ir::each_stmt`, `ir::each_block_mut`, and `Program::each_body` |
+//! | add statements, locals or functions | `ir::Builder` |
+//! | ask whether an expression may be moved | `Program::is_pure`, and `Program::location` |
+//! | spread facts through the program | `worklist::Implications` |
+//! | find what is live, or who calls whom | `ir::liveness`, and `ir::call_graph` |
+//!
+//! Where a pass stands in the list decides what it may meet and make: see `ir::Phase`.
+//! `tests/back_end/passes.rs` shows the IR before and after each pass.
 
 mod bounds;
 mod closure_switch;
@@ -12,6 +29,7 @@ mod fuse;
 mod peel;
 mod releases;
 mod reuse;
+mod runtime_limits;
 mod sibling_calls;
 mod simplify;
 mod singletons;
@@ -24,10 +42,10 @@ mod unwinding;
 use crate::ir::{Phase, Program};
 use crate::options::Options;
 
-pub struct Pass {
-    pub name: &'static str,
+struct Pass {
+    name: &'static str,
     /// An optional pass runs only when optimising, and can be turned off.
-    pub is_optional: bool,
+    is_optional: bool,
     run: fn(&mut Program<'_>, &Options),
     /// The phase that the program is in afterwards, if that is a new one.
     enters: Option<Phase>,
@@ -47,7 +65,7 @@ const fn optional(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pa
     Pass { name, is_optional: true, run, enters: None }
 }
 
-pub const PASSES: &[Pass] = &[
+const PASSES: &[Pass] = &[
     // First, while each `return` still has its releases just before it.
     always("late-releases", releases::after_last_calls),
     always("dead-code", dead_code::run),
@@ -75,10 +93,13 @@ pub const PASSES: &[Pass] = &[
     always("dead-code", dead_code::run),
 ];
 
-/// What `Options::disabled_passes` can name: the optional passes, and the optional parts of others.
+/// Work that a pass of another name, or one that always runs, does only if `Options::enables` says so.
+const OPTIONAL_PARTS: [&str; 5] = ["devirtualise", "inline", "specialise", "tail-cons", "sibling-calls"];
+
+/// What `Options::disabled_passes` can name.
 pub fn switch_names() -> impl Iterator<Item = &'static str> {
     let passes = PASSES.iter().filter(|pass| pass.is_optional).map(|pass| pass.name);
-    passes.chain(["devirtualise", "inline", "specialise", "tail-cons", "sibling-calls"])
+    passes.chain(OPTIONAL_PARTS)
 }
 
 /// Runs every pass that the options ask for, showing the program to `inspect` after each.
