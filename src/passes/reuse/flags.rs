@@ -1,170 +1,215 @@
 //! Finds which ownership flags are always set, which never are, and which must be kept at run time.
+//!
+//! Every statement that moves a value also gives a value to a flag: a call to the flag of the callee's parameter, a
+//! constructor to the flags of the new cell's children, and so on. This module lists all those assignments, ignoring
+//! their order, and works out which flags may be set and which may be clear. A flag that may be both *varies*.
 
-use super::Subject;
 use super::plan::{Plan, Step};
+use super::union::{RecursiveUnion, Shape};
 use crate::ir::{Atom, Data, Expr, FunctionId, Linkage, LocalId, Op, Program, Stmt, each_stmt};
-use crate::types::layout::WORD;
+use crate::passes::runtime_limits::GRANULE;
+use crate::worklist::Implications;
 use rustc_hash::FxHashSet;
 
 /// A cell with this many fields grows by at most a third for its hidden word.
 const FEWEST_FIELDS_WORTH_A_WORD: usize = 4;
-/// Cells come in multiples of this size.
-const GRANULE: u32 = 2 * WORD;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Flag {
     Local(FunctionId, LocalId),
     Result(FunctionId),
-    /// By shape and field.
-    Child(u32, u32),
+    /// Stands for this field's flag in every cell of the shape.
+    Child(Shape, u32),
 }
 
-/// Where a flag's value comes from.
+/// Whether a value is owned, as a formula over flags.
 #[derive(Clone, Copy)]
-pub enum Source {
-    /// A value with no children, which is never rebuilt: either answer will do.
-    Either,
-    Known(bool),
-    Flag(Flag),
-    /// A child of a cell: both flags must be set.
-    Both(Flag, Flag),
+pub enum Ownership {
+    Owned,
+    NotOwned,
+    /// The value has no children and is never rebuilt, so either answer will do.
+    Irrelevant,
+    SameAs(Flag),
+    /// A child that is read from a cell is owned if both flags are set.
+    Child {
+        parent: Flag,
+        child: Flag,
+    },
+}
+
+/// The rules for ownership, applied to the statements of one function.
+#[derive(Clone, Copy)]
+pub struct Rules<'r> {
+    pub program: &'r Program<'r>,
+    pub union: &'r RecursiveUnion,
+    pub function: FunctionId,
+}
+
+impl Rules<'_> {
+    fn is_of_union(self, atom: Atom) -> bool {
+        self.program.atom_type(&self.program.functions[self.function].locals, atom) == self.union.ty
+    }
+
+    /// The ownership of an operand, as the expression receives it.
+    pub fn ownership_of_operand(self, step: &Step, expr: &Expr, position: usize) -> Ownership {
+        match expr.args[position] {
+            Atom::Local(_) if step.shared_operands.contains(&position) => Ownership::NotOwned,
+            Atom::Local(local) => Ownership::SameAs(Flag::Local(self.function, local)),
+            constant => match self.program.static_data(constant) {
+                Some(Data::Cell(cell)) if self.union.shape_made_by(cell).is_some() => Ownership::NotOwned,
+                _ => Ownership::Irrelevant,
+            },
+        }
+    }
+
+    pub fn ownership_of_value(self, step: &Step, expr: &Expr) -> Ownership {
+        match expr.op {
+            Op::Copy => self.ownership_of_operand(step, expr, 0),
+            Op::Construct(..) if self.union.shape_made_by(expr).is_some() => Ownership::Owned,
+            Op::Construct(..) => Ownership::Irrelevant,
+            Op::Call(callee) => Ownership::SameAs(Flag::Result(callee)),
+            Op::Field(variant, field) if self.is_of_union(expr.args[0]) => {
+                match (self.ownership_of_operand(step, expr, 0), self.union.shape(variant)) {
+                    (Ownership::SameAs(parent), Some(shape)) => {
+                        Ownership::Child { parent, child: Flag::Child(shape, field) }
+                    }
+                    _ => Ownership::NotOwned,
+                }
+            }
+            _ => Ownership::NotOwned,
+        }
+    }
+
+    /// The flag that receives the ownership of a statement's value, if that value is of the union.
+    pub fn flag_for_value(self, statement: &Stmt) -> Option<Flag> {
+        if let Stmt::Return(_) = statement {
+            let result = self.program.functions[self.function].result;
+            return (result == self.union.ty).then_some(Flag::Result(self.function));
+        }
+        let local = statement.target()?;
+        self.is_of_union(local.into()).then_some(Flag::Local(self.function, local))
+    }
+
+    /// The flag that receives the ownership of an operand: that of a parameter, or of a new cell's child.
+    pub fn flag_for_operand(self, expr: &Expr, position: usize) -> Option<Flag> {
+        if !self.is_of_union(expr.args[position]) {
+            return None;
+        }
+        if let Op::Call(callee) = expr.op {
+            let param = self.program.functions[callee].params[position];
+            return self.union.takes_flag(self.program, callee, param).then_some(Flag::Local(callee, param));
+        }
+        Some(Flag::Child(self.union.shape_made_by(expr)?, position as u32))
+    }
+
+    /// Adds every assignment to a flag that the function makes.
+    fn list_assignments(self, plan: &Plan, assignments: &mut Vec<Assignment>) {
+        let function = &self.program.functions[self.function];
+        let mut assign = |flag, value| assignments.push(Assignment { flag, value });
+        for &param in &function.params {
+            if !self.union.takes_flag(self.program, self.function, param) {
+                assign(Flag::Local(self.function, param), Ownership::NotOwned);
+            }
+        }
+        let mut steps = plan.steps.iter();
+        each_stmt(&function.body, &mut |statement| {
+            let step = steps.next().expect("each statement has a step");
+            let Some(expr) = statement.expr() else { return };
+            for &local in &step.disowned {
+                assign(Flag::Local(self.function, local), Ownership::NotOwned);
+            }
+            if let Some(flag) = self.flag_for_value(statement) {
+                assign(flag, self.ownership_of_value(step, expr));
+            }
+            for position in 0..expr.args.len() {
+                if let Some(flag) = self.flag_for_operand(expr, position) {
+                    assign(flag, self.ownership_of_operand(step, expr, position));
+                }
+            }
+        });
+    }
+}
+
+struct Assignment {
+    flag: Flag,
+    value: Ownership,
 }
 
 pub struct Flags {
     may_be_set: FxHashSet<Flag>,
     may_be_clear: FxHashSet<Flag>,
-    pub allows_any_reuse: bool,
 }
 
 impl Flags {
+    pub fn solve(program: &Program<'_>, union: &RecursiveUnion, plans: &[Plan], on_tail_cycle: &[FunctionId]) -> Self {
+        let mut assignments = Vec::new();
+        for plan in plans {
+            Rules { program, union, function: plan.function }.list_assignments(plan, &mut assignments);
+        }
+        let may_be_clear = find_may_be_clear(&assignments);
+        // A clear flag is always safe. So one that may be clear, but has no room at run time, is never set.
+        let without_room = flags_without_room(program, union, on_tail_cycle);
+        assignments.retain(|Assignment { flag, .. }| !(without_room.contains(flag) && may_be_clear.contains(flag)));
+        Self { may_be_set: find_may_be_set(&assignments), may_be_clear }
+    }
+
+    pub fn varies(&self, flag: Flag) -> bool {
+        self.may_be_set.contains(&flag) && self.may_be_clear.contains(&flag)
+    }
+
     /// The flag's value, unless it varies.
     pub fn constant(&self, flag: Flag) -> Option<bool> {
-        let may_be_set = self.may_be_set.contains(&flag);
-        (!may_be_set || !self.may_be_clear.contains(&flag)).then_some(may_be_set)
+        (!self.varies(flag)).then(|| self.may_be_set.contains(&flag))
+    }
+
+    /// Whether carrying out a plan could ever save an allocation.
+    pub fn may_own_a_dead_cell(&self, plan: &Plan) -> bool {
+        plan.dead_cells().any(|cell| self.may_be_set.contains(&Flag::Local(plan.function, cell.local)))
     }
 }
 
-/// The ownership of an operand as it is handed on.
-pub fn operand_source(
-    program: &Program<'_>,
-    subject: &Subject,
-    id: FunctionId,
-    step: &Step,
-    expr: &Expr,
-    place: usize,
-) -> Source {
-    match (expr.args[place], program.static_data(expr.args[place])) {
-        (Atom::Local(_), _) if step.shared.contains(&place) => Source::Known(false),
-        (Atom::Local(local), _) => Source::Flag(Flag::Local(id, local)),
-        (_, Some(Data::Cell(made))) if subject.made(made).is_some() => Source::Known(false),
-        _ => Source::Either,
-    }
-}
-
-/// The ownership of an expression's value.
-pub fn value_source(program: &Program<'_>, subject: &Subject, id: FunctionId, step: &Step, expr: &Expr) -> Source {
-    let first = || operand_source(program, subject, id, step, expr, 0);
-    match expr.op {
-        Op::Copy => first(),
-        Op::Construct(..) if subject.made(expr).is_some() => Source::Known(true),
-        Op::Construct(..) => Source::Either,
-        Op::Call(callee) => Source::Flag(Flag::Result(callee)),
-        Op::Field(variant, index) if subject.is_of_type(program, id, expr.args[0]) => {
-            match (first(), subject.shape(variant)) {
-                (Source::Flag(parent), Some(shape)) => Source::Both(parent, Flag::Child(shape, index)),
-                _ => Source::Known(false),
+fn find_may_be_clear(assignments: &[Assignment]) -> FxHashSet<Flag> {
+    let mut clear = Implications::default();
+    for &Assignment { flag, value } in assignments {
+        match value {
+            Ownership::Owned | Ownership::Irrelevant => {}
+            Ownership::NotOwned => clear.add_fact(flag),
+            Ownership::SameAs(source) => clear.add_rule(source, flag),
+            Ownership::Child { parent, child } => {
+                clear.add_rule(parent, flag);
+                clear.add_rule(child, flag);
             }
         }
-        _ => Source::Known(false),
     }
+    clear.solve()
 }
 
-/// The flag that gets the ownership of a statement's value, if that is of the type.
-pub fn target_flag(program: &Program<'_>, subject: &Subject, id: FunctionId, statement: &Stmt) -> Option<Flag> {
-    match (statement, statement.target()) {
-        (Stmt::Return(_), _) if program.functions[id].result == subject.ty => Some(Flag::Result(id)),
-        (_, Some(local)) if subject.is_of_type(program, id, local.into()) => Some(Flag::Local(id, local)),
-        _ => None,
-    }
-}
-
-/// The flags that get the ownership of an expression's operands, with the operands' places.
-pub fn operand_flags(program: &Program<'_>, subject: &Subject, id: FunctionId, expr: &Expr) -> Vec<(usize, Flag)> {
-    let flag = |place: usize| match expr.op {
-        Op::Call(callee) => {
-            let param = program.functions[callee].params[place];
-            subject.takes_flag(program, callee, param).then_some(Flag::Local(callee, param))
-        }
-        _ => Some(Flag::Child(subject.shape(subject.made(expr)?)?, place as u32)),
-    };
-    let places = (0..expr.args.len()).filter(|&place| subject.is_of_type(program, id, expr.args[place]));
-    places.filter_map(|place| Some((place, flag(place)?))).collect()
-}
-
-pub fn solve(program: &Program<'_>, subject: &Subject, plans: &[Plan], on_tail_cycle: &[FunctionId]) -> Flags {
-    let mut flows = Vec::new();
-    // Nothing can carry these at run time, so they are set only if they always are.
-    let mut uncarried: FxHashSet<_> = on_tail_cycle.iter().map(|&id| Flag::Result(id)).collect();
-    for (&id, plan) in subject.functions.iter().zip(plans) {
-        let (function, mut steps) = (&program.functions[id], plan.iter());
-        let unflagged = function.params.iter().filter(|&&param| !subject.takes_flag(program, id, param));
-        flows.extend(unflagged.map(|&param| (Flag::Local(id, param), Source::Known(false))));
-        uncarried.extend((function.linkage != Linkage::Internal).then_some(Flag::Result(id)));
-        each_stmt(&function.body, &mut |statement| {
-            let (Some(step), Some(expr)) = (steps.next(), statement.expr()) else { return };
-            flows.extend(step.cleared.iter().map(|&local| (Flag::Local(id, local), Source::Known(false))));
-            flows.extend(
-                target_flag(program, subject, id, statement)
-                    .map(|flag| (flag, value_source(program, subject, id, step, expr))),
-            );
-            let operands = operand_flags(program, subject, id, expr).into_iter();
-            flows.extend(operands.map(|(place, flag)| (flag, operand_source(program, subject, id, step, expr, place))));
-        });
-    }
-    for &shape in subject.shapes.iter().flatten() {
-        let layout = program.types.cell_layout(subject.ty, shape);
-        if layout.whole.size.is_multiple_of(GRANULE) && layout.fields.len() < FEWEST_FIELDS_WORTH_A_WORD {
-            uncarried.extend((0..layout.fields.len() as u32).map(|index| Flag::Child(shape, index)));
+fn find_may_be_set(assignments: &[Assignment]) -> FxHashSet<Flag> {
+    let mut set = Implications::default();
+    for &Assignment { flag, value } in assignments {
+        match value {
+            Ownership::NotOwned | Ownership::Irrelevant => {}
+            Ownership::Owned => set.add_fact(flag),
+            Ownership::SameAs(source) => set.add_rule(source, flag),
+            Ownership::Child { parent, child } => set.add_joint_rule([parent, child], flag),
         }
     }
-    let may_be_clear = spread(&flows, |found, _, source| match source {
-        Source::Either => false,
-        Source::Known(value) => !value,
-        Source::Flag(flag) => found.contains(&flag),
-        Source::Both(parent, child) => found.contains(&parent) || found.contains(&child),
-    });
-    let may_be_set = spread(&flows, |found, flag, source| match source {
-        _ if uncarried.contains(&flag) && may_be_clear.contains(&flag) => false,
-        Source::Either => false,
-        Source::Known(value) => value,
-        Source::Flag(flag) => found.contains(&flag),
-        Source::Both(parent, child) => found.contains(&parent) && found.contains(&child),
-    });
-    let shells = subject
-        .functions
-        .iter()
-        .zip(plans)
-        .flat_map(|(&id, plan)| plan.iter().filter_map(move |step| Some((id, step.shell.as_ref()?))));
-    let allows_any_reuse = shells.into_iter().any(|(id, shell)| may_be_set.contains(&Flag::Local(id, shell.cell)));
-    Flags { may_be_set, may_be_clear, allows_any_reuse }
+    set.solve()
 }
 
-/// The least set of flags that is closed under `follows`.
-fn spread(flows: &[(Flag, Source)], follows: impl Fn(&FxHashSet<Flag>, Flag, Source) -> bool) -> FxHashSet<Flag> {
-    let mut dependants: rustc_hash::FxHashMap<Flag, Vec<usize>> = Default::default();
-    for (flow, (_, source)) in flows.iter().enumerate() {
-        let inputs = match *source {
-            Source::Flag(flag) => vec![flag],
-            Source::Both(parent, child) => vec![parent, child],
-            _ => Vec::new(),
-        };
-        inputs.into_iter().for_each(|input| dependants.entry(input).or_default().push(flow));
-    }
-    let (mut found, mut pending): (_, Vec<_>) = (FxHashSet::default(), (0..flows.len()).collect());
-    while let Some((flag, source)) = pending.pop().map(|flow| flows[flow]) {
-        if follows(&found, flag, source) && found.insert(flag) {
-            pending.extend(dependants.get(&flag).into_iter().flatten());
+/// The flags that cannot be kept at run time, or would cost too much there.
+fn flags_without_room(program: &Program<'_>, union: &RecursiveUnion, on_tail_cycle: &[FunctionId]) -> FxHashSet<Flag> {
+    // A result that carries a flag changes its type. Neither a cycle of tail calls nor a fixed convention allows that.
+    let has_fixed_convention = |id: &&FunctionId| program.functions[**id].linkage != Linkage::Internal;
+    let fixed_results = on_tail_cycle.iter().chain(union.functions.iter().filter(has_fixed_convention));
+    let mut flags: FxHashSet<_> = fixed_results.map(|&id| Flag::Result(id)).collect();
+
+    for (_, shape) in union.shaped_variants() {
+        let layout = program.types.cell_layout(union.ty, shape.first_variant);
+        let fits_in_padding = !layout.whole.size.is_multiple_of(GRANULE);
+        if !fits_in_padding && layout.fields.len() < FEWEST_FIELDS_WORTH_A_WORD {
+            flags.extend((0..layout.fields.len() as u32).map(|field| Flag::Child(shape, field)));
         }
     }
-    found
+    flags
 }

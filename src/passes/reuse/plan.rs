@@ -1,276 +1,317 @@
-//! Works out, for each statement of a function, what becomes shared there and which dead cell it could rebuild.
+//! Works out, for each statement of one function, what becomes shared there and which dead cell it could rebuild.
+//!
+//! ```text
+//! case Node[a, v, b]:
+//!     tree right = push(b, k);    // consumes `b`; neither `b` nor `t` is used again, so nothing is shared
+//!     return Node[a, v, right];   // `t` is dead and of this shape, and already holds `a` and `v`
+//! ```
+//!
+//! If `t` were used after the call, `b` would be shared there, and `t` would lose its flag.
+//!
+//! This is a forward dataflow analysis, repeated until the states at the starts of loops settle. It does not ask
+//! whether a dead cell is owned. That depends on the callers, and is left to the flags.
 
-use super::Subject;
-use super::liveness::{Liveness, Set};
-use crate::ir::{Atom, Block, Expr, Function, FunctionId, LocalId, Op, Program, Stmt, each_stmt};
+use super::aliases::{Aliases, Definition};
+use super::locals::{Liveness, Var, VarSet, Vars};
+use super::union::RecursiveUnion;
+use crate::ir::{Atom, Expr, Function, FunctionId, Label, LocalId, Op, Program, Stmt, each_stmt};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-#[derive(Clone, Default)]
-pub struct Step {
-    /// The places of the operands that are handed on while something else can still reach them.
-    pub shared: Vec<usize>,
-    /// The locals that stop being owners here.
-    pub cleared: Vec<LocalId>,
-    pub shell: Option<Shell>,
+pub struct Plan {
+    pub function: FunctionId,
+    /// One for each statement, in the order of `each_stmt`.
+    pub steps: Vec<Step>,
 }
 
-/// A cell that has been taken apart and will not be looked at again.
-#[derive(Clone)]
-pub struct Shell {
-    pub cell: LocalId,
+/// What happens to ownership at one statement.
+#[derive(Default)]
+pub struct Step {
+    /// The positions of the operands that are consumed while something else can still reach them.
+    pub shared_operands: Vec<usize>,
+    /// The locals that lose their flags, because they overlap such an operand.
+    pub disowned: Vec<LocalId>,
+    /// For a constructor, the cell that it could rebuild.
+    pub dead_cell: Option<DeadCell>,
+}
+
+/// A cell that has been taken apart, and that this function will not look at again.
+pub struct DeadCell {
+    pub local: LocalId,
     pub variant: u32,
     /// The fields that already hold what the new cell needs.
-    pub unchanged: Vec<usize>,
+    pub unchanged_fields: Vec<usize>,
 }
 
-/// A step for each statement, in the order of `each_stmt`.
-pub type Plan = Vec<Step>;
+impl Plan {
+    pub fn of(program: &Program<'_>, union: &RecursiveUnion, id: FunctionId) -> Self {
+        let function = &program.functions[id];
+        let Some(vars) = Vars::of(function, union.ty) else { return Self::sharing_everything(function, id) };
+        let mut found = Planner::new(program, union, function, &vars).solve();
+        let mut steps = Vec::new();
+        each_stmt(&function.body, &mut |statement| {
+            steps.push(found.remove(&std::ptr::from_ref(statement)).unwrap_or_default());
+        });
+        Self { function: id, steps }
+    }
 
-/// The ways in which one local may lie within another: a bit for each field that may lead to it, and `SAME`.
-type Ways = u64;
-const SAME: Ways = 1 << 63;
+    /// The safe plan for a function with too many locals to analyse.
+    fn sharing_everything(function: &Function, id: FunctionId) -> Self {
+        let mut steps = Vec::new();
+        each_stmt(&function.body, &mut |statement| {
+            steps.push(Step { shared_operands: (0..statement.atoms().len()).collect(), ..Step::default() });
+        });
+        Self { function: id, steps }
+    }
 
+    pub fn dead_cells(&self) -> impl Iterator<Item = &DeadCell> {
+        self.steps.iter().filter_map(|step| step.dead_cell.as_ref())
+    }
+}
+
+/// What is known at one point of the function. An `Option<State>` is `None` at a point that cannot be reached.
 #[derive(Clone, Default, PartialEq)]
 struct State {
-    /// By inner and outer local.
-    within: BTreeMap<(usize, usize), Ways>,
-    /// The locals that may have been handed on or rebuilt.
-    spent: Set,
-    /// The locals whose variant is sure.
-    opened: BTreeMap<usize, u32>,
+    aliases: Aliases,
+    /// The locals whose cells may have been consumed or rebuilt already.
+    used_up: VarSet,
+    /// The locals whose variant is certain, because a field has been read on every path to this point.
+    variants: BTreeMap<Var, u32>,
 }
 
 impl State {
-    fn join(into: &mut Option<State>, other: Option<State>) {
-        match (into.as_mut(), other) {
-            (_, None) => {}
-            (None, other) => *into = other,
-            (Some(state), Some(other)) => {
-                other.within.into_iter().for_each(|(pair, ways)| *state.within.entry(pair).or_default() |= ways);
-                state.spent |= other.spent;
-                state.opened.retain(|local, variant| other.opened.get(local) == Some(variant));
-            }
-        }
-    }
-
-    /// The local, and those that may lie within it.
-    fn inside(&self, outer: usize) -> Set {
-        self.within.keys().filter(|pair| pair.1 == outer).fold(1 << outer, |set, pair| set | 1 << pair.0)
-    }
-
-    /// The local, and those that it may lie within.
-    fn around(&self, inner: usize) -> Set {
-        self.within.range((inner, 0)..(inner + 1, 0)).fold(1 << inner, |set, (pair, _)| set | 1 << pair.1)
-    }
-
-    /// Gives a local a new value: one that nothing else reaches, or another local's, or a field of that.
-    fn define(&mut self, local: usize, source: Option<(usize, Option<u32>)>) {
-        let mut learnt = Vec::new();
-        if let Some((source, field)) = source {
-            let with_itself = self.within.iter().map(|(&pair, &ways)| (pair, ways)).chain([((source, source), SAME)]);
-            for ((inner, outer), ways) in with_itself {
-                match field.map(|field| 1 << field) {
-                    None => learnt.extend([
-                        (inner == source).then_some(((local, outer), ways)),
-                        (outer == source).then_some(((inner, local), ways)),
-                    ]),
-                    Some(way) => {
-                        let further = if ways & SAME == 0 { ways } else { ways & !SAME | way };
-                        let may_be_below = outer == source && ways & way != 0;
-                        learnt.push((inner == source).then_some(((local, outer), further)));
-                        learnt.extend(
-                            [((inner, local), Ways::MAX), ((local, inner), SAME)].map(|it| may_be_below.then_some(it)),
-                        );
-                    }
-                }
-            }
-        }
-        self.within.retain(|&(inner, outer), _| inner != local && outer != local);
-        for (pair, ways) in learnt.into_iter().flatten().filter(|((inner, outer), _)| inner != outer) {
-            *self.within.entry(pair).or_default() |= ways;
-        }
-        self.spent &= !(1 << local);
-        self.opened.remove(&local);
+    fn define(&mut self, var: Var, definition: Definition) {
+        self.aliases.define(var, definition);
+        self.used_up.remove(var);
+        self.variants.remove(&var);
     }
 }
 
-pub fn of(program: &Program<'_>, subject: &Subject, id: FunctionId) -> Plan {
-    let function = &program.functions[id];
-    let locals: Vec<_> =
-        (0..function.locals.len()).map(LocalId::new).filter(|&local| function.locals[local].ty == subject.ty).collect();
-    let mut plan = Plan::new();
-    if locals.len() > Set::BITS as usize {
-        // Too many to follow: everything that leaves the function counts as shared.
-        each_stmt(&function.body, &mut |statement| {
-            plan.push(Step { shared: (0..statement.atoms().len()).collect(), ..Step::default() })
-        });
-        return plan;
-    }
-    let bits = locals.iter().copied().zip(0..).collect();
-    let mut planner = Planner {
-        program,
-        subject,
-        function,
-        liveness: Liveness::of(function, &bits),
-        locals: &locals,
-        bits: &bits,
-        reads: FxHashMap::default(),
-        at_labels: vec![Default::default(); function.labels as usize],
-        at_handlers: Vec::new(),
-        has_changed: true,
-        steps: FxHashMap::default(),
-    };
-    let params = planner.set_of(function.params.iter().map(|&param| param.into()));
-    while std::mem::take(&mut planner.has_changed) {
-        planner.block(&function.body, Some(State::default()), params);
-    }
-    each_stmt(&function.body, &mut |statement| {
-        plan.push(planner.steps.remove(&std::ptr::from_ref(statement)).unwrap_or_default())
-    });
-    plan
+/// Adds one more path to those that meet at a point.
+fn join(meeting: &mut Option<State>, path: Option<State>) {
+    let Some(path) = path else { return };
+    let Some(state) = meeting else { return *meeting = Some(path) };
+    state.aliases.join(path.aliases);
+    state.used_up = state.used_up.union(path.used_up);
+    state.variants.retain(|var, variant| path.variants.get(var) == Some(variant));
+}
+
+/// A point where paths meet, because jumps lead to it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum JoinPoint {
+    Break(Label),
+    Continue(Label),
+    LoopStart(Label),
 }
 
 struct Planner<'p> {
     program: &'p Program<'p>,
-    subject: &'p Subject,
+    union: &'p RecursiveUnion,
     function: &'p Function,
+    vars: &'p Vars,
     liveness: Liveness<'p>,
-    locals: &'p [LocalId],
-    bits: &'p FxHashMap<LocalId, usize>,
-    /// The immutable locals that hold a field of an immutable local.
-    reads: FxHashMap<Atom, (Atom, Op)>,
-    /// By label: where a `Break` leads, where a `Continue` does, and the start of a loop.
-    at_labels: Vec<[Option<State>; 3]>,
+    at_join_points: FxHashMap<JoinPoint, Option<State>>,
+    /// The states at the handlers of the enclosing `try`s, innermost last.
     at_handlers: Vec<Option<State>>,
+    /// Whether this walk has changed the state at the start of some loop.
     has_changed: bool,
+    /// The immutable locals that hold a field of an immutable local, each with the expression that read it.
+    field_reads: FxHashMap<Atom, Expr>,
+    /// By the statement's address.
     steps: FxHashMap<*const Stmt, Step>,
 }
 
-impl Planner<'_> {
-    fn bit(&self, atom: Atom) -> Option<usize> {
-        self.bits.get(&atom.as_local()?).copied()
+/// Control flow. Each method takes the state before some code, and gives the state after it.
+impl<'p> Planner<'p> {
+    fn new(program: &'p Program<'p>, union: &'p RecursiveUnion, function: &'p Function, vars: &'p Vars) -> Self {
+        Self {
+            program,
+            union,
+            function,
+            vars,
+            liveness: Liveness::of(function, vars),
+            at_join_points: FxHashMap::default(),
+            at_handlers: Vec::new(),
+            has_changed: true,
+            field_reads: FxHashMap::default(),
+            steps: FxHashMap::default(),
+        }
     }
 
-    fn set_of(&self, atoms: impl Iterator<Item = Atom>) -> Set {
-        atoms.filter_map(|atom| self.bit(atom)).fold(0, |set, bit| set | 1 << bit)
+    fn solve(mut self) -> FxHashMap<*const Stmt, Step> {
+        let params = self.function.params.iter().filter_map(|&param| self.vars.var(param)).collect();
+        while std::mem::take(&mut self.has_changed) {
+            self.block(&self.function.body, Some(State::default()), params);
+        }
+        self.steps
     }
 
-    fn block(&mut self, block: &Block, mut state: Option<State>, mut in_scope: Set) -> Option<State> {
+    /// Adds a path to a join point, and gives the state there.
+    fn join_at(&mut self, point: JoinPoint, path: Option<State>) -> Option<State> {
+        let meeting = self.at_join_points.entry(point).or_default();
+        join(meeting, path);
+        meeting.clone()
+    }
+
+    fn block(&mut self, block: &[Stmt], mut state: Option<State>, mut in_scope: VarSet) -> Option<State> {
         for statement in block {
             state = self.statement(statement, state?, in_scope);
-            if let Stmt::Let(local, _) = statement {
-                in_scope |= self.set_of([(*local).into()].into_iter());
+            if let Stmt::Let(local, _) = statement
+                && let Some(var) = self.vars.var(*local)
+            {
+                in_scope.insert(var);
             }
         }
         state
     }
 
-    fn join_at(&mut self, label: u32, place: usize, state: Option<State>) -> Option<State> {
-        let joined = &mut self.at_labels[label as usize][place];
-        State::join(joined, state);
-        joined.clone()
-    }
-
-    fn statement(&mut self, statement: &Stmt, mut state: State, in_scope: Set) -> Option<State> {
+    fn statement(&mut self, statement: &Stmt, mut state: State, in_scope: VarSet) -> Option<State> {
         if let Some(expr) = statement.expr() {
-            self.step(statement, expr, &mut state, in_scope);
+            self.operation(statement, expr, &mut state, in_scope);
         }
+        // Any statement is assumed to be able to raise.
         if let Some(at_handler) = self.at_handlers.last_mut() {
-            State::join(at_handler, Some(state.clone()));
+            join(at_handler, Some(state.clone()));
         }
         match statement {
-            Stmt::Break(label) | Stmt::Continue(label) => {
-                self.join_at(label.0, usize::from(matches!(statement, Stmt::Continue(_))), Some(state));
-                None
-            }
-            _ if statement.is_exit() => None,
+            Stmt::Break(label) => self.jump(JoinPoint::Break(*label), state),
+            Stmt::Continue(label) => self.jump(JoinPoint::Continue(*label), state),
             Stmt::Labeled(label, body) => {
                 let at_end = self.block(body, Some(state), in_scope);
-                self.join_at(label.0, 0, at_end)
+                self.join_at(JoinPoint::Break(*label), at_end)
             }
-            Stmt::Loop { label, body, .. } | Stmt::For { label, body, .. } => {
-                let at_start = self.join_at(label.0, 2, Some(state));
-                let at_end = self.block(body, at_start.clone(), in_scope);
-                let mut at_end = self.join_at(label.0, 1, at_end);
-                if let Stmt::Loop { step, .. } = statement {
-                    at_end = self.block(step, at_end, in_scope);
-                }
-                let again = self.join_at(label.0, 2, at_end);
-                self.has_changed |= again != at_start;
-                self.join_at(label.0, 0, again.filter(|_| matches!(statement, Stmt::For { .. })))
+            Stmt::Loop { label, body, step } => {
+                self.iterate(*label, body, step, state, in_scope);
+                self.join_at(JoinPoint::Break(*label), None)
             }
-            Stmt::Try { body, handler, .. } => {
-                self.at_handlers.push(Some(state.clone()));
-                let mut at_end = self.block(body, Some(state), in_scope);
-                let at_handler = self.at_handlers.pop().flatten();
-                State::join(&mut at_end, self.block(handler, at_handler, in_scope));
-                at_end
+            Stmt::For { label, body, .. } => {
+                let at_start = self.iterate(*label, body, &[], state, in_scope);
+                self.join_at(JoinPoint::Break(*label), at_start)
             }
-            Stmt::If(..) | Stmt::Switch(..) => statement.blocks().fold(None, |mut joined, block| {
-                State::join(&mut joined, self.block(block, Some(state.clone()), in_scope));
-                joined
-            }),
+            Stmt::Try { body, handler, .. } => self.try_block(body, handler, state, in_scope),
+            Stmt::If(..) | Stmt::Switch(..) => self.branches(statement, state, in_scope),
+            _ if statement.is_exit() => None,
             _ => Some(state),
         }
     }
 
-    fn step(&mut self, statement: &Stmt, expr: &Expr, state: &mut State, in_scope: Set) {
+    fn jump(&mut self, target: JoinPoint, state: State) -> Option<State> {
+        self.join_at(target, Some(state));
+        None
+    }
+
+    fn branches(&mut self, statement: &Stmt, state: State, in_scope: VarSet) -> Option<State> {
+        let mut after = None;
+        for branch in statement.blocks() {
+            join(&mut after, self.block(branch, Some(state.clone()), in_scope));
+        }
+        after
+    }
+
+    /// Goes round a loop once, and gives the state at the start of the next iteration.
+    fn iterate(&mut self, label: Label, body: &[Stmt], step: &[Stmt], state: State, in_scope: VarSet) -> Option<State> {
+        let at_start = self.join_at(JoinPoint::LoopStart(label), Some(state));
+        let after_body = self.block(body, at_start.clone(), in_scope);
+        let before_step = self.join_at(JoinPoint::Continue(label), after_body);
+        let after_step = self.block(step, before_step, in_scope);
+        let at_next_start = self.join_at(JoinPoint::LoopStart(label), after_step);
+        self.has_changed |= at_next_start != at_start;
+        at_next_start
+    }
+
+    fn try_block(&mut self, body: &[Stmt], handler: &[Stmt], state: State, in_scope: VarSet) -> Option<State> {
+        self.at_handlers.push(Some(state.clone()));
+        let mut after = self.block(body, Some(state), in_scope);
+        let at_handler = self.at_handlers.pop().flatten();
+        join(&mut after, self.block(handler, at_handler, in_scope));
+        after
+    }
+}
+
+/// The statements that have an expression.
+impl Planner<'_> {
+    fn operation(&mut self, statement: &Stmt, expr: &Expr, state: &mut State, in_scope: VarSet) {
         let live = self.liveness.after(statement);
-        let is_result = statement.is_exit() && self.function.result == self.subject.ty;
-        let operands: Vec<_> =
-            expr.args.iter().enumerate().filter_map(|(place, &atom)| Some((place, self.bit(atom)?))).collect();
-        let mut step = Step { shell: self.find_shell(expr, state, in_scope, live), ..Step::default() };
-        let mut cleared = 0;
-        for &(place, local) in
-            operands.iter().filter(|(place, _)| self.subject.consumes(self.program, expr.op, *place, is_result))
-        {
-            let others = operands.iter().filter(|other| other.0 != place).fold(0, |set: Set, other| set | 1 << other.1);
-            let overlapping = state.inside(local) | state.around(local);
-            step.shared.extend((overlapping & (live | others) != 0).then_some(place));
-            cleared |= overlapping & live;
-            state.spent |= state.inside(local);
+        let dead_cell = self.find_dead_cell(expr, state, in_scope, live);
+        let mut step = self.consume_operands(statement, state, in_scope, live);
+        if let Some(rebuilt) = dead_cell.as_ref().and_then(|cell| self.vars.var(cell.local)) {
+            let same_cell = state.aliases.inside(rebuilt).intersection(state.aliases.around(rebuilt));
+            state.used_up = state.used_up.union(same_cell);
         }
-        if let Some(shell) = &step.shell {
-            let cell = self.bits[&shell.cell];
-            state.spent |= state.inside(cell) & state.around(cell);
-        }
-        step.cleared = (0..self.locals.len())
-            .filter(|bit| cleared & in_scope & 1 << bit != 0)
-            .map(|bit| self.locals[bit])
-            .collect();
+        step.dead_cell = dead_cell;
         self.steps.insert(statement, step);
 
-        let source = match (expr.op, &operands[..]) {
-            (Op::Copy, &[(_, source)]) => Some((source, None)),
-            (Op::Field(variant, index), &[(_, source)]) => {
-                state.opened.insert(source, variant);
-                let is_steady = |local: &LocalId| !self.function.locals[*local].mutable;
-                let read = statement.target().filter(is_steady).filter(|_| is_steady(&self.locals[source]));
-                self.reads.extend(read.map(|read| (read.into(), (expr.args[0], expr.op))));
-                Some((source, Some(index.min(super::MOST_FIELDS as u32))))
-            }
-            _ => None,
-        };
-        if let Some(target) = statement.target().and_then(|target| self.bit(target.into())) {
-            state.define(target, source);
+        let definition = self.note_read(statement, expr, state);
+        if let Some(target) = statement.target().and_then(|local| self.vars.var(local)) {
+            state.define(target, definition);
         }
     }
 
-    /// Of the cells that would do, the one that needs fewest stores.
-    fn find_shell(&self, expr: &Expr, state: &State, in_scope: Set, live: Set) -> Option<Shell> {
-        let shape = self.subject.shape(self.subject.made(expr)?);
-        let needed = live | self.set_of(expr.args.iter().copied());
-        let is_free = |cell: usize| in_scope & !state.spent & 1 << cell != 0 && state.around(cell) & needed == 0;
-        let shell = |(&cell, &variant): (&usize, &u32)| {
-            let cell = self.locals[cell];
-            let is_there = |place: &usize| {
-                self.reads.get(&expr.args[*place]) == Some(&(cell.into(), Op::Field(variant, *place as u32)))
-            };
-            Shell { cell, variant, unchanged: (0..expr.args.len()).filter(is_there).collect() }
+    /// Finds which of the operands that a statement consumes are shared, and which locals share them.
+    fn consume_operands(&self, statement: &Stmt, state: &mut State, in_scope: VarSet, live: VarSet) -> Step {
+        let operands = statement.atoms();
+        let mut shared_operands = Vec::new();
+        let mut disowned = VarSet::default();
+        for (position, operand) in operands.iter().enumerate() {
+            let Some(var) = operand.as_local().and_then(|local| self.vars.var(local)) else { continue };
+            if !self.union.consumes(self.program, self.function, statement, position) {
+                continue;
+            }
+            let overlapping = state.aliases.inside(var).union(state.aliases.around(var));
+            // In `Node[a, a]`, the operands share with each other even if `a` is dead afterwards.
+            let other_operands =
+                self.vars.among(&operands[..position]).union(self.vars.among(&operands[position + 1..]));
+            if !overlapping.is_disjoint(live.union(other_operands)) {
+                shared_operands.push(position);
+            }
+            disowned = disowned.union(overlapping.intersection(live));
+            state.used_up = state.used_up.union(state.aliases.inside(var));
+        }
+        Step { shared_operands, disowned: self.vars.locals_in(disowned.intersection(in_scope)), dead_cell: None }
+    }
+
+    /// Notes what a read of a field reveals, and gives where the expression's value comes from.
+    fn note_read(&mut self, statement: &Stmt, expr: &Expr, state: &mut State) -> Definition {
+        let [Atom::Local(source)] = expr.args[..] else { return Definition::Unrelated };
+        let Some(var) = self.vars.var(source) else { return Definition::Unrelated };
+        match expr.op {
+            Op::Copy => Definition::Copy(var),
+            Op::Field(variant, field) => {
+                state.variants.insert(var, variant);
+                let locals = &self.function.locals;
+                if let Some(target) = statement.target()
+                    && !locals[target].mutable
+                    && !locals[source].mutable
+                {
+                    self.field_reads.insert(target.into(), expr.clone());
+                }
+                Definition::Child { parent: var, field }
+            }
+            _ => Definition::Unrelated,
+        }
+    }
+
+    /// Of the cells that a constructor could rebuild, the one that needs the fewest stores.
+    fn find_dead_cell(&self, expr: &Expr, state: &State, in_scope: VarSet, live: VarSet) -> Option<DeadCell> {
+        let shape = self.union.shape_made_by(expr)?;
+        let needed = live.union(self.vars.among(&expr.args));
+        let mut candidates = Vec::new();
+        for (&var, &variant) in &state.variants {
+            let is_available = in_scope.contains(var) && !state.used_up.contains(var);
+            // Its children may well be needed. But nothing that leads to the cell itself may be.
+            let is_dead = || state.aliases.around(var).is_disjoint(needed);
+            if self.union.shape(variant) == Some(shape) && is_available && is_dead() {
+                candidates.push(self.dead_cell(self.vars.local(var), variant, &expr.args));
+            }
+        }
+        candidates.into_iter().max_by_key(|cell| cell.unchanged_fields.len())
+    }
+
+    fn dead_cell(&self, local: LocalId, variant: u32, new_fields: &[Atom]) -> DeadCell {
+        let is_unchanged = |&field: &usize| {
+            let old_field = Expr::new(Op::Field(variant, field as u32), [local.into()]);
+            self.field_reads.get(&new_fields[field]) == Some(&old_field)
         };
-        let free =
-            state.opened.iter().filter(|&(&cell, &variant)| self.subject.shape(variant) == shape && is_free(cell));
-        free.map(shell).max_by_key(|shell| shell.unchanged.len())
+        DeadCell { local, variant, unchanged_fields: (0..new_fields.len()).filter(is_unchanged).collect() }
     }
 }
