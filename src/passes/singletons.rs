@@ -1,7 +1,17 @@
-//! Makes use of values that exist only once. A constructor without a payload has one cell, so a test for it compares
-//! addresses and reads no memory. One whose payload is a `bool` needs two cells, not a new one each time.
+//! Makes use of values that exist only once.
+//!
+//! A constructor without a payload has one cell, so a test for it can compare addresses, and read no memory. One whose
+//! payload is a `bool` needs two cells, not a new one each time.
+//!
+//! ```text
+//! union value { void Nil; bool Bool; }
+//!
+//! // Before                       // After, where `&` is the address of a constant cell
+//! if (selector(v) == 0)           if (v == &Nil)
+//!     v = Bool[n > 0];                v = n > 0 ? &Bool[true] : &Bool[false];
+//! ```
 
-use crate::ir::{Atom, Expr, Local, Op, Program, Stmt, Storage, each_block_mut};
+use crate::ir::{Atom, Block, Expr, Function, FunctionId, Local, LocalId, Op, Program, Stmt, Storage, each_block_mut};
 use crate::operator::BinaryOp;
 use crate::options::Options;
 use crate::types::Type;
@@ -9,55 +19,84 @@ use rustc_hash::FxHashMap;
 
 pub fn run(program: &mut Program<'_>, _: &Options) {
     program.each_body(|program, id, body| {
-        each_block_mut(body, &mut |block| {
-            // A tag and the union that it was read from, until that is assigned.
-            let mut tags = FxHashMap::default();
-            for mut statement in std::mem::take(block) {
-                let function = &program.functions[id];
-                let storage = statement.target().map_or(function.result_storage, |local| function.locals[local].storage);
-                match (statement.target(), statement.expr()) {
-                    (Some(tag), Some(Expr { op: Op::Tag, args })) if !function.locals[tag].mutable => {
-                        let union = args[0].as_local().map(|union| (union, function.locals[union]));
-                        tags.extend(union.filter(|(_, local)| local.storage == Storage::Standard).map(|it| (Atom::Local(tag), it)));
-                    }
-                    (_, Some(&Expr { op: Op::Binary(BinaryOp::Equal), ref args })) if let Some(&(union, local)) = tags.get(&args[0]) => {
-                        if let Some((op, cell)) = args[1].as_integer().and_then(|selector| by_address(program, local.ty, selector as u32)) {
-                            *statement.expr_mut().expect("it is a test") = Expr::new(Op::Binary(op), [union.into(), cell]);
-                        }
-                    }
-                    (_, Some(&Expr { op: op @ Op::Construct(ty, _), ref args }))
-                        if storage == Storage::Standard
-                            && program.types.is_union(ty)
-                            && matches!(args[..], [payload] if program.atom_type(&function.locals, payload) == Type::BOOL) =>
-                    {
-                        let (payload, cell) = (args[0], program.functions[id].add_local(Local::variable(None, ty)));
-                        let mut way = |payload| program.make_static(&Expr::new(op, [payload])).map(|it| Stmt::Assign(cell, it.into()));
-                        let [then, otherwise] = [Atom::TRUE, Atom::FALSE].map(|payload| way(payload).into_iter().collect());
-                        block.extend([Stmt::Let(cell, Atom::zero(ty).into()), Stmt::If(payload, then, otherwise)]);
-                        *statement.expr_mut().expect("it makes a cell") = Atom::Local(cell).into();
-                    }
-                    _ => {}
-                }
-                if !matches!(statement, Stmt::Let(..)) {
-                    tags.retain(|_, (_, union): &mut (_, Local)| !union.mutable);
-                }
-                block.push(statement);
-            }
-        });
+        each_block_mut(body, &mut |block| rewrite_block(program, id, block));
     });
 }
 
-/// How to tell by its address that a union has a selector: the comparison, and the cell to compare with.
-fn by_address(program: &mut Program<'_>, union: Type, selector: u32) -> Option<(BinaryOp, Atom)> {
-    let constructors = program.types.constructors(union);
-    let (op, bare) = match constructors.get(selector as usize)?.payload {
-        // C makes cells of its own.
-        _ if program.exposed.contains(&union) => return None,
-        None => (BinaryOp::Equal, selector),
-        Some(_) if constructors.len() == 2 && constructors[1 - selector as usize].payload.is_none() => {
-            (BinaryOp::NotEqual, 1 - selector)
+/// For each local that holds the selector of a union, the local that still holds that union.
+type Selectors = FxHashMap<LocalId, LocalId>;
+
+fn rewrite_block(program: &mut Program<'_>, id: FunctionId, block: &mut Block) {
+    let mut selectors = Selectors::default();
+    for mut statement in std::mem::take(block) {
+        let replacement = test_by_address(program, id, &statement, &selectors)
+            .or_else(|| choose_constant_cell(program, id, &statement, block));
+        if let (Some(expr), Some(replacement)) = (statement.expr_mut(), replacement) {
+            *expr = replacement;
         }
-        Some(_) => return None,
+        update_selectors(&program.functions[id], &statement, &mut selectors);
+        block.push(statement);
+    }
+}
+
+fn update_selectors(function: &Function, statement: &Stmt, selectors: &mut Selectors) {
+    let Stmt::Let(selector, expr) = statement else {
+        // Any other statement may assign variables.
+        return selectors.retain(|_, union| !function.locals[*union].mutable);
     };
-    Some((op, program.make_static(&Expr::new(Op::Construct(union, bare), []))?))
+    if let (Op::Tag, &[Atom::Local(union)]) = (expr.op, &expr.args[..])
+        && !function.locals[*selector].mutable
+        && function.locals[union].storage == Storage::Standard
+    {
+        selectors.insert(*selector, union);
+    }
+}
+
+/// If a statement compares a union's selector with a constant, a comparison of addresses that means the same.
+fn test_by_address(program: &mut Program<'_>, id: FunctionId, statement: &Stmt, selectors: &Selectors) -> Option<Expr> {
+    let test = statement.expr().filter(|expr| expr.op == Op::Binary(BinaryOp::Equal))?;
+    let union = *selectors.get(&test.args[0].as_local()?)?;
+    let ty = program.functions[id].locals[union].ty;
+    // C makes cells of its own, at other addresses.
+    if program.exposed.contains(&ty) {
+        return None;
+    }
+    let tested = test.args[1].as_integer()? as usize;
+    let constructors = program.types.constructors(ty);
+    let (comparison, singleton) = if constructors.get(tested)?.payload.is_none() {
+        (BinaryOp::Equal, tested)
+    } else if constructors.len() == 2 && constructors[1 - tested].payload.is_none() {
+        // A value is a `Some` if it is not `None`.
+        (BinaryOp::NotEqual, 1 - tested)
+    } else {
+        return None;
+    };
+    let cell = program.make_static(&Expr::new(Op::Construct(ty, singleton as u32), []))?;
+    Some(Expr::new(Op::Binary(comparison), [union.into(), cell]))
+}
+
+/// If a statement makes a union's cell around a `bool`, adds to `block` a choice between two constant cells, and gives
+/// the chosen one.
+fn choose_constant_cell(
+    program: &mut Program<'_>,
+    id: FunctionId,
+    statement: &Stmt,
+    block: &mut Block,
+) -> Option<Expr> {
+    let expr = statement.expr()?;
+    let (Op::Construct(ty, _), &[payload]) = (expr.op, &expr.args[..]) else { return None };
+    let function = &program.functions[id];
+    let storage = statement.target().map_or(function.result_storage, |local| function.locals[local].storage);
+    if storage != Storage::Standard
+        || !program.types.is_union(ty)
+        || program.atom_type(&function.locals, payload) != Type::BOOL
+    {
+        return None;
+    }
+    let if_true = program.make_static(&Expr::new(expr.op, [Atom::TRUE]))?;
+    let if_false = program.make_static(&Expr::new(expr.op, [Atom::FALSE]))?;
+    let cell = program.functions[id].add_local(Local::variable(None, ty));
+    block.push(Stmt::Let(cell, Atom::zero(ty).into()));
+    block.push(Stmt::If(payload, vec![Stmt::Assign(cell, if_true.into())], vec![Stmt::Assign(cell, if_false.into())]));
+    Some(Atom::Local(cell).into())
 }

@@ -1,111 +1,148 @@
 //! Escape analysis: a struct, object, captured variable or closure that cannot outlive its block is made in the
 //! frame, where the C compiler can often keep it in registers.
+//!
+//! ```text
+//! void bump(counter c) { c.count++; }
+//!
+//! counter near = {count = n}, far = {count = n};      // before: both are in the heap
+//! bump(near);                                         // after: `near` is in the frame, since `bump` does not keep it
+//! kept = far;                                         // `far` escapes, and stays in the heap
+//! ```
+//!
+//! Each use of a local is harmless, or lets its cell escape, or does so only if some other local's cell escapes: that
+//! of a copy, or of the parameter that it is passed to. The pass collects these rules for the whole program and solves
+//! them. It then only sets the `Storage` of locals; the emitter does the rest.
 
+use super::runtime_limits::FRAME_CELL_WORDS;
 use crate::ir::{Atom, Expr, Function, FunctionId, LocalId, Op, Program, Stmt, Storage, TailCalls, each_stmt};
 use crate::options::Options;
 use crate::types::layout::WORD;
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::worklist::Implications;
 
-/// A larger cell would make deep recursion too costly in stack.
-const LARGEST_CELL: u32 = 256;
+/// The collector could not find the pointers in a larger cell. It would also make deep recursion costly in stack.
+const LARGEST_CELL: u32 = FRAME_CELL_WORDS * WORD;
 
-/// Something that may be true of what a local refers to.
+/// A way in which the cell that a local refers to may be used for longer than a frame would keep it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Fact {
-    /// It may outlive the function.
-    Escapes(FunctionId, LocalId),
-    /// It may outlive the local's block.
-    Leaves(FunctionId, LocalId),
-}
-
-#[derive(Default)]
-struct Escapes {
-    implied: FxHashMap<Fact, Vec<Fact>>,
-    pending: Vec<Fact>,
-}
-
-impl Escapes {
-    fn imply(&mut self, cause: Fact, consequence: Fact) {
-        self.implied.entry(cause).or_default().push(consequence);
-    }
-
-    fn note(&mut self, program: &Program<'_>, id: FunctionId, statement: &Stmt) {
-        let function = &program.functions[id];
-        let op = statement.expr().map(|expr| expr.op);
-        for (place, atom) in statement.atoms().iter().enumerate() {
-            let Some(local) = atom.as_local().filter(|&it| program.types.layout(function.locals[it].ty).holds_pointers)
-            else {
-                continue;
-            };
-            let (escapes, leaves) = (Fact::Escapes(id, local), Fact::Leaves(id, local));
-            if let Some(Op::Call(callee) | Op::Closure(_, callee)) = op {
-                self.imply(Fact::Escapes(callee, program.functions[callee].params[place]), escapes);
-            }
-            match (op, statement) {
-                (Some(Op::Field(..) | Op::Tag | Op::Binary(_) | Op::Call(_)), _) => {}
-                // A closure's function copies its captures out and forgets the closure, unless C wrote it.
-                (Some(Op::SetField(..) | Op::CallClosure), _)
-                    if place == 0 && !program.exposed.contains(&function.locals[local].ty) => {}
-                (Some(Op::Retype(ty)), _) if program.class_of(ty).is_none() => self.pending.push(escapes),
-                (Some(Op::Copy | Op::Retype(_)), &(Stmt::Let(holder, _) | Stmt::Assign(holder, _))) => {
-                    self.imply(Fact::Escapes(id, holder), escapes);
-                    match statement {
-                        Stmt::Let(..) => self.imply(Fact::Leaves(id, holder), leaves),
-                        _ => self.pending.push(leaves),
-                    }
-                }
-                // The collector follows no pointer from the heap into a frame, so a closure in the heap is an escape.
-                (Some(Op::Closure(..)), &Stmt::Let(closure, _)) if may_be_in_frame(program, function, statement) => {
-                    self.imply(Fact::Escapes(id, closure), escapes);
-                    self.imply(Fact::Leaves(id, closure), escapes);
-                }
-                _ => self.pending.push(escapes),
-            }
-        }
-    }
-
-    fn solve(mut self) -> FxHashSet<Fact> {
-        let mut facts = FxHashSet::default();
-        while let Some(fact) = self.pending.pop() {
-            facts.insert(fact);
-            self.pending.extend(self.implied.remove(&fact).into_iter().flatten());
-        }
-        facts
-    }
+enum Escape {
+    /// It may be used after the function returns.
+    Function(FunctionId, LocalId),
+    /// It may be used after the local's block ends, as in the next iteration of a loop. That is no concern of callers.
+    Block(FunctionId, LocalId),
 }
 
 pub fn run(program: &mut Program<'_>, _: &Options) {
-    let mut escapes = Escapes::default();
-    let mut cells = Vec::new();
+    let mut escapes = Implications::default();
+    let mut candidates = Vec::new();
     for id in program.live_functions() {
         let function = &program.functions[id];
+        let mut analysis = Analysis { program, id, function, escapes: &mut escapes };
         each_stmt(&function.body, &mut |statement| {
-            escapes.note(program, id, statement);
-            cells.extend(
-                statement.target().filter(|_| may_be_in_frame(program, function, statement)).map(|it| (id, it)),
-            );
+            let candidate = analysis.candidate(statement);
+            analysis.note_uses(statement, candidate);
+            candidates.extend(candidate.map(|local| (id, local)));
         });
     }
-    let facts = escapes.solve();
-    for (id, local) in cells {
-        if !facts.contains(&Fact::Escapes(id, local)) && !facts.contains(&Fact::Leaves(id, local)) {
+    let escapes = escapes.solve();
+    for (id, local) in candidates {
+        if !escapes.contains(&Escape::Function(id, local)) && !escapes.contains(&Escape::Block(id, local)) {
             program.functions[id].locals[local].storage = Storage::Stack;
         }
     }
 }
 
-/// Whether a statement makes a cell that can be in the frame, if it does not escape.
-fn may_be_in_frame(program: &Program<'_>, function: &Function, statement: &Stmt) -> bool {
-    let Stmt::Let(local, Expr { op, args }) = statement else { return false };
-    let (types, local) = (program.types, function.locals[*local]);
-    let size = match *op {
-        Op::Construct(ty, _) if !types.has_slots(ty) && !types.is_c_struct(ty) => types.cell_layout(ty, 0).whole.size,
-        Op::Closure(..) => {
-            let room = |&capture: &Atom| types.layout(program.atom_type(&function.locals, capture)).size;
-            2 * WORD + args.iter().map(|capture| room(capture).next_multiple_of(WORD)).sum::<u32>()
+/// Adds the rules for one function.
+struct Analysis<'a> {
+    program: &'a Program<'a>,
+    id: FunctionId,
+    function: &'a Function,
+    escapes: &'a mut Implications<Escape>,
+}
+
+impl Analysis<'_> {
+    /// The local that a statement declares, if it makes a cell that can be in the frame unless it escapes.
+    fn candidate(&self, statement: &Stmt) -> Option<LocalId> {
+        let Stmt::Let(id, expr) = statement else { return None };
+        let local = self.function.locals[*id];
+        // A tail call gives up the frame, so nothing may point into that of a function on a cycle of them.
+        if local.mutable || local.storage != Storage::Standard || self.function.tail_calls == TailCalls::OnCycle {
+            return None;
         }
-        _ => return false,
-    };
-    let is_free_to_choose = function.tail_calls != TailCalls::OnCycle && local.storage == Storage::Standard;
-    is_free_to_choose && !local.mutable && size <= LARGEST_CELL
+        (self.cell_size(expr)? <= LARGEST_CELL).then_some(*id)
+    }
+
+    /// The size of the struct, object or closure that an expression makes.
+    fn cell_size(&self, expr: &Expr) -> Option<u32> {
+        let types = self.program.types;
+        match expr.op {
+            Op::Construct(ty, _) if !types.has_slots(ty) && !types.is_c_struct(ty) => {
+                Some(types.cell_layout(ty, 0).whole.size)
+            }
+            Op::Closure(..) => {
+                let captures: u32 = expr.args.iter().map(|&capture| self.room_for(capture)).sum();
+                Some(2 * WORD + captures)
+            }
+            _ => None,
+        }
+    }
+
+    fn room_for(&self, capture: Atom) -> u32 {
+        let ty = self.program.atom_type(&self.function.locals, capture);
+        self.program.types.layout(ty).size.next_multiple_of(WORD)
+    }
+
+    /// `candidate` is the statement's own.
+    fn note_uses(&mut self, statement: &Stmt, candidate: Option<LocalId>) {
+        for (position, atom) in statement.atoms().iter().enumerate() {
+            if let Some(local) = atom.as_local()
+                && self.program.types.layout(self.function.locals[local].ty).holds_pointers
+            {
+                self.note_use(statement, candidate, position, local);
+            }
+        }
+    }
+
+    fn note_use(&mut self, statement: &Stmt, candidate: Option<LocalId>, position: usize, local: LocalId) {
+        let escape = Escape::Function(self.id, local);
+        let Some(expr) = statement.expr() else { return self.escapes.add_fact(escape) };
+        let is_seen_by_c = || self.program.exposed.contains(&self.function.locals[local].ty);
+        match expr.op {
+            Op::Field(..) | Op::Tag | Op::Binary(_) => {}
+            // A closure's function copies its captures out and forgets the closure, unless C wrote it.
+            Op::SetField(..) | Op::CallClosure if position == 0 && !is_seen_by_c() => {}
+            Op::Call(callee) => self.note_argument(local, callee, position),
+            Op::Closure(_, callee) => {
+                self.note_argument(local, callee, position);
+                self.note_capture(local, candidate);
+            }
+            Op::Copy => self.note_copy(local, statement),
+            Op::Retype(ty) if self.program.class_of(ty).is_some() => self.note_copy(local, statement),
+            _ => self.escapes.add_fact(escape),
+        }
+    }
+
+    fn note_argument(&mut self, local: LocalId, callee: FunctionId, position: usize) {
+        let param = self.program.functions[callee].params[position];
+        self.escapes.add_rule(Escape::Function(callee, param), Escape::Function(self.id, local));
+    }
+
+    /// The collector follows no pointer from the heap into a frame. So a capture escapes unless its closure, which is
+    /// given if it is a candidate, ends up in the frame too.
+    fn note_capture(&mut self, local: LocalId, closure: Option<LocalId>) {
+        let escape = Escape::Function(self.id, local);
+        let Some(closure) = closure else { return self.escapes.add_fact(escape) };
+        self.escapes.add_rule(Escape::Function(self.id, closure), escape);
+        self.escapes.add_rule(Escape::Block(self.id, closure), escape);
+    }
+
+    fn note_copy(&mut self, local: LocalId, statement: &Stmt) {
+        let id = self.id;
+        let Some(copy) = statement.target() else { return self.escapes.add_fact(Escape::Function(id, local)) };
+        self.escapes.add_rule(Escape::Function(id, copy), Escape::Function(id, local));
+        match statement {
+            Stmt::Let(..) => self.escapes.add_rule(Escape::Block(id, copy), Escape::Block(id, local)),
+            // A variable that is assigned may have been declared in an outer block.
+            _ => self.escapes.add_fact(Escape::Block(id, local)),
+        }
+    }
 }
