@@ -1,15 +1,34 @@
-//! Makes virtual calls direct. A call with one possible target always is. When optimising, so is one with few, by a
-//! switch on the class, which lets the methods be inlined; and so is every tail call, which can then be a jump.
-//! Unoptimised, only the tail calls of functions that may recur through them are.
+//! Makes virtual calls direct. The whole program is known, and so are all the methods that a call can reach.
+//!
+//! ```text
+//! class shape { virtual int sides() => 0; virtual int id() => 1; }
+//! class square : shape { override int sides() => 4; }
+//!
+//! // Before       // After
+//! s.id()          shape::id(s)
+//! s.sides()       dispatch(s), which switches on the class of `s` to call `shape::sides` or `square::sides`
+//! ```
+//!
+//! A call with one possible target always becomes direct. Any other goes through a *dispatcher* if:
+//!
+//! - it has few targets and the build is optimised, so that the methods can be inlined; or
+//! - it is a tail call, so that it can become a jump. Unoptimised, that is done only where tail calls form a cycle.
 
 use crate::ir::call_graph::CallGraph;
-use crate::ir::{Atom, Builder, Case, Expr, FunctionId, Local, Op, Origin, Program, Stmt, each_block_mut};
+use crate::ir::{Atom, Block, Builder, Case, Expr, FunctionId, Local, Op, Origin, Program, Stmt, each_block_mut};
 use crate::options::Options;
 use crate::types::Type;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const MOST_SWITCHED_TARGETS: usize = 8;
+
+/// A slot of the method table, called on a value whose static type is `class`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct VirtualMethod {
+    class: Type,
+    slot: u32,
+}
 
 /// Each method that a call can reach, with the numbers of the classes that lead to it.
 type Targets = IndexMap<FunctionId, Vec<Atom>>;
@@ -18,65 +37,87 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
     if program.class_numbers.is_empty() {
         return;
     }
-    let mut targets: FxHashMap<(Type, u32), Targets> = FxHashMap::default();
-    let on_tail_cycle: FxHashSet<_> = CallGraph::of_tail_calls(program).cycles().into_iter().flatten().collect();
-    let mut dispatchers = FxHashMap::default();
+    let mut pass = Devirtualiser {
+        options,
+        on_tail_cycle: CallGraph::of_tail_calls(program).cycles().into_iter().flatten().collect(),
+        targets: FxHashMap::default(),
+        dispatchers: FxHashMap::default(),
+    };
     program.each_body(|program, id, body| {
         each_block_mut(body, &mut |block| {
             for mut statement in std::mem::take(block) {
-                let is_tail_call = matches!(statement, Stmt::Return(_));
-                if let Some(call @ &mut Expr { op: Op::CallMethod(slot), .. }) = statement.expr_mut() {
-                    let class = program.atom_type(&program.functions[id].locals, call.args[0]);
-                    let targets = targets.entry((class, slot)).or_insert_with(|| find_targets(program, class, slot));
-                    let is_few = options.enables("devirtualise") && targets.len() <= MOST_SWITCHED_TARGETS;
-                    if let (1, Some((&method, _))) = (targets.len(), targets.first()) {
-                        let owner = owner(program, method);
-                        let object = program.functions[id].add_temporary(owner);
-                        block.push(Stmt::Let(object, Expr::new(Op::Retype(owner), [call.args[0]])));
-                        (call.op, call.args[0]) = (Op::Call(method), object.into());
-                    } else if is_few || is_tail_call && (options.optimise || on_tail_cycle.contains(&id)) {
-                        let entry = dispatchers.entry((class, slot));
-                        call.op = Op::Call(*entry.or_insert_with(|| dispatcher(program, class, slot, targets)));
-                    }
-                }
+                pass.rewrite_call(program, id, &mut statement, block);
                 block.push(statement);
             }
         });
     });
 }
 
-fn find_targets(program: &Program<'_>, class: Type, slot: u32) -> Targets {
+struct Devirtualiser<'d> {
+    options: &'d Options,
+    on_tail_cycle: FxHashSet<FunctionId>,
+    targets: FxHashMap<VirtualMethod, Targets>,
+    dispatchers: FxHashMap<VirtualMethod, FunctionId>,
+}
+
+impl Devirtualiser<'_> {
+    /// `block` holds the statements before this one, and may be added to.
+    fn rewrite_call(&mut self, program: &mut Program<'_>, caller: FunctionId, statement: &mut Stmt, block: &mut Block) {
+        let is_tail_call = matches!(statement, Stmt::Return(_));
+        let Some(call @ &mut Expr { op: Op::CallMethod(slot), .. }) = statement.expr_mut() else { return };
+        let method = VirtualMethod { class: program.atom_type(&program.functions[caller].locals, call.args[0]), slot };
+        let targets = self.targets.entry(method).or_insert_with(|| find_targets(program, method));
+        if let (Some(&target), 1) = (targets.keys().next(), targets.len()) {
+            let owner = declaring_class(program, target);
+            let object = program.functions[caller].add_temporary(owner);
+            block.push(Stmt::Let(object, Expr::new(Op::Retype(owner), [call.args[0]])));
+            call.op = Op::Call(target);
+            call.args[0] = object.into();
+            return;
+        }
+        let has_few_targets = self.options.enables("devirtualise") && targets.len() <= MOST_SWITCHED_TARGETS;
+        let should_jump = is_tail_call && (self.options.optimise || self.on_tail_cycle.contains(&caller));
+        if has_few_targets || should_jump {
+            let dispatcher = self.dispatchers.entry(method).or_insert_with(|| add_dispatcher(program, method, targets));
+            call.op = Op::Call(*dispatcher);
+        }
+    }
+}
+
+fn find_targets(program: &Program<'_>, method: VirtualMethod) -> Targets {
     let mut targets = Targets::new();
-    for (class, table) in program.possible_classes(class) {
-        targets.entry(table[slot as usize]).or_default().push(Atom::int(*program.class_numbers[&class].start()));
+    for (class, table) in program.possible_classes(method.class) {
+        let number = Atom::int(*program.class_numbers[&class].start());
+        targets.entry(table[method.slot as usize]).or_default().push(number);
     }
     targets
 }
 
-/// The class that declares a method.
-fn owner(program: &Program<'_>, method: FunctionId) -> Type {
+fn declaring_class(program: &Program<'_>, method: FunctionId) -> Type {
     program.functions[method].param_types().next().expect("a method takes its object")
 }
 
-fn dispatcher(program: &mut Program<'_>, class: Type, slot: u32, targets: &Targets) -> FunctionId {
-    let decl = program.types.decl_of(class).expect("it is a class");
-    let path = vec![decl.name, decl.as_class().expect("it is a class").slots[slot as usize].name];
-    let origin = Origin { module: Some(decl.module), path, ..Origin::derived("", &[]) }.variant("dispatch");
-    let signature = program.signature(program.slot_type(class, slot));
-    let mut builder = Builder::new(origin, signature.result);
-    let object = builder.param("this", class);
+/// Adds a function that takes an object and the method's arguments, and switches on the object's class.
+fn add_dispatcher(program: &mut Program<'_>, method: VirtualMethod, targets: &Targets) -> FunctionId {
+    let signature = program.signature(program.slot_type(method.class, method.slot));
+    let mut builder = Builder::new(dispatcher_origin(program, method), signature.result);
+    let object = builder.param("this", method.class);
     let args: Vec<Atom> = signature.params.iter().map(|&ty| builder.add_param(Local::new(None, ty)).into()).collect();
-    let number = builder.declare(Local::new(None, Type::INT), Expr::new(Op::Tag, [object]));
-    let case = |(&method, numbers): (&FunctionId, &Vec<Atom>)| {
-        let owner = owner(program, method);
-        let this = builder.function.add_temporary(owner);
-        let call = Expr::new(Op::Call(method), [this.into()].into_iter().chain(args.iter().copied()));
-        Case {
-            values: numbers.clone(),
-            body: vec![Stmt::Let(this, Expr::new(Op::Retype(owner), [object])), Stmt::Return(call)],
-        }
-    };
-    let cases = targets.iter().map(case).collect();
-    builder.push(Stmt::exhaustive_switch(number.into(), cases));
+    let class_number = builder.compute(program, Op::Tag, [object]);
+    let mut cases = Vec::new();
+    for (&target, class_numbers) in targets {
+        let outer = builder.open();
+        let this = builder.compute(program, Op::Retype(declaring_class(program, target)), [object]);
+        builder.push(Stmt::Return(Expr::new(Op::Call(target), [this].into_iter().chain(args.iter().copied()))));
+        cases.push(Case { values: class_numbers.clone(), body: builder.close(outer) });
+    }
+    builder.push(Stmt::exhaustive_switch(class_number, cases));
     program.add_function(builder.function)
+}
+
+fn dispatcher_origin(program: &Program<'_>, method: VirtualMethod) -> Origin {
+    let decl = program.types.decl_of(method.class).expect("it is a class");
+    let method_name = decl.as_class().expect("it is a class").slots[method.slot as usize].name;
+    let path = vec![decl.name, method_name];
+    Origin { module: Some(decl.module), path, ..Origin::derived("", &[]) }.variant("dispatch")
 }
