@@ -1,5 +1,16 @@
-//! Fuses list pipelines. Where each call of `List` only feeds the next, and their functions' effects cannot tell, the
-//! chain becomes one new function that takes each item all the way through, and makes none of the lists between.
+//! Fuses list pipelines. Where each call of `List` only feeds the next, the chain becomes one new function that takes
+//! each item all the way through, and makes none of the lists between.
+//!
+//! ```text
+//! // Before
+//! List::range(0, n) |> List::map(f) |> List::filter(g) |> List::sum
+//!
+//! // After, in a function of its own
+//! int total = 0;
+//! for (i in 0..<n) { let x = f(i); if (g(x)) total += x; }
+//! ```
+//!
+//! That interleaves the calls of `f` and `g`, so it is done only if their effects commute.
 
 use super::effects::{Analysis, Effects};
 use crate::ir::{
@@ -26,15 +37,21 @@ impl Kind {
     fn of(program: &Program<'_>, op: Op) -> Option<Self> {
         let Op::Call(id) = op else { return None };
         let origin = &program.functions[id].origin;
-        let ([name], true) =
-            (&origin.path[..], program.is_standard(id) && program.types.modules[origin.module?].name == "List")
-        else {
+        let [name] = origin.path[..] else { return None };
+        if !program.is_standard(id) || program.types.modules[origin.module?].name != "List" {
             return None;
-        };
-        let names = ["range", "map", "filter", "flat_map", "fold", "iter", "length", "sum"];
-        let kinds =
-            [Self::Range, Self::Map, Self::Filter, Self::FlatMap, Self::Fold, Self::Iter, Self::Length, Self::Sum];
-        names.iter().position(|it| name == it).map(|place| kinds[place])
+        }
+        match name.as_str() {
+            "range" => Some(Self::Range),
+            "map" => Some(Self::Map),
+            "filter" => Some(Self::Filter),
+            "flat_map" => Some(Self::FlatMap),
+            "fold" => Some(Self::Fold),
+            "iter" => Some(Self::Iter),
+            "length" => Some(Self::Length),
+            "sum" => Some(Self::Sum),
+            _ => None,
+        }
     }
 
     fn gives_list(self) -> bool {
@@ -46,6 +63,7 @@ impl Kind {
     }
 }
 
+/// One call of `List`.
 #[derive(Clone)]
 struct Stage {
     kind: Kind,
@@ -55,6 +73,7 @@ struct Stage {
 }
 
 /// The stages so far of a pipeline whose list has not been made.
+#[derive(Default)]
 struct Chain {
     stages: Vec<Stage>,
     /// Where in the block their calls are.
@@ -87,21 +106,27 @@ struct Fuser<'f, 't> {
     program: &'f mut Program<'t>,
     analysis: &'f mut Analysis,
     id: FunctionId,
+    /// How many times each local is read.
     reads: Vec<u32>,
+    /// The function of each closure that is held in an immutable local.
     closures: FxHashMap<LocalId, FunctionId>,
 }
 
 impl Fuser<'_, '_> {
     fn stage(&mut self, kind: Kind, args: &[Atom]) -> Stage {
-        let function =
-            args.last().filter(|_| kind.takes_function()).map(|&function| match self.program.static_data(function) {
-                Some(Data::Cell(made)) => made.op.function(),
-                _ => function.as_local().and_then(|local| self.closures.get(&local).copied()),
-            });
-        let effects = function.map_or(Effects::default(), |known| {
-            known.map_or(Effects::ALL, |id| self.analysis.of_function(self.program, id))
-        });
+        let effects = match args.last() {
+            Some(&closure) if kind.takes_function() => self.effects_of_calling(closure),
+            _ => Effects::NONE,
+        };
         Stage { kind, args: args.to_vec(), effects }
+    }
+
+    fn effects_of_calling(&mut self, closure: Atom) -> Effects {
+        let function = match self.program.static_data(closure) {
+            Some(Data::Cell(made)) => made.op.function(),
+            _ => closure.as_local().and_then(|local| self.closures.get(&local).copied()),
+        };
+        function.map_or(Effects::ALL, |id| self.analysis.of_function(self.program, id))
     }
 
     /// Whether the stages of a chain can wait until `place`, and then be interleaved with one more.
@@ -115,42 +140,46 @@ impl Fuser<'_, '_> {
         can_wait && commutes(next.effects)
     }
 
-    fn block(&mut self, block: &mut Block) {
+    /// Groups the calls of `List` in a block into chains, in the order of their first calls.
+    fn find_chains(&mut self, block: &Block) -> Vec<Chain> {
+        // The chains that may go on, by the list that they give.
         let mut open: FxHashMap<Atom, Chain> = FxHashMap::default();
         let mut finished = Vec::new();
-        for place in 0..block.len() {
-            let Some((kind, call)) =
-                block[place].expr().and_then(|call| Some((Kind::of(self.program, call.op)?, call)))
-            else {
-                continue;
-            };
+        for (place, statement) in block.iter().enumerate() {
+            let Some(call) = statement.expr() else { continue };
+            let Some(kind) = Kind::of(self.program, call.op) else { continue };
             let mut stage = self.stage(kind, &call.args);
-            let mut chain = Chain { stages: Vec::new(), places: Vec::new() };
-            if let Some(before) = open.remove(&call.args[0]) {
-                if self.can_extend(&before, block, place, &stage) {
+            let mut chain = Chain::default();
+            match open.remove(&call.args[0]) {
+                Some(before) if self.can_extend(&before, block, place, &stage) => {
                     stage.args.remove(0);
                     chain = before;
-                } else {
-                    finished.push(before);
                 }
+                before => finished.extend(before),
             }
             chain.stages.push(stage);
             chain.places.push(place);
-            match block[place] {
-                Stmt::Let(list, _)
-                    if kind.gives_list()
-                        && self.reads[list.index()] == 1
-                        && !self.program.functions[self.id].locals[list].mutable =>
-                {
-                    open.insert(list.into(), chain);
+            match *statement {
+                Stmt::Let(list, _) if kind.gives_list() && self.is_used_once(list) => {
+                    _ = open.insert(list.into(), chain)
                 }
                 _ => finished.push(chain),
             }
         }
         finished.extend(open.into_values());
         finished.sort_by_key(|chain| chain.places[0]);
+        finished
+    }
+
+    fn is_used_once(&self, local: LocalId) -> bool {
+        self.reads[local.index()] == 1 && !self.program.functions[self.id].locals[local].mutable
+    }
+
+    /// Replaces the last call of each chain with a call of its pipeline, and drops the others.
+    fn block(&mut self, block: &mut Block) {
+        let chains = self.find_chains(block);
         let mut dropped = vec![false; block.len()];
-        for chain in finished.iter().filter(|chain| is_worth_fusing(&chain.stages)) {
+        for chain in chains.iter().filter(|chain| is_worth_fusing(&chain.stages)) {
             let (&last, earlier) = chain.places.split_last().expect("it has stages");
             let call = block[last].expr_mut().expect("it is a call");
             let args: Vec<_> = chain.stages.iter().flat_map(|stage| stage.args.iter().copied()).collect();
@@ -161,16 +190,15 @@ impl Fuser<'_, '_> {
         block.retain(|_| dropped.next() == Some(false));
     }
 
+    /// Adds the function for a chain. It takes the arguments of all the stages. `last` is the chain's last call.
     fn pipeline(&mut self, stages: &[Stage], last: Op) -> FunctionId {
         let (program, id) = (&*self.program, FunctionId::new(self.program.functions.len()));
         let result = program.functions[last.function().expect("it is a call")].result;
         let mut builder = Builder::new(program.functions[self.id].origin.variant("pipeline"), result);
         let mut stages = stages.to_vec();
         for (place, arg) in stages.iter_mut().flat_map(|stage| &mut stage.args).enumerate() {
-            *arg = builder.param(
-                if place == 0 { "source" } else { "given" },
-                program.atom_type(&program.functions[self.id].locals, *arg),
-            );
+            let name = if place == 0 { "source" } else { "given" };
+            *arg = builder.param(name, program.atom_type(&program.functions[self.id].locals, *arg));
         }
         let last = stages[stages.len() - 1].clone();
         let start = if last.kind == Kind::Fold { last.args[0] } else { Atom::zero(result) };
@@ -193,6 +221,7 @@ fn is_worth_fusing(stages: &[Stage]) -> bool {
         && !(stages[stages.len() - 1].kind.gives_list() && stages.iter().any(|stage| stage.kind == Kind::FlatMap))
 }
 
+/// Writes the body of a chain's function.
 struct Pipeline<'p> {
     program: &'p Program<'p>,
     builder: Builder,
@@ -207,9 +236,10 @@ impl Pipeline<'_> {
         self.builder.compute(self.program, op, args)
     }
 
+    /// Feeds each number of a range to the stages.
     fn count(&mut self, low: Atom, high: Atom, stages: &[Stage]) {
-        let (label, counter) =
-            (self.builder.label(), self.builder.function.add_local(Local::new(Some("n".into()), Type::INT)));
+        let label = self.builder.label();
+        let counter = self.builder.function.add_local(Local::new(Some("n".into()), Type::INT));
         let outer = self.builder.open();
         self.rest = self.bind(Op::Binary(BinaryOp::Add), [counter.into(), Atom::int(1)]);
         self.feed(counter.into(), stages);
@@ -217,10 +247,11 @@ impl Pipeline<'_> {
         self.builder.push(Stmt::For { label, counter, bounds: [low, high], inclusive: false, body });
     }
 
+    /// Feeds each item of a list to the stages.
     fn walk(&mut self, list: Atom, stages: &[Stage]) {
         let ty = self.program.atom_type(&self.builder.function.locals, list);
-        let (label, rest) =
-            (self.builder.label(), self.builder.declare(Local::variable(Some("rest".into()), ty), list));
+        let label = self.builder.label();
+        let rest = self.builder.declare(Local::variable(Some("rest".into()), ty), list);
         let outer = self.builder.open();
         let is_empty = self.bind(Op::Binary(BinaryOp::Equal), [rest.into(), Atom::zero(ty)]);
         self.builder.push(Stmt::If(is_empty, vec![Stmt::Break(label)], Vec::new()));
@@ -232,35 +263,49 @@ impl Pipeline<'_> {
         self.builder.push(Stmt::Loop { label, body, step: Vec::new() });
     }
 
+    /// Takes one item through the stages.
     fn feed(&mut self, item: Atom, stages: &[Stage]) {
+        let Some((stage, later)) = stages.split_first() else { return self.return_list(item) };
         let total = Atom::Local(self.total);
-        let Some((stage, later)) = stages.split_first() else {
-            let others = self.builder.function.params[1..].iter().map(|&param| Atom::Local(param));
-            let recursion = Expr::new(Op::Call(self.id), [self.rest].into_iter().chain(others));
-            let tail = self.builder.declare(Local::new(None, self.builder.function.result), recursion).into();
-            return self
-                .builder
-                .push(Stmt::Return(Expr::new(Op::Construct(self.builder.function.result, 0), [item, tail])));
-        };
-        let next_total = match stage.kind {
-            Kind::Fold => Expr::new(Op::CallClosure, [stage.args[1], total, item]),
-            Kind::Length => Expr::new(Op::Binary(BinaryOp::Add), [total, Atom::int(1)]),
-            Kind::Sum => Expr::new(Op::Binary(BinaryOp::Add), [total, item]),
-            kind => {
-                let given = self.bind(Op::CallClosure, [stage.args[0], item]);
-                return match kind {
-                    Kind::Map => self.feed(given, later),
-                    Kind::FlatMap => self.walk(given, later),
-                    Kind::Filter => {
-                        let outer = self.builder.open();
-                        self.feed(item, later);
-                        let then = self.builder.close(outer);
-                        self.builder.push(Stmt::If(given, then, Vec::new()));
-                    }
-                    _ => {}
-                };
+        match stage.kind {
+            Kind::Map => {
+                let mapped = self.apply(stage, item);
+                self.feed(mapped, later);
             }
-        };
-        self.builder.push(Stmt::Assign(self.total, next_total));
+            Kind::FlatMap => {
+                let items = self.apply(stage, item);
+                self.walk(items, later);
+            }
+            Kind::Filter => {
+                let is_kept = self.apply(stage, item);
+                let outer = self.builder.open();
+                self.feed(item, later);
+                let then = self.builder.close(outer);
+                self.builder.push(Stmt::If(is_kept, then, Vec::new()));
+            }
+            Kind::Iter => _ = self.apply(stage, item),
+            Kind::Fold => self.set_total(Expr::new(Op::CallClosure, [stage.args[1], total, item])),
+            Kind::Length => self.set_total(Expr::new(Op::Binary(BinaryOp::Add), [total, Atom::int(1)])),
+            Kind::Sum => self.set_total(Expr::new(Op::Binary(BinaryOp::Add), [total, item])),
+            Kind::Range => unreachable!("a range takes no list"),
+        }
+    }
+
+    /// Calls a stage's function.
+    fn apply(&mut self, stage: &Stage, item: Atom) -> Atom {
+        self.bind(Op::CallClosure, [stage.args[0], item])
+    }
+
+    fn set_total(&mut self, value: Expr) {
+        self.builder.push(Stmt::Assign(self.total, value));
+    }
+
+    /// Returns a list of the item and of what a recursive call makes of the rest. `tail-cons` makes a loop of that.
+    fn return_list(&mut self, item: Atom) {
+        let other_args = self.builder.function.params[1..].iter().map(|&param| Atom::Local(param));
+        let recursion = Expr::new(Op::Call(self.id), [self.rest].into_iter().chain(other_args));
+        let ty = self.builder.function.result;
+        let tail = self.builder.declare(Local::new(None, ty), recursion);
+        self.builder.push(Stmt::Return(Expr::new(Op::Construct(ty, 0), [item, tail.into()])));
     }
 }

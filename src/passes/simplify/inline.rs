@@ -1,4 +1,7 @@
 //! Inlining: which calls, and how their results reach the caller.
+//!
+//! The C compiler inlines too, but only after cells have been allocated. So a callee may be larger where seeing its
+//! body is likely to save an allocation.
 
 use super::rewrite::{Rewriter, Sink, Source};
 use crate::ir::{Atom, Expr, Function, FunctionId, Linkage, Op, Stmt, each_stmt};
@@ -6,100 +9,178 @@ use crate::passes::tail_cons::is_library_code;
 use crate::types::{Type, TypeKind};
 use std::rc::Rc;
 
+// Sizes are those of `Function::size`.
 /// No larger than the call that it replaces.
 const TRIVIAL_SIZE: usize = 4;
+/// The limit for an ordinary call.
 const SMALL_SIZE: usize = 20;
-/// For a call whose inlining is likely to save an allocation.
+/// The limit for a call whose inlining may keep a struct, an object or a closure out of the heap.
 const PROMISING_SIZE: usize = 64;
+/// The limit for a call whose inlining may let `reuse` rebuild a cell.
 const REBUILDING_SIZE: usize = 120;
+/// Once this much has been inlined into a function, only trivial calls are.
 const MOST_GROWTH: usize = 1500;
+/// The most inlined calls, one inside another.
 const MOST_DEPTH: usize = 12;
 
+/// What callers need to know of a function.
 pub struct Summary {
     pub function: Function,
     pub size: usize,
     /// False while it is being simplified, and if it calls itself or never returns.
     can_inline: bool,
     /// Its only `Return` is its last statement.
-    is_straight: bool,
-    /// Makes cells of its result type out of others of that type.
-    rebuilds: bool,
+    returns_only_at_end: bool,
+    /// It makes cells with children of its result type, as the functions that update a tree do.
+    makes_nodes: bool,
 }
 
 impl Summary {
     pub fn unfinished(function: Function) -> Self {
-        Self { size: function.size(), function, can_inline: false, is_straight: false, rebuilds: false }
+        Self { size: function.size(), function, can_inline: false, returns_only_at_end: false, makes_nodes: false }
     }
 
     pub fn finished(id: FunctionId, function: Function) -> Self {
-        let (mut returns, mut is_recursive, mut rebuilds) = (0, false, false);
-        let is_like_result =
-            |atom: &Atom| atom.as_local().is_some_and(|local| function.locals[local].ty == function.result);
+        let mut return_count = 0;
+        let mut is_recursive = false;
+        let mut makes_nodes = false;
         each_stmt(&function.body, &mut |statement| {
-            returns += usize::from(matches!(statement, Stmt::Return(_)));
-            rebuilds |= matches!(statement.expr(), Some(Expr { op: Op::Construct(_, _), args }) if args.len() > 2 && args.iter().any(is_like_result));
-            is_recursive |= statement.expr().is_some_and(|expr| expr.op.function() == Some(id));
+            let Some(expr) = statement.expr() else { return };
+            return_count += usize::from(matches!(statement, Stmt::Return(_)));
+            is_recursive |= expr.op.function() == Some(id);
+            makes_nodes |= makes_node(&function, expr);
         });
-        let is_straight = returns == 1 && matches!(function.body.last(), Some(Stmt::Return(_)));
+        let size = function.size();
         // A function that can only raise is seldom called, and would make its callers too large to inline.
-        let is_cold = returns == 0 && function.size() > TRIVIAL_SIZE;
-        Self { can_inline: !is_recursive && !is_cold, is_straight, rebuilds, ..Self::unfinished(function) }
+        let is_cold = return_count == 0 && size > TRIVIAL_SIZE;
+        let returns_only_at_end = return_count == 1 && matches!(function.body.last(), Some(Stmt::Return(_)));
+        Self { function, size, can_inline: !is_recursive && !is_cold, returns_only_at_end, makes_nodes }
     }
 }
 
+/// Whether an expression makes a cell of more than two fields, one of which is of the function's result type.
+fn makes_node(function: &Function, expr: &Expr) -> bool {
+    let is_child = |arg: &Atom| arg.as_local().is_some_and(|local| function.locals[local].ty == function.result);
+    matches!(expr.op, Op::Construct(..)) && expr.args.len() > 2 && expr.args.iter().any(is_child)
+}
+
+/// Choosing the calls.
 impl Rewriter<'_, '_, '_> {
     fn callee_to_inline(&mut self, call: &Expr) -> Option<Rc<Summary>> {
         let Op::Call(id) = call.op else { return None };
         let callee = self.simplifier.summary(id);
-        let program = &self.simplifier.program;
-        let is_made_here = |&arg: &Atom| match self.facts.definition(arg).map(|made| made.op) {
-            Some(Op::Construct(ty, _)) => !program.is_immutable(ty),
-            op => matches!(op, Some(Op::Closure(..))),
-        };
-        let gives_cell = match program.types.kind(callee.function.result) {
+        let should_inline = self.simplifier.inlines
+            && callee.can_inline
+            && self.depth < MOST_DEPTH
+            && callee.size <= self.size_limit(&callee, call)
+            && !self.would_add_recursion_to_library(&callee.function);
+        should_inline.then_some(callee)
+    }
+
+    fn size_limit(&self, callee: &Summary, call: &Expr) -> usize {
+        if self.is_clearer_as_a_call(&callee.function) {
+            0
+        } else if self.growth > MOST_GROWTH {
+            TRIVIAL_SIZE
+        } else if self.may_enable_reuse(callee) {
+            REBUILDING_SIZE
+        } else if self.gives_stack_candidate(callee) || call.args.iter().any(|&arg| self.is_stack_candidate(arg)) {
+            PROMISING_SIZE
+        } else {
+            SMALL_SIZE
+        }
+    }
+
+    /// Exports, `main` and the derived `show`s gain nothing by inlining, and are easier to find where they are.
+    fn is_clearer_as_a_call(&self, callee: &Function) -> bool {
+        matches!(self.builder.function.linkage, Linkage::Export(_))
+            || callee.origin.path == ["main"]
+            || callee.origin.module.is_none() && callee.origin.path == ["show"]
+    }
+
+    /// A helper such as a tree's `balance` can rebuild its caller's dead cell only once it is inlined.
+    fn may_enable_reuse(&self, callee: &Summary) -> bool {
+        let (caller, tree) = (&self.builder.function, callee.function.result);
+        callee.makes_nodes && caller.result == tree && caller.param_types().any(|ty| ty == tree)
+    }
+
+    /// Whether the callee's result is of a type that `stack` could put in the caller's frame.
+    fn gives_stack_candidate(&self, callee: &Summary) -> bool {
+        let (program, result) = (&self.simplifier.program, callee.function.result);
+        match program.types.kind(result) {
             TypeKind::Function(_) => true,
-            TypeKind::Named(..) => !program.is_immutable(callee.function.result),
+            TypeKind::Named(..) => !program.is_immutable(result),
             _ => false,
-        };
-        // A helper such as a tree's `balance` can reuse its caller's dead cell only once it is inlined.
-        let result = callee.function.result;
-        let may_reuse = callee.rebuilds
-            && self.builder.function.result == result
-            && self.builder.function.param_types().any(|ty| ty == result);
-        let limit = match () {
-            _ if self.growth > MOST_GROWTH => TRIVIAL_SIZE,
-            _ if may_reuse => REBUILDING_SIZE,
-            _ if gives_cell || call.args.iter().any(is_made_here) => PROMISING_SIZE,
-            _ => SMALL_SIZE,
-        };
-        // Exports, `main` and the derived `show`s gain nothing, and are easier to find where they are.
-        let origin = &callee.function.origin;
-        let is_landmark = matches!(self.builder.function.linkage, Linkage::Export(_))
-            || origin.path == ["main"]
-            || origin.module.is_none() && origin.path == ["show"];
-        let is_worth_it = callee.size <= if is_landmark { 0 } else { limit };
-        let is_wanted = self.simplifier.inlines && callee.can_inline && is_worth_it && self.depth < MOST_DEPTH;
-        (is_wanted && !self.would_add_recursion_to_library(&callee.function)).then_some(callee)
+        }
+    }
+
+    /// Whether an argument is a closure, a struct or an object that this function has made.
+    fn is_stack_candidate(&self, arg: Atom) -> bool {
+        match self.facts.definition(arg).map(|made| made.op) {
+            Some(Op::Construct(ty, _)) => !self.simplifier.program.is_immutable(ty),
+            Some(Op::Closure(..)) => true,
+            _ => false,
+        }
     }
 
     /// With a second call of itself, a function such as `List::map` would look like a walk over a tree. `peel` would
     /// then rewrite the call that `tail-cons` has to make a loop of.
     fn would_add_recursion_to_library(&self, callee: &Function) -> bool {
-        let mut calls_back = false;
-        if is_library_code(self.simplifier.program, &self.builder.function.origin) {
-            each_stmt(&callee.body, &mut |statement| {
-                calls_back |= statement.expr().is_some_and(|expr| expr.op == Op::Call(self.id));
-            });
+        if !is_library_code(self.simplifier.program, &self.builder.function.origin) {
+            return false;
         }
+        let mut calls_back = false;
+        each_stmt(&callee.body, &mut |statement| {
+            calls_back |= statement.expr().is_some_and(|expr| expr.op == Op::Call(self.id));
+        });
         calls_back
     }
+}
 
-    fn inlining<T>(
+/// Copying their bodies.
+impl Rewriter<'_, '_, '_> {
+    /// Improves an expression, perhaps adding statements before it.
+    pub fn value(&mut self, expr: Expr) -> Expr {
+        let expr = self.fold(expr);
+        let Some(callee) = self.callee_to_inline(&expr) else { return expr };
+        if callee.returns_only_at_end {
+            return self.within_callee(&callee, &expr, Sink::Return, Self::copy_up_to_result);
+        }
+        let ty = callee.function.result;
+        let result = (ty != Type::VOID).then(|| self.builder.declare_blank(ty));
+        self.inline_into(&callee, &expr, Sink::into_local(result));
+        result.map_or(Atom::VOID, Atom::Local).into()
+    }
+
+    /// Improves an expression and sends its value on.
+    pub fn send(&mut self, expr: Expr, sink: Sink) {
+        let expr = self.fold(expr);
+        match self.callee_to_inline(&expr) {
+            Some(callee) => self.inline_into(&callee, &expr, sink),
+            None => self.store(expr, sink),
+        }
+    }
+
+    fn inline_into(&mut self, callee: &Summary, call: &Expr, sink: Sink) {
+        match sink {
+            // An early `return` needs somewhere to jump to.
+            Sink::Store { target, exit: None } if !callee.returns_only_at_end => {
+                let label = self.builder.label();
+                let sink = Sink::Store { target, exit: Some(label) };
+                let body = self.nested(|this| this.within_callee(callee, call, sink, Self::copy_body));
+                self.builder.push(Stmt::Labeled(label, body));
+            }
+            _ => self.within_callee(callee, call, sink, Self::copy_body),
+        }
+    }
+
+    /// Binds the callee's parameters to the call's arguments, and lets `copy` copy its body.
+    fn within_callee<T>(
         &mut self,
         callee: &Summary,
         call: &Expr,
         returns: Sink,
-        copy: impl FnOnce(&mut Self, &mut Source<'_>) -> T,
+        copy: fn(&mut Self, &mut Source<'_>) -> T,
     ) -> T {
         let function = &callee.function;
         let mut source = self.source(function, returns);
@@ -115,46 +196,20 @@ impl Rewriter<'_, '_, '_> {
         result
     }
 
-    /// Improves an expression, perhaps adding statements before it.
-    pub fn value(&mut self, expr: Expr) -> Expr {
-        let expr = self.fold(expr);
-        match self.callee_to_inline(&expr) {
-            None => expr,
-            Some(callee) if callee.is_straight => self.inlining(&callee, &expr, Sink::Return, |this, source| {
-                let Some((Stmt::Return(result), before)) = source.function.body.split_last() else { unreachable!() };
-                this.statements(source, before);
-                match this.builder.function.body.last().is_some_and(Stmt::is_exit) {
-                    true => Atom::zero(source.function.result).into(),
-                    false => this.value(this.expr(source, result)),
-                }
-            }),
-            Some(callee) => {
-                let ty = callee.function.result;
-                let result = (ty != Type::VOID).then(|| self.builder.declare_blank(ty));
-                self.inline_into(&callee, &expr, Sink::Store(result, None));
-                result.map_or(Atom::VOID, Atom::Local).into()
-            }
-        }
+    fn copy_body(&mut self, source: &mut Source<'_>) {
+        self.statements(source, &source.function.body);
     }
 
-    /// Improves an expression and sends its value on.
-    pub fn send(&mut self, expr: Expr, sink: Sink) {
-        let expr = self.fold(expr);
-        match self.callee_to_inline(&expr) {
-            Some(callee) => self.inline_into(&callee, &expr, sink),
-            None => self.store(expr, sink),
+    /// Copies a body but for the `Return` at its end, and gives the expression that it returns. That stays in sight of
+    /// folding, as it would not if it were assigned to a variable.
+    fn copy_up_to_result(&mut self, source: &mut Source<'_>) -> Expr {
+        let Some((Stmt::Return(result), before)) = source.function.body.split_last() else {
+            unreachable!("the function returns at its end")
+        };
+        self.statements(source, before);
+        if self.has_exited() {
+            return Atom::zero(source.function.result).into();
         }
-    }
-
-    fn inline_into(&mut self, callee: &Summary, call: &Expr, sink: Sink) {
-        let copy = |this: &mut Self, source: &mut Source<'_>| this.statements(source, &source.function.body);
-        match sink {
-            Sink::Store(local, None) if !callee.is_straight => {
-                let label = self.builder.label();
-                let body = self.nested(|this| this.inlining(callee, call, Sink::Store(local, Some(label)), copy));
-                self.builder.push(Stmt::Labeled(label, body));
-            }
-            _ => self.inlining(callee, call, sink, copy),
-        }
+        self.value(self.expr(source, result))
     }
 }

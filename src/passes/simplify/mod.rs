@@ -1,7 +1,19 @@
 //! The simplifier: inlines calls, specialises functions on the lambdas that they are given, and folds what is known.
-//! These feed one another, so they share one forward walk of each function, callees first.
-//!
 //! It concerns itself with what the C compiler cannot do, which is to see through cells and closures.
+//!
+//! ```text
+//! swap([a, b]) => [b, a];
+//!
+//! // Before
+//! int f(int n) => switch Some[swap([n, 3 * 4])] { case Some[a, b] => a + b; case None => 0; };
+//!
+//! // After: nothing is allocated.
+//! int f(int n) => 12 + n;
+//! ```
+//!
+//! These rewrites feed one another, so they share one forward walk of each function, in [`rewrite`]. It keeps [`facts`]
+//! about the locals that it has met, and offers each expression to [`fold`], [`specialise`] and [`inline`]. A callee is
+//! simplified before its caller looks into it.
 
 mod facts;
 mod fold;
@@ -41,7 +53,7 @@ struct Simplifier<'s, 't> {
     specialisation_budget: usize,
     summaries: FxHashMap<FunctionId, Rc<inline::Summary>>,
     specialisations: FxHashMap<specialise::Key, FunctionId>,
-    /// How many specialisations deep each function that is one lies.
+    /// For each specialised function, the length of the chain of specialisations that led to it.
     generations: FxHashMap<FunctionId, u32>,
 }
 
@@ -53,9 +65,14 @@ impl Simplifier<'_, '_> {
         }
         let unfinished = Rc::new(inline::Summary::unfinished(self.program.functions[id].clone()));
         self.summaries.insert(id, unfinished.clone());
-        let (mut function, has_settled_variables) = self.improve(id, &unfinished.function);
-        if has_settled_variables {
-            function = self.improve(id, &function).0;
+        let mut function = self.rewrite(id, &unfinished.function);
+        let variables_before = variable_count(&function);
+        dead_code::clean(self.program, &mut function, true);
+        // A variable may turn out to have one value, such as the result of an inlined branch that was decided. Nothing
+        // was known of it in the first walk, so another is worthwhile.
+        if variable_count(&function) < variables_before {
+            function = self.rewrite(id, &function);
+            dead_code::clean(self.program, &mut function, true);
         }
         let summary = Rc::new(inline::Summary::finished(id, function.clone()));
         self.program.functions[id] = function;
@@ -63,15 +80,14 @@ impl Simplifier<'_, '_> {
         summary
     }
 
-    /// Also gives whether a variable has turned out to have one value, such as the result of an inlined branch that
-    /// was decided. Nothing was known of it in this walk, so another is worth while.
-    fn improve(&mut self, id: FunctionId, function: &Function) -> (Function, bool) {
-        let mut improved = rewrite::Rewriter::rewrite(self, id, function);
-        tail_calls::make_loop(&mut improved, id);
-        let variables = |function: &Function| function.locals.iter().filter(|local| local.mutable).count();
-        let before = variables(&improved);
-        dead_code::clean(self.program, &mut improved, true);
-        let has_settled_variables = variables(&improved) < before;
-        (improved, has_settled_variables)
+    fn rewrite(&mut self, id: FunctionId, function: &Function) -> Function {
+        let mut rewritten = rewrite::Rewriter::rewrite(self, id, function);
+        // Inlining may have brought in a tail call of the function itself.
+        tail_calls::make_loop(&mut rewritten, id);
+        rewritten
     }
+}
+
+fn variable_count(function: &Function) -> usize {
+    function.locals.iter().filter(|local| local.mutable).count()
 }

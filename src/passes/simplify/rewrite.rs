@@ -1,9 +1,12 @@
 //! The walk: copies a function's statements into a new function, renaming locals and improving each on the way.
+//!
+//! Inlining is the same walk, over the callee's body. So there is one function being written, and a `Source` for each
+//! body that is being read.
 
 use super::Simplifier;
 use super::facts::Facts;
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Label, Local, LocalId, Op, Stmt};
-use crate::ir::{Call, Position, assigned_in};
+use crate::ir::{Atoms, Call, Position, assigned_in};
 use crate::types::Type;
 
 pub struct Rewriter<'r, 's, 't> {
@@ -35,8 +38,24 @@ pub struct Source<'f> {
 #[derive(Clone, Copy)]
 pub enum Sink {
     Return,
-    /// Into the local, if any, and then on after the label, if any.
-    Store(Option<LocalId>, Option<Label>),
+    /// Into `target`, or nowhere if the value is not wanted. Then control breaks to `exit`, or just carries on.
+    Store {
+        target: Option<LocalId>,
+        exit: Option<Label>,
+    },
+}
+
+impl Sink {
+    pub fn into_local(target: Option<LocalId>) -> Self {
+        Self::Store { target, exit: None }
+    }
+}
+
+impl Source<'_> {
+    /// What stands for one of its labels.
+    fn label(&self, label: Label) -> Label {
+        Label(label.0 + self.first_label)
+    }
 }
 
 impl<'r, 's, 't> Rewriter<'r, 's, 't> {
@@ -54,17 +73,19 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         this.builder.function
     }
 
+    /// Prepares to copy a body, whose results go to `returns`.
     pub fn source<'f>(&mut self, function: &'f Function, returns: Sink) -> Source<'f> {
         let first_label = self.builder.function.labels;
         self.builder.function.labels += function.labels;
-        let (atoms, caller) = (vec![Atom::VOID; function.locals.len()], self.position.clone());
-        Source { function, atoms, first_label, returns, caller }
+        let atoms = vec![Atom::VOID; function.locals.len()];
+        Source { function, atoms, first_label, returns, caller: self.position.clone() }
     }
 
     pub fn type_of(&self, atom: Atom) -> Type {
         self.simplifier.program.atom_type(&self.builder.function.locals, atom)
     }
 
+    /// Translates an operand of the source, looking through copies.
     fn atom(&self, source: &Source<'_>, atom: Atom) -> Atom {
         let atom = atom.as_local().map_or(atom, |local| source.atoms[local.index()]);
         self.facts.definition(atom).and_then(Expr::as_copy).unwrap_or(atom)
@@ -74,21 +95,29 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         Expr::new(expr.op, expr.args.iter().map(|&arg| self.atom(source, arg)))
     }
 
+    /// Whether the block being written ends with a jump, so that nothing more can run.
+    pub fn has_exited(&self) -> bool {
+        self.builder.function.body.last().is_some_and(Stmt::is_exit)
+    }
+
+    /// Copies statements into the block being written.
     pub fn statements(&mut self, source: &mut Source<'_>, block: &[Stmt]) {
         for statement in block {
-            if self.builder.function.body.last().is_some_and(Stmt::is_exit) {
+            if self.has_exited() {
                 break;
             }
             self.statement(source, statement);
         }
     }
 
+    /// Writes an inner block.
     pub fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Block {
-        let (outer, mark) = (self.builder.open(), self.facts.enter_scope());
+        let outer = self.builder.open();
+        let scope = self.facts.enter_scope();
         let position = self.position.clone();
         build(self);
         self.position = position;
-        self.facts.leave_scope(mark);
+        self.facts.leave_scope(scope);
         self.builder.close(outer)
     }
 
@@ -96,6 +125,7 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         self.nested(|this| this.statements(source, block))
     }
 
+    /// Adds a local that stands for one of the source's.
     fn fresh(&mut self, source: &mut Source<'_>, local: LocalId) -> LocalId {
         let fresh = self.builder.function.add_local(source.function.locals[local]);
         source.atoms[local.index()] = fresh.into();
@@ -103,74 +133,93 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
     }
 
     fn statement(&mut self, source: &mut Source<'_>, statement: &Stmt) {
-        let first_label = source.first_label;
-        let moved = |label: &Label| Label(label.0 + first_label);
-        if let Stmt::Loop { .. } | Stmt::For { .. } = statement {
-            let assigned = statement.blocks().flat_map(|block| assigned_in(block));
-            assigned
-                .filter_map(|local| source.atoms[local.index()].as_local())
-                .for_each(|local| self.facts.assign(local));
-        }
-        let copy = match statement {
+        match statement {
             Stmt::Let(local, expr) => {
                 let value = self.value(self.expr(source, expr));
-                return source.atoms[local.index()] = self.bind(source.function.locals[*local], value);
+                source.atoms[local.index()] = self.bind(source.function.locals[*local], value);
             }
             Stmt::Assign(local, expr) => {
-                return self.send(self.expr(source, expr), Sink::Store(source.atoms[local.index()].as_local(), None));
+                let target = source.atoms[local.index()].as_local();
+                self.send(self.expr(source, expr), Sink::into_local(target));
             }
-            Stmt::Do(expr) => return self.send(self.expr(source, expr), Sink::Store(None, None)),
-            Stmt::Return(expr) => return self.send(self.expr(source, expr), source.returns),
-            Stmt::If(condition, then, otherwise) => match self.atom(source, *condition) {
-                Atom::TRUE => return self.statements(source, then),
-                Atom::FALSE => return self.statements(source, otherwise),
-                condition => {
-                    let (then, otherwise) = (self.block(source, then), self.block(source, otherwise));
-                    match (&then[..], &otherwise[..]) {
-                        // As a check, it is known to be unlikely, and `bounds` may remove it.
-                        ([line @ .., raise @ Stmt::Raise(..)], [])
-                            if raise.is_exit() && matches!(line, [] | [Stmt::Line(_)]) =>
-                        {
-                            let mut check = raise.clone();
-                            check.atoms_mut()[0] = condition;
-                            return self.builder.function.body.extend(line.iter().cloned().chain([check]));
-                        }
-                        _ => Stmt::If(condition, then, otherwise),
-                    }
-                }
-            },
-            Stmt::Switch(subject, cases, default) => match self.atom(source, *subject) {
-                known if known.is_constant() => {
-                    let chosen = cases.iter().find(|case| case.values.contains(&known));
-                    return self.statements(source, chosen.map_or(default, |case| &case.body));
-                }
-                subject => {
-                    let copy = |case: &Case| Case { values: case.values.clone(), body: self.block(source, &case.body) };
-                    Stmt::Switch(subject, cases.iter().map(copy).collect(), self.block(source, default))
-                }
-            },
-            Stmt::Labeled(label, body) => Stmt::Labeled(moved(label), self.block(source, body)),
+            Stmt::Do(expr) => self.send(self.expr(source, expr), Sink::into_local(None)),
+            Stmt::Return(expr) => self.send(self.expr(source, expr), source.returns),
+            Stmt::If(condition, then, otherwise) => self.if_statement(source, *condition, then, otherwise),
+            Stmt::Switch(subject, cases, default) => self.switch(source, *subject, cases, default),
+            Stmt::Labeled(label, body) => {
+                let body = self.block(source, body);
+                self.push(Stmt::Labeled(source.label(*label), body));
+            }
             Stmt::Loop { label, body, step } => {
-                Stmt::Loop { label: moved(label), body: self.block(source, body), step: self.block(source, step) }
+                self.note_assignments_in_loop(source, statement);
+                let body = self.block(source, body);
+                let step = self.block(source, step);
+                self.push(Stmt::Loop { label: source.label(*label), body, step });
             }
-            &Stmt::For { ref label, counter, bounds, inclusive, ref body } => {
-                let (bounds, counter) = (bounds.map(|bound| self.atom(source, bound)), self.fresh(source, counter));
-                Stmt::For { label: moved(label), counter, bounds, inclusive, body: self.block(source, body) }
+            &Stmt::For { label, counter, bounds, inclusive, ref body } => {
+                self.note_assignments_in_loop(source, statement);
+                let bounds = bounds.map(|bound| self.atom(source, bound));
+                let counter = self.fresh(source, counter);
+                let body = self.block(source, body);
+                self.push(Stmt::For { label: source.label(label), counter, bounds, inclusive, body });
             }
-            Stmt::Break(label) => Stmt::Break(moved(label)),
-            Stmt::Continue(label) => Stmt::Continue(moved(label)),
-            Stmt::Raise(_, atoms) if self.atom(source, atoms[0]) == Atom::FALSE => return,
+            Stmt::Break(label) => self.push(Stmt::Break(source.label(*label))),
+            Stmt::Continue(label) => self.push(Stmt::Continue(source.label(*label))),
             Stmt::Raise(raising, atoms) => {
-                Stmt::Raise(*raising, atoms.iter().map(|&atom| self.atom(source, atom)).collect())
+                let atoms: Atoms = atoms.iter().map(|&atom| self.atom(source, atom)).collect();
+                if atoms[0] != Atom::FALSE {
+                    self.push(Stmt::Raise(*raising, atoms));
+                }
             }
             Stmt::Try { catches, body, exception, handler } => {
-                let (body, exception) = (self.block(source, body), self.fresh(source, *exception));
-                Stmt::Try { catches: catches.clone(), body, exception, handler: self.block(source, handler) }
+                let body = self.block(source, body);
+                let exception = self.fresh(source, *exception);
+                let handler = self.block(source, handler);
+                self.push(Stmt::Try { catches: catches.clone(), body, exception, handler });
             }
-            Stmt::Line(own) => return self.move_to(own, source.caller.as_ref()),
-            Stmt::Unreachable => Stmt::Unreachable,
+            Stmt::Line(position) => self.move_to(position, source.caller.as_ref()),
+            Stmt::Unreachable => self.push(Stmt::Unreachable),
+        }
+    }
+
+    /// An assignment late in a loop comes before the next iteration, so it counts from the loop's start.
+    fn note_assignments_in_loop(&mut self, source: &Source<'_>, statement: &Stmt) {
+        for local in statement.blocks().flat_map(|block| assigned_in(block)) {
+            if let Atom::Local(copy) = source.atoms[local.index()] {
+                self.facts.assign(copy);
+            }
+        }
+    }
+
+    fn if_statement(&mut self, source: &mut Source<'_>, condition: Atom, then: &[Stmt], otherwise: &[Stmt]) {
+        let condition = match self.atom(source, condition) {
+            Atom::TRUE => return self.statements(source, then),
+            Atom::FALSE => return self.statements(source, otherwise),
+            unknown => unknown,
         };
-        self.push(copy);
+        let mut then = self.block(source, then);
+        let otherwise = self.block(source, otherwise);
+        if otherwise.is_empty()
+            && let [raise @ Stmt::Raise(..)] | [Stmt::Line(_), raise @ Stmt::Raise(..)] = &mut then[..]
+            && raise.is_exit()
+        {
+            // `if (c) raise e;` becomes a conditional raise, which is known to be unlikely, and `bounds` may remove.
+            raise.atoms_mut()[0] = condition;
+            return self.builder.function.body.append(&mut then);
+        }
+        self.push(Stmt::If(condition, then, otherwise));
+    }
+
+    fn switch(&mut self, source: &mut Source<'_>, subject: Atom, cases: &[Case], default: &Block) {
+        let subject = self.atom(source, subject);
+        if subject.is_constant() {
+            let chosen = cases.iter().find(|case| case.values.contains(&subject));
+            return self.statements(source, chosen.map_or(default, |case| &case.body));
+        }
+        let copy_case = |case: &Case| Case { values: case.values.clone(), body: self.block(source, &case.body) };
+        let cases = cases.iter().map(copy_case).collect();
+        let default = self.block(source, default);
+        self.push(Stmt::Switch(subject, cases, default));
     }
 
     /// Adds a statement. One that a backtrace can show is told its position again, since inlined code may precede it.
@@ -201,21 +250,15 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
 
     /// Gives a value a local like `model`, or finds that it needs none.
     pub fn bind(&mut self, model: Local, value: Expr) -> Atom {
-        let locals = &mut self.builder.function.locals;
-        match value.as_copy().filter(|_| !model.mutable) {
-            Some(Atom::Local(same)) if !locals[same].mutable => {
-                locals[same].name = locals[same].name.or(model.name);
-                return same.into();
-            }
-            Some(constant) if constant.is_constant() => return constant,
-            _ if model.ty == Type::VOID => {
-                self.push(Stmt::Do(value));
-                return Atom::VOID;
-            }
-            _ => {}
+        if let Some(existing) = self.atom_to_share(model, &value) {
+            return existing;
+        }
+        if model.ty == Type::VOID {
+            self.push(Stmt::Do(value));
+            return Atom::VOID;
         }
         let local = self.builder.function.add_local(model);
-        if !model.mutable && self.is_timeless(&value) {
+        if !model.mutable && self.is_worth_remembering(&value) {
             self.facts.define(local, &value);
             if matches!(value.op, Op::Length | Op::Global(_)) {
                 self.facts.make_available(local, &value);
@@ -225,34 +268,39 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         local.into()
     }
 
-    /// Whether what an expression says of its value stays true, whatever happens in the heap.
-    fn is_timeless(&self, expr: &Expr) -> bool {
-        let program = &self.simplifier.program;
+    /// Copy propagation: an immutable copy of a constant, or of an immutable local, is just that constant or local.
+    fn atom_to_share(&mut self, model: Local, value: &Expr) -> Option<Atom> {
+        let atom = value.as_copy().filter(|_| !model.mutable)?;
+        let Atom::Local(id) = atom else { return Some(atom) };
+        let local = &mut self.builder.function.locals[id];
+        if local.mutable {
+            return None;
+        }
+        local.name = local.name.or(model.name);
+        Some(atom)
+    }
+
+    /// Whether folding can use what an expression says of its value, and that stays true whatever happens in the heap.
+    fn is_worth_remembering(&self, expr: &Expr) -> bool {
         match expr.op {
-            Op::Field(..) => program.is_immutable(self.type_of(expr.args[0])),
-            Op::Global(global) => !program.globals[global].assigned,
-            Op::Copy
-            | Op::Unary(_)
-            | Op::Retype(_)
-            | Op::Length
-            | Op::NewArray(_)
-            | Op::Construct(..)
-            | Op::Closure(..) => true,
+            Op::Field(..) | Op::Global(_) => self.simplifier.program.is_pure(&self.builder.function.locals, expr),
+            Op::Copy | Op::Unary(_) | Op::Retype(_) | Op::Length => true,
+            Op::NewArray(_) | Op::Construct(..) | Op::Closure(..) => true,
             _ => false,
         }
     }
 
     pub fn store(&mut self, value: Expr, sink: Sink) {
-        match sink {
-            Sink::Return => self.push(Stmt::Return(value)),
-            Sink::Store(local, label) => {
-                self.push(match local {
-                    Some(local) => Stmt::Assign(local, value),
-                    None => Stmt::Do(value),
-                });
-                local.into_iter().for_each(|local| self.facts.assign(local));
-                label.into_iter().for_each(|label| self.builder.push(Stmt::Break(label)));
+        let Sink::Store { target, exit } = sink else { return self.push(Stmt::Return(value)) };
+        match target {
+            Some(local) => {
+                self.push(Stmt::Assign(local, value));
+                self.facts.assign(local);
             }
+            None => self.push(Stmt::Do(value)),
+        }
+        if let Some(label) = exit {
+            self.builder.push(Stmt::Break(label));
         }
     }
 }

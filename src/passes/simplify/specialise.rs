@@ -1,20 +1,43 @@
 //! Specialisation: a function that is given a known closure is copied, and the copy takes that closure's captures
 //! instead. In the copy the closure is known, so its calls are direct, and recursive calls find the copy again.
 //!
+//! ```text
+//! // Before                                   // After, where `map_with` multiplies by its last argument
+//! List::map(l, fun (x) => x * by)             map_with(l, by)
+//! ```
+//!
 //! A closure is a function with some arguments supplied, so one that captures a known closure is treated alike.
 
 use super::Simplifier;
+use super::inline::Summary;
 use super::rewrite::Rewriter;
 use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, LocalId, Op, Stmt, each_stmt};
+use crate::types::Type;
 
 /// Ends chains such as those of continuations, where each copy makes a new closure for the next.
 const MOST_GENERATIONS: u32 = 5;
+/// By `Function::size`.
 const LARGEST_COPY: usize = 600;
 const MOST_PARAMS: usize = 16;
 
-/// A function, and for some of its parameters the `Op::Closure` that made the argument and how many captures it has.
-pub type Key = (FunctionId, Vec<(usize, Op, usize)>);
+/// Identifies a specialised copy.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Key {
+    original: FunctionId,
+    closures: Vec<KnownClosure>,
+}
 
+/// An argument that was made by `Op::Closure(ty, lambda)`.
+#[derive(PartialEq, Eq, Hash)]
+struct KnownClosure {
+    /// Among the arguments.
+    position: usize,
+    ty: Type,
+    lambda: FunctionId,
+    capture_count: usize,
+}
+
+/// How much code specialisation may add to a program.
 pub fn budget(program_size: usize) -> usize {
     5_000 + 2 * program_size
 }
@@ -35,50 +58,54 @@ fn may_call(function: &Function, param: LocalId) -> bool {
 impl Rewriter<'_, '_, '_> {
     /// The same call or closure on a specialised function, if there is one worth having.
     pub fn specialise(&mut self, expr: &Expr) -> Option<Expr> {
-        let id = expr.op.function()?;
-        let closure_at = |&arg: &Atom| self.made(arg).filter(|made| matches!(made.op, Op::Closure(..))).cloned();
-        let closures: Vec<_> = expr.args.iter().map(closure_at).collect();
-        closures.iter().flatten().next()?;
-        let callee = self.simplifier.summary(id);
-        let (mut known, mut args) = (Vec::new(), Atoms::new());
-        for (place, closure) in closures.into_iter().enumerate() {
-            match closure.filter(|_| may_call(&callee.function, callee.function.params[place])) {
-                Some(closure) => {
-                    known.push((place, closure.op, closure.args.len()));
-                    args.extend(closure.args);
-                }
-                None => args.push(expr.args[place]),
+        let original = expr.op.function()?;
+        let closures: Vec<_> = expr.args.iter().map(|&arg| self.closure_made(arg)).collect();
+        if closures.iter().all(Option::is_none) {
+            return None;
+        }
+        let callee = self.simplifier.summary(original);
+        let mut key = Key { original, closures: Vec::new() };
+        let mut args = Atoms::new();
+        for (position, closure) in closures.into_iter().enumerate() {
+            if let Some(Expr { op: Op::Closure(ty, lambda), args: captures }) = closure
+                && may_call(&callee.function, callee.function.params[position])
+            {
+                key.closures.push(KnownClosure { position, ty, lambda, capture_count: captures.len() });
+                args.extend(captures);
+            } else {
+                args.push(expr.args[position]);
             }
         }
-        if known.is_empty() || args.len() > MOST_PARAMS || callee.size > LARGEST_COPY {
+        if key.closures.is_empty() || args.len() > MOST_PARAMS || callee.size > LARGEST_COPY {
             return None;
         }
         let mut op = expr.op;
-        *op.function_mut()? = self.simplifier.specialisation((id, known), &callee.function, callee.size)?;
+        *op.function_mut()? = self.simplifier.specialisation(key, &callee)?;
         Some(Expr { op, args })
+    }
+
+    fn closure_made(&self, atom: Atom) -> Option<Expr> {
+        self.made(atom).filter(|made| matches!(made.op, Op::Closure(..))).cloned()
     }
 }
 
 impl Simplifier<'_, '_> {
-    fn specialisation(&mut self, key: Key, original: &Function, size: usize) -> Option<FunctionId> {
+    /// Finds or makes a specialised copy, unless the limits forbid it.
+    fn specialisation(&mut self, key: Key, original: &Summary) -> Option<FunctionId> {
         if let Some(&id) = self.specialisations.get(&key) {
             return Some(id);
         }
-        let ancestors = key.1.iter().filter_map(|(_, op, _)| op.function()).chain([key.0]);
-        let generation = 1 + ancestors.filter_map(|id| self.generations.get(&id)).max().unwrap_or(&0);
-        self.specialisation_budget =
-            self.specialisation_budget.checked_sub(size).filter(|_| generation <= MOST_GENERATIONS)?;
+        let generation = self.generation(&key);
+        if generation > MOST_GENERATIONS || original.size > self.specialisation_budget {
+            return None;
+        }
+        self.specialisation_budget -= original.size;
 
-        let origin = original.origin.variant(original.origin.variant.unwrap_or("with"));
-        let mut copy = Function { origin, ..original.clone() };
-        for &(place, op, captures) in key.1.iter().rev() {
-            let lambda = &self.program.functions[op.function()?];
-            let add = |&param: &LocalId| copy.add_local(Local { mutable: false, ..lambda.locals[param] });
-            let captures: Vec<_> = lambda.params[..captures].iter().map(add).collect();
-            let closure = Expr::new(op, captures.iter().map(|&capture| capture.into()));
-            copy.body.insert(0, Stmt::Let(copy.params[place], closure));
-            copy.params.splice(place..=place, captures);
-            copy.origin.partner = Some(Box::new(lambda.origin.clone()));
+        let mut copy = original.function.clone();
+        copy.origin.variant.get_or_insert("with");
+        // Backwards, since replacing a parameter moves those after it.
+        for closure in key.closures.iter().rev() {
+            take_captures_instead(&mut copy, closure, &self.program.functions[closure.lambda]);
         }
         let id = self.program.add_function(copy);
         self.generations.insert(id, generation);
@@ -86,4 +113,22 @@ impl Simplifier<'_, '_> {
         self.summary(id);
         Some(id)
     }
+
+    fn generation(&self, key: &Key) -> u32 {
+        let parents = key.closures.iter().map(|closure| closure.lambda).chain([key.original]);
+        1 + parents.filter_map(|id| self.generations.get(&id)).max().unwrap_or(&0)
+    }
+}
+
+/// Replaces a parameter with the captures of a closure, and makes that closure again at the start of the body. There
+/// the simplifier will see it.
+fn take_captures_instead(copy: &mut Function, closure: &KnownClosure, lambda: &Function) {
+    let mut captures = Vec::new();
+    for &param in &lambda.params[..closure.capture_count] {
+        captures.push(copy.add_local(Local { mutable: false, ..lambda.locals[param] }));
+    }
+    let remade = Expr::new(Op::Closure(closure.ty, closure.lambda), captures.iter().map(|&capture| capture.into()));
+    copy.body.insert(0, Stmt::Let(copy.params[closure.position], remade));
+    copy.params.splice(closure.position..=closure.position, captures);
+    copy.origin.partner = Some(Box::new(lambda.origin.clone()));
 }
