@@ -1,51 +1,88 @@
 //! Removes what cannot run and what nothing uses: statements, locals, globals and functions.
+//!
+//! ```text
+//! let area = width * height;                   log(width);
+//! let status = log(width);                     return height;
+//! return height;
+//! println("done");
+//! ```
 
 use super::structure;
 use crate::ir::{Atom, Block, Effect, Expr, Function, LocalId, Op, Program, Stmt, each_block_mut};
 use crate::options::Options;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem::take;
+
+/// What to do with a variable of the source that nothing reads.
+#[derive(Clone, Copy, PartialEq)]
+enum UnusedVariables {
+    Drop,
+    /// Unoptimised code keeps them, for debuggers.
+    Keep,
+}
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
-    let mut is_read = vec![!options.optimise; program.globals.len()];
-    program.each_reachable_expr(|_, expr| {
-        if let Op::Global(global) = expr.op {
-            is_read[global.index()] = true;
-        }
-    });
+    if options.optimise {
+        drop_stores_to_unread_globals(program);
+    }
+    let unused_variables = if options.optimise { UnusedVariables::Drop } else { UnusedVariables::Keep };
     for id in program.live_functions() {
         let mut function = program.functions[id].take();
-        if options.optimise {
-            let is_needless = |it: &Stmt| matches!(it, Stmt::Do(expr) if matches!(expr.op, Op::SetGlobal(global) if !is_read[global.index()]));
-            each_block_mut(&mut function.body, &mut |block| block.retain(|statement| !is_needless(statement)));
-        }
-        clean(program, &mut function, options.optimise);
+        clean_function(program, &mut function, unused_variables);
         program.functions[id] = function;
     }
     program.prune();
 }
 
-/// Unoptimised code keeps its named variables, for debuggers.
-pub fn clean(program: &Program<'_>, function: &mut Function, drops_named: bool) {
-    structure::tidy(function);
-    let (reads, assignments) = (function.read_counts(), vec![0; function.locals.len()]);
-    let mut body = std::mem::take(&mut function.body);
-    let mut sweeper = Sweeper { program, function, reads, assignments, drops_named };
+/// Cleans up after another pass's work on one function.
+pub fn clean(program: &Program<'_>, function: &mut Function) {
+    clean_function(program, function, UnusedVariables::Drop);
+}
+
+fn drop_stores_to_unread_globals(program: &mut Program<'_>) {
+    let mut is_read = vec![false; program.globals.len()];
+    program.each_reachable_expr(|_, expr| {
+        if let Op::Global(global) = expr.op {
+            is_read[global.index()] = true;
+        }
+    });
+    let is_needed = |statement: &Stmt| match statement {
+        Stmt::Do(Expr { op: Op::SetGlobal(global), .. }) => is_read[global.index()],
+        _ => true,
+    };
+    program.each_body(|_, _, body| each_block_mut(body, &mut |block| block.retain(is_needed)));
+}
+
+fn clean_function(program: &Program<'_>, function: &mut Function, unused_variables: UnusedVariables) {
+    structure::restore(function);
+    let (reads, local_count) = (function.read_counts(), function.locals.len());
+    let mut body = take(&mut function.body);
+
+    let mut sweeper = Sweeper { program, function, unused_variables, reads, assignments: vec![0; local_count] };
     sweeper.sweep(&mut body);
-    let assignments = sweeper.assignments;
-    let mut has_been_read = vec![false; function.locals.len()];
-    let mut settler = Settler { function, assignments, has_been_read: &mut has_been_read };
-    settler.settle(&mut body);
-    let assignments = settler.assignments;
-    function.locals.iter_mut().zip(assignments).for_each(|(local, count)| local.mutable = count > 0);
+    let mut merger = Merger { function, assignments: sweeper.assignments, has_been_read: vec![false; local_count] };
+    merger.merge(&mut body);
+
+    let assignments = merger.assignments;
+    for (local, count) in function.locals.iter_mut().zip(assignments) {
+        local.mutable = count > 0;
+    }
     function.body = body;
 }
 
+fn locals_read_by(statement: &Stmt) -> impl Iterator<Item = LocalId> {
+    statement.atoms().iter().filter_map(|atom| atom.as_local())
+}
+
+/// Removes the statements that have no effect and whose value nothing reads.
 struct Sweeper<'s> {
     program: &'s Program<'s>,
     function: &'s Function,
+    unused_variables: UnusedVariables,
+    /// For each local, the reads that remain.
     reads: Vec<u32>,
-    /// Those that have been kept so far.
+    /// For each local, the assignments that have been kept so far.
     assignments: Vec<u32>,
-    drops_named: bool,
 }
 
 impl Sweeper<'_> {
@@ -56,76 +93,84 @@ impl Sweeper<'_> {
         *block = kept;
     }
 
-    fn is_unused(&self, local: LocalId) -> bool {
-        self.reads[local.index()] == 0 && (self.drops_named || self.function.locals[local].name.is_none())
-    }
-
+    /// Gives what is left of a statement.
     fn statement(&mut self, mut statement: Stmt) -> Option<Stmt> {
         statement.blocks_mut().rev().for_each(|block| self.sweep(block));
-        let statement = match statement {
+        let statement = self.without_unused_target(statement);
+        if !self.is_needed(&statement) {
+            locals_read_by(&statement).for_each(|local| self.reads[local.index()] -= 1);
+            return None;
+        }
+        self.count_assignments(&statement);
+        Some(statement)
+    }
+
+    fn without_unused_target(&self, statement: Stmt) -> Stmt {
+        match statement {
+            // A hold keeps its value alive without being read.
             Stmt::Let(_, Expr { op: Op::Hold, .. }) | Stmt::Assign(_, Expr { op: Op::Hold, .. }) => statement,
             Stmt::Let(local, expr) if self.is_unused(local) && self.assignments[local.index()] == 0 => Stmt::Do(expr),
             Stmt::Assign(local, expr) if self.is_unused(local) => Stmt::Do(expr),
             other => other,
-        };
-        let is_needed = match &statement {
+        }
+    }
+
+    fn is_unused(&self, local: LocalId) -> bool {
+        let is_kept = self.unused_variables == UnusedVariables::Keep && self.function.locals[local].name.is_some();
+        self.reads[local.index()] == 0 && !is_kept
+    }
+
+    fn is_needed(&self, statement: &Stmt) -> bool {
+        match statement {
             Stmt::Do(expr) => self.program.effect(expr.op) == Effect::Writes,
             Stmt::If(..) | Stmt::Switch(..) | Stmt::For { .. } => statement.blocks().any(|block| !block.is_empty()),
             _ => true,
-        };
-        match (&statement, statement.expr()) {
-            _ if !is_needed => {
-                statement
-                    .atoms()
-                    .iter()
-                    .filter_map(|atom| atom.as_local())
-                    .for_each(|local| self.reads[local.index()] -= 1);
-                return None;
-            }
-            (Stmt::Assign(local, _), _) => self.assignments[local.index()] += 1,
-            _ => {}
         }
-        if let Some(expr) = statement.expr().filter(|expr| expr.op == Op::LocalAddress) {
-            // Counts as many, since stores through the address cannot be seen.
-            expr.args[0].as_local().into_iter().for_each(|local| self.assignments[local.index()] += 2);
+    }
+
+    fn count_assignments(&mut self, statement: &Stmt) {
+        if let Stmt::Assign(local, _) = statement {
+            self.assignments[local.index()] += 1;
         }
-        Some(statement)
+        if statement.expr().is_some_and(|expr| expr.op == Op::LocalAddress) {
+            // Stores through the address cannot be counted, so assume that there are several.
+            locals_read_by(statement).for_each(|local| self.assignments[local.index()] += 2);
+        }
     }
 }
 
-/// Turns a temporary that is declared blank, and then assigned once in the same block, into a plain one.
-struct Settler<'s> {
-    function: &'s Function,
+/// Merges the blank declaration of a temporary with its only assignment, where both are in one block.
+struct Merger<'m> {
+    function: &'m Function,
     assignments: Vec<u32>,
-    has_been_read: &'s mut [bool],
+    has_been_read: Vec<bool>,
 }
 
-impl Settler<'_> {
-    fn settle(&mut self, block: &mut Block) {
-        let mut blanks = rustc_hash::FxHashMap::default();
-        let mut settled = Vec::new();
+impl Merger<'_> {
+    fn merge(&mut self, block: &mut Block) {
+        // The places in this block of the declarations that could go, and of those that do.
+        let (mut blanks, mut merged) = (FxHashMap::default(), FxHashSet::default());
         for (place, statement) in block.iter_mut().enumerate() {
-            statement
-                .atoms()
-                .iter()
-                .filter_map(|atom| atom.as_local())
-                .for_each(|it| self.has_been_read[it.index()] = true);
+            locals_read_by(statement).for_each(|local| self.has_been_read[local.index()] = true);
             match statement {
-                Stmt::Let(local, expr)
-                    if self.assignments[local.index()] == 1 && self.function.locals[*local].name.is_none() =>
-                {
-                    blanks.extend(matches!(expr.as_copy(), Some(Atom::Bits(..))).then_some((*local, place)));
+                Stmt::Let(local, value) if self.can_merge(*local, value) => {
+                    blanks.insert(*local, place);
                 }
-                Stmt::Assign(local, expr) if !self.has_been_read[local.index()] && blanks.contains_key(local) => {
-                    settled.push(blanks[local]);
+                Stmt::Assign(local, value) if !self.has_been_read[local.index()] && blanks.contains_key(local) => {
+                    merged.insert(blanks[local]);
                     self.assignments[local.index()] = 0;
-                    *statement = Stmt::Let(*local, expr.clone());
+                    *statement = Stmt::Let(*local, value.clone());
                 }
-                _ => statement.blocks_mut().for_each(|inner| self.settle(inner)),
+                _ => statement.blocks_mut().for_each(|inner| self.merge(inner)),
             }
         }
-        settled.sort();
         let mut places = 0..;
-        block.retain(|_| places.next().is_some_and(|place| settled.binary_search(&place).is_err()));
+        block.retain(|_| places.next().is_some_and(|place| !merged.contains(&place)));
+    }
+
+    fn can_merge(&self, local: LocalId, declared_value: &Expr) -> bool {
+        self.assignments[local.index()] == 1
+            && self.function.locals[local].name.is_none()
+            && matches!(declared_value.as_copy(), Some(Atom::Bits(..)))
     }
 }

@@ -55,7 +55,7 @@ fn peel(program: &Program<'_>, id: FunctionId, function: &mut Function) {
         }
     });
     function.body = body;
-    dead_code::clean(program, function, true);
+    dead_code::clean(program, function);
 }
 
 fn is_call_of(statement: &Stmt, id: FunctionId) -> bool {

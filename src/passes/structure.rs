@@ -1,16 +1,18 @@
-//! Tidies control flow: drops statements that cannot be reached, jumps to where control goes anyway, and labels that
-//! nothing jumps to. `if (c) { ...; goto end; } rest; end:` becomes `if (c) { ... } else { rest }`.
+//! Turns jumps back into structure. It drops the statements that cannot be reached, the jumps to where control goes
+//! anyway, and the labels that nothing jumps to.
+//!
+//! ```text
+//! if (n < 0) { sign = -1; goto done; }         if (n < 0) sign = -1;
+//! sign = 1;                                    else sign = 1;
+//! goto done;
+//! done:
+//! ```
 
 use crate::ir::{Block, Function, Label, Stmt, diverges};
 
-pub fn tidy(function: &mut Function) {
-    let mut tidier = Tidier { breaks: vec![0; function.labels as usize] };
-    tidier.block(&mut function.body);
-}
-
-struct Tidier {
-    /// How many reachable `Break`s there are for each label.
-    breaks: Vec<u32>,
+pub fn restore(function: &mut Function) {
+    let mut restorer = Restorer { breaks: vec![0; function.labels as usize] };
+    restorer.block(&mut function.body);
 }
 
 #[derive(Clone, Copy)]
@@ -22,39 +24,46 @@ enum Jump {
 impl Jump {
     fn is(self, statement: &Stmt) -> bool {
         match (self, statement) {
-            (Jump::Break(label), Stmt::Break(target)) | (Jump::Continue(label), Stmt::Continue(target)) => {
-                label == *target
-            }
+            (Jump::Break(label), Stmt::Break(target)) => label == *target,
+            (Jump::Continue(label), Stmt::Continue(target)) => label == *target,
             _ => false,
         }
     }
 
-    /// Whether some way through a block ends in this jump.
-    fn ends(self, block: &Block) -> bool {
-        block.last().is_some_and(|last| match last {
-            Stmt::If(..) | Stmt::Switch(..) => last.blocks().any(|inner| self.ends(inner)),
-            _ => self.is(last),
-        })
+    /// Whether a statement is an `If` or a `Switch`, one of whose branches ends in this jump.
+    fn ends_a_branch_of(self, statement: &Stmt) -> bool {
+        let ends_in_jump = |branch: &Block| branch.last().is_some_and(|it| self.is(it) || self.ends_a_branch_of(it));
+        matches!(statement, Stmt::If(..) | Stmt::Switch(..)) && statement.blocks().any(ends_in_jump)
     }
 }
 
-impl Tidier {
+struct Restorer {
+    /// How many reachable `Break`s there are for each label.
+    breaks: Vec<u32>,
+}
+
+impl Restorer {
+    fn is_jumped_to(&self, label: Label) -> bool {
+        self.breaks[label.0 as usize] > 0
+    }
+
     /// Gives whether the end of the block can be reached.
     fn block(&mut self, block: &mut Block) -> bool {
         for mut statement in std::mem::take(block) {
-            let goes_on = self.statement(&mut statement);
+            let reaches_end = self.statement(&mut statement);
             match statement {
-                Stmt::Labeled(label, body) if self.breaks[label.0 as usize] == 0 => block.extend(body),
+                Stmt::Labeled(label, body) if !self.is_jumped_to(label) => block.extend(body),
                 Stmt::Switch(_, cases, default) if cases.is_empty() => block.extend(default),
                 other => block.push(other),
             }
-            if !goes_on {
+            if !reaches_end {
                 return false;
             }
         }
         true
     }
 
+    /// Gives whether the end of the statement can be reached.
     fn statement(&mut self, statement: &mut Stmt) -> bool {
         match statement {
             Stmt::Break(label) => {
@@ -62,15 +71,15 @@ impl Tidier {
                 false
             }
             Stmt::Labeled(label, body) => {
-                let goes_on = self.block(body) || self.breaks[label.0 as usize] > 0;
+                let reaches_end = self.block(body) || self.is_jumped_to(*label);
                 self.drop_final(Jump::Break(*label), body);
-                goes_on
+                reaches_end
             }
             Stmt::Loop { label, body, step } => {
                 self.block(body);
                 self.block(step);
                 self.drop_final(Jump::Continue(*label), body);
-                self.breaks[label.0 as usize] > 0
+                self.is_jumped_to(*label)
             }
             Stmt::For { label, body, .. } => {
                 self.block(body);
@@ -78,7 +87,11 @@ impl Tidier {
                 true
             }
             Stmt::If(..) | Stmt::Switch(..) | Stmt::Try { .. } => {
-                statement.blocks_mut().map(|inner| self.block(inner)).filter(|&goes_on| goes_on).count() > 0
+                let mut reaches_end = false;
+                for branch in statement.blocks_mut() {
+                    reaches_end |= self.block(branch);
+                }
+                reaches_end
             }
             _ => !statement.is_exit(),
         }
@@ -86,15 +99,7 @@ impl Tidier {
 
     /// Removes a jump that leads to the end of the block, wherever the block's shape can say the same.
     fn drop_final(&mut self, jump: Jump, block: &mut Block) {
-        for place in (1..block.len()).rev() {
-            let fork = &block[place - 1];
-            let is_fork =
-                matches!(fork, Stmt::If(..) | Stmt::Switch(..)) && fork.blocks().any(|inner| jump.ends(inner));
-            if is_fork && fork.blocks().filter(|inner| !diverges(inner)).count() == 1 {
-                let rest = block.split_off(place);
-                block[place - 1].blocks_mut().find(|inner| !diverges(inner)).expect("there is one").extend(rest);
-            }
-        }
+        move_skipped_code_into_branches(jump, block);
         match block.last_mut() {
             Some(last) if jump.is(last) => {
                 if let Jump::Break(label) = jump {
@@ -106,6 +111,17 @@ impl Tidier {
                 last.blocks_mut().for_each(|inner| self.drop_final(jump, inner));
             }
             _ => {}
+        }
+    }
+}
+
+/// Where a branch jumps over the rest of the block, and only one other branch goes on, the rest moves into that one.
+fn move_skipped_code_into_branches(jump: Jump, block: &mut Block) {
+    for place in (0..block.len().saturating_sub(1)).rev() {
+        let fork = &block[place];
+        if jump.ends_a_branch_of(fork) && fork.blocks().filter(|branch| !diverges(branch)).count() == 1 {
+            let rest = block.split_off(place + 1);
+            block[place].blocks_mut().find(|branch| !diverges(branch)).expect("there is one").extend(rest);
         }
     }
 }

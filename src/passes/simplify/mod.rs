@@ -67,12 +67,12 @@ impl Simplifier<'_, '_> {
         self.summaries.insert(id, unfinished.clone());
         let mut function = self.rewrite(id, &unfinished.function);
         let variables_before = variable_count(&function);
-        dead_code::clean(self.program, &mut function, true);
+        dead_code::clean(self.program, &mut function);
         // A variable may turn out to have one value, such as the result of an inlined branch that was decided. Nothing
         // was known of it in the first walk, so another is worthwhile.
         if variable_count(&function) < variables_before {
             function = self.rewrite(id, &function);
-            dead_code::clean(self.program, &mut function, true);
+            dead_code::clean(self.program, &mut function);
         }
         let summary = Rc::new(inline::Summary::finished(id, function.clone()));
         self.program.functions[id] = function;
