@@ -1,4 +1,4 @@
-/* The one header of generated code: Lam's arithmetic, and shorthand for the layouts in lam.h. Not a public interface. */
+/* The one header of generated code: Lam's arithmetic, and shorthand for lam.h's layouts. Not a public interface. */
 #ifndef LAM_GENERATED_H
 #define LAM_GENERATED_H
 
@@ -45,6 +45,8 @@
 #define LAM_HUGE __attribute__((optimize("O0"), noinline))
 #endif
 #define LAM_COLD __attribute__((noinline, cold))
+/* Always ends the program. It is not marked cold, since it may call what does all the work first. */
+#define LAM_FAILS __attribute__((noreturn))
 /* Shared between the units of one program. */
 #define LAM_SHARED extern __attribute__((visibility("hidden")))
 /* An export has its name only for the linker, where it cannot clash with anything that C declares. */
@@ -66,15 +68,47 @@ typedef void (*lam_function)(void);
 #define lam_class_number(object) (((const ptroff *)(object)->lam_methods)[-1])
 
 /* Stores into a cell that already existed. */
-#define lam_store(place, value)                 \
-    do {                                        \
-        __typeof__(place) lam_value = (value);  \
+#define lam_store(place, value)                  \
+    do {                                         \
+        __typeof__(place) lam_value = (value);   \
         __typeof__(place) *lam_place = &(place); \
-        *lam_place = lam_value;                 \
-        lam_touch(lam_place);                   \
+        *lam_place = lam_value;                  \
+        lam_touch(lam_place);                    \
     } while (0)
 
+/* Copies elements that hold references into an array that already existed. */
+LAM_INLINE void lam_move_references(void *to, const void *from, size_t size) {
+    __builtin_memmove(to, from, size);
+    lam_touch_range(to, size);
+}
+
+/* A constant string. */
+#define lam_literal(text) ({ static struct string lam_constant = {sizeof(text) - 1, text}; &lam_constant; })
+
 #define lam_text_literal(text) lam_text_bytes(text, sizeof(text) - 1)
+
+/* Calls a function of the runtime that may collect. `roots` is the first free slot of the root stack. */
+#define lam_with_roots(roots, call) (lam_set_roots(roots), call)
+
+/* ---- Bounds checks that nothing can catch ---- */
+
+/* Declares `lam_whole` and `lam_index`. A failure loads the length again, so a check that passes can compare the index
+   with memory, and needs no register for the length. */
+#define LAM_CHECK(exception, whole, length, index, site)               \
+    __auto_type lam_whole = (whole);                                   \
+    ptroff lam_index = (index);                                        \
+    if (lam_outside(lam_index, (ptroff)lam_whole->length)) {           \
+        lam_forget_loads();                                            \
+        lam_fail_index(exception, site, lam_index, lam_whole->length); \
+    }
+
+/* Each unit has these under a shorter name, which supplies its own `Out_of_bounds`. */
+#define lam_check_item(exception, array, index, site) ({ LAM_CHECK(exception, array, length, index, site) (void)0; })
+#define lam_check_byte(exception, string, index, site) ({ LAM_CHECK(exception, string, len, index, site) (void)0; })
+#define lam_item_at(exception, array, index, site) \
+    ({ LAM_CHECK(exception, array, length, index, site) lam_whole->items[lam_index]; })
+#define lam_byte_at(exception, string, index, site) \
+    ({ LAM_CHECK(exception, string, len, index, site) (unsigned char)lam_whole->data[lam_index]; })
 
 /* ---- Arithmetic, which wraps ---- */
 

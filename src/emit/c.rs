@@ -1,5 +1,7 @@
 //! A small C syntax tree. Types are kept as text.
 
+use crate::types::Type;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
     /// A name, or a literal without a sign.
@@ -44,6 +46,8 @@ pub enum Stmt {
     Continue,
     Goto(String),
     Label(String),
+    /// Says something of the next statement.
+    Comment(String),
     /// Sets the `#line` of the statements that follow.
     Line(String),
 }
@@ -64,6 +68,24 @@ pub fn word(text: impl ToString) -> Expr {
 pub fn call(function: &str, args: impl IntoIterator<Item = Expr>) -> Expr {
     let protect = |arg: Expr| if arg.has_bare_comma() { arg.parenthesised() } else { arg };
     word(function).call(args.into_iter().map(protect))
+}
+
+pub fn braces(items: impl IntoIterator<Item = Expr>) -> Expr {
+    Expr::Braces(None, items.into_iter().collect())
+}
+
+/// A compound literal.
+pub fn literal_of(ty: String, items: impl IntoIterator<Item = Expr>) -> Expr {
+    Expr::Braces(Some(ty), items.into_iter().collect())
+}
+
+pub fn without_comments(block: &[Stmt]) -> Vec<&Stmt> {
+    block.iter().filter(|statement| !matches!(statement, Stmt::Comment(_))).collect()
+}
+
+/// The name that a variable's declaration declares.
+pub fn name_in(declaration: &str) -> &str {
+    declaration.rsplit([' ', '*']).next().unwrap_or(declaration)
 }
 
 /// A declaration of `name`, or with a parameter list after the name, of a function.
@@ -99,7 +121,10 @@ pub fn string_literal(bytes: &[u8]) -> String {
 /// A comment on one line, whatever the text holds.
 pub fn comment(text: &str) -> String {
     let printable = text.replace(|c: char| c != ' ' && !c.is_ascii_graphic() && !c.is_alphanumeric(), " ");
-    format!("/* {} */", printable.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?").replace("??", "? ?"))
+    let without_delimiters = printable.replace("*/", "* /").replace("/*", "/ *");
+    // Twice, since one replacement leaves a pair in `???`.
+    let without_trigraphs = without_delimiters.replace("??", "? ?").replace("??", "? ?");
+    format!("/* {without_trigraphs} */")
 }
 
 impl Expr {
@@ -111,20 +136,99 @@ impl Expr {
         Expr::Parenthesised(Box::new(self))
     }
 
+    /// The expressions directly inside this one.
+    fn parts(&self) -> impl Iterator<Item = &Expr> {
+        let (first, rest): (Option<&Expr>, &[Expr]) = match self {
+            Expr::Word(_) => (None, &[]),
+            Expr::Call(function, args) => (Some(function), args),
+            Expr::Prefix(_, inner) | Expr::Postfix(inner, _) | Expr::Parenthesised(inner) => (Some(inner), &[]),
+            Expr::Cast(_, inner) | Expr::FromVoid(_, inner) => (Some(inner), &[]),
+            Expr::Binary(_, parts) | Expr::FloatOrder(_, parts) | Expr::Index(parts) => (None, &parts[..]),
+            Expr::Conditional(parts) => (None, &parts[..]),
+            Expr::Braces(_, items) | Expr::Comma(items) => (None, items),
+        };
+        first.into_iter().chain(rest)
+    }
+
     /// Whether the text may have a comma outside all parentheses.
     fn has_bare_comma(&self) -> bool {
         match self {
-            Expr::Word(_) | Expr::Comma(_) | Expr::Parenthesised(_) => false,
-            Expr::Call(inner, _)
-            | Expr::Prefix(_, inner)
-            | Expr::Cast(_, inner)
-            | Expr::FromVoid(_, inner)
-            | Expr::Postfix(inner, _) => inner.has_bare_comma(),
-            Expr::Binary(_, parts) | Expr::FloatOrder(_, parts) | Expr::Index(parts) => {
-                parts.iter().any(Self::has_bare_comma)
+            Expr::Comma(_) | Expr::Parenthesised(_) => false,
+            Expr::Call(function, _) => function.has_bare_comma(),
+            Expr::Braces(_, items) if items.len() > 1 => true,
+            _ => self.parts().any(Self::has_bare_comma),
+        }
+    }
+
+    /// About how many columns the text takes.
+    pub fn width(&self) -> usize {
+        let own = match self {
+            Expr::Word(text) | Expr::Postfix(_, text) => text.len(),
+            Expr::Cast(ty, _) | Expr::FromVoid(ty, _) | Expr::Braces(Some(ty), _) => ty.len() + 2,
+            _ => self.parts().count() * 3 / 2,
+        };
+        own + self.parts().map(Self::width).sum::<usize>()
+    }
+
+    /// How deeply `?:`, `&&` and `||` are nested at the top.
+    pub fn conditional_depth(&self) -> u32 {
+        match self {
+            Expr::Conditional(_) | Expr::Binary("&&" | "||", _) => {
+                1 + self.parts().map(Self::conditional_depth).max().unwrap_or(0)
             }
-            Expr::Conditional(parts) => parts.iter().any(Self::has_bare_comma),
-            Expr::Braces(_, items) => items.len() > 1 || items.iter().any(Self::has_bare_comma),
+            _ => 0,
+        }
+    }
+
+    /// If this is a call by name, the name.
+    pub fn callee(&self) -> Option<&str> {
+        let Expr::Call(function, _) = self else { return None };
+        if let Expr::Word(name) = &**function { Some(name) } else { None }
+    }
+
+    pub fn has_call(&self) -> bool {
+        matches!(self, Expr::Call(..)) || self.parts().any(Self::has_call)
+    }
+
+    /// Whether it calls anything but the runtime.
+    pub fn calls_program(&self) -> bool {
+        let is_runtime = self.callee().is_some_and(|name| name.starts_with("lam_"));
+        matches!(self, Expr::Call(..)) && !is_runtime || self.parts().any(Self::calls_program)
+    }
+
+    pub fn increment(self) -> Expr {
+        Expr::Postfix(Box::new(self), "++".into())
+    }
+
+    pub fn conditional(self, then: Expr, otherwise: Expr) -> Expr {
+        Expr::Conditional(Box::new([self, then, otherwise]))
+    }
+
+    /// `&&` or `||`. A chain of them leans left, so that it needs no parentheses.
+    pub fn logical(self, op: &'static str, right: Expr) -> Expr {
+        match right {
+            Expr::Binary(same, operands) if same == op => {
+                let [middle, last] = *operands;
+                self.logical(op, middle).binary(op, last)
+            }
+            _ => self.binary(op, right),
+        }
+    }
+
+    /// The plainest way to say `self ? then : otherwise`, for values of a Lam type.
+    pub fn choose(self, then: Expr, otherwise: Expr, ty: Type) -> Expr {
+        let truth = |value: &Expr| match value {
+            Expr::Word(digit) if ty == Type::BOOL && (digit == "0" || digit == "1") => Some(digit == "1"),
+            _ => None,
+        };
+        match (truth(&then), truth(&otherwise)) {
+            (Some(true), Some(false)) => self,
+            (Some(false), Some(true)) => self.negated(),
+            (_, Some(false)) => self.logical("&&", then),
+            (Some(true), _) => self.logical("||", otherwise),
+            (_, Some(true)) => self.negated().logical("||", then),
+            (Some(false), _) => self.negated().logical("&&", otherwise),
+            (None, None) => self.conditional(then, otherwise),
         }
     }
 
@@ -165,11 +269,9 @@ impl Expr {
     }
 
     pub fn negated(self) -> Expr {
-        const OPPOSITES: [(&str, &str); 6] =
-            [("==", "!="), ("!=", "=="), ("<", ">="), (">=", "<"), (">", "<="), ("<=", ">")];
         match self {
             Expr::Prefix("!", inner) => *inner,
-            Expr::Binary(op, operands) if let Some((_, opposite)) = OPPOSITES.iter().find(|(it, _)| *it == op) => {
+            Expr::Binary(op, operands) if let Some(opposite) = opposite_comparison(op) => {
                 Expr::Binary(opposite, operands)
             }
             other => other.prefix("!"),
@@ -177,7 +279,51 @@ impl Expr {
     }
 }
 
+fn opposite_comparison(op: &str) -> Option<&'static str> {
+    match op {
+        "==" => Some("!="),
+        "!=" => Some("=="),
+        "<" => Some(">="),
+        ">=" => Some("<"),
+        ">" => Some("<="),
+        "<=" => Some(">"),
+        _ => None,
+    }
+}
+
 impl Stmt {
+    /// An `if` without `else`.
+    pub fn when(condition: Expr, body: Vec<Stmt>) -> Self {
+        Stmt::If(condition, body, Vec::new())
+    }
+
+    /// Negates an `if` that has only an `else`.
+    pub fn without_empty_branch(self) -> Self {
+        match self {
+            Stmt::If(condition, then, otherwise) if then.is_empty() => Stmt::when(condition.negated(), otherwise),
+            other => other,
+        }
+    }
+
+    pub fn as_when(&self) -> Option<(&Expr, &[Stmt])> {
+        match self {
+            Stmt::If(condition, body, otherwise) if otherwise.is_empty() => Some((condition, body)),
+            _ => None,
+        }
+    }
+
+    /// The place and the value.
+    pub fn as_assignment(&self) -> Option<(&Expr, &Expr)> {
+        match self {
+            Stmt::Expr(Expr::Binary("=", sides)) => Some((&sides[0], &sides[1])),
+            _ => None,
+        }
+    }
+
+    pub fn declared_name(&self) -> Option<&str> {
+        if let Stmt::Declare(declaration, _) = self { Some(name_in(declaration)) } else { None }
+    }
+
     pub fn is_jump(&self) -> bool {
         matches!(self, Stmt::Return(_) | Stmt::Break | Stmt::Continue | Stmt::Goto(_))
     }

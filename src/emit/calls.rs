@@ -1,10 +1,9 @@
 //! Calling conventions: how each kind of function takes its arguments and gives its result.
 
 use super::c::{self, word};
-use super::unit::{Item, Unit};
-use super::{foreign, split};
-use crate::ir::call_graph::Callee;
-use crate::ir::{FunctionId, Linkage, Storage, TailCalls};
+use super::split;
+use super::unit::Unit;
+use crate::ir::{Function, FunctionId, Linkage, Storage, TailCalls};
 use crate::types::{Type, Types};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,76 +17,85 @@ pub enum Passing {
 }
 
 impl Passing {
-    /// Whether a value of the type travels as a pointer to it.
-    pub fn is_box(self, types: &Types, ty: Type) -> bool {
-        matches!(self, Self::Slot | Self::Boxed) && types.is_boxed_in_slots(ty)
+    pub fn of(self, ty: Type) -> Passed {
+        Passed { ty, passing: self }
     }
 }
 
-/// What an indirect call tells the runtime before it is made.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Notice {
-    /// The callee cannot collect.
-    None,
-    /// Where the callee's roots start.
-    Roots,
-    /// The same, and that the caller is Lam: the callee may be C's, or have a gate.
-    Announcement,
+/// A parameter or a result.
+#[derive(Clone, Copy)]
+pub struct Passed {
+    pub ty: Type,
+    pub passing: Passing,
+}
+
+impl Passed {
+    /// Whether the value travels as a pointer to it.
+    pub fn is_box(self, types: &Types) -> bool {
+        matches!(self.passing, Passing::Slot | Passing::Boxed) && types.is_boxed_in_slots(self.ty)
+    }
 }
 
 /// How a function takes each argument, and then how it gives its result.
 pub struct Convention {
-    pub params: Vec<(Type, Passing)>,
-    pub result: (Type, Passing),
+    pub params: Vec<Passed>,
+    pub result: Passed,
+}
+
+/// What goes before a function's prototype, and before its definition.
+pub struct StorageClasses {
+    pub prototype: &'static str,
+    pub definition: &'static str,
 }
 
 impl Unit<'_> {
-    fn direct(&self, ty: Type, storage: Storage) -> (Type, Passing) {
+    /// How a direct call passes a value.
+    fn direct(&self, ty: Type, storage: Storage) -> Passed {
         let is_boxed = !self.context.options.optimise && self.types.is_boxed_in_slots(ty);
-        (ty, if is_boxed { Passing::Boxed } else { Passing::Value(storage) })
+        if is_boxed { Passing::Boxed.of(ty) } else { Passing::Value(storage).of(ty) }
     }
 
     /// The convention of a function type, for whichever kind of call takes it.
     pub fn convention_of_type(&self, function: Type, linkage: Linkage) -> Convention {
-        let passing = |ty| match linkage {
-            Linkage::Closure { .. } => (ty, Passing::Slot),
-            Linkage::Callback => (ty, Passing::Foreign),
+        let passed = |ty| match linkage {
+            Linkage::Closure { .. } => Passing::Slot.of(ty),
+            Linkage::Callback => Passing::Foreign.of(ty),
             _ => self.direct(ty, Storage::Standard),
         };
         let signature = self.program.signature(function);
-        // A closure, or the object, comes first.
-        let first = (linkage != Linkage::Callback).then(|| (self.program.pointer_to(Type::VOID), Passing::Slot));
-        Convention {
-            params: first.into_iter().chain(signature.params.iter().copied().map(passing)).collect(),
-            result: passing(signature.result),
+        let mut params = Vec::new();
+        if linkage != Linkage::Callback {
+            // A closure, or the object, comes first.
+            params.push(Passing::Slot.of(self.program.pointer_to(Type::VOID)));
         }
+        params.extend(signature.params.iter().copied().map(passed));
+        Convention { params, result: passed(signature.result) }
     }
 
     pub fn convention(&self, id: FunctionId) -> Convention {
         let function = &self.program.functions[id];
-        let of_type = |skipped, linkage| {
-            let params: Vec<_> = function.param_types().skip(skipped).collect();
-            self.convention_of_type(self.types.function(&params, function.result), linkage)
-        };
+        let params: Vec<_> = function.param_types().collect();
+        let type_with = |params| self.types.function(params, function.result);
         match function.linkage {
+            Linkage::Internal => self.internal_convention(function),
             Linkage::Closure { ty, .. } => self.convention_of_type(ty, function.linkage),
-            Linkage::Method => of_type(1, Linkage::Method),
-            Linkage::Callback | Linkage::Export(_) | Linkage::Runtime => of_type(0, Linkage::Callback),
-            Linkage::Internal => Convention {
-                params: function
-                    .params
-                    .iter()
-                    .map(|&param| self.direct(function.locals[param].ty, function.locals[param].storage))
-                    .collect(),
-                result: match function.tail_calls {
-                    TailCalls::OnCycle => (function.result, Passing::Slot),
-                    _ => self.direct(function.result, function.result_storage),
-                },
-            },
+            Linkage::Method => self.convention_of_type(type_with(&params[1..]), Linkage::Method),
+            Linkage::Callback | Linkage::Export(_) | Linkage::Runtime => {
+                self.convention_of_type(type_with(&params), Linkage::Callback)
+            }
         }
     }
 
-    pub fn passed_type(&mut self, (ty, passing): (Type, Passing)) -> String {
+    fn internal_convention(&self, function: &Function) -> Convention {
+        let params = function.params.iter().map(|&param| function.locals[param]);
+        let result = match function.tail_calls {
+            TailCalls::OnCycle => Passing::Slot.of(function.result),
+            _ => self.direct(function.result, function.result_storage),
+        };
+        Convention { params: params.map(|param| self.direct(param.ty, param.storage)).collect(), result }
+    }
+
+    pub fn passed_type(&mut self, Passed { ty, passing }: Passed) -> String {
         match passing {
             Passing::Value(storage) => self.stored_type(ty, storage),
             Passing::Slot => "void *".into(),
@@ -97,12 +105,13 @@ impl Unit<'_> {
         }
     }
 
-    pub fn result_type(&mut self, result: (Type, Passing)) -> String {
-        if result.0 == Type::VOID && result.1 != Passing::Slot { "void".into() } else { self.passed_type(result) }
+    pub fn result_type(&mut self, result: Passed) -> String {
+        let is_void = result.ty == Type::VOID && result.passing != Passing::Slot;
+        if is_void { "void".into() } else { self.passed_type(result) }
     }
 
     /// A value as it is passed, if that is not in a box.
-    pub fn pass(&mut self, value: c::Expr, (ty, passing): (Type, Passing)) -> c::Expr {
+    pub fn pass(&mut self, value: c::Expr, Passed { ty, passing }: Passed) -> c::Expr {
         match passing {
             Passing::Slot | Passing::Boxed => self.slot_of(value, ty),
             Passing::Foreign if ty == Type::CHAR => value.cast("char"),
@@ -110,7 +119,7 @@ impl Unit<'_> {
         }
     }
 
-    pub fn receive(&mut self, passed: c::Expr, (ty, passing): (Type, Passing)) -> c::Expr {
+    pub fn receive(&mut self, passed: c::Expr, Passed { ty, passing }: Passed) -> c::Expr {
         match passing {
             _ if ty == Type::VOID => passed,
             Passing::Slot => self.value_in_slot(passed, ty),
@@ -129,13 +138,13 @@ impl Unit<'_> {
         &self.context.function_names[id.index()][self.context.prefix.len()..]
     }
 
-    /// The storage classes of a function's prototype and of its definition.
-    pub fn storage_classes(&self, id: FunctionId) -> [&'static str; 2] {
+    pub fn storage_classes(&self, id: FunctionId) -> StorageClasses {
         let function = &self.program.functions[id];
+        let is_shared = self.context.shared_functions.contains(&id) && !split::is_copied(function);
         match function.linkage {
-            Linkage::Export(_) => ["", ""],
-            _ if !self.context.shared_functions.contains(&id) || split::is_copied(function) => ["static "; 2],
-            _ => [self.shared(), self.owned()],
+            Linkage::Export(_) => StorageClasses { prototype: "", definition: "" },
+            _ if is_shared => StorageClasses { prototype: self.shared(), definition: self.owned() },
+            _ => StorageClasses { prototype: "static ", definition: "static " },
         }
     }
 
@@ -144,104 +153,43 @@ impl Unit<'_> {
         self.program.functions[id].linkage == Linkage::Internal && self.context.roots.safepoints.function_collects(id)
     }
 
-    pub fn notice(&self, callee: Callee) -> Notice {
-        let safepoints = &self.context.roots.safepoints;
-        if safepoints.is_shared_with_c(callee) {
-            Notice::Announcement
-        } else if safepoints.collects(callee) {
-            Notice::Roots
-        } else {
-            Notice::None
-        }
-    }
-
-    /// A function's name, once it is declared.
+    /// A function's name for any section of the unit, which takes a prototype.
     pub fn function(&mut self, id: FunctionId) -> c::Expr {
-        let name = self.context.entry_name(id);
-        if self.functions_used.insert(id) {
-            let convention = self.convention(id);
-            let roots = self.takes_roots(id).then(|| "void **".to_owned());
-            let params = convention.params.iter().map(|&param| self.passed_type(param));
-            let params: Vec<_> = roots.into_iter().chain(params).collect();
-            let heading = c::declaration(&self.result_type(convention.result), name) + &c::parameter_list(params);
-            let symbol = match self.program.functions[id].linkage {
-                Linkage::Export(name) => format!(" LAM_EXPORT({name})"),
-                _ => String::new(),
-            };
-            self.sections.prototypes += &format!("{}{heading}{symbol};\n", self.storage_classes(id)[0]);
+        if self.functions_declared.insert(id) {
+            let prototype = self.prototype(id);
+            self.sections.prototypes += &prototype;
         }
-        word(name)
+        word(self.context.entry_name(id))
     }
 
-    /// The declarations and names of a helper's parameters, for the arguments that it passes on.
-    fn arguments(&mut self, params: &[(Type, Passing)]) -> (Vec<String>, Vec<c::Expr>) {
-        let argument = |(place, &param)| {
-            let name = format!("argument_{place}");
-            (c::declaration(&self.passed_type(param), &name), word(name))
-        };
-        (1..).zip(params).map(argument).unzip()
+    /// A function's name for the functions' own section, where one that is defined above needs no prototype.
+    pub fn called_function(&mut self, id: FunctionId) -> c::Expr {
+        if self.functions_defined.contains(&id) { word(self.context.entry_name(id)) } else { self.function(id) }
     }
 
-    /// Defines a helper that calls through its first argument, which it needs twice.
-    fn define_indirect_call(
-        &mut self,
-        name: &str,
-        (convention, notice): (&Convention, Notice),
-        receiver: &str,
-        [target, first]: [c::Expr; 2],
-    ) {
-        let (mut params, mut args) = self.arguments(&convention.params[1..]);
-        params.insert(0, c::declaration(receiver, "callee"));
-        args.insert(0, first);
-        let told = match notice {
-            Notice::None => None,
-            Notice::Roots => Some(c::call("lam_set_roots", [word("roots")])),
-            Notice::Announcement => Some(c::call("lam_announce", [word("roots"), target.clone().cast("void *")])),
-        };
-        params.splice(..0, told.is_some().then(|| "void **roots".to_owned()));
+    /// Notes that a function is about to be defined. Some have a prototype even if nothing above uses them: it gives an
+    /// export or a shared function its attributes, and a gate follows the body that may call it.
+    pub fn start_definition(&mut self, id: FunctionId) {
+        if self.storage_classes(id).prototype != "static " || self.context.gate_names.contains_key(&id) {
+            self.function(id);
+        }
+        self.functions_defined.insert(id);
+    }
 
-        let call = target.cast(self.pointer_type(convention)).call(args);
+    fn prototype(&mut self, id: FunctionId) -> String {
+        let convention = self.convention(id);
+        let mut params = Vec::from_iter(self.takes_roots(id).then(|| "void **".to_owned()));
+        params.extend(convention.params.iter().map(|&param| self.passed_type(param)));
         let result = self.result_type(convention.result);
-        let mut body = Vec::from_iter(told.map(c::Stmt::Expr));
-        body.push(if result == "void" { c::Stmt::Expr(call) } else { c::Stmt::Return(Some(call)) });
-        self.add_helper(&result, name, params, &body);
+        let heading = c::declaration(&result, self.context.entry_name(id)) + &c::parameter_list(params);
+        let symbol = match self.program.functions[id].linkage {
+            Linkage::Export(name) => format!(" LAM_EXPORT({name})"),
+            _ => String::new(),
+        };
+        format!("{}{}{heading}{symbol};\n", self.failure_attribute(id), self.storage_classes(id).prototype)
     }
 
-    pub fn closure_caller(&mut self, convention: &Convention, notice: Notice) -> String {
-        let arity = convention.params.len() - 1;
-        let kind = match notice {
-            Notice::None => "plain_closure",
-            Notice::Roots => "closure",
-            Notice::Announcement => "exposed_closure",
-        };
-        let define = |unit: &mut Self, name: &str| {
-            let parts = ["fnc", "closure"].map(|member| word("callee").arrow(member));
-            unit.define_indirect_call(name, (convention, notice), "struct lambda_exp *", parts);
-        };
-        self.item(Item::CallClosure(arity, notice), |_| format!("call_{kind}_{arity}"), define)
-    }
-
-    pub fn method_caller(&mut self, class: Type, slot: u32, convention: &Convention, notice: Notice) -> String {
-        let decl = self.types.decl_of(class).expect("it is a class");
-        let wish = |_: &Self| {
-            format!("call_{}_{}", decl.name, decl.as_class().expect("it is a class").slots[slot as usize].name)
-        };
-        self.item(Item::CallMethod(class, slot), wish, |unit, name| {
-            let method = unit.as_root(word("callee"), class).arrow("lam_methods").index(word(slot));
-            let receiver = unit.c_type(class);
-            unit.define_indirect_call(name, (convention, notice), &receiver, [method, word("callee")]);
-        })
-    }
-
-    /// The helper that calls a C function pointer of a type.
-    pub fn pointer_caller(&mut self, ty: Type, convention: &Convention) -> String {
-        let define = |unit: &mut Self, name: &str| {
-            let (mut params, args) = unit.arguments(&convention.params);
-            params.splice(..0, ["void **lam_roots".into(), "void *callee".into()]);
-            let call = word("callee").cast(unit.pointer_type(convention)).call(args);
-            let result = unit.result_type(convention.result);
-            unit.add_helper(&result, name, params, &foreign::in_c(&result, call));
-        };
-        self.item(Item::CallPointer(ty), |_| "call_c_function".into(), define)
+    pub fn failure_attribute(&self, id: FunctionId) -> &'static str {
+        if self.program.functions[id].always_fails() { "LAM_FAILS " } else { "" }
     }
 }

@@ -1,70 +1,82 @@
-//! Blocks and statements, with `if` as `if` and `switch` as `switch`.
+//! Blocks and statements. `loops` has the loops and jumps, and `branches` has `if` and `switch`.
 
 use super::body::Body;
 use super::c::{self, call, word};
 use super::calls::Passing;
-use super::loops::Target;
-use super::numbers;
-use super::operands::Traits;
-use crate::ir::{Atom, Block, Case, Effect, Expr, Op, Stmt, Storage, diverges};
+use super::concise;
+use super::loops::Jump;
+use crate::ir::{Expr, InitialValue, Label, LocalId, Op, Stmt, Storage};
 use crate::types::Type;
 
 /// Past this depth an `if` is written flat, since C compilers limit nesting.
 pub const MOST_NESTED_BRACES: usize = 48;
+/// How many statements are searched for the assignments that make a variable's initialiser needless.
+const FURTHEST_ASSIGNMENT: usize = 16;
+
 /// The variables that a block itself declares.
 pub fn declared_names(block: &[c::Stmt]) -> impl Iterator<Item = &str> {
-    block.iter().filter_map(|statement| match statement {
-        c::Stmt::Declare(declaration, _) => declaration.rsplit([' ', '*']).next(),
-        _ => None,
-    })
+    block.iter().filter_map(c::Stmt::declared_name)
 }
 
 impl Body<'_, '_> {
+    /// Adds statements to the C block that is being written.
     pub fn statements(&mut self, block: &[Stmt]) {
+        let label_after_block = self.jumps.label_after;
         let mut rest = block;
         while let Some((statement, after)) = rest.split_first() {
-            rest = after;
-            if statement.ends_program() {
-                // C knows that the call does not return, so the `Unreachable` after it need not be written.
-                self.statement(statement);
-                break;
-            }
-            let Stmt::Let(result, blank @ Expr { op: Op::Copy, .. }) = statement else {
-                self.statement(statement);
-                continue;
-            };
-            let is_aside = |it: &&Stmt| matches!(it, Stmt::Let(_, expr) if expr.op != Op::Copy && !expr.args.contains(&(*result).into()));
-            let (between, next) = after.split_at(after.iter().take_while(is_aside).count());
-            match next {
-                [Stmt::If(condition, then, otherwise), after @ ..]
-                    if *condition != (*result).into() && self.is_result_of(*result, blank, [then, otherwise]) =>
-                {
-                    between.iter().for_each(|statement| self.statement(statement));
-                    self.prepare_for_collection(&next[0]);
-                    self.choice(*result, blank, *condition, [then, otherwise]);
-                    rest = after;
+            self.jumps.label_after = label_reached_by(after, label_after_block);
+            self.note_inlining(statement);
+            rest = match statement {
+                Stmt::Let(local, value) if self.function.locals[*local].mutable => {
+                    self.variable(statement, value, after)
                 }
-                _ => self.statement(statement),
-            }
+                _ => {
+                    self.statement(statement);
+                    if matches!(after, [Stmt::Unreachable]) && self.never_returns(statement) { &[] } else { after }
+                }
+            };
         }
+        self.jumps.label_after = label_after_block;
         self.flush_all();
     }
 
+    /// Writes statements as a C block of their own.
     pub fn block(&mut self, block: &[Stmt]) -> Vec<c::Stmt> {
-        let outer = std::mem::take(&mut self.out);
+        let (outer, noted_outside) = (std::mem::take(&mut self.out), self.noted_inlinings.len());
         self.depth += 1;
         self.statements(block);
         self.depth -= 1;
+        self.noted_inlinings.truncate(noted_outside);
         let written = std::mem::replace(&mut self.out, outer);
-        declared_names(&written).for_each(|name| self.release_name(name));
-        written
+        // A later namesake then needs no number after it.
+        declared_names(&written).for_each(|name| self.names.release(name));
+        concise::shorten(written, self.result.ty)
     }
 
-    /// The subject of a statement that has blocks, before which all else is written out.
-    pub fn subject(&mut self, atom: Atom) -> c::Expr {
-        let subject = self.operand(atom, &mut Traits::of(Effect::None));
-        self.flush_all();
-        subject
+    /// Declares a variable that is assigned later, perhaps along with the statements that do so. Gives those after.
+    fn variable<'b>(&mut self, declaration: &Stmt, initial: &Expr, scope: &'b [Stmt]) -> &'b [Stmt] {
+        let local = declaration.target().expect("it is a `Let`");
+        if let Some(rest) = self.choice(local, initial, scope) {
+            return rest;
+        }
+        if self.needs_no_initialiser(local, initial, scope) {
+            let declaration = self.declaration(local);
+            self.out.push(c::Stmt::Declare(declaration, None));
+            return scope;
+        }
+        self.statement(declaration);
+        if let Some(next) = scope.first() {
+            self.offer_to_loop(local, next);
+        }
+        scope
+    }
+
+    fn needs_no_initialiser(&self, local: LocalId, initial: &Expr, scope: &[Stmt]) -> bool {
+        let is_blank = initial.as_copy().is_some_and(|atom| atom.is_constant());
+        is_blank
+            && self.is_ordinary_variable(local)
+            && self.depth < MOST_NESTED_BRACES
+            && InitialValue::of(local, &scope[..scope.len().min(FURTHEST_ASSIGNMENT)]).is_dead
     }
 
     pub fn statement(&mut self, statement: &Stmt) {
@@ -74,46 +86,24 @@ impl Body<'_, '_> {
                 self.perform(expr)
             }
             Stmt::Let(local, expr) | Stmt::Assign(local, expr) if let Some(slot) = self.pinned_slot(*local) => {
-                let (value, traits) = self.value(expr, Storage::Standard);
-                self.make_way_for_assignment(traits.effect);
-                self.out.push(slot.assign(value));
+                self.assign(slot, expr, Storage::Standard)
             }
-            Stmt::Let(local, expr) => {
-                if expr.op == Op::Tag {
-                    self.selectors.insert(*local, self.type_of(expr.args[0]));
-                }
-                let (value, traits) = self.value(expr, self.function.locals[*local].storage);
-                if self.function.locals[*local].mutable {
-                    self.make_way(traits.effect);
-                    self.declare(*local, value);
-                } else {
-                    self.bind(*local, value, traits);
-                }
-            }
+            Stmt::Let(local, expr) => self.let_statement(*local, expr),
             Stmt::Assign(local, expr) => {
-                let (value, traits) = self.value(expr, self.function.locals[*local].storage);
-                self.make_way_for_assignment(traits.effect);
                 let variable = word(self.name(*local));
-                self.out.push(variable.assign(value));
+                self.assign(variable, expr, self.function.locals[*local].storage)
             }
             Stmt::Do(expr) => self.perform(expr),
             Stmt::Return(expr) => self.return_statement(expr),
-            Stmt::If(condition, then, otherwise) => {
-                let condition = self.subject(*condition);
-                self.if_statement(condition, then, otherwise);
-            }
+            Stmt::If(condition, then, otherwise) => self.if_statement(*condition, then, otherwise),
             Stmt::Switch(subject, cases, default) => self.switch(*subject, cases, default),
-            Stmt::Labeled(label, body) => {
-                self.flush_all();
-                self.statements(body);
-                self.place_label(*label, false);
-            }
+            Stmt::Labeled(label, body) => self.labeled(*label, body),
             Stmt::Loop { label, body, step } => self.plain_loop(*label, body, step),
             &Stmt::For { label, counter, bounds, inclusive, ref body } => {
                 self.counted_loop(label, counter, bounds, inclusive, body)
             }
-            Stmt::Break(label) => self.jump(*label, false),
-            Stmt::Continue(label) => self.jump(*label, true),
+            Stmt::Break(label) => self.jump(Jump::Break(*label)),
+            Stmt::Continue(label) => self.jump(Jump::Continue(*label)),
             Stmt::Unreachable => {
                 self.flush_all();
                 self.out.push(c::Stmt::Expr(call("lam_unreachable", [])));
@@ -123,92 +113,72 @@ impl Body<'_, '_> {
         }
     }
 
+    fn let_statement(&mut self, id: LocalId, expr: &Expr) {
+        let local = self.function.locals[id];
+        if expr.op == Op::Tag {
+            self.selectors.insert(id, self.type_of(expr.args[0]));
+        }
+        let (value, traits) = self.value(expr, local.storage);
+        if local.mutable {
+            self.make_way(traits.effect);
+            self.declare(id, value);
+        } else {
+            self.bind(id, value, traits);
+        }
+    }
+
+    fn assign(&mut self, place: c::Expr, expr: &Expr, storage: Storage) {
+        let (value, traits) = self.value(expr, storage);
+        self.make_way_for_assignment(traits.effect);
+        self.out.push(place.assign(value));
+    }
+
+    /// Whether the C compiler knows that a statement does not end.
+    fn never_returns(&self, statement: &Stmt) -> bool {
+        match statement {
+            Stmt::Do(Expr { op: Op::Call(callee), .. }) => self.unit.program.functions[*callee].always_fails(),
+            _ => statement.ends_program(),
+        }
+    }
+
     fn return_statement(&mut self, expr: &Expr) {
-        let (ty, passing) = self.result;
-        let value = match self.call(expr) {
-            Some((call, given, _)) if given == passing && (ty != Type::VOID || passing == Passing::Slot) => Some(call),
-            call if ty == Type::VOID => {
-                match call {
-                    Some((call, ..)) => self.evaluate(call),
-                    None => self.perform(expr),
-                }
-                (passing == Passing::Slot).then(|| word("NULL"))
-            }
-            call => {
-                let value = match call {
-                    Some((call, given, _)) => self.unit.receive(call, (ty, given)),
-                    None => self.value(expr, self.function.result_storage).0,
-                };
-                Some(if passing.is_box(self.unit.types, ty) {
-                    let roots = self.first_root();
-                    self.unit.boxed(value, ty, roots)
-                } else {
-                    self.unit.pass(value, self.result)
-                })
-            }
-        };
+        let value = if self.result.ty == Type::VOID { self.void_result(expr) } else { Some(self.result_value(expr)) };
         self.flush_all();
         self.out.push(c::Stmt::Return(value));
     }
 
-    fn if_statement(&mut self, condition: c::Expr, then: &Block, otherwise: &Block) {
-        let is_shorter = |one: &Block, other: &Block| diverges(one) && !(diverges(other) && other.len() < one.len());
-        if then.is_empty() || !is_shorter(then, otherwise) && otherwise.len() == 1 && otherwise[0].is_exit() {
-            return self.ordered_if(condition.negated(), otherwise, then);
+    /// A function of type `void` has a C result only if it must give a slot.
+    fn void_result(&mut self, expr: &Expr) -> Option<c::Expr> {
+        let gives_slot = self.result.passing == Passing::Slot;
+        match self.call(expr) {
+            Some(call) if gives_slot && call.result == Passing::Slot => return Some(call.expr),
+            Some(call) => self.evaluate(call.expr),
+            None => self.perform(expr),
         }
-        self.ordered_if(condition, then, otherwise);
+        gives_slot.then(|| word("NULL"))
     }
 
-    fn ordered_if(&mut self, condition: c::Expr, then: &Block, otherwise: &Block) {
-        if self.depth >= MOST_NESTED_BRACES && !(then.len() == 1 && then[0].is_exit()) {
-            let skip = self.label_names.fresh("otherwise", |_| false);
-            let end = (!otherwise.is_empty() && !diverges(then)).then(|| self.label_names.fresh("end_if", |_| false));
-            self.out.push(c::Stmt::If(condition.negated(), vec![c::Stmt::Goto(skip.clone())], Vec::new()));
-            self.statements(then);
-            self.out.extend(end.clone().map(c::Stmt::Goto).into_iter().chain([c::Stmt::Label(skip)]));
-            self.statements(otherwise);
-            return self.out.extend(end.map(c::Stmt::Label));
+    fn result_value(&mut self, expr: &Expr) -> c::Expr {
+        let result = self.result;
+        let value = match self.call(expr) {
+            // Nothing is done to the call's result, so that the C compiler can make a jump of it.
+            Some(call) if call.result == result.passing => return call.expr,
+            Some(call) => self.unit.receive(call.expr, call.result.of(result.ty)),
+            None => self.value(expr, self.function.result_storage).0,
+        };
+        if result.is_box(self.unit.types) {
+            let roots = self.first_root();
+            return self.unit.boxed(value, result.ty, roots);
         }
-        let then_block = self.block(then);
-        let else_block = if diverges(then) { Vec::new() } else { self.block(otherwise) };
-        self.out.push(c::Stmt::If(condition, then_block, else_block));
-        if diverges(then) {
-            self.statements(otherwise);
-        }
+        self.unit.pass(value, result)
     }
+}
 
-    fn switch(&mut self, atom: Atom, cases: &[Case], default: &Block) {
-        let union = atom.as_local().and_then(|local| self.selectors.get(&local));
-        let constructors = union.map_or(&[][..], |&union| self.unit.types.constructors(union));
-        let mut remaining: Vec<_> = constructors.iter().map(|constructor| Some(constructor.name.as_str())).collect();
-        let mut subject = self.subject(atom);
-        // C may find a constant here: one whose type is too narrow for a case, or for which clang misses a default.
-        let may_be_constant = constructors.is_empty() && !numbers::is_variable(&subject);
-        if may_be_constant && self.type_of(atom).as_int().is_some_and(|kind| kind.is_signed() && kind.bits() == 64) {
-            subject = subject.cast("ptroff");
-        }
-        self.targets.push(Target::Switch);
-        let mut written = Vec::new();
-        for (values, block) in cases.iter().map(|case| (&case.values[..], &case.body)).chain([(&[][..], default)]) {
-            let names: Vec<_> = match values {
-                [] => remaining.iter().flatten().copied().collect(),
-                _ => {
-                    values.iter().filter_map(|value| remaining.get_mut(value.as_integer()? as usize)?.take()).collect()
-                }
-            };
-            let mut body = self.block(block);
-            if !diverges(block) {
-                body.push(c::Stmt::Break);
-            }
-            let comment = (1..=4).contains(&names.len()).then(|| c::comment(&names.join(", ")));
-            written.push(c::Case {
-                values: values.iter().map(|&value| self.unit.constant(value)).collect(),
-                comment,
-                body,
-            });
-        }
-        written.truncate(cases.len() + usize::from(!default.is_empty() || may_be_constant));
-        self.targets.pop();
-        self.out.push(c::Stmt::Switch(subject, written));
+/// The label that these statements lead straight to, given the one at the end of their block.
+fn label_reached_by(statements: &[Stmt], label_after_block: Option<Label>) -> Option<Label> {
+    match statements.first() {
+        None => label_after_block,
+        Some(Stmt::Break(label)) => Some(*label),
+        Some(_) => None,
     }
 }

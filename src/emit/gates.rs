@@ -11,8 +11,11 @@ use super::unit::Unit;
 use crate::ir::{FunctionId, Linkage, Program};
 use crate::roots::Safepoints;
 
-/// The types and names of a C function's parameters.
-pub type Params = [(String, String)];
+/// A C function's parameter.
+pub struct Param {
+    pub c_type: String,
+    pub name: String,
+}
 
 pub fn has_gate(program: &Program<'_>, safepoints: &Safepoints, id: FunctionId) -> bool {
     match program.functions[id].linkage {
@@ -31,13 +34,17 @@ impl Context<'_> {
     }
 }
 
-pub fn heading(result: &str, name: &str, params: &Params) -> String {
-    c::declaration(result, name) + &c::parameter_list(params.iter().map(|(ty, name)| c::declaration(ty, name)))
+pub fn heading(result: &str, name: &str, params: &[Param]) -> String {
+    c::declaration(result, name) + &c::parameter_list(params.iter().map(|it| c::declaration(&it.c_type, &it.name)))
+}
+
+fn call_with(callee: &str, params: &[Param]) -> c::Expr {
+    word(callee).call(params.iter().map(|param| word(&param.name)))
 }
 
 /// Hands the parameters on to another function, and returns what that does.
-pub fn forward(result: &str, callee: &str, params: &Params) -> Vec<c::Stmt> {
-    let call = word(callee).call(params.iter().map(|(_, name)| word(name)));
+pub fn forward(result: &str, callee: &str, params: &[Param]) -> Vec<c::Stmt> {
+    let call = call_with(callee, params);
     if result == "void" { vec![c::Stmt::Expr(call), c::Stmt::Return(None)] } else { vec![c::Stmt::Return(Some(call))] }
 }
 
@@ -52,20 +59,20 @@ pub fn return_after(result: &str, call: c::Expr, after: Vec<c::Stmt>) -> Vec<c::
 
 impl Unit<'_> {
     /// `first` is what an export does before all else.
-    pub fn define_gate(&mut self, id: FunctionId, params: &Params, first: Option<c::Stmt>) {
+    pub fn define_gate(&mut self, id: FunctionId, params: &[Param], first: Option<c::Stmt>) {
         let (gate, body) = (self.context.entry_name(id), &self.context.function_names[id.index()]);
         let result = self.result_type(self.convention(id).result);
-        let gate_heading = self.storage_classes(id)[1].to_owned() + &heading(&result, gate, params);
+        let gate_heading = self.storage_classes(id).definition.to_owned() + &heading(&result, gate, params);
         let is_only_for_c = matches!(self.program.functions[id].linkage, Linkage::Callback | Linkage::Export(_));
 
         let mut after = vec![c::Stmt::Expr(call("lam_leave", [word("lam_caller")]))];
         if !is_only_for_c {
             let report = vec![c::Stmt::Expr(call("lam_uncaught", []))];
-            after.insert(0, c::Stmt::If(call("lam_raised", []), report, Vec::new()));
+            after.insert(0, c::Stmt::when(call("lam_raised", []), report));
         }
         let mut from_c = Vec::from_iter(first);
         from_c.push(c::Stmt::Declare("struct lam_caller lam_caller".into(), Some(call("lam_enter", []))));
-        from_c.extend(return_after(&result, word(body).call(params.iter().map(|(_, name)| word(name))), after));
+        from_c.extend(return_after(&result, call_with(body, params), after));
         if is_only_for_c {
             return self.add_function(&format!("LAM_NOINLINE {gate_heading}"), &from_c);
         }
@@ -73,7 +80,7 @@ impl Unit<'_> {
         let from_c_name = self.fresh(&format!("{}_from_c", self.unprefixed(id)));
         self.add_function(&format!("LAM_NOINLINE static {}", heading(&result, &from_c_name, params)), &from_c);
         let is_from_c = call("lam_called_by_c", [word(gate).cast("void *")]);
-        let mut choice = vec![c::Stmt::If(is_from_c, forward(&result, &from_c_name, params), Vec::new())];
+        let mut choice = vec![c::Stmt::when(is_from_c, forward(&result, &from_c_name, params))];
         choice.extend(forward(&result, body, params));
         self.add_function(&gate_heading, &choice);
     }

@@ -6,7 +6,7 @@
 use super::c::{self, call, word};
 use super::names::{Names, type_words, variant_words};
 use super::roots;
-use super::types::struct_text;
+use super::types::field_names;
 use super::unit::{Item, Unit};
 use crate::ir::{FunctionId, Linkage, LocalId, Op, Storage};
 use crate::types::layout::CellLayout;
@@ -26,8 +26,19 @@ impl Allocation {
     }
 }
 
-fn part(index: usize) -> String {
-    format!("part_{index}")
+/// A shape's maker is named after the kinds of its slots, up to this many.
+const MOST_NAMED_SLOTS: usize = 5;
+
+/// A maker's parameter, for one field of the cell.
+struct Part {
+    name: String,
+    ty: Type,
+}
+
+/// The parameters and the first statements of a maker, which leave the new cell in the variable `cell`.
+struct Opening {
+    params: Vec<String>,
+    body: Vec<c::Stmt>,
 }
 
 impl Unit<'_> {
@@ -39,15 +50,17 @@ impl Unit<'_> {
             _ => format!("{verb}_{}", op.function().map_or("", |function| unit.unprefixed(function))),
         };
         self.item(Item::Maker(op, storage), wish, |unit, name| match op {
-            Op::Construct(ty, variant) if unit.types.has_slots(ty) => {
-                let (shared, selector) =
-                    (unit.shape_maker(ty, variant), unit.types.is_union(ty).then(|| format!("{variant}, ")));
-                unit.sections.macros +=
-                    &format!("#define {name}(...) {shared}({}__VA_ARGS__)\n", selector.unwrap_or_default());
-            }
+            Op::Construct(ty, variant) if unit.types.has_slots(ty) => unit.define_maker_macro(name, ty, variant),
             Op::Construct(ty, _) => unit.define_struct_maker(name, ty, storage),
             _ => unit.define_closure_maker(name, op, storage),
         })
+    }
+
+    /// A cell of slots is made by the maker of its shape, which takes a union's selector first.
+    fn define_maker_macro(&mut self, name: &str, ty: Type, variant: u32) {
+        let shape_maker = self.shape_maker(ty, variant);
+        let selector = if self.types.is_union(ty) { self.selector_name(ty, variant) + ", " } else { String::new() };
+        self.sections.macros += &format!("#define {name}(...) {shape_maker}({selector}__VA_ARGS__)\n");
     }
 
     /// Whether a maker is about to find its block full, and so may collect. None for one that allocates several times.
@@ -107,9 +120,8 @@ impl Unit<'_> {
     }
 
     /// The stores that root a maker's parameters, from the first free slot on.
-    fn root_parts(&mut self, parts: &[Type]) -> Vec<c::Expr> {
-        let pointers_in = |(index, &ty)| self.pointers_in(&word(part(index)), ty);
-        let pointers: Vec<_> = parts.iter().enumerate().flat_map(pointers_in).collect();
+    fn root_parts(&mut self, parts: &[Part]) -> Vec<c::Expr> {
+        let pointers: Vec<_> = parts.iter().flat_map(|part| self.pointers_in(&word(&part.name), part.ty)).collect();
         pointers.into_iter().enumerate().map(|(index, pointer)| roots::store("roots", index, pointer)).collect()
     }
 
@@ -123,100 +135,126 @@ impl Unit<'_> {
         self.allocation(op).call("lam_make", Some(roots))
     }
 
-    /// The C type in which a maker takes a slot's value, and a word for that.
-    fn slot_kind(&mut self, ty: Type) -> (String, String) {
+    /// The C type in which a shape's maker takes a slot's value.
+    fn slot_type(&mut self, ty: Type) -> String {
         match self.c_type(ty) {
-            c_type if self.types.is_boxed_in_slots(ty) => (c_type, type_words(self.types, ty)),
-            _ if self.is_pointer(ty) => ("void *".into(), "pointer".into()),
-            _ => ("ptroff".into(), "int".into()),
+            c_type if self.types.is_boxed_in_slots(ty) => c_type,
+            _ if self.is_pointer(ty) => "void *".into(),
+            _ => "ptroff".into(),
+        }
+    }
+
+    fn slot_word(&self, ty: Type) -> String {
+        match ty {
+            _ if self.types.is_boxed_in_slots(ty) => type_words(self.types, ty),
+            _ if self.is_pointer(ty) => "pointer".into(),
+            _ => "int".into(),
         }
     }
 
     /// All cells of slots that have one shape share a maker, which keeps the C compiler's work down.
     fn shape_maker(&mut self, ty: Type, variant: u32) -> String {
-        let (c_types, words): (Vec<_>, Vec<_>) =
-            self.types.field_types(ty, variant).into_iter().map(|ty| self.slot_kind(ty)).unzip();
-        let is_tuple = matches!(self.types.kind(ty), TypeKind::Tuple(_));
-        let kind = if self.types.is_union(ty) {
-            "union"
-        } else if is_tuple {
-            "tuple"
-        } else {
-            "list"
+        let fields = self.types.field_types(ty, variant);
+        let kind = match self.types.kind(ty) {
+            TypeKind::Tuple(_) => "tuple",
+            TypeKind::List(_) => "list",
+            _ => "union",
         };
-        let traits = [self.program.exposed.contains(&ty), self.program.cells_with_ownership.contains(&(ty, variant))];
-        let shape = Item::ShapeMaker(format!("{kind} {c_types:?} {traits:?}").into());
-        let wish = |_: &Self| {
-            format!("make_{kind}_of_{}", if words.len() > 5 { words.len().to_string() } else { words.join("_") })
+        let c_types: Vec<_> = fields.iter().map(|&field| self.slot_type(field)).collect();
+        let is_exposed = self.program.exposed.contains(&ty);
+        let has_ownership = self.program.cells_with_ownership.contains(&(ty, variant));
+        let shape = Item::ShapeMaker(format!("{kind} {c_types:?} {is_exposed} {has_ownership}").into());
+        let wish = |unit: &Self| {
+            let words: Vec<_> = fields.iter().map(|&field| unit.slot_word(field)).collect();
+            let slots = if words.len() > MOST_NAMED_SLOTS { words.len().to_string() } else { words.join("_") };
+            format!("make_{kind}_of_{slots}")
         };
-        self.item(shape, wish, |unit, name| unit.define_slots_maker(name, ty, variant))
+        self.item(shape, wish, |unit, name| unit.define_shape_maker(name, ty, variant))
     }
 
-    fn define_slots_maker(&mut self, name: &str, ty: Type, variant: u32) {
-        let (fields, c_type, cell) = (self.types.field_types(ty, variant), self.c_type(ty), word("cell"));
-        let (mut params, mut filling) = (Vec::new(), Vec::new());
+    fn define_shape_maker(&mut self, name: &str, ty: Type, variant: u32) {
+        let fields = self.types.field_types(ty, variant).into_iter().enumerate();
+        let parts: Vec<_> = fields.map(|(index, ty)| Part { name: format!("part_{index}"), ty }).collect();
+        let Opening { params, mut body } = self.open_shape_maker(ty, variant, &parts);
+        let cell = word("cell");
         if self.types.is_union(ty) {
-            params.push("ptroff sel".into());
-            filling.push(cell.clone().arrow("sel").assign(word("sel")));
-            if fields.len() > 1 {
-                filling.push(cell.clone().arrow("data").assign(call("lam_payload", [cell.clone()])));
+            body.push(cell.clone().arrow("sel").assign(word("sel")));
+            if parts.len() > 1 {
+                body.push(cell.clone().arrow("data").assign(call("lam_payload", [cell.clone()])));
             }
         }
-        params.push("void **roots".into());
-
-        let mut stores = self.root_parts(&fields);
-        let (mut top, mut body) = (stores.len(), Vec::new());
-        if self.has_outer_boxes(ty, variant) {
-            body.extend(stores.drain(..).map(c::Stmt::Expr));
-        }
-        for (index, &field) in fields.iter().enumerate() {
-            let value = word(part(index));
-            params.push(c::declaration(&self.slot_kind(field).0, &part(index)));
-            let slot = match self.inner_box(cell.clone(), ty, variant, index as u32) {
+        for (index, part) in (0..).zip(&parts) {
+            let slot = match self.inner_box(cell.clone(), ty, variant, index) {
                 Some(inner) => {
-                    filling.push(inner.clone().assign(value));
+                    body.push(inner.clone().assign(word(&part.name)));
                     inner.prefix("&")
                 }
-                None if self.types.is_boxed_in_slots(field) => {
-                    let outer = self.boxed(value, field, roots::above("roots", top));
-                    body.push(c::Stmt::Declare(format!("void *box_{index}"), Some(outer)));
-                    body.push(c::Stmt::Expr(roots::store("roots", top, word(format!("box_{index}")))));
-                    top += 1;
-                    word(format!("box_{index}"))
-                }
-                None => self.slot_of(value, field),
+                None if self.types.is_boxed_in_slots(part.ty) => word(outer_box_name(part)),
+                None => self.slot_of(word(&part.name), part.ty),
             };
-            filling.push(self.slot(cell.clone(), ty, variant, index as u32).assign(slot));
+            body.push(self.slot(cell.clone(), ty, variant, index).assign(slot));
         }
-        let room = self.new_cell(Op::Construct(ty, variant), stores, top);
-        body.push(c::Stmt::Declare(c::declaration(&c_type, "cell"), Some(room)));
-        body.extend(filling);
         body.push(c::Stmt::Return(Some(cell)));
-        self.add_helper(&c_type, name, params, &body);
+        let result = self.c_type(ty);
+        self.add_helper(&result, name, params, &body);
     }
 
-    /// Starts a maker whose cell is a C struct: gives its parameters and its first statements.
-    fn start_maker(&mut self, op: Op, parts: &[Type], storage: Storage) -> (Vec<String>, Vec<c::Stmt>) {
+    fn open_shape_maker(&mut self, ty: Type, variant: u32, parts: &[Part]) -> Opening {
+        let mut params = Vec::from_iter(self.types.is_union(ty).then(|| "ptroff sel".to_owned()));
+        params.push("void **roots".into());
+        params.extend(parts.iter().map(|part| c::declaration(&self.slot_type(part.ty), &part.name)));
+
+        let mut stores = self.root_parts(parts);
+        let (mut top, mut body) = (stores.len(), Vec::new());
+        if self.has_outer_boxes(ty, variant) {
+            // Each allocation may collect, so the stores come before the first, and each box is rooted in turn.
+            body.extend(stores.drain(..).map(c::Stmt::Expr));
+            let types = self.types;
+            for part in parts.iter().filter(|part| types.is_boxed_in_slots(part.ty)) {
+                let (name, boxed) =
+                    (outer_box_name(part), self.boxed(word(&part.name), part.ty, roots::above("roots", top)));
+                body.push(c::Stmt::Declare(format!("void *{name}"), Some(boxed)));
+                body.push(c::Stmt::Expr(roots::store("roots", top, word(name))));
+                top += 1;
+            }
+        }
+        let room = self.new_cell(Op::Construct(ty, variant), stores, top);
+        body.push(c::Stmt::Declare(c::declaration(&self.c_type(ty), "cell"), Some(room)));
+        Opening { params, body }
+    }
+
+    /// Opens a maker whose cell is a C struct.
+    fn open_maker(&mut self, op: Op, parts: &[Part], storage: Storage) -> Opening {
         let cell = c::declaration(&c::pointer_to(&self.cell_struct(op)), "cell");
-        let (first, body) = if storage == Storage::Stack {
-            (cell, Vec::new())
+        let mut opening = if storage == Storage::Stack {
+            Opening { params: vec![cell], body: Vec::new() }
         } else {
             let stores = self.root_parts(parts);
             let top = stores.len();
-            ("void **roots".into(), vec![c::Stmt::Declare(cell, Some(self.new_cell(op, stores, top)))])
+            let room = self.new_cell(op, stores, top);
+            Opening { params: vec!["void **roots".into()], body: vec![c::Stmt::Declare(cell, Some(room))] }
         };
-        let declare = |(index, &ty)| c::declaration(&self.c_type(ty), &part(index));
-        ([first].into_iter().chain(parts.iter().enumerate().map(declare)).collect(), body)
+        opening.params.extend(parts.iter().map(|part| c::declaration(&self.c_type(part.ty), &part.name)));
+        opening
+    }
+
+    /// Names a maker's parameters after the members that they fill, unless that would hide something that it uses.
+    fn parts_named_after(&self, members: impl IntoIterator<Item = (String, Type)>) -> Vec<Part> {
+        let is_taken = |name: &str| ["cell", "roots", "closure"].contains(&name) || self.context.names.contains(name);
+        let mut names = Names::default();
+        members.into_iter().map(|(member, ty)| Part { name: names.fresh(&member, is_taken), ty }).collect()
     }
 
     fn define_struct_maker(&mut self, name: &str, ty: Type, storage: Storage) {
-        let fields = self.types.field_types(ty, 0);
-        let (params, mut body) = self.start_maker(Op::Construct(ty, 0), &fields, storage);
+        let parts = self.parts_named_after(field_names(self.types, ty).into_iter().zip(self.types.field_types(ty, 0)));
+        let Opening { params, mut body } = self.open_maker(Op::Construct(ty, 0), &parts, storage);
+        let values = parts.iter().map(|part| word(&part.name));
         if let Some(class) = self.program.class_of(ty) {
+            // Each field is stored at the type of the class that declares it, as it will be read.
             body.push(self.as_root(word("cell"), ty).arrow("lam_methods").assign(self.method_table(class)));
-        }
-        for index in 0..fields.len() {
-            body.push(self.member(word("cell"), ty, index as u32).assign(word(part(index))));
+            body.extend((0..).zip(values).map(|(index, value)| self.member(word("cell"), ty, index).assign(value)));
+        } else if !parts.is_empty() {
+            body.push(word("cell").prefix("*").assign(c::literal_of(self.struct_type(ty), values)));
         }
         body.push(c::Stmt::Return(Some(word("cell"))));
         let result = self.c_type(ty);
@@ -236,31 +274,31 @@ impl Unit<'_> {
     }
 
     pub fn captures_struct(&mut self, id: FunctionId) -> String {
-        let define = |unit: &mut Self, tag: &str| {
-            let captures = unit.captures(id).into_iter().map(|(name, ty)| c::declaration(&unit.c_type(ty), &name));
-            let text =
-                struct_text(tag, ["struct lambda_exp head".to_owned()].into_iter().chain(captures).collect::<Vec<_>>());
-            unit.sections.types += &text;
-        };
-        format!(
-            "struct {}",
-            self.item(Item::CapturesStruct(id), |unit| format!("{}_captures", unit.unprefixed(id)), define)
-        )
+        let wish = |unit: &Self| format!("{}_captures", unit.unprefixed(id));
+        self.struct_item(Item::CapturesStruct(id), wish, |unit| {
+            let mut members = vec!["struct lambda_exp head".to_owned()];
+            members.extend(unit.captures(id).iter().map(|(name, ty)| c::declaration(&unit.c_type(*ty), name)));
+            members
+        })
     }
 
     fn define_closure_maker(&mut self, name: &str, op: Op, storage: Storage) {
         let id = closure_function(op);
-        let (members, types): (Vec<_>, Vec<_>) = self.captures(id).into_iter().unzip();
-        let (params, mut body) = self.start_maker(op, &types, storage);
+        let parts = self.parts_named_after(self.captures(id));
+        let Opening { params, mut body } = self.open_maker(op, &parts, storage);
         body.push(c::Stmt::Declare("struct lambda_exp *closure".into(), Some(word("cell").arrow("head").prefix("&"))));
         body.push(word("closure").arrow("fnc").assign(self.function(id).cast("void *")));
         body.push(word("closure").arrow("closure").assign(word("cell")));
-        for (index, member) in members.iter().enumerate() {
-            body.push(word("cell").arrow(member).assign(word(part(index))));
+        for ((member, _), part) in self.captures(id).iter().zip(&parts) {
+            body.push(word("cell").arrow(member).assign(word(&part.name)));
         }
         body.push(c::Stmt::Return(Some(word("closure"))));
         self.add_helper("struct lambda_exp *", name, params, &body);
     }
+}
+
+fn outer_box_name(part: &Part) -> String {
+    format!("{}_box", part.name)
 }
 
 fn closure_function(op: Op) -> FunctionId {

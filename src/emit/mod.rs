@@ -1,18 +1,26 @@
 //! From the IR to C. This is where values get their representation and things their names; by now nothing is left to
-//! decide about what the program does.
+//! decide about what the program does. docs/generated-c.md shows the result.
+//!
+//! `split` divides the functions among units. A `Unit` is one C file, which declares types, constants and helpers as
+//! its functions ask for them. A `Body` writes one function as a tree of `c` statements, and `print` makes text of it.
 
 mod arrays;
 mod backtraces;
 mod body;
+mod branches;
 mod c;
+mod call_sites;
 mod calls;
 mod cells;
 mod choice;
+mod concise;
 mod control;
 mod data;
 mod foreign;
 mod gates;
 mod header;
+mod indirect_calls;
+mod inlined;
 mod loops;
 mod makers;
 mod names;
@@ -21,15 +29,18 @@ mod operands;
 mod operation;
 mod print;
 mod roots;
+mod selectors;
 mod split;
 mod start;
 mod stores;
+mod strings;
 mod types;
 mod unit;
+mod variables;
 
 pub use header::library_header;
 
-use crate::ir::{Data, Expr, Extern, FunctionId, Linkage, Op, Program, Static, StaticId};
+use crate::ir::{Data, Expr, FunctionId, Linkage, Op, Program, StaticId};
 use crate::options::Options;
 use crate::roots::Roots;
 use crate::source::Sources;
@@ -57,6 +68,7 @@ struct Context<'p> {
     thunk_names: Vec<String>,
     /// The cells without a payload, which are known by their addresses, where several units must share them.
     singleton_names: FxHashMap<StaticId, String>,
+    repeated_constants: FxHashSet<StaticId>,
 }
 
 impl<'p> Context<'p> {
@@ -68,74 +80,102 @@ impl<'p> Context<'p> {
         groups: &[Vec<FunctionId>],
     ) -> Self {
         let is_split = groups.len() > 1;
-        let shared_functions = if is_split { split::shared_functions(program, groups) } else { FxHashSet::default() };
-        let prefix = if is_split || !program.interface.headers.is_empty() { "Lam_" } else { "" };
-        let mut names = Names::default();
-        for function in &program.functions {
-            if let Linkage::Export(name) = function.linkage {
-                names.reserve(&name);
-            }
-        }
-        let mut fresh = |wish: String| names.fresh(&format!("{prefix}{wish}"), |_| false);
-        let mut function_names = vec![String::new(); program.functions.len()];
-        let mut gate_names = FxHashMap::default();
-        for id in source_order(program) {
-            let origin = &program.functions[id].origin;
-            let scope = if program.functions[id].linkage == Linkage::Runtime { "program_" } else { "" };
-            let words = scope.to_owned() + &names::function_words(program.types, origin);
-            if gates::has_gate(program, &roots.safepoints, id) {
-                gate_names.insert(id, fresh(format!("{words}_gate")));
-            }
-            function_names[id.index()] = fresh(words);
-        }
-        let module_word = |module: ModuleId| program.types.modules[module].name.to_lowercase();
-        let global_names = program
-            .globals
-            .iter()
-            .map(|global| fresh(format!("{}_{}", module_word(global.module), global.name)))
-            .collect();
-        let table_name = |&class: &DeclId| (class, fresh(format!("{}_methods", program.types.decls[class].name)));
-        let table_names = program.method_tables.keys().map(table_name).collect();
-        let thunk_name = |it: &Extern| {
-            if it.access.is_foreign() { fresh(format!("c_{}", it.c_name)) } else { it.c_name.to_string() }
-        };
-        let thunk_names = program.externs.iter().map(thunk_name).collect();
-        let singleton_name = |(index, constant): (usize, &Static)| match &constant.data {
-            Data::Cell(Expr { op: Op::Construct(ty, variant), args })
-                if is_split && args.is_empty() && program.types.is_union(*ty) =>
-            {
-                Some((StaticId::new(index), fresh(names::variant_words(program.types, *ty, *variant))))
-            }
-            _ => None,
-        };
-        let singleton_names = program.statics.iter().enumerate().filter_map(singleton_name).collect();
-        Self {
+        let mut context = Self {
             program,
             roots,
             sources,
             options,
             is_split,
-            shared_functions,
-            prefix,
-            names,
-            function_names,
-            gate_names,
-            global_names,
-            table_names,
-            thunk_names,
-            singleton_names,
+            shared_functions: if is_split { split::shared_functions(program, groups) } else { FxHashSet::default() },
+            prefix: if is_split || !program.interface.headers.is_empty() { "Lam_" } else { "" },
+            names: Names::default(),
+            function_names: vec![String::new(); program.functions.len()],
+            gate_names: FxHashMap::default(),
+            global_names: Vec::new(),
+            table_names: FxHashMap::default(),
+            thunk_names: Vec::new(),
+            singleton_names: FxHashMap::default(),
+            repeated_constants: strings::repeated_constants(program),
+        };
+        context.name_functions();
+        context.name_data();
+        context.name_thunks();
+        if is_split {
+            context.name_singletons();
+        }
+        context
+    }
+
+    fn fresh(&mut self, wish: &str) -> String {
+        self.names.fresh(&format!("{}{wish}", self.prefix), |_| false)
+    }
+
+    fn name_functions(&mut self) {
+        let program = self.program;
+        for function in &program.functions {
+            if let Linkage::Export(name) = function.linkage {
+                self.names.reserve(&name);
+            }
+        }
+        for id in source_order(program) {
+            let function = &program.functions[id];
+            let scope = if function.linkage == Linkage::Runtime { "program_" } else { "" };
+            let words = scope.to_owned() + &names::function_words(program.types, &function.origin);
+            if gates::has_gate(program, &self.roots.safepoints, id) {
+                let gate_name = self.fresh(&format!("{words}_gate"));
+                self.gate_names.insert(id, gate_name);
+            }
+            self.function_names[id.index()] = self.fresh(&words);
+        }
+    }
+
+    fn name_data(&mut self) {
+        let (program, types) = (self.program, self.program.types);
+        for global in &program.globals {
+            let name = self.fresh(&format!("{}_{}", types.modules[global.module].name.to_lowercase(), global.name));
+            self.global_names.push(name);
+        }
+        for &class in program.method_tables.keys() {
+            let name = self.fresh(&format!("{}_methods", types.decls[class].name));
+            self.table_names.insert(class, name);
+        }
+    }
+
+    /// The runtime's functions are called by their own names.
+    fn name_thunks(&mut self) {
+        for declared in &self.program.externs {
+            let name = match declared.access.is_foreign() {
+                true => self.fresh(&format!("c_{}", declared.c_name)),
+                false => declared.c_name.to_string(),
+            };
+            self.thunk_names.push(name);
+        }
+    }
+
+    fn name_singletons(&mut self) {
+        let program = self.program;
+        for (index, constant) in program.statics.iter().enumerate() {
+            if let Data::Cell(Expr { op: Op::Construct(ty, variant), args }) = &constant.data
+                && args.is_empty()
+                && program.types.is_union(*ty)
+            {
+                let name = self.fresh(&names::cell_words(program.types, *ty, *variant));
+                self.singleton_names.insert(StaticId::new(index), name);
+            }
         }
     }
 }
 
-/// The live functions: those derived from types, then the others as the source has them.
+/// The live functions: those derived from types, then each module's after those of the modules that it uses, in the
+/// order of its source. So most come before their callers, and need no prototype.
 fn source_order(program: &Program<'_>) -> Vec<FunctionId> {
     let mut functions = program.live_functions();
-    let place = |id: FunctionId| {
+    functions.sort_by_key(|&id| {
         let origin = &program.functions[id].origin;
-        (id == program.start, origin.partner.as_ref().map_or(origin.span, |partner| partner.span))
-    };
-    functions.sort_by_key(|&id| place(id));
+        // A copy that is specialised on a closure goes with that closure.
+        let origin = origin.partner.as_deref().unwrap_or(origin);
+        (id == program.start, origin.module.map(ModuleId::index), origin.span)
+    });
     functions
 }
 

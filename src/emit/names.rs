@@ -1,20 +1,22 @@
 //! C identifiers: as close to the source's as they can be, and never two alike or one that C or the runtime has taken.
 
 use crate::ir::Origin;
-use crate::types::{Type, TypeKind, Types};
+use crate::types::{ModuleId, Type, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::Write;
 
 const LONGEST_TYPE_NAME: usize = 40;
+const MOST_NAMED_TYPE_ARGS: usize = 3;
 
 /// Keywords of C and C++, predefined macros, what the runtime's headers declare, and the functions with an underscore
 /// in their names that compilers have built in.
-const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept \
-    const const_cast consteval constexpr constinit continue co_await co_return co_yield decltype default delete do double \
-    dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable namespace new \
-    noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires restrict \
-    return short signed sizeof static static_assert static_cast struct switch template thread_local throw true try \
-    typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile while xor xor_eq \
+const RESERVED: &str = "\
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const const_cast \
+    consteval constexpr constinit continue co_await co_return co_yield decltype default delete do double dynamic_cast \
+    else enum explicit export extern false float for friend goto if inline int long mutable namespace new noexcept \
+    not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires restrict return \
+    short signed sizeof static static_assert static_cast struct switch template thread_local throw true try typedef \
+    typeid typename typeof typeof_unqual union unsigned using virtual void volatile while xor xor_eq \
     i386 linux mips unix main offsetof unreachable NULL ptroff union_exp lambda_exp \
     aligned_alloc posix_memalign gamma_r gammaf_r gammal_r lgamma_r lgammaf_r lgammal_r";
 
@@ -35,8 +37,9 @@ pub fn identifier(name: &str) -> String {
             _ => _ = write!(safe, "u{:04x}", c as u32),
         }
     }
-    let is_implementations = matches!(safe.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..] | [b'0'..=b'9', ..] | []);
-    if is_implementations || ["lam_", "LAM_"].iter().any(|prefix| safe.starts_with(prefix)) {
+    // C keeps names such as `__x` and `_X` for itself, and no name starts with a digit.
+    let starts_badly = matches!(safe.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..] | [b'0'..=b'9', ..] | []);
+    if starts_badly || safe.starts_with("lam_") || safe.starts_with("LAM_") {
         safe.insert(0, 'v');
     }
     if is_reserved(&safe) {
@@ -83,27 +86,34 @@ impl Names {
 
 /// A few words for a type, such as `list_int`.
 pub fn type_words(types: &Types, ty: Type) -> String {
-    fn add(types: &Types, ty: Type, words: &mut String) {
-        if words.len() >= LONGEST_TYPE_NAME {
-            return;
-        }
-        let kind = types.kind(ty);
-        let head = match kind {
-            _ if let Some(name) = ty.basic_name() => name,
-            TypeKind::List(_) => "list",
-            TypeKind::Array(_) | TypeKind::BoundedArray { .. } => "array",
-            TypeKind::Tuple(_) => "tuple",
-            TypeKind::Pointer { .. } => "ptr",
-            TypeKind::Named(decl, _) if types.decls[decl].name == "t" => &types.modules[types.decls[decl].module].name,
-            TypeKind::Named(decl, _) => &types.decls[decl].name,
-            _ => "fun",
-        };
-        words.extend([if words.is_empty() { "" } else { "_" }, head]);
-        kind.parts().for_each(|part| add(types, part, words));
-    }
     let mut words = String::new();
-    add(types, ty, &mut words);
+    add_type_words(types, ty, &mut words);
     words
+}
+
+fn add_type_words(types: &Types, ty: Type, words: &mut String) {
+    if words.len() >= LONGEST_TYPE_NAME {
+        return;
+    }
+    if !words.is_empty() {
+        words.push('_');
+    }
+    words.push_str(type_word(types, ty));
+    types.kind(ty).parts().for_each(|part| add_type_words(types, part, words));
+}
+
+/// The word for a type, without its arguments.
+fn type_word(types: &Types, ty: Type) -> &str {
+    match types.kind(ty) {
+        _ if let Some(name) = ty.basic_name() => name,
+        TypeKind::List(_) => "list",
+        TypeKind::Array(_) | TypeKind::BoundedArray { .. } => "array",
+        TypeKind::Tuple(_) => "tuple",
+        TypeKind::Pointer { .. } => "ptr",
+        TypeKind::Named(decl, _) if types.decls[decl].name == "t" => &types.modules[types.decls[decl].module].name,
+        TypeKind::Named(decl, _) => &types.decls[decl].name,
+        _ => "fun",
+    }
 }
 
 pub fn variant_words(types: &Types, ty: Type, variant: u32) -> String {
@@ -113,27 +123,32 @@ pub fn variant_words(types: &Types, ty: Type, variant: u32) -> String {
     }
 }
 
+/// The name of a constant cell. The constructor's own name is for its selector.
+pub fn cell_words(types: &Types, ty: Type, variant: u32) -> String {
+    variant_words(types, ty, variant) + "_cell"
+}
+
 /// The name that a function would like, such as `list_map_int_string`.
 pub fn function_words(types: &Types, origin: &Origin) -> String {
-    let module = origin.module.map(|module| types.modules[module].name.to_lowercase());
-    let path = origin.path.iter().map(|name| name.to_string());
-    let type_args =
-        origin.type_args.iter().filter(|_| origin.partner.is_none()).take(3).map(|&ty| type_words(types, ty));
-    let partner = origin.partner.iter().flat_map(|partner| &partner.path).map(|name| name.to_string());
-    let words: Vec<_> = module
-        .into_iter()
-        .chain(path)
-        .chain(type_args)
-        .chain(origin.variant.map(String::from))
-        .chain(partner)
-        .collect();
+    let mut words = Vec::from_iter(origin.module.map(|module| types.modules[module].name.to_lowercase()));
+    words.extend(origin.path.iter().map(|name| name.to_string()));
+    if origin.partner.is_none() {
+        words.extend(origin.type_args.iter().take(MOST_NAMED_TYPE_ARGS).map(|&ty| type_words(types, ty)));
+    }
+    words.extend(origin.variant.map(String::from));
+    if let Some(partner) = &origin.partner {
+        words.extend(partner.path.iter().map(|name| name.to_string()));
+    }
     words.join("_")
 }
 
 /// A function's name as a Lam programmer knows it.
 pub fn source_name(types: &Types, origin: &Origin) -> String {
-    let is_root = |module: &crate::types::ModuleId| module.index() + 1 == types.modules.len() || module.index() == 0;
-    let module =
-        origin.module.filter(|module| !is_root(module)).map(|module| format!("{}::", types.modules[module].name));
-    module.unwrap_or_default() + &origin.path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
+    let path: Vec<_> = origin.path.iter().map(|name| name.as_str()).collect();
+    // The first module is the prelude and the last is the main one. Their names are not written.
+    let is_qualified = |module: &ModuleId| (1..types.modules.len() - 1).contains(&module.index());
+    match origin.module.filter(is_qualified) {
+        Some(module) => format!("{}::{}", types.modules[module].name, path.join(".")),
+        None => path.join("."),
+    }
 }

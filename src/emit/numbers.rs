@@ -47,63 +47,83 @@ pub fn unary(types: &Types, op: UnaryOp, operand: c::Expr, ty: Type) -> c::Expr 
     }
 }
 
-/// `known` is the right operand's value, if it is a constant integer.
+/// `ty` is the left operand's type. `known` is the right operand's value, if it is a constant integer.
 pub fn binary(types: &Types, op: BinaryOp, [left, right]: [c::Expr; 2], ty: Type, known: Option<i128>) -> c::Expr {
+    if ty.is_float() {
+        return float_binary(op, left, right, ty);
+    }
     let Some(kind) = ty.as_int().filter(|_| !op.is_comparison()) else {
-        let is_order = op.is_comparison() && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
-        return match () {
-            _ if is_order && ty.is_float() => c::Expr::FloatOrder(op.symbol(), Box::new([left, right])),
-            _ if ty.is_float()
-                && matches!(op, BinaryOp::Add | BinaryOp::Sub)
-                && !is_opaque(&left)
-                && !is_opaque(&right) =>
-            {
-                let function = if op == BinaryOp::Add { "lam_float_add" } else { "lam_float_sub" };
-                let exact = call(function, [left, right]);
-                if ty == Type::F32 { exact.cast("float") } else { exact }
-            }
-            _ => left.implicit().binary(op.symbol(), right.implicit()),
-        };
+        return left.implicit().binary(op.symbol(), right.implicit());
     };
-    let count = |right: c::Expr| match known {
-        Some(count) => word(count as u32 % kind.bits()),
-        None => right.binary("&", word(kind.bits() - 1)),
-    };
-    let wraps_in_c = matches!(kind, IntKind::U32 | IntKind::U64);
-    let function = match op {
-        BinaryOp::ShiftLeft => return narrowed(types, call("lam_shift_left", [left, count(right)]), ty),
-        BinaryOp::ShiftRight if kind.is_signed() && !matches!(left, c::Expr::Call(..)) && !is_variable(&left) => {
-            return left.cast("ptroff").binary(">>", count(right));
+    match op {
+        BinaryOp::ShiftLeft => narrowed(types, call("lam_shift_left", [left, shift_count(right, kind, known)]), ty),
+        BinaryOp::ShiftRight => {
+            // A small literal is an `int` in C, which is too narrow for the larger counts.
+            let may_be_narrow = kind.is_signed() && !matches!(left, c::Expr::Call(..)) && !is_variable(&left);
+            let left = if may_be_narrow { left.cast("ptroff") } else { left };
+            left.binary(">>", shift_count(right, kind, known))
         }
-        BinaryOp::ShiftRight => return left.binary(">>", count(right)),
-        BinaryOp::Add if !wraps_in_c => "lam_add",
-        BinaryOp::Sub if !wraps_in_c => "lam_sub",
-        BinaryOp::Mul if !wraps_in_c => "lam_mul",
-        BinaryOp::Div if kind.is_signed() && known.is_none_or(|divisor| divisor == -1) => "lam_div",
-        BinaryOp::Rem if kind.is_signed() && known.is_none_or(|divisor| divisor == -1) => "lam_rem",
-        _ => return left.binary(op.symbol(), right),
-    };
-    narrowed(types, call(function, [left, right]), ty)
+        _ => match wrapping_function(op, kind, known) {
+            Some(function) => narrowed(types, call(function, [left, right]), ty),
+            None => left.binary(op.symbol(), right),
+        },
+    }
 }
 
-/// Whether gcc can take a float operand neither for zero nor for a value that is never `-0.0`. Given one of each, in one
-/// expression, gcc 12 turns `0.0 - (double)n` into `-(double)n`, which is `-0.0` when `n` is 0.
-fn is_opaque(operand: &c::Expr) -> bool {
-    fn reads_memory(operand: &c::Expr) -> bool {
-        match operand {
-            c::Expr::Prefix(_, inner) => reads_memory(inner),
-            c::Expr::Binary(_, sides) => sides.iter().any(reads_memory),
-            c::Expr::Call(callee, _) => !matches!(&**callee, c::Expr::Word(name) if name.starts_with("__builtin_")),
-            c::Expr::Postfix(..) | c::Expr::Index(_) | c::Expr::FromVoid(..) => true,
-            _ => is_variable(operand),
-        }
+/// A count is taken modulo the width of what is shifted.
+fn shift_count(count: c::Expr, kind: IntKind, known: Option<i128>) -> c::Expr {
+    match known {
+        Some(count) => word(count as u32 % kind.bits()),
+        None => count.binary("&", word(kind.bits() - 1)),
     }
-    reads_memory(operand) || matches!(operand, c::Expr::Word(number) if !matches!(number.as_str(), "0.0" | "0.0f"))
+}
+
+/// The runtime's function for an operation that could overflow in C, where that is undefined.
+fn wrapping_function(op: BinaryOp, kind: IntKind, known: Option<i128>) -> Option<&'static str> {
+    let wraps_in_c = matches!(kind, IntKind::U32 | IntKind::U64);
+    let may_divide_by_minus_one = kind.is_signed() && known.is_none_or(|divisor| divisor == -1);
+    match op {
+        BinaryOp::Add if !wraps_in_c => Some("lam_add"),
+        BinaryOp::Sub if !wraps_in_c => Some("lam_sub"),
+        BinaryOp::Mul if !wraps_in_c => Some("lam_mul"),
+        BinaryOp::Div if may_divide_by_minus_one => Some("lam_div"),
+        BinaryOp::Rem if may_divide_by_minus_one => Some("lam_rem"),
+        _ => None,
+    }
+}
+
+fn float_binary(op: BinaryOp, left: c::Expr, right: c::Expr, ty: Type) -> c::Expr {
+    match op {
+        BinaryOp::Equal | BinaryOp::NotEqual => left.binary(op.symbol(), right),
+        _ if op.is_comparison() => c::Expr::FloatOrder(op.symbol(), Box::new([left, right])),
+        BinaryOp::Add | BinaryOp::Sub if !is_opaque(&left) && !is_opaque(&right) => {
+            let exact = call(if op == BinaryOp::Add { "lam_float_add" } else { "lam_float_sub" }, [left, right]);
+            if ty == Type::F32 { exact.cast("float") } else { exact }
+        }
+        _ => left.binary(op.symbol(), right),
+    }
+}
+
+/// Whether gcc can take a float operand neither for zero nor for a value that is never `-0.0`. Given one of each, in
+/// one expression, gcc 12 turns `0.0 - (double)n` into `-(double)n`, which is `-0.0` when `n` is 0.
+fn is_opaque(operand: &c::Expr) -> bool {
+    reads_memory(operand) || matches!(operand, c::Expr::Word(number) if number != "0.0" && number != "0.0f")
+}
+
+fn reads_memory(operand: &c::Expr) -> bool {
+    match operand {
+        c::Expr::Prefix(_, inner) => reads_memory(inner),
+        c::Expr::Binary(_, sides) => sides.iter().any(reads_memory),
+        c::Expr::Call(..) => !operand.callee().is_some_and(|name| name.starts_with("__builtin_")),
+        c::Expr::Postfix(..) | c::Expr::Index(_) | c::Expr::FromVoid(..) => true,
+        _ => is_variable(operand),
+    }
 }
 
 /// Whether an expression surely has its declared C type, where a small literal has only `int`.
 pub fn is_variable(expr: &c::Expr) -> bool {
-    matches!(expr, c::Expr::Word(word) if !word.starts_with(|c: char| c.is_ascii_digit() || c == '\'') && word != "INT64_MIN")
+    let is_literal = |word: &str| word.starts_with(|c: char| c.is_ascii_digit() || c == '\'') || word == "INT64_MIN";
+    matches!(expr, c::Expr::Word(word) if !is_literal(word))
 }
 
 pub fn convert(types: &Types, value: c::Expr, from: Type, to: Type) -> c::Expr {

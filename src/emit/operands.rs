@@ -1,42 +1,62 @@
-//! Nests expressions again. A temporary that is read once is held back, and written where it is read, for as long as
-//! nothing in between could tell the difference.
+//! Nests expressions again. A local that is read once is *held back*, and written where it is read, for as long as
+//! nothing in between could tell the difference. Otherwise it is *flushed*: declared as a C variable.
+//!
+//! ```text
+//! let a = p.x;  let b = a * t;  return f(b);           return f(p->x * t);
+//! ```
 //!
 //! C evaluates operands in any order. So of all that is held back, either one expression writes and none reads
-//! memory, or none writes. Whatever may collect counts as writing.
+//! memory, or none writes. Whatever may collect counts as writing. A bounds check counts as reading, but at most one is
+//! held back, and it is flushed before any load that may rely on it.
 
 use super::body::Body;
 use super::c::{self, word};
-use crate::ir::{Atom, Data, Effect, LocalId, Storage};
+use crate::ir::{Atom, Effect, LocalId, Storage};
 use crate::types::Type;
 
 const MOST_PENDING: usize = 16;
 const MOST_NESTING: u32 = 8;
+/// A wider expression is easier to read under the name that the source gave it.
+const WIDEST_NAMED_VALUE: usize = 60;
 
 /// What evaluating a C expression involves.
 #[derive(Clone, Copy)]
 pub struct Traits {
     pub effect: Effect,
+    /// Whether it has a bounds check, which may end the program.
+    pub checks_index: bool,
     reads_variables: bool,
     /// Whether it uses a reference, which a collection before it might free.
     uses_references: bool,
-    nesting: u32,
+    pub nesting: u32,
 }
 
 impl Traits {
     pub fn of(effect: Effect) -> Self {
-        Self { effect, reads_variables: false, uses_references: false, nesting: 1 }
+        Self { effect, checks_index: false, reads_variables: false, uses_references: false, nesting: 1 }
     }
 
-    /// Assumes the worst.
-    pub fn unknown(nesting: u32) -> Self {
-        Self { effect: Effect::Writes, reads_variables: true, uses_references: true, nesting }
+    /// For an expression whose operands are not known.
+    pub fn of_any_operands(effect: Effect) -> Self {
+        Self { reads_variables: true, uses_references: true, ..Self::of(effect) }
+    }
+
+    fn add_operand(&mut self, operand: Self) {
+        self.effect = self.effect.max(operand.effect);
+        self.checks_index |= operand.checks_index;
+        self.reads_variables |= operand.reads_variables;
+        self.uses_references |= operand.uses_references;
+        self.nesting = self.nesting.max(operand.nesting + 1);
     }
 }
 
+/// A local that is held back.
 pub struct Pending {
     local: LocalId,
     value: c::Expr,
     traits: Traits,
+    /// How many inlined bodies had been noted by then.
+    inlinings_noted: usize,
 }
 
 impl Body<'_, '_> {
@@ -50,26 +70,22 @@ impl Body<'_, '_> {
 
     /// An operand, adding to `traits` what its evaluation involves.
     pub fn operand(&mut self, atom: Atom, traits: &mut Traits) -> c::Expr {
-        let local = match atom {
-            _ if self.type_of(atom) == Type::VOID => return word(0),
-            Atom::Local(local) => local,
-            _ => return self.constant(atom),
-        };
-        let ty = self.function.locals[local].ty;
+        let ty = self.type_of(atom);
+        if ty == Type::VOID {
+            return word(0);
+        }
+        let Atom::Local(local) = atom else { return self.constant(atom) };
         traits.uses_references |= self.unit.types.layout(ty).holds_pointers;
-        let Some(place) = self.pending.iter().position(|pending| pending.local == local) else {
-            traits.reads_variables |= self.function.locals[local].mutable;
-            return match self.pinned_slot(local) {
-                Some(slot) => self.unit.typed(slot, ty),
-                None => word(self.name(local)),
-            };
-        };
-        let pending = self.pending.remove(place);
-        traits.effect = traits.effect.max(pending.traits.effect);
-        traits.reads_variables |= pending.traits.reads_variables;
-        traits.uses_references |= pending.traits.uses_references;
-        traits.nesting = traits.nesting.max(pending.traits.nesting + 1);
-        pending.value
+        if let Some(place) = self.pending.iter().position(|pending| pending.local == local) {
+            let pending = self.pending.remove(place);
+            traits.add_operand(pending.traits);
+            return pending.value;
+        }
+        traits.reads_variables |= self.function.locals[local].mutable;
+        match self.pinned_slot(local) {
+            Some(slot) => self.unit.typed(slot, ty),
+            None => word(self.name(local)),
+        }
     }
 
     /// An operand that may be written more than once, or late. Nothing is held back afterwards.
@@ -78,31 +94,32 @@ impl Body<'_, '_> {
         self.operand(atom, &mut Traits::of(Effect::None))
     }
 
-    fn constant(&mut self, atom: Atom) -> c::Expr {
-        match (atom, self.unit.program.static_data(atom)) {
-            (Atom::Static(id), Some(Data::Site(site))) if self.unit.context.is_split => {
-                let name = format!("{}_site_{}", self.unit.context.function_names[self.id.index()], self.sites.len());
-                word(self.sites.entry(id).or_insert_with(|| self.unit.shared_site(name, site)))
-            }
-            _ => self.unit.constant(atom),
-        }
+    /// The operand of a statement that has blocks. Nothing is held back afterwards.
+    pub fn subject(&mut self, atom: Atom) -> c::Expr {
+        let subject = self.operand(atom, &mut Traits::of(Effect::None));
+        self.flush_all();
+        subject
     }
 
     /// Gives a local its value, now or where it is read.
     pub fn bind(&mut self, id: LocalId, value: c::Expr, traits: Traits) {
-        let local = self.function.locals[id];
         self.make_way(traits.effect);
-        let is_plain = local.name.is_none() && local.storage != Storage::Stack && self.reads[id.index()] == 1;
-        if !is_plain || traits.nesting > MOST_NESTING {
+        if self.needs_variable(id, &value) || traits.nesting > MOST_NESTING {
             return self.declare(id, value);
         }
         if self.pending.len() == MOST_PENDING {
             self.flush_all();
         }
-        self.pending.push(Pending { local: id, value, traits });
+        self.pending.push(Pending { local: id, value, traits, inlinings_noted: self.noted_inlinings.len() });
     }
 
-    /// Writes out whatever must happen before something with this effect.
+    fn needs_variable(&self, id: LocalId, value: &c::Expr) -> bool {
+        let (local, usage) = (self.function.locals[id], self.usage[id.index()]);
+        let keeps_name = || self.unit.context.options.line_directives || value.width() > WIDEST_NAMED_VALUE;
+        usage.reads != 1 || usage.is_rooted || local.storage == Storage::Stack || local.name.is_some() && keeps_name()
+    }
+
+    /// Flushes whatever must happen before something with this effect.
     pub fn make_way(&mut self, effect: Effect) {
         let conflicts = |held: Effect| held.min(effect) != Effect::None && held.max(effect) == Effect::Writes;
         self.flush(|held| conflicts(held.traits.effect));
@@ -113,12 +130,17 @@ impl Body<'_, '_> {
         self.flush(|held| held.traits.reads_variables);
     }
 
-    /// Writes out any call or allocation, since one would overwrite what is stored for the next.
+    /// Flushes a bounds check, before a load that may rely on it or another check that must not fail first.
+    pub fn flush_checks(&mut self) {
+        self.flush(|held| held.traits.checks_index);
+    }
+
+    /// Flushes any call or allocation, since one would overwrite what is stored for the next.
     pub fn flush_writes(&mut self) {
         self.flush(|held| held.traits.effect == Effect::Writes);
     }
 
-    /// Before a safepoint, writes out whatever uses a reference, except for the safepoint's own operands.
+    /// Before a safepoint, flushes whatever uses a reference, except for the safepoint's own operands.
     pub fn flush_references(&mut self, operands: &[Atom]) {
         self.flush(|held| held.traits.uses_references && !operands.contains(&held.local.into()));
     }
@@ -128,8 +150,13 @@ impl Body<'_, '_> {
     }
 
     fn flush(&mut self, must_go: impl Fn(&Pending) -> bool) {
-        for pending in self.pending.extract_if(.., |pending| must_go(pending)).collect::<Vec<_>>() {
+        let flushed: Vec<_> = self.pending.extract_if(.., |pending| must_go(pending)).collect();
+        for pending in flushed {
+            // The comment for an inlined body is not about what was held back before it.
+            let is_older = pending.inlinings_noted < self.noted_inlinings.len();
+            let comment = self.out.pop_if(|last| is_older && matches!(last, c::Stmt::Comment(_)));
             self.declare(pending.local, pending.value);
+            self.out.extend(comment);
         }
     }
 }

@@ -2,11 +2,10 @@
 
 use super::body::Body;
 use super::c::{self, call, word};
-use super::calls::{Convention, Notice, Passing};
 use super::numbers;
 use super::operands::Traits;
-use crate::ir::call_graph::Callee;
-use crate::ir::{Access, Atom, Data, Effect, Expr, Linkage, Op, RuntimeFunction, RuntimeType, Storage, TailCalls};
+use crate::ir::{Atom, Effect, Expr, FunctionId, Op, Storage};
+use crate::operator::BinaryOp;
 use crate::types::Type;
 
 impl Body<'_, '_> {
@@ -15,209 +14,123 @@ impl Body<'_, '_> {
     }
 
     /// An operand in the storage that is wanted, which only a blank can lack.
-    fn stored_operand(&mut self, atom: Atom, storage: Storage, traits: &mut Traits) -> c::Expr {
+    pub fn stored_operand(&mut self, atom: Atom, storage: Storage, traits: &mut Traits) -> c::Expr {
         match atom {
-            Atom::Bits(ty, _) if storage == Storage::Flat => {
-                c::Expr::Braces(Some(self.unit.flat_struct(ty)), vec![word(0)])
-            }
+            Atom::Bits(ty, _) if storage == Storage::Flat => c::literal_of(self.unit.flat_struct(ty), [word(0)]),
             _ => self.operand(atom, traits),
         }
     }
 
-    fn argument(&mut self, atom: Atom, place: usize, (ty, passing): (Type, Passing), traits: &mut Traits) -> c::Expr {
-        let storage = if let Passing::Value(storage) = passing { storage } else { Storage::Standard };
-        let value = self.stored_operand(atom, storage, traits);
-        if !passing.is_box(self.unit.types, ty) {
-            return self.unit.pass(value, (ty, passing));
-        }
-        if self.function.tail_calls == TailCalls::OnCycle {
-            // The C compiler makes no sibling call from a frame that something points into.
-            return call(if ty == Type::F32 { "lam_pass_f32" } else { "lam_pass_float" }, [word(place), value]);
-        }
-        self.points_into_frame = true;
-        self.unit.temporary(value, ty)
-    }
-
-    /// If the operation calls a function of the program: the call, and how it gives its result.
-    pub fn call(&mut self, expr: &Expr) -> Option<(c::Expr, Passing, Traits)> {
-        let (function, convention, takes_roots) = self.callee(expr)?;
-        let (mut traits, mut atoms) = (Traits::of(Effect::Writes), &expr.args[..]);
-        let mut args = Vec::from_iter(takes_roots.then(|| self.free_roots()));
-        if expr.op == Op::CallPointer {
-            args.push(self.operand(atoms[0], &mut traits));
-            atoms = &atoms[1..];
-        }
-        let has_box = convention.params.iter().any(|&(ty, passing)| passing.is_box(self.unit.types, ty));
-        if has_box && self.function.tail_calls == TailCalls::OnCycle {
-            // A call among the arguments might use the same boxes.
-            self.flush_writes();
-        }
-        for (place, (&atom, &param)) in atoms.iter().zip(&convention.params).enumerate() {
-            args.push(self.argument(atom, place, param, &mut traits));
-        }
-        Some((function.call(args), convention.result.1, traits))
-    }
-
-    /// The C function that makes a call, the convention of what it calls, and whether it takes the roots first.
-    fn callee(&mut self, expr: &Expr) -> Option<(c::Expr, Convention, bool)> {
-        let (unit, function) = (&mut *self.unit, self.function);
-        if expr.op == Op::CallPointer {
-            let ty = unit.program.atom_type(&function.locals, expr.args[0]);
-            let convention = unit.convention_of_type(ty, Linkage::Callback);
-            return Some((word(unit.pointer_caller(ty, &convention)), convention, true));
-        }
-        let callee = Callee::of(unit.program, function, expr)?;
-        let notice = unit.notice(callee);
-        let (caller, convention) = match callee {
-            Callee::Function(id) => (unit.function(id), unit.convention(id)),
-            Callee::Closure(ty) => {
-                let convention = unit.convention_of_type(ty, Linkage::Closure { ty, captures: 0 });
-                (word(unit.closure_caller(&convention, notice)), convention)
-            }
-            Callee::Method(class, slot) => {
-                let convention = unit.convention_of_type(unit.program.slot_type(class, slot), Linkage::Method);
-                (word(unit.method_caller(class, slot, &convention, notice)), convention)
-            }
-        };
-        Some((caller, convention, notice != Notice::None))
-    }
-
-    /// An operation's value, in the given storage.
+    /// An operation's value in the given storage, and what evaluating it involves.
     pub fn value(&mut self, expr: &Expr, storage: Storage) -> (c::Expr, Traits) {
         let ty = self.unit.program.expr_type(&self.function.locals, expr);
-        if let Some((call, passing, traits)) = self.call(expr) {
-            return (self.unit.receive(call, (ty, passing)), traits);
+        if let Some(call) = self.call(expr) {
+            return (self.unit.receive(call.expr, call.result.of(ty)), call.traits);
         }
-        let effect = if self.top.is_some() { Effect::Writes } else { self.unit.program.effect(expr.op) };
-        let (types, mut traits) = (self.unit.types, Traits::of(effect));
-        let value = match (expr.op, &expr.args[..]) {
-            (Op::Copy | Op::Hold, &[value]) => self.stored_operand(value, storage, &mut traits),
-            (Op::Unary(op), &[value]) => numbers::unary(types, op, self.operand(value, &mut traits), ty),
-            (Op::Binary(op), &[left, right]) => {
-                let operands = [left, right].map(|atom| self.operand(atom, &mut traits));
-                numbers::binary(types, op, operands, self.type_of(left), right.as_integer())
-            }
-            (Op::Outside, args) => call("lam_outside", self.operands(args, &mut traits)),
-            (Op::Convert(_), &[value]) => {
-                numbers::convert(types, self.operand(value, &mut traits), self.type_of(value), ty)
-            }
-            (Op::Retype(_), &[value]) => match (self.operand(value, &mut traits), self.unit.c_type(ty)) {
-                (operand, c_type) if c_type == self.unit.c_type(self.type_of(value)) => operand,
-                (operand, c_type) => operand.cast(c_type),
-            },
-            (Op::Construct(..) | Op::Closure(..), args) => {
-                let fields = self.operands(args, &mut traits).into_iter().map(c::Expr::implicit).collect();
-                self.make(expr.op, fields, storage)
-            }
-            (Op::Field(variant, index), &[cell]) => self.field(cell, variant, index, &mut traits),
-            (Op::Ownership(variant), &[cell]) => self.ownership(cell, variant, &mut traits),
+        let mut traits = Traits::of(match expr.op {
+            _ if self.top.is_some() => Effect::Writes,
+            Op::CheckedElement => Effect::Reads,
+            // A flat value is a variable, not a cell.
+            Op::Field(..) | Op::Tag if self.storage_of(expr.args[0]) == Storage::Flat => Effect::None,
+            op => self.unit.program.effect(op),
+        });
+        (self.operation(expr, ty, storage, &mut traits), traits)
+    }
+
+    fn operation(&mut self, expr: &Expr, ty: Type, storage: Storage, traits: &mut Traits) -> c::Expr {
+        let types = self.unit.types;
+        match (expr.op, &expr.args[..]) {
+            (Op::Copy | Op::Hold, &[value]) => self.stored_operand(value, storage, traits),
+            (Op::Unary(op), &[value]) => numbers::unary(types, op, self.operand(value, traits), ty),
+            (Op::Binary(op), &[left, right]) => self.binary(op, left, right, traits),
+            (Op::Outside, args) => call("lam_outside", self.operands(args, traits)),
+            (Op::Convert(_), &[value]) => numbers::convert(types, self.operand(value, traits), self.type_of(value), ty),
+            (Op::Retype(_), &[value]) => self.retype(value, ty, traits),
+
+            (Op::Construct(..) | Op::Closure(..), fields) => self.make(expr.op, fields, storage, traits),
+            (Op::Field(variant, index), &[cell]) => self.field(cell, variant, index, traits),
+            (Op::Ownership(variant), &[cell]) => self.ownership(cell, variant, traits),
             (Op::WithField(index), &[whole, part]) => self.with_field(whole, index, part),
-            (Op::FieldAddress(variant, index), &[cell]) => {
-                let (owner, cell) = (self.type_of(cell), self.operand(cell, &mut traits));
-                let place = match self.unit.program.pointer_target(owner) {
-                    Some(target) => {
-                        cell.cast(c::pointer_to(&self.unit.c_type(target))).arrow(&self.unit.field_name(target, index))
-                    }
-                    None => self.unit.slot(cell, owner, variant, index),
-                };
-                place.prefix("&").cast("void *")
-            }
-            (Op::LocalAddress, &[Atom::Local(local)]) if let Some(slot) = self.pinned_slot(local) => slot.prefix("&"),
-            (Op::LocalAddress, &[variable]) => {
-                self.points_into_frame = true;
-                self.operand(variable, &mut traits).prefix("&")
-            }
-            (Op::Tag, &[cell]) => match (self.operand(cell, &mut traits), self.type_of(cell)) {
-                (flat, _) if self.storage_of(cell) == Storage::Flat => flat.dot("sel"),
-                (union, ty) if types.is_union(ty) => union.arrow("sel"),
-                (object, class) => call("lam_class_number", [self.unit.as_root(object, class)]),
-            },
-            (Op::NewArray(_), &[length] | &[length, Atom::Bits(_, 0)]) => {
-                let length = self.operand(length, &mut traits);
-                self.new_array("lam_new_array", ty, length)
-            }
+            (Op::FieldAddress(variant, index), &[cell]) => self.field_address(cell, variant, index, traits),
+            (Op::LocalAddress, &[variable]) => self.local_address(variable, traits),
+            (Op::Tag, &[cell]) => self.tag(cell, traits),
+
+            (Op::NewArray(_), &[length] | &[length, Atom::Bits(_, 0)]) => self.zeroed_array(ty, length, traits),
             (Op::NewArray(_), &[length, value]) => self.filled_array(ty, length, value),
             (Op::ArrayOf(_), items) => self.array_of(ty, items),
-            (Op::Length, &[container]) => match self.operand(container, &mut traits) {
-                string if self.type_of(container) == Type::STRING => string.arrow("len").cast("ptroff"),
-                array => array.arrow("length"),
-            },
-            (Op::Element, &[container, index]) => {
-                match (self.element(container, index, &mut traits), self.type_of(container)) {
-                    (byte, Type::STRING) => byte.cast("unsigned char"),
-                    (element, owner) if self.unit.program.pointer_target(owner).is_some() => element,
-                    (element, _) => self.unit.typed(element, ty),
-                }
-            }
+            (Op::Length, &[container]) => self.length(container, traits),
+            (Op::Element, &[container, index]) => self.element_value(container, index, traits),
+            (Op::CheckedElement, operands) => self.checked_element(operands, traits),
             (Op::ElementAddress(_), &[container, index]) => {
-                self.element(container, index, &mut traits).prefix("&").cast("void *")
+                self.element(container, index, traits).prefix("&").cast("void *")
             }
+
             (Op::IsClosureOf(function), &[closure]) => {
-                let code = self.operand(closure, &mut traits).arrow("fnc");
-                code.binary("==", self.unit.function(function).cast("void *"))
+                self.operand(closure, traits).arrow("fnc").binary("==", self.function_address(function))
             }
-            (Op::Capture(function, place), &[closure]) => {
-                let cell = c::pointer_to(&self.unit.captures_struct(function));
-                let (member, _) = &self.unit.captures(function)[place as usize];
-                self.operand(closure, &mut traits).cast(cell).arrow(member)
-            }
+            (Op::Capture(function, place), &[closure]) => self.capture(closure, function, place, traits),
+            (Op::FunctionAddress(_, function), _) => self.function_address(function),
             (Op::Global(global), _) => self.unit.global(global),
-            (Op::FunctionAddress(_, function), _) => self.unit.function(function).cast("void *"),
-            (Op::Extern(_) | Op::Runtime(_), _) => match self.external(expr, &mut traits) {
-                pointer if self.unit.program.pointer_target(ty).is_some() => pointer.cast("void *"),
-                other => other,
-            },
-            _ => unreachable!("{expr:?} has no value"),
-        };
-        (value, traits)
-    }
-
-    pub fn external(&mut self, expr: &Expr, traits: &mut Traits) -> c::Expr {
-        let id = match expr.op {
-            Op::Extern(id) => id,
-            Op::Runtime(function) => return self.runtime_call(function, &expr.args, traits),
-            other => unreachable!("{other:?} is not in C"),
-        };
-        let mut args: Vec<_> = expr.args.iter().map(|&atom| self.operand(atom, traits).implicit()).collect();
-        let (name, declared) = (self.unit.external(id), &self.unit.program.externs[id.index()]);
-        if declared.access == Access::Call {
-            args.insert(0, self.free_roots());
-        }
-        if declared.access == Access::RuntimeValue { word(name) } else { call(name, args) }
-    }
-
-    fn runtime_call(&mut self, function: RuntimeFunction, atoms: &[Atom], traits: &mut Traits) -> c::Expr {
-        let signature = function.signature();
-        let argument = |(&atom, &param)| match self.unit.program.static_data(atom) {
-            Some(Data::CString(bytes)) if param == RuntimeType::Literal => word(c::string_literal(bytes)),
-            _ => self.operand(atom, traits).implicit(),
-        };
-        let args: Vec<_> = atoms.iter().zip(signature.params).map(argument).collect();
-        call(signature.c_name, args)
-    }
-
-    fn make(&mut self, op: Op, mut fields: Vec<c::Expr>, storage: Storage) -> c::Expr {
-        let unit = &mut *self.unit;
-        match (op, storage) {
-            (Op::Construct(ty, _), _) if unit.types.is_c_struct(ty) => c::Expr::Braces(Some(unit.c_type(ty)), fields),
-            (Op::Construct(ty, variant), Storage::Flat) => {
-                let parts = unit.types.simple_parts(ty).into_iter();
-                let mut parts: Vec<_> = parts.map(|part| unit.constant(Atom::zero(part))).collect();
-                unit.flat_places(ty, variant).into_iter().zip(fields).for_each(|(place, field)| parts[place] = field);
-                parts.splice(..0, unit.types.is_union(ty).then(|| word(variant)));
-                c::Expr::Braces(Some(unit.flat_struct(ty)), parts)
+            (Op::Extern(id), args) => {
+                let value = self.external(id, args, traits);
+                self.received_from_c(value, ty)
             }
+            (Op::Runtime(function), args) => {
+                let value = self.runtime_call(function, args, traits);
+                self.received_from_c(value, ty)
+            }
+            _ => unreachable!("{expr:?} has no value"),
+        }
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: Atom, right: Atom, traits: &mut Traits) -> c::Expr {
+        let union = self.union_selected_by(left).filter(|_| op.is_comparison() && right.is_constant());
+        let left_value = self.operand(left, traits);
+        let right_value = match union {
+            Some(_) => self.unit.constant_or_selector(right, union),
+            None => self.operand(right, traits),
+        };
+        numbers::binary(self.unit.types, op, [left_value, right_value], self.type_of(left), right.as_integer())
+    }
+
+    /// Every `ptr` is a `void *` here, whatever its type in C.
+    fn received_from_c(&self, value: c::Expr, ty: Type) -> c::Expr {
+        if self.unit.program.pointer_target(ty).is_some() { value.cast("void *") } else { value }
+    }
+
+    fn retype(&mut self, value: Atom, ty: Type, traits: &mut Traits) -> c::Expr {
+        let (operand, c_type) = (self.operand(value, traits), self.unit.c_type(ty));
+        if c_type == self.unit.c_type(self.type_of(value)) { operand } else { operand.cast(c_type) }
+    }
+
+    fn make(&mut self, op: Op, fields: &[Atom], storage: Storage, traits: &mut Traits) -> c::Expr {
+        let mut fields: Vec<_> = self.operands(fields, traits).into_iter().map(c::Expr::implicit).collect();
+        match (op, storage) {
+            (Op::Construct(ty, _), _) if self.unit.types.is_c_struct(ty) => {
+                return c::literal_of(self.unit.c_type(ty), fields);
+            }
+            (Op::Construct(ty, variant), Storage::Flat) => return self.flat_value(ty, variant, fields),
             (_, Storage::Stack) => {
                 self.points_into_frame = true;
-                fields.insert(0, unit.room_in_frame(op));
-                word(unit.maker(op, storage)).call(fields)
+                fields.insert(0, self.unit.room_in_frame(op));
             }
-            _ => {
-                let maker = unit.maker(op, storage);
-                fields.insert(0, self.free_roots());
-                word(maker).call(fields)
-            }
+            _ => fields.insert(0, self.free_roots()),
         }
+        word(self.unit.maker(op, storage)).call(fields)
+    }
+
+    /// The parts that belong to other variants are zero.
+    fn flat_value(&mut self, ty: Type, variant: u32, fields: Vec<c::Expr>) -> c::Expr {
+        let unit = &mut *self.unit;
+        let blanks = unit.types.simple_parts(ty).into_iter().map(Atom::zero);
+        let mut parts: Vec<_> = blanks.map(|blank| unit.constant(blank).implicit()).collect();
+        for (place, field) in unit.flat_places(ty, variant).into_iter().zip(fields) {
+            parts[place] = field;
+        }
+        if unit.types.is_union(ty) {
+            parts.insert(0, unit.selector(ty, variant));
+        }
+        c::literal_of(unit.flat_struct(ty), parts)
     }
 
     fn field(&mut self, cell: Atom, variant: u32, index: u32, traits: &mut Traits) -> c::Expr {
@@ -229,16 +142,39 @@ impl Body<'_, '_> {
         self.unit.typed(operand.dot(member), self.unit.types.field_type(ty, variant, index))
     }
 
+    fn field_address(&mut self, cell: Atom, variant: u32, index: u32, traits: &mut Traits) -> c::Expr {
+        let (owner, cell) = (self.type_of(cell), self.operand(cell, traits));
+        let place = match self.unit.program.pointer_target(owner) {
+            Some(c_struct) => {
+                cell.cast(c::pointer_to(&self.unit.c_type(c_struct))).arrow(&self.unit.field_name(c_struct, index))
+            }
+            None => self.unit.slot(cell, owner, variant, index),
+        };
+        place.prefix("&").cast("void *")
+    }
+
+    fn local_address(&mut self, variable: Atom, traits: &mut Traits) -> c::Expr {
+        if let Some(slot) = variable.as_local().and_then(|local| self.pinned_slot(local)) {
+            return slot.prefix("&");
+        }
+        self.points_into_frame = true;
+        self.operand(variable, traits).prefix("&")
+    }
+
+    fn tag(&mut self, cell: Atom, traits: &mut Traits) -> c::Expr {
+        let (ty, operand) = (self.type_of(cell), self.operand(cell, traits));
+        if self.storage_of(cell) == Storage::Flat {
+            operand.dot("sel")
+        } else if self.unit.types.is_union(ty) {
+            operand.arrow("sel")
+        } else {
+            call("lam_class_number", [self.unit.as_root(operand, ty)])
+        }
+    }
+
     pub fn ownership(&mut self, cell: Atom, variant: u32, traits: &mut Traits) -> c::Expr {
         let offset = self.unit.types.cell_layout(self.type_of(cell), variant).ownership_offset();
         call("lam_ownership", [self.operand(cell, traits), word(offset)])
-    }
-
-    /// Declares a variable that is no local of the IR.
-    pub fn scratch(&mut self, ty: Type, value: c::Expr) -> c::Expr {
-        let name = self.temporary_name();
-        self.out.push(c::Stmt::Declare(c::declaration(&self.unit.c_type(ty), &name), Some(value.implicit())));
-        word(name)
     }
 
     fn with_field(&mut self, whole: Atom, index: u32, part: Atom) -> c::Expr {
@@ -246,5 +182,15 @@ impl Body<'_, '_> {
         let copy = self.scratch(ty, whole);
         self.out.push(self.unit.member(copy.clone(), ty, index).assign(part));
         copy
+    }
+
+    fn capture(&mut self, closure: Atom, function: FunctionId, place: u32, traits: &mut Traits) -> c::Expr {
+        let cell = c::pointer_to(&self.unit.captures_struct(function));
+        let (member, _) = &self.unit.captures(function)[place as usize];
+        self.operand(closure, traits).cast(cell).arrow(member)
+    }
+
+    fn function_address(&mut self, function: FunctionId) -> c::Expr {
+        self.unit.called_function(function).cast("void *")
     }
 }

@@ -1,6 +1,6 @@
 //! The C syntax tree as text.
 
-use super::c::{Case, Expr, Stmt};
+use super::c::{self, Case, Expr, Stmt};
 use pretty::{Arena, DocAllocator, DocBuilder};
 use std::cell::RefCell;
 
@@ -42,11 +42,35 @@ fn level(expr: &Expr) -> Level {
 }
 
 pub fn function(heading: &str, body: &[Stmt]) -> String {
-    render(|printer| {
-        let first_line =
-            if let Some(line @ Stmt::Line(_)) = body.first() { printer.located(line) } else { printer.arena.nil() };
-        first_line + printer.text(heading) + " " + printer.braces(body)
-    })
+    let text = render(|printer| {
+        let location = match body.first() {
+            Some(line @ Stmt::Line(_)) => printer.located(line),
+            _ => printer.arena.nil(),
+        };
+        location + printer.text(heading) + " " + printer.braces(body)
+    });
+    with_trailing_comments(&text)
+}
+
+/// Moves each comment to the end of the line that it is about, if it fits there.
+fn with_trailing_comments(text: &str) -> String {
+    let (mut moved, mut lines) = (String::with_capacity(text.len()), text.lines().peekable());
+    while let Some(line) = lines.next() {
+        let comment = line.trim_start();
+        match lines.next_if(|next| comment.starts_with("/*") && next.len() + comment.len() < WIDTH) {
+            Some(code) => moved.extend([code, " ", comment, "\n"]),
+            None => moved.extend([line, "\n"]),
+        }
+    }
+    moved
+}
+
+pub fn expression(expr: &Expr) -> String {
+    render(|printer| printer.whole(expr)).trim_end().to_owned()
+}
+
+pub fn enumeration(members: &[Expr]) -> String {
+    render(|printer| printer.text("enum { ") + printer.list(members, Level::Conditional) + " };")
 }
 
 pub fn statement(statement: &Stmt) -> String {
@@ -97,7 +121,14 @@ impl<'a> Printer<'a> {
     }
 
     fn declaration(&self, declaration: &str, value: &Expr) -> Doc<'a> {
-        self.text(declaration) + " = " + self.expr(value, Level::Conditional)
+        let value = match value {
+            // A compound literal of the variable's own type is just its initialiser.
+            Expr::Braces(Some(ty), items) if c::declaration(ty, c::name_in(declaration)) == declaration => {
+                self.list(items, Level::Conditional).braces()
+            }
+            _ => self.expr(value, Level::Conditional),
+        };
+        self.text(declaration) + " = " + value
     }
 
     fn statement(&self, statement: &Stmt) -> Doc<'a> {
@@ -108,21 +139,7 @@ impl<'a> Printer<'a> {
             Stmt::Expr(expr) | Stmt::Macro(expr) => self.whole(expr) + ";",
             Stmt::Return(Some(value)) => arena.text("return ") + self.whole(value) + ";",
             Stmt::Return(None) => arena.text("return;"),
-            Stmt::If(condition, then, otherwise) => {
-                let heading = arena.text("if (") + self.whole(condition) + ") ";
-                match (&then[..], &otherwise[..]) {
-                    ([only], [])
-                        if only.is_jump()
-                            || matches!(only, Stmt::Expr(Expr::Call(..) | Expr::Comma(_)) | Stmt::Macro(_))
-                                && !self.has_lines() =>
-                    {
-                        heading + self.statement(only)
-                    }
-                    (_, []) => heading + self.braces(then),
-                    (_, [next @ Stmt::If(..)]) => heading + self.braces(then) + " else " + self.statement(next),
-                    _ => heading + self.braces(then) + " else " + self.braces(otherwise),
-                }
-            }
+            Stmt::If(condition, then, otherwise) => self.if_statement(condition, then, otherwise),
             Stmt::Switch(subject, cases) => {
                 let cases = arena.concat(cases.iter().map(|case| arena.hardline() + self.case(case)));
                 arena.text("switch (") + self.whole(subject) + ") {" + cases + arena.hardline() + "}"
@@ -136,12 +153,31 @@ impl<'a> Printer<'a> {
                 let step = arena.intersperse(step.iter().map(|step| arena.space() + self.whole(step)), ",");
                 arena.text("for (") + init + ";" + condition + ";" + step + ") " + self.braces(body)
             }
+            Stmt::Comment(text) => self.text(&c::comment(text)),
             Stmt::Break => arena.text("break;"),
             Stmt::Continue => arena.text("continue;"),
             Stmt::Goto(label) => self.text(&format!("goto {label};")),
             Stmt::Label(label) => self.text(&format!("{label}:;")),
             Stmt::Line(_) => arena.nil(),
         }
+    }
+
+    fn if_statement(&self, condition: &Expr, then: &[Stmt], otherwise: &[Stmt]) -> Doc<'a> {
+        let heading = self.arena.text("if (") + self.whole(condition) + ")";
+        match (then, &c::without_comments(otherwise)[..]) {
+            ([only], []) if self.needs_no_braces(only) => {
+                heading + (self.gap() + self.statement(only)).nest(INDENT).group()
+            }
+            (_, []) => heading + " " + self.braces(then),
+            (_, [next @ Stmt::If(..)]) => heading + " " + self.braces(then) + " else " + self.statement(next),
+            _ => heading + " " + self.braces(then) + " else " + self.braces(otherwise),
+        }
+    }
+
+    /// With `#line`s, a call needs a line of its own.
+    fn needs_no_braces(&self, only: &Stmt) -> bool {
+        let is_call = matches!(only, Stmt::Expr(Expr::Call(..) | Expr::Comma(_)) | Stmt::Macro(_));
+        only.is_jump() || is_call && !self.has_lines()
     }
 
     fn case(&self, case: &Case) -> Doc<'a> {
@@ -170,8 +206,13 @@ impl<'a> Printer<'a> {
     }
 
     fn list(&self, items: &[Expr], least: Level) -> Doc<'a> {
-        let separator = self.arena.text(",") + self.gap().group();
-        self.arena.intersperse(items.iter().map(|item| self.expr(item, least).group()), separator).nest(INDENT)
+        let mut doc = self.arena.nil();
+        for (place, item) in items.iter().enumerate() {
+            let item = self.expr(item, least).group();
+            // An item that does not fit starts a new line, rather than being split.
+            doc += if place == 0 { item } else { self.arena.text(",") + (self.gap() + item).group() };
+        }
+        doc.nest(INDENT)
     }
 
     fn expr(&self, expr: &Expr, least: Level) -> Doc<'a> {
@@ -194,11 +235,7 @@ impl<'a> Printer<'a> {
             }
             Expr::Postfix(operand, suffix) => self.expr(operand, Level::Postfix) + self.text(suffix),
             Expr::Index(parts) => self.expr(&parts[0], Level::Postfix) + self.whole(&parts[1]).brackets(),
-            Expr::Conditional(parts) => {
-                let ways = self.gap() + "? " + self.expr(&parts[1], Level::Logical) + self.gap() + ": ";
-                let test = if level(&parts[0]) == Level::Bitwise { Level::Prefix } else { Level::Logical };
-                (self.expr(&parts[0], test) + (ways + self.expr(&parts[2], Level::Conditional)).nest(INDENT)).group()
-            }
+            Expr::Conditional(parts) => self.conditional(parts),
             Expr::Braces(ty, items) => {
                 let cast = ty.as_ref().map(|ty| self.text(ty).parens());
                 self.arena.nil() + cast + self.list(items, Level::Conditional).braces()
@@ -209,23 +246,36 @@ impl<'a> Printer<'a> {
         if level(expr) < least { doc.parens() } else { doc }
     }
 
-    /// Operands get parentheses wherever a reader, or `-Wparentheses`, might be in doubt.
+    fn conditional(&self, [condition, then, otherwise]: &[Expr; 3]) -> Doc<'a> {
+        let least = if level(condition) == Level::Bitwise { Level::Prefix } else { Level::Logical };
+        let condition = self.expr(condition, least);
+        let then = self.gap() + "? " + self.expr(then, Level::Logical);
+        let otherwise = self.gap() + ": " + self.expr(otherwise, Level::Conditional);
+        (condition + (then + otherwise).nest(INDENT)).group()
+    }
+
     fn binary(&self, op: &'static str, own: Level, [left, right]: &[Expr; 2]) -> Doc<'a> {
-        let tighter = match own {
-            Level::Logical => Level::Comparison,
-            Level::Comparison => Level::Sum,
-            Level::Sum => Level::Product,
-            _ => Level::Prefix,
-        };
-        let operand = |expr: &Expr, is_left| match expr {
-            Expr::Prefix("!", _) if own != Level::Logical => self.expr(expr, Level::Postfix),
-            Expr::Binary(same, _)
-                if is_left && (*same == op && own != Level::Comparison || own >= Level::Sum && level(expr) == own) =>
-            {
-                self.expr(expr, own)
-            }
-            _ => self.expr(expr, if level(expr) == Level::Bitwise { Level::Prefix } else { tighter }),
-        };
-        (operand(left, true) + (self.gap() + op + " " + operand(right, false)).nest(INDENT)).group()
+        let left = self.expr(left, if continues_chain(left, op, own) { own } else { least_as_operand(left, own) });
+        let right = self.expr(right, least_as_operand(right, own));
+        (left + (self.gap() + op + " " + right).nest(INDENT)).group()
+    }
+}
+
+/// Whether a left operand reads on into its operator, as in `a && b && c` or `a + b - c`.
+fn continues_chain(left: &Expr, op: &str, own: Level) -> bool {
+    let Expr::Binary(left_op, _) = left else { return false };
+    *left_op == op && own != Level::Comparison || own >= Level::Sum && level(left) == own
+}
+
+/// How tightly an operand must bind to go without parentheses. They go wherever a reader, or `-Wparentheses`, might be
+/// in doubt.
+fn least_as_operand(operand: &Expr, own: Level) -> Level {
+    match (operand, own) {
+        (Expr::Prefix("!", _), _) if own != Level::Logical => Level::Postfix,
+        _ if level(operand) == Level::Bitwise => Level::Prefix,
+        (_, Level::Logical) => Level::Comparison,
+        (_, Level::Comparison) => Level::Sum,
+        (_, Level::Sum) => Level::Product,
+        _ => Level::Prefix,
     }
 }

@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::c::{self, call, word};
+use super::gates::Param;
 use super::unit::Unit;
 use crate::ir::{Access, LocalId, Op, Stmt, Storage};
 use crate::roots::{Reference, Stores, reference_paths};
@@ -33,6 +34,27 @@ impl Unit<'_> {
 }
 
 impl Body<'_, '_> {
+    pub fn name_roots(&mut self) {
+        if self.plan.is_some() {
+            // A debugger should find the program's own variable under its name.
+            let is_taken = self.function.locals.iter().any(|local| local.name.is_some_and(|name| name == "roots"));
+            self.roots = self.fresh_name(if is_taken { "gc_roots" } else { "roots" });
+        }
+    }
+
+    /// Once the body is written, adds the parameter for its roots, or else asks the runtime for them at `start`.
+    pub fn receive_roots(&mut self, start: usize, params: &mut Vec<Param>) {
+        let name = self.roots.clone();
+        if self.unit.takes_roots(self.id) {
+            if !self.uses_roots {
+                self.out.insert(start, c::Stmt::Expr(word(&name).cast("void")));
+            }
+            params.insert(0, Param { c_type: "void **".into(), name });
+        } else if self.uses_roots {
+            self.out.insert(start, c::Stmt::Declare(format!("void **{name}"), Some(call("lam_get_roots", []))));
+        }
+    }
+
     /// The function's own slots start here.
     pub fn first_root(&mut self) -> c::Expr {
         self.uses_roots = true;
@@ -62,10 +84,24 @@ impl Body<'_, '_> {
             self.write_stores(statement, stores);
         }
         if self.calls_runtime(statement) {
+            // Its operands are evaluated after the runtime is told of the roots, so none of them may tell it again.
             self.flush_writes();
-            let top = self.free_roots();
-            self.out.push(c::Stmt::Expr(call("lam_set_roots", [top])));
         }
+    }
+
+    /// A call of the runtime, which is first told where the roots end if the call is a safepoint.
+    pub fn with_roots(&mut self, runtime_call: c::Expr) -> c::Expr {
+        if self.top.is_some() { call("lam_with_roots", [self.free_roots(), runtime_call]) } else { runtime_call }
+    }
+
+    pub fn is_safepoint(&self, statement: &Stmt) -> bool {
+        statement.expr().is_some() && self.plan.is_some_and(|plan| plan.before(statement).is_some())
+    }
+
+    /// Whether a store before this statement reads a local.
+    pub fn is_rooted_before(&self, statement: &Stmt, local: LocalId) -> bool {
+        let Some(stores) = self.plan.and_then(|plan| plan.before(statement)) else { return false };
+        stores.writes.iter().any(|(_, reference)| reference.as_ref().is_some_and(|it| it.local == local))
     }
 
     /// Whether a safepoint's collection happens in the runtime, which takes no argument for the roots.
@@ -85,7 +121,7 @@ impl Body<'_, '_> {
         let writes: Vec<_> = stores.writes.iter().map(write).collect();
         let allocation = statement.expr().filter(|_| stores.is_conditional);
         match allocation.and_then(|expr| self.unit.refill_test(expr.op)) {
-            Some(test) => self.out.push(c::Stmt::If(test, vec![c::Stmt::Expr(c::Expr::Comma(writes))], Vec::new())),
+            Some(test) => self.out.push(c::Stmt::when(test, vec![c::Stmt::Expr(c::Expr::Comma(writes))])),
             None => self.out.extend(writes.into_iter().map(c::Stmt::Expr)),
         }
     }

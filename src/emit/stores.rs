@@ -6,6 +6,14 @@ use super::operands::Traits;
 use crate::ir::{Atom, Effect, Expr, Op, Storage};
 use crate::types::Type;
 
+/// Whether the collector has to learn of a reference that is stored in a place.
+#[derive(Clone, Copy, PartialEq)]
+enum Barrier {
+    Needed,
+    /// The place is scanned at every collection, or holds no reference.
+    Needless,
+}
+
 impl Body<'_, '_> {
     pub fn evaluate(&mut self, expr: c::Expr) {
         self.make_way(Effect::Writes);
@@ -14,56 +22,84 @@ impl Body<'_, '_> {
 
     /// Does an operation for its effect.
     pub fn perform(&mut self, expr: &Expr) {
-        let mut traits = Traits::of(Effect::Writes);
-        if let Some((call, ..)) = self.call(expr) {
-            return self.evaluate(call);
+        if let Some(call) = self.call(expr) {
+            return self.evaluate(call.expr);
         }
-        let stored = expr.args.last().map(|&value| self.type_of(value));
-        if matches!(expr.op, Op::SetField(..) | Op::SetElement)
-            && stored.is_some_and(|ty| self.unit.types.is_c_struct(ty))
-        {
-            // The place may be written twice.
+        let traits = &mut Traits::of(Effect::Writes);
+        match (expr.op, &expr.args[..]) {
+            (Op::Extern(id), args) => {
+                let call = self.external(id, args, traits);
+                self.evaluate(call);
+            }
+            (Op::Runtime(function), args) => {
+                let call = self.runtime_call(function, args, traits);
+                self.evaluate(call);
+            }
+            (Op::CheckIndex, operands) => self.check_index(operands),
+            (Op::CopyElements, &[from, start, to, at, count]) => self.copy_elements([from, start], [to, at], count),
+            (Op::SetField(variant, index), &[owner, value]) => self.set_field(owner, variant, index, value),
+            (Op::SetElement, &[container, index, value]) if self.type_of(value) != Type::VOID => {
+                self.steady_if_c_struct(value);
+                let place = self.element(container, index, traits);
+                self.store(place, value, Barrier::Needed);
+            }
+            (Op::SetGlobal(global), &[value]) => {
+                let place = self.unit.global(global);
+                self.store(place, value, Barrier::Needless);
+            }
+            (Op::Fill, &[hole, value]) => {
+                let place = self.operand(hole, traits).cast("void **").prefix("*");
+                self.store(place, value, Barrier::Needless);
+            }
+            (Op::SetOwnership(variant), &[cell, value]) => {
+                let place = self.ownership(cell, variant, traits);
+                self.store(place, value, Barrier::Needless);
+            }
+            (Op::SetTag, &[cell, selector]) => self.set_tag(cell, selector),
+            _ => self.discard(&expr.args),
+        }
+    }
+
+    fn set_tag(&mut self, cell: Atom, selector: Atom) {
+        let place = self.operand(cell, &mut Traits::of(Effect::Writes)).arrow("sel");
+        if !selector.is_constant() {
+            return self.store(place, selector, Barrier::Needless);
+        }
+        let name = self.unit.constant_or_selector(selector, Some(self.type_of(cell)));
+        self.evaluate(place.binary("=", name));
+    }
+
+    fn set_field(&mut self, owner: Atom, variant: u32, index: u32, value: Atom) {
+        self.steady_if_c_struct(value);
+        let (types, traits) = (self.unit.types, &mut Traits::of(Effect::Writes));
+        let (owner_type, value_type) = (self.type_of(owner), self.type_of(value));
+        let cell = self.operand(owner, traits);
+        let place = self.unit.settable_field(cell, owner_type, variant, index);
+        let is_integer = !self.unit.is_pointer(value_type) && !types.is_boxed_in_slots(value_type);
+        if types.has_slots(owner_type) && is_integer {
+            let slot = call("lam_slot", [self.operand(value, traits)]);
+            return self.evaluate(place.binary("=", slot));
+        }
+        let barrier = if self.storage_of(owner) == Storage::Stack { Barrier::Needless } else { Barrier::Needed };
+        self.store(place, value, barrier);
+    }
+
+    /// The barrier for a C struct mentions its place again, so that must have no operand that is held back.
+    fn steady_if_c_struct(&mut self, value: Atom) {
+        if self.unit.types.is_c_struct(self.type_of(value)) {
             self.flush_all();
         }
-        let (place, value) = match (expr.op, &expr.args[..]) {
-            (Op::Extern(_) | Op::Runtime(_), _) => {
-                let call = self.external(expr, &mut traits);
-                return self.evaluate(call);
-            }
-            (Op::CopyElements, &[from, start, to, at, count]) => {
-                return self.copy_elements([from, start], [to, at], count);
-            }
-            (Op::SetGlobal(global), &[value]) => (self.unit.global(global), value),
-            (Op::Fill, &[hole, value]) => (self.operand(hole, &mut traits).cast("void **").prefix("*"), value),
-            (Op::SetField(variant, index), &[owner, value]) => {
-                let (ty, operand) = (self.type_of(owner), self.operand(owner, &mut traits));
-                let place = self.unit.settable_field(operand, ty, variant, index);
-                if self.unit.types.has_slots(ty)
-                    && stored.is_some_and(|ty| !self.unit.is_pointer(ty) && !self.unit.types.is_boxed_in_slots(ty))
-                {
-                    let slot = call("lam_slot", [self.operand(value, &mut traits)]);
-                    return self.evaluate(place.binary("=", slot));
-                }
-                (place, value)
-            }
-            (Op::SetTag, &[cell, selector]) => (self.operand(cell, &mut traits).arrow("sel"), selector),
-            (Op::SetOwnership(variant), &[cell, word]) => (self.ownership(cell, variant, &mut traits), word),
-            (Op::SetElement, &[container, index, value]) if stored != Some(Type::VOID) => {
-                (self.element(container, index, &mut traits), value)
-            }
-            _ => return self.discard(&expr.args),
-        };
-        let (ty, operand) = (self.type_of(value), self.operand(value, &mut traits).implicit());
+    }
+
+    fn store(&mut self, place: c::Expr, value: Atom, barrier: Barrier) {
+        let (ty, operand) = (self.type_of(value), self.operand(value, &mut Traits::of(Effect::Writes)).implicit());
         self.make_way(Effect::Writes);
-        let is_in_heap = !matches!(expr.op, Op::SetGlobal(_)) && self.storage_of(expr.args[0]) != Storage::Stack;
-        if !is_in_heap || expr.op == Op::Fill || value.is_constant() || !self.needs_barrier(ty) {
+        if barrier == Barrier::Needless || value.is_constant() || !self.needs_barrier(ty) {
             self.out.push(place.assign(operand));
         } else if self.unit.types.is_c_struct(ty) {
+            let size = word(self.unit.types.layout(ty).size);
             self.out.push(place.clone().assign(operand));
-            self.out.push(c::Stmt::Expr(call(
-                "lam_touch_range",
-                [place.prefix("&"), word(self.unit.types.layout(ty).size)],
-            )));
+            self.out.push(c::Stmt::Expr(call("lam_touch_range", [place.prefix("&"), size])));
         } else {
             self.out.push(c::Stmt::Macro(call("lam_store", [place, operand])));
         }
@@ -75,8 +111,8 @@ impl Body<'_, '_> {
 
     /// Evaluates operands whose operation needs no code.
     fn discard(&mut self, atoms: &[Atom]) {
-        for &atom in atoms.iter().filter(|atom| !atom.is_constant()) {
-            if self.type_of(atom) != Type::VOID {
+        for &atom in atoms {
+            if !atom.is_constant() && self.type_of(atom) != Type::VOID {
                 let unused = self.operand(atom, &mut Traits::of(Effect::None)).cast("void");
                 self.evaluate(unused);
             }

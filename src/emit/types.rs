@@ -65,6 +65,21 @@ impl Unit<'_> {
         !(ty.is_number() || [Type::BOOL, Type::CHAR, Type::VOID].contains(&ty) || self.types.is_c_struct(ty))
     }
 
+    /// The name of a struct that is defined once, with these members. Structs come before all that could mention one
+    /// in a narrower scope, so none needs a forward declaration.
+    pub fn struct_item(
+        &mut self,
+        item: Item,
+        wish: impl FnOnce(&Self) -> String,
+        members: impl FnOnce(&mut Self) -> Vec<String>,
+    ) -> String {
+        let tag = self.item(item, wish, |unit, tag| {
+            let text = struct_text(tag, members(unit));
+            unit.sections.types += &text;
+        });
+        format!("struct {tag}")
+    }
+
     pub fn struct_type(&mut self, ty: Type) -> String {
         let wish = |unit: &Self| match unit.types.decl_of(ty).filter(|decl| decl.name != "t") {
             Some(decl) => {
@@ -72,18 +87,19 @@ impl Unit<'_> {
             }
             None => type_words(unit.types, ty),
         };
-        let define = |unit: &mut Self, tag: &str| {
-            unit.sections.tags += &format!("struct {tag};\n");
-            let is_foreign = unit.types.is_c_struct(ty);
-            let table = unit.program.class_of(ty).map(|_| "const lam_function *lam_methods".to_owned());
-            let fields = unit.types.field_types(ty, 0).into_iter().zip(field_names(unit.types, ty));
-            let member = |(ty, name): (_, String)| {
-                c::declaration(&if is_foreign { unit.foreign_type(ty) } else { unit.c_type(ty) }, &name)
-            };
-            let text = struct_text(tag, table.into_iter().chain(fields.map(member)).collect::<Vec<_>>());
-            unit.sections.types += &text;
-        };
-        format!("struct {}", self.item(Item::Struct(ty), wish, define))
+        self.struct_item(Item::Struct(ty), wish, |unit| unit.struct_members(ty))
+    }
+
+    fn struct_members(&mut self, ty: Type) -> Vec<String> {
+        let mut members = Vec::new();
+        if self.program.class_of(ty).is_some() {
+            members.push("const lam_function *lam_methods".to_owned());
+        }
+        for (field, name) in self.types.field_types(ty, 0).into_iter().zip(field_names(self.types, ty)) {
+            let c_type = if self.types.is_c_struct(ty) { self.foreign_type(field) } else { self.c_type(field) };
+            members.push(c::declaration(&c_type, &name));
+        }
+        members
     }
 
     /// The type of an array's elements as the array holds them.
@@ -93,31 +109,25 @@ impl Unit<'_> {
 
     fn array_struct(&mut self, element: Type) -> String {
         let stored = self.element_storage(element);
-        let define = |unit: &mut Self, tag: &str| {
-            let items = c::declaration(&unit.c_type(stored), "items[]");
-            unit.sections.types += &struct_text(tag, ["ptroff length".into(), items]);
+        let wish = |unit: &Self| match unit.is_pointer(stored) {
+            true => "array_of_pointer".to_owned(),
+            false => format!("array_of_{}", type_words(unit.types, stored)),
         };
-        let wish = |unit: &Self| {
-            format!(
-                "array_of_{}",
-                if unit.is_pointer(stored) { "pointer".into() } else { type_words(unit.types, stored) }
-            )
-        };
-        format!("struct {}", self.item(Item::ArrayStruct(stored), wish, define))
+        let members = |unit: &mut Self| vec!["ptroff length".into(), c::declaration(&unit.c_type(stored), "items[]")];
+        self.struct_item(Item::ArrayStruct(stored), wish, members)
     }
 
     pub fn flat_struct(&mut self, ty: Type) -> String {
-        let define = |unit: &mut Self, tag: &str| {
-            let selector = unit.types.is_union(ty).then(|| "ptroff sel".to_owned());
-            let parts = unit.types.simple_parts(ty).into_iter().zip(unit.flat_member_names(ty));
-            let members: Vec<_> =
-                selector.into_iter().chain(parts.map(|(ty, name)| c::declaration(&unit.c_type(ty), &name))).collect();
-            unit.sections.types += &struct_text(tag, members);
-        };
-        format!(
-            "struct {}",
-            self.item(Item::FlatStruct(ty), |unit| format!("flat_{}", type_words(unit.types, ty)), define)
-        )
+        let wish = |unit: &Self| format!("flat_{}", type_words(unit.types, ty));
+        self.struct_item(Item::FlatStruct(ty), wish, |unit| unit.flat_members(ty))
+    }
+
+    fn flat_members(&mut self, ty: Type) -> Vec<String> {
+        let mut members = Vec::from_iter(self.types.is_union(ty).then(|| "ptroff sel".to_owned()));
+        for (part, name) in self.types.simple_parts(ty).into_iter().zip(self.flat_member_names(ty)) {
+            members.push(c::declaration(&self.c_type(part), &name));
+        }
+        members
     }
 
     pub fn flat_member_names(&self, ty: Type) -> Vec<String> {

@@ -17,6 +17,7 @@
 mod build;
 pub mod call_graph;
 mod holds;
+mod initial_value;
 pub mod interface;
 pub mod liveness;
 mod memory;
@@ -31,6 +32,7 @@ mod verify;
 mod walk;
 
 pub use build::Builder;
+pub use initial_value::InitialValue;
 pub use memory::Location;
 pub use op::{Effect, Op};
 pub use phase::Phase;
@@ -268,6 +270,16 @@ pub struct Local {
     pub ty: Type,
     pub mutable: bool,
     pub storage: Storage,
+    /// The inlined body that it came with, for a comment in the C.
+    pub inlining: Option<Inlining>,
+}
+
+/// One inlined copy of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inlining {
+    pub function: FunctionId,
+    /// Tells the copies in one caller apart.
+    pub first_local: LocalId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -366,7 +378,7 @@ impl Function {
 
 impl Local {
     pub fn new(name: Option<Name>, ty: Type) -> Self {
-        Self { name, ty, mutable: false, storage: Storage::Standard }
+        Self { name, ty, mutable: false, storage: Storage::Standard, inlining: None }
     }
 
     pub fn variable(name: Option<Name>, ty: Type) -> Self {

@@ -51,6 +51,11 @@ pub enum Op {
     Length,
     /// `(array, string or pointer, index)`, counting from 0.
     Element,
+    /// `(array or string, index, exception, site)`: ends the program if the index is out of bounds. Only `tidy` makes
+    /// this, from a check that `unwinding` found that nothing can catch.
+    CheckIndex,
+    /// The same check, and then the element.
+    CheckedElement,
     /// `(array, string or pointer, index, value)`
     SetElement,
     /// `(from, start, to, at, count)`
@@ -122,6 +127,8 @@ impl Program<'_> {
             | Op::SetOwnership(_)
             | Op::Fill
             | Op::Hold
+            | Op::CheckIndex
+            | Op::CheckedElement
             | Op::SetElement
             | Op::CopyElements
             | Op::SetGlobal(_)
@@ -163,7 +170,7 @@ impl Program<'_> {
             }
             Op::LocalAddress => self.pointer_to(first()),
             Op::Tag | Op::Ownership(_) | Op::Length => Type::INT,
-            Op::Element => self.element_type(first()),
+            Op::Element | Op::CheckedElement => self.element_type(first()),
             Op::Global(global) => self.globals[global].ty,
             Op::Call(function) | Op::CallAt(function, _) => self.functions[function].result,
             Op::Capture(function, place) => {
@@ -180,6 +187,7 @@ impl Program<'_> {
             | Op::Fill
             | Op::SetElement
             | Op::CopyElements
+            | Op::CheckIndex
             | Op::SetGlobal(_) => Type::VOID,
         }
     }

@@ -1,6 +1,6 @@
 //! Generic access to the parts of statements, so that a pass names only the statements that it cares about.
 
-use super::{Atom, Block, Case, Expr, Function, Label, LocalId, Op, RaiseOperands, Raising, Stmt};
+use super::{Atom, Block, Case, Expr, Function, Label, Linkage, LocalId, Op, RaiseOperands, Raising, Stmt};
 use rustc_hash::FxHashMap;
 
 /// Defines accessors twice, for shared and for mutable references.
@@ -173,6 +173,18 @@ impl Function {
                 *label = labels.get(label).copied().unwrap_or(*label);
             }
         });
+    }
+
+    /// Whether every call ends the program. It can be known only after `unwinding`.
+    pub fn always_fails(&self) -> bool {
+        let mut fails = self.linkage == Linkage::Internal && matches!(self.body.last(), Some(Stmt::Unreachable));
+        if fails {
+            // A loop might do the program's real work.
+            each_stmt(&self.body, &mut |it| {
+                fails &= !matches!(it, Stmt::Return(_) | Stmt::Loop { .. } | Stmt::For { .. })
+            });
+        }
+        fails
     }
 
     /// A rough measure of how much code the function is.

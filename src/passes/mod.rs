@@ -37,6 +37,7 @@ mod stack;
 mod structure;
 mod tail_calls;
 mod tail_cons;
+mod tidy;
 mod unwinding;
 
 use crate::ir::{Phase, Program};
@@ -91,6 +92,7 @@ const PASSES: &[Pass] = &[
     // Last, so that it sees only the checks and calls that remain.
     always("unwinding", unwinding::run).entering(Phase::Unwound),
     always("dead-code", dead_code::run),
+    always("tidy", tidy::run),
 ];
 
 /// Work that a pass of another name, or one that always runs, does only if `Options::enables` says so.

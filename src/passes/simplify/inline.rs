@@ -4,7 +4,7 @@
 //! body is likely to save an allocation.
 
 use super::rewrite::{Rewriter, Sink, Source};
-use crate::ir::{Atom, Expr, Function, FunctionId, Linkage, Op, Stmt, each_stmt};
+use crate::ir::{Atom, Expr, Function, FunctionId, Inlining, Linkage, LocalId, Op, Stmt, each_stmt};
 use crate::passes::tail_cons::is_library_code;
 use crate::types::{Type, TypeKind};
 use std::rc::Rc;
@@ -184,6 +184,7 @@ impl Rewriter<'_, '_, '_> {
     ) -> T {
         let function = &callee.function;
         let mut source = self.source(function, returns);
+        let first_local = LocalId::new(self.builder.function.locals.len());
         for (&param, &arg) in function.params.iter().zip(&call.args) {
             source.atoms[param.index()] = self.bind(function.locals[param], arg.into());
         }
@@ -193,7 +194,19 @@ impl Rewriter<'_, '_, '_> {
         let result = copy(self, &mut source);
         self.position = position;
         self.depth -= 1;
+        if let Op::Call(function) = call.op
+            && callee.size > TRIVIAL_SIZE
+        {
+            self.mark_locals(Inlining { function, first_local });
+        }
         result
+    }
+
+    /// Notes where the newest locals came from, so that the emitter can say whose their code was.
+    fn mark_locals(&mut self, inlining: Inlining) {
+        for local in &mut self.builder.function.locals[inlining.first_local.index()..] {
+            local.inlining = Some(inlining);
+        }
     }
 
     fn copy_body(&mut self, source: &mut Source<'_>) {

@@ -1,0 +1,91 @@
+//! Shorter ways to say the same in C. Each rewrite looks at one block, whose inner blocks are done already.
+
+use super::c::{self, Expr, Stmt};
+use crate::types::Type;
+
+/// An `if` stays one where its `?:` would be wider than this, or its condition wider than a few lines.
+const WIDEST_CONDITIONAL: usize = 96;
+const WIDEST_CONDITION: usize = 400;
+
+/// `result` is the function's result type.
+pub fn shorten(block: Vec<Stmt>, result: Type) -> Vec<Stmt> {
+    let mut shortened: Vec<Stmt> = Vec::with_capacity(block.len());
+    for statement in block {
+        let statement = joined_conditions(&statement).or_else(|| chosen_assignment(&statement)).unwrap_or(statement);
+        let previous = shortened.last();
+        let merged =
+            previous.and_then(|it| chosen_return(it, &statement, result).or_else(|| initialised(it, &statement)));
+        if merged.is_some() {
+            shortened.pop();
+        }
+        shortened.push(merged.unwrap_or(statement));
+    }
+    while shortened.pop_if(|last| matches!(last, Stmt::Comment(_))).is_some() {}
+    shortened
+}
+
+/// `if (c) { a; goto end; } b; end:` becomes `if (c) a; else b;`, without the label. `end` would come last in `block`,
+/// and the statements from `start` on are the scope of their variables. Gives whether that was their shape.
+pub fn goto_to_else(block: &mut Vec<Stmt>, start: usize, end: &str) -> bool {
+    let goto = Stmt::Goto(end.to_owned());
+    let skips_rest = |statement: &Stmt| statement.as_when().is_some_and(|(_, body)| body.last() == Some(&goto));
+    // Passing only simple statements keeps the nesting shallow.
+    let is_simple = |statement: &Stmt| match statement {
+        Stmt::If(..) => statement.as_when().is_some() && !skips_rest(statement),
+        _ => !matches!(statement, Stmt::Label(_)),
+    };
+    let Some(fork) = (start..block.len()).rfind(|&place| !is_simple(&block[place])) else { return false };
+    if !skips_rest(&block[fork]) {
+        return false;
+    }
+    let rest = block.split_off(fork + 1);
+    let Some(Stmt::If(condition, mut then, _)) = block.pop() else { unreachable!("it skips the rest") };
+    then.pop();
+    block.push(Stmt::If(condition, then, rest).without_empty_branch());
+    true
+}
+
+/// `if (a) { if (b) x; }` becomes `if (a && b) x;`.
+fn joined_conditions(statement: &Stmt) -> Option<Stmt> {
+    let (outer, body) = statement.as_when()?;
+    let [only] = c::without_comments(body)[..] else { return None };
+    let (inner, body) = only.as_when()?;
+    let fits = outer.width() + inner.width() <= WIDEST_CONDITION;
+    fits.then(|| Stmt::when(outer.clone().logical("&&", inner.clone()), body.to_vec()))
+}
+
+/// `if (c) x = a; else x = b;` becomes `x = c ? a : b;`.
+fn chosen_assignment(statement: &Stmt) -> Option<Stmt> {
+    let Stmt::If(condition, then, otherwise) = statement else { return None };
+    let ([then], [otherwise]) = (&then[..], &otherwise[..]) else { return None };
+    let ((variable @ Expr::Word(_), first), (other, second)) = (then.as_assignment()?, otherwise.as_assignment()?)
+    else {
+        return None;
+    };
+    let is_simple = variable == other && fits_in_conditional([condition, first, second]);
+    is_simple.then(|| variable.clone().assign(condition.clone().conditional(first.clone(), second.clone())))
+}
+
+/// `if (c) return a; return b;` becomes `return c ? a : b;`.
+fn chosen_return(previous: &Stmt, statement: &Stmt, result: Type) -> Option<Stmt> {
+    let (condition, [Stmt::Return(Some(first))]) = previous.as_when()? else { return None };
+    let Stmt::Return(Some(second)) = statement else { return None };
+    // A call may be a tail call, which has to stay in plain sight of the C compiler.
+    let is_simple = fits_in_conditional([condition, first, second])
+        && !first.calls_program()
+        && !second.calls_program()
+        && condition.callee().is_none_or(|name| name != "lam_raised" && name != "lam_unlikely");
+    is_simple.then(|| Stmt::Return(Some(condition.clone().choose(first.clone(), second.clone(), result))))
+}
+
+fn fits_in_conditional(parts: [&Expr; 3]) -> bool {
+    parts.iter().map(|part| part.width()).sum::<usize>() <= WIDEST_CONDITIONAL
+        && !parts.iter().any(|part| matches!(part, Expr::Conditional(_)))
+}
+
+/// `T x; x = a;` becomes `T x = a;`.
+fn initialised(previous: &Stmt, statement: &Stmt) -> Option<Stmt> {
+    let Stmt::Declare(declaration, None) = previous else { return None };
+    let (Expr::Word(variable), value) = statement.as_assignment()? else { return None };
+    (previous.declared_name() == Some(variable)).then(|| Stmt::Declare(declaration.clone(), Some(value.clone())))
+}
