@@ -1,9 +1,14 @@
 //! Which variables each lambda and nested function takes from around it.
 //!
 //! Nested functions are lifted: whatever mentions one captures that function's captures, not a closure of it.
+//!
+//! ```lam
+//! int scaled(int x) => x * factor;                 // captures `factor`
+//! List::map(items, fun (x) => scaled(x) + base)    // captures `factor` and `base`
+//! ```
 
 use crate::check::tree::walk::Node;
-use crate::check::tree::{ExprKind, Function, Lambda, LocalId, PatternKind, StmtKind};
+use crate::check::tree::{Expr, ExprKind, Function, Lambda, LocalId, Pattern, PatternKind, Stmt, StmtKind};
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -53,22 +58,16 @@ impl Captures {
     fn visit(&mut self, node: Node<'_>, mentioned: &mut Locals, declared: &mut Vec<LocalId>) {
         match node {
             Node::Lambda(lambda) => return mentioned.extend(self.free_in(lambda)),
-            Node::Expr(expr) => {
-                mentioned.extend(if let ExprKind::Local(local) = expr.kind { Some(local) } else { None })
-            }
-            Node::Pattern(pattern) => {
-                declared.extend(if let PatternKind::Bind(local, _) = pattern.kind { Some(local) } else { None });
-            }
-            Node::Stmt(statement) => match &statement.kind {
-                StmtKind::Declare(local) => declared.push(*local),
-                StmtKind::Functions(functions) => {
-                    for (name, lambda) in functions {
-                        declared.push(*name);
-                        self.nested_functions.insert(*name, lambda);
-                    }
+            Node::Expr(&Expr { kind: ExprKind::Local(local), .. }) => _ = mentioned.insert(local),
+            Node::Pattern(&Pattern { kind: PatternKind::Bind(local, _), .. }) => declared.push(local),
+            Node::Stmt(&Stmt { kind: StmtKind::Declare(local), .. }) => declared.push(local),
+            Node::Stmt(Stmt { kind: StmtKind::Functions(functions), .. }) => {
+                for (name, lambda) in functions {
+                    declared.push(*name);
+                    self.nested_functions.insert(*name, lambda);
                 }
-                _ => {}
-            },
+            }
+            _ => {}
         }
         node.children(&mut |child| self.visit(child, mentioned, declared));
     }

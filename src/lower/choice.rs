@@ -3,6 +3,7 @@
 use crate::check::tree::walk::Node;
 use crate::check::tree::{self, Arm, Pattern, PatternKind};
 
+/// In nodes of the typed tree.
 const LARGEST_COPIED_ARM: usize = 32;
 const MOST_COPIES: usize = 4;
 
@@ -52,18 +53,17 @@ impl<'t> Choice<'t> {
         arms.iter().map(choice).collect()
     }
 
-    /// The patterns of its rows. Alternatives that bind are best as rows of their own, with no join before the arm.
+    /// The patterns of its rows. Alternatives that bind variables are fastest as rows of their own, each with a copy of
+    /// the arm, for then they need no temporaries to join in.
     pub fn patterns(&self) -> &'t [Pattern] {
-        match &self.pattern.kind {
-            PatternKind::Or(alternatives)
-                if self.is_small
-                    && self.guard.is_none()
-                    && alternatives.len() <= MOST_COPIES
-                    && !self.pattern.variables().is_empty() =>
-            {
-                alternatives
-            }
-            _ => std::slice::from_ref(self.pattern),
+        let can_be_copied = self.is_small && self.guard.is_none();
+        if can_be_copied
+            && let PatternKind::Or(alternatives) = &self.pattern.kind
+            && alternatives.len() <= MOST_COPIES
+            && !self.pattern.variables().is_empty()
+        {
+            return alternatives;
         }
+        std::slice::from_ref(self.pattern)
     }
 }

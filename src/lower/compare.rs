@@ -1,5 +1,17 @@
-//! Equality, order and hashing, derived for each type. The last field is always dealt with by a tail call, so long
-//! lists and right-leaning trees need no stack.
+//! Equality, order and hashing, derived for each type.
+//!
+//! Each is a function that looks first at the constructor, and then at the fields from left to right. For
+//! `union tree { void Leaf; *[int, tree] Node; }`, equality is in effect:
+//!
+//! ```text
+//! if tag(a) != tag(b) return false
+//! switch tag(a) {
+//!     Node: if a.0 != b.0 return false; return equal(a.1, b.1)
+//!     Leaf: return true
+//! }
+//! ```
+//!
+//! The last field is always dealt with by a tail call, so long lists and right-leaning trees need no stack.
 
 use super::standard::Hook;
 use super::{Job, Lowerer};
@@ -18,6 +30,13 @@ pub enum Floats {
     Key,
 }
 
+/// Where a field stands among those of its variant.
+#[derive(Clone, Copy)]
+struct Position {
+    is_first: bool,
+    is_last: bool,
+}
+
 impl Lowerer<'_> {
     /// Whether values of the type are mutable cells, compared by address.
     pub(super) fn has_identity(&self, ty: Type) -> bool {
@@ -28,23 +47,20 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A type without floats has one equality and one order.
-    fn floats_for(&mut self, ty: Type, floats: Floats) -> Floats {
-        if floats == Floats::Ieee && self.reach.contents(ty).has_floats { Floats::Ieee } else { Floats::Key }
-    }
-
     pub(super) fn comparison(&mut self, op: BinaryOp, left: Atom, right: Atom) -> Expr {
         let ty = self.type_of(left);
         if ty != Type::STRING && !self.types.has_slots(ty) {
             return Expr::new(Op::Binary(op), [left, right]);
         }
-        let floats = self.floats_for(ty, Floats::Ieee);
+        // A type without floats has only one equality and one order, so `==` and keys can share their functions.
+        let floats = if self.reach.contents(ty).has_floats { Floats::Ieee } else { Floats::Key };
         if let BinaryOp::Equal | BinaryOp::NotEqual = op {
             let equal = self.equality(left, right, floats);
             return if op == BinaryOp::Equal { equal } else { Expr::new(Op::Unary(UnaryOp::Not), [self.bind(equal)]) };
         }
         let order = self.order(left, right, floats);
         let order = self.bind(order);
+        // `UNORDERED` is positive, so `>` must ask for exactly 1, and `>=` for 0 or 1.
         match (floats, op) {
             (Floats::Ieee, BinaryOp::Greater) => Expr::new(Op::Binary(BinaryOp::Equal), [order, Atom::int(1)]),
             (Floats::Ieee, BinaryOp::GreaterEqual) => {
@@ -96,32 +112,39 @@ impl Lowerer<'_> {
         Some(values.map(|value| self.apply(Op::Call(as_key), [value])))
     }
 
-    /// Runs `field` on the same field of each value, for the fields of whichever variant the first value has.
-    /// Its last argument says whether the field is the last; a variant with no field gives `otherwise`.
+    /// Runs `visit` on the same field of each value, for the fields of whichever variant the first value has. It must
+    /// return at the last field. A variant with no field returns `otherwise`.
     fn each_field<const N: usize>(
         &mut self,
         values: [Atom; N],
         otherwise: Atom,
-        mut field: impl FnMut(&mut Self, u32, [Atom; N], bool),
+        mut visit: impl FnMut(&mut Self, [Atom; N], Position),
     ) {
         let ty = self.type_of(values[0]);
-        let mut variant_fields = |this: &mut Self, variant| {
-            let count = this.types.field_types(ty, variant).len() as u32;
-            for index in 0..count {
-                let fields = values.map(|value| this.apply(Op::Field(variant, index), [value]));
-                field(this, index, fields, index + 1 == count);
-            }
-        };
         if !self.types.is_union(ty) {
-            return variant_fields(self, 0);
+            return self.each_field_of_variant(values, 0, &mut visit);
         }
-        let (full, bare): (Vec<_>, Vec<_>) =
-            (0..self.types.variant_count(ty)).partition(|&it| self.types.payload(ty, it).is_some());
-        let selectors = full.into_iter().chain(bare.first().copied()).collect();
+        // The constructors without a payload all behave alike, so one of them, as the default case, stands for all.
+        let has_payload = |&selector: &u32| self.types.payload(ty, selector).is_some();
+        let (mut selectors, bare): (Vec<_>, Vec<_>) = (0..self.types.variant_count(ty)).partition(has_payload);
+        selectors.extend(bare.first());
         self.by_variant(values[0], selectors, |this, selector| {
-            variant_fields(this, selector);
+            this.each_field_of_variant(values, selector, &mut visit);
             this.frame.builder.exit(Stmt::Return(otherwise.into()));
         });
+    }
+
+    fn each_field_of_variant<const N: usize>(
+        &mut self,
+        values: [Atom; N],
+        variant: u32,
+        visit: &mut impl FnMut(&mut Self, [Atom; N], Position),
+    ) {
+        let count = self.types.field_types(self.type_of(values[0]), variant).len() as u32;
+        for index in 0..count {
+            let fields = values.map(|value| self.apply(Op::Field(variant, index), [value]));
+            visit(self, fields, Position { is_first: index == 0, is_last: index + 1 == count });
+        }
     }
 
     /// A value of a recursive type may be large, so it is worth asking first whether both are the same cell.
@@ -133,27 +156,31 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Deals with what tells values apart before their fields do: `differ` gets two numbers that are not equal.
-    fn compare_shapes(
+    /// Returns early if the constructors of two unions or lists settle the answer. That is `same` for two empty lists.
+    /// For different constructors it is what `differ` makes of their numbers.
+    fn compare_constructors(
         &mut self,
-        [left, right]: [Atom; 2],
+        values: [Atom; 2],
         same: Atom,
         differ: impl FnOnce(&mut Self, Atom, Atom) -> Expr,
     ) {
-        let ty = self.type_of(left);
+        let ty = self.type_of(values[0]);
         let is_list = matches!(self.types.kind(ty), TypeKind::List(_));
-        if is_list || self.types.is_union(ty) {
-            let [left, right] =
-                [left, right].map(|it| if is_list { self.is_nonzero(it) } else { self.apply(Op::Tag, [it]) });
-            let are_different = self.binary(BinaryOp::NotEqual, left, right);
-            self.when(are_different, |this| {
-                let verdict = differ(this, left, right);
-                this.push(Stmt::Return(verdict));
-            });
-            if is_list {
-                let are_empty = self.not(left);
-                self.return_if(are_empty, same);
-            }
+        let [left, right] = if is_list {
+            values.map(|list| self.is_nonzero(list))
+        } else if self.types.is_union(ty) {
+            values.map(|union| self.apply(Op::Tag, [union]))
+        } else {
+            return;
+        };
+        let are_different = self.binary(BinaryOp::NotEqual, left, right);
+        self.when(are_different, |this| {
+            let verdict = differ(this, left, right);
+            this.push(Stmt::Return(verdict));
+        });
+        if is_list {
+            let are_empty = self.not(left);
+            self.return_if(are_empty, same);
         }
     }
 
@@ -169,10 +196,10 @@ impl Lowerer<'_> {
             let equal = self.equality(left, right, floats);
             return self.push(Stmt::Return(equal));
         }
-        self.compare_shapes(values, Atom::TRUE, |_, _, _| Atom::FALSE.into());
-        self.each_field(values, Atom::TRUE, |this, _, [left, right], is_last| {
+        self.compare_constructors(values, Atom::TRUE, |_, _, _| Atom::FALSE.into());
+        self.each_field(values, Atom::TRUE, |this, [left, right], position| {
             let equal = this.equality(left, right, floats);
-            if is_last {
+            if position.is_last {
                 return this.push(Stmt::Return(equal));
             }
             let equal = this.bind(equal);
@@ -190,20 +217,23 @@ impl Lowerer<'_> {
             Some([left, right]) => self.order(left, right, floats),
             None if ty == Type::STRING => self.runtime(RuntimeFunction::StringCompare, values).into(),
             None if !self.types.has_slots(ty) => self.compare_scalars(left, right, floats),
-            None => {
-                self.compare_shapes(values, Atom::int(0), |this, left, right| this.order(left, right, Floats::Key));
-                return self.each_field(values, Atom::int(0), |this, _, [left, right], is_last| {
-                    let order = this.order(left, right, floats);
-                    if is_last {
-                        return this.push(Stmt::Return(order));
-                    }
-                    let order = this.bind(order);
-                    let is_decided = this.is_nonzero(order);
-                    this.return_if(is_decided, order);
-                });
-            }
+            None => return self.compare_cells(values, floats),
         };
         self.push(Stmt::Return(verdict));
+    }
+
+    fn compare_cells(&mut self, values: [Atom; 2], floats: Floats) {
+        let equal = Atom::int(0);
+        self.compare_constructors(values, equal, |this, left, right| this.order(left, right, Floats::Key));
+        self.each_field(values, equal, |this, [left, right], position| {
+            let order = this.order(left, right, floats);
+            if position.is_last {
+                return this.push(Stmt::Return(order));
+            }
+            let order = this.bind(order);
+            let is_decided = this.is_nonzero(order);
+            this.return_if(is_decided, order);
+        });
     }
 
     fn compare_scalars(&mut self, left: Atom, right: Atom, floats: Floats) -> Expr {
@@ -212,12 +242,17 @@ impl Lowerer<'_> {
             return self.runtime(RuntimeFunction::CompareFloats, [left, right]).into();
         }
         // Equality comes first: that test is easy to predict, and C needs no branch for the other.
-        let tests = [(BinaryOp::Equal, 0), (BinaryOp::Less, -1), (BinaryOp::Greater, 1)];
-        for &(op, verdict) in &tests[..if is_float { 3 } else { 2 }] {
+        let mut return_if = |op, verdict| {
             let holds = self.binary(op, left, right);
             self.return_if(holds, Atom::int(verdict));
+        };
+        return_if(BinaryOp::Equal, 0);
+        return_if(BinaryOp::Less, -1);
+        if !is_float {
+            return Atom::int(1).into();
         }
-        if is_float { UNORDERED.into() } else { Atom::int(1).into() }
+        return_if(BinaryOp::Greater, 1);
+        UNORDERED.into()
     }
 
     pub(super) fn hash_body(&mut self, ty: Type) {
@@ -238,9 +273,9 @@ impl Lowerer<'_> {
             });
         }
         let mut running = seed;
-        self.each_field([value], seed, |this, index, [field], is_last| {
-            let hash = this.hash(if index == 0 { seed } else { running }, field);
-            if is_last { this.push(Stmt::Return(hash)) } else { running = this.bind(hash) }
+        self.each_field([value], seed, |this, [field], position| {
+            let hash = this.hash(if position.is_first { seed } else { running }, field);
+            if position.is_last { this.push(Stmt::Return(hash)) } else { running = this.bind(hash) }
         });
     }
 }

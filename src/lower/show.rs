@@ -33,13 +33,21 @@ impl Lowerer<'_> {
         // A cycle must pass through something mutable.
         let may_close_cycle =
             self.has_identity(ty) && (self.program.class_of(ty).is_some() || self.reach.contents(ty).is_recursive);
-        let address = may_close_cycle.then(|| self.retype(value, self.program.pointer_to(Type::VOID)));
-        if let Some(address) = address {
-            let is_new = self.runtime(RuntimeFunction::TextEnter, [address]);
-            let is_open = self.not(is_new);
-            self.finish_with_if(is_open, "...");
+        if !may_close_cycle {
+            return self.show_contents(value);
         }
-        match kind {
+        // The runtime remembers which values are being shown. One that is met again inside itself is written as `...`.
+        let address = self.retype(value, self.program.pointer_to(Type::VOID));
+        let is_new = self.runtime(RuntimeFunction::TextEnter, [address]);
+        let is_inside_itself = self.not(is_new);
+        self.finish_with_if(is_inside_itself, "...");
+        self.show_contents(value);
+        self.runtime(RuntimeFunction::TextLeave, [address]);
+    }
+
+    fn show_contents(&mut self, value: Atom) {
+        let ty = self.type_of(value);
+        match self.types.kind(ty) {
             _ if let Some(write_text) = self.hook(ty, Hook::WriteText) => _ = self.apply(Op::Call(write_text), [value]),
             TypeKind::Bool => {
                 self.finish_with_if(value, "true");
@@ -55,11 +63,9 @@ impl Lowerer<'_> {
             TypeKind::Named(..) => self.show_fields(value),
             _ => self.write_literal("void"),
         }
-        if let Some(address) = address {
-            self.runtime(RuntimeFunction::TextLeave, [address]);
-        }
     }
 
+    /// If the condition holds, writes the text and returns.
     fn finish_with_if(&mut self, condition: Atom, text: &str) {
         self.when(condition, |this| {
             this.write_literal(text);
@@ -94,9 +100,11 @@ impl Lowerer<'_> {
 
     fn show_union(&mut self, value: Atom) {
         let ty = self.type_of(value);
-        let selectors: Vec<_> = match ty == Type::EXN && !self.program.exposed.contains(&ty) {
-            true => self.made_exceptions.iter().copied().collect(),
-            false => (0..self.types.variant_count(ty)).collect(),
+        // An exception is one of those that the program makes, unless C may have made it.
+        let selectors = if ty == Type::EXN && !self.program.exposed.contains(&ty) {
+            self.made_exceptions.iter().copied().collect()
+        } else {
+            (0..self.types.variant_count(ty)).collect()
         };
         self.by_variant(value, selectors, |this, selector| {
             this.show_parts(value, selector, &this.types.constructors(ty)[selector as usize].name);
@@ -117,15 +125,17 @@ impl Lowerer<'_> {
     fn show_object(&mut self, object: Atom) {
         let tag = self.apply(Op::Tag, [object]);
         let classes: Vec<_> = self.program.possible_classes(self.type_of(object)).map(|(class, _)| class).collect();
-        let case = |class| {
+        let mut cases = Vec::new();
+        for class in classes {
+            let number = Atom::int(*self.program.class_numbers[&class].start());
             let ty = self.types.named(class, &[]);
             let body = self.block(|this| {
-                let call = Expr::new(Op::Call(this.require(Job::ShowObject(ty))), [this.retype(object, ty)]);
-                this.push(Stmt::Do(call));
+                let function = this.require(Job::ShowObject(ty));
+                let object = this.retype(object, ty);
+                this.push(Stmt::Do(Expr::new(Op::Call(function), [object])));
             });
-            Case { values: vec![Atom::int(*self.program.class_numbers[&class].start())], body }
-        };
-        let cases = classes.into_iter().map(case).collect();
+            cases.push(Case { values: vec![number], body });
+        }
         self.push(Stmt::exhaustive_switch(tag, cases));
     }
 

@@ -7,8 +7,8 @@ use crate::check::tree::{self, BinaryOp, Role};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Atom, Builder, Expr, Function, FunctionId, Linkage, Op, Origin, Stmt, each_stmt};
 use crate::options::{Entry, HeaderFacts};
-use crate::source::Span;
-use crate::types::{DeclKind, Type};
+use crate::source::{Name, Span};
+use crate::types::{DeclKind, Type, TypeKind};
 use rustc_hash::FxHashSet;
 
 pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir::Program<'t> {
@@ -35,18 +35,21 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
     }
 }
 
+/// The structs whose address nothing can observe: none is assigned to, compared, retyped or seen by C. Passes may copy
+/// such a struct freely.
 fn find_value_structs(program: &ir::Program<'_>) -> FxHashSet<Type> {
-    let (mut made, mut with_identity) = (FxHashSet::default(), program.exposed.clone());
+    let mut made = FxHashSet::default();
+    let mut with_identity = program.exposed.clone();
     for function in &program.functions {
-        each_stmt(&function.body, &mut |statement| match statement.expr() {
-            Some(&Expr { op: Op::Construct(ty, _), .. }) => _ = made.insert(ty),
-            Some(Expr {
-                op: Op::SetField(..) | Op::Retype(_) | Op::Binary(BinaryOp::Equal | BinaryOp::NotEqual),
-                args,
-            }) => {
-                with_identity.insert(program.atom_type(&function.locals, args[0]));
+        each_stmt(&function.body, &mut |statement| {
+            let Some(Expr { op, args }) = statement.expr() else { return };
+            match *op {
+                Op::Construct(ty, _) => _ = made.insert(ty),
+                Op::SetField(..) | Op::Retype(_) | Op::Binary(BinaryOp::Equal | BinaryOp::NotEqual) => {
+                    with_identity.insert(program.atom_type(&function.locals, args[0]));
+                }
+                _ => {}
             }
-            _ => {}
         });
     }
     let is_plain_struct =
@@ -54,46 +57,74 @@ fn find_value_structs(program: &ir::Program<'_>) -> FxHashSet<Type> {
     made.into_iter().filter(|ty| is_plain_struct(*ty) && !with_identity.contains(ty)).collect()
 }
 
+/// The result of an initialiser that does nothing but return a constant.
+fn constant_result(initialiser: &Function) -> Option<Atom> {
+    let [Stmt::Return(value)] = &initialiser.body[..] else { return None };
+    value.as_copy()
+}
+
 impl Lowerer<'_> {
+    /// Lowers the entry points, and all that they reach.
     pub(super) fn entry_points(&mut self, entry: &Entry) -> Result<(), Diagnostic> {
-        let checked = self.checked;
-        let (main, own_function) =
-            (self.program.add_function(Function::new(Origin::derived("run", &[]), Type::INT)), checked.main);
-        match (entry, own_function) {
-            (Entry::Main, Some(own)) => self.define(main, None, |this| this.run_main(own)),
-            (Entry::Main, None) => return Err(self.missing_main()),
-            (Entry::Tests, _) => self.define(main, None, Self::run_tests),
-            (Entry::Library, _) => self.define(main, None, |this| this.push(Stmt::Return(Atom::int(0).into()))),
-        }
+        let run = self.define_run(entry)?;
         self.define(self.program.write_exception, None, |this| {
             let exception = this.param("exception", Type::EXN);
             this.show(exception);
         });
-        let globals = || (0..checked.globals.len()).map(tree::GlobalId::new);
-        for id in globals().filter(|&id| !checked.types.modules[checked.globals[id].module].standard) {
-            self.global(id);
-        }
-        let exports = (0..checked.functions.len())
-            .map(tree::FunctionId::new)
-            .filter(|&id| checked.functions[id].role == Role::Export);
-        let exports: Vec<_> = exports.map(|id| (self.export(id), checked.functions[id].name)).collect();
+        self.require_user_globals();
+        let exports = self.require_exports();
         self.finish_jobs()?;
+
+        // Only now is it known which of the library's globals are used.
         self.define(self.program.start, None, |this| {
-            globals().for_each(|id| this.initialise(id));
-            this.push(Stmt::Return(Expr::new(Op::Call(main), [])));
+            for index in 0..this.checked.globals.len() {
+                this.initialise(tree::GlobalId::new(index));
+            }
+            this.push(Stmt::Return(Expr::new(Op::Call(run), [])));
         });
         for (id, name) in exports {
             let function = &self.program.functions[id];
             let wrapper = Builder::forwarding(function, "export", function.params.len()).forward_to(id, None);
             self.program.add_function(Function { linkage: Linkage::Export(name), ..wrapper });
         }
-        if self.verifies {
-            self.program.assert_valid_after("lower");
-        }
         blame::blame_callers(&mut self.program);
         self.program.prune();
         self.program.value_structs = find_value_structs(&self.program);
         Ok(())
+    }
+
+    /// The function that runs once the globals are initialised, and gives the exit status.
+    fn define_run(&mut self, entry: &Entry) -> Result<FunctionId, Diagnostic> {
+        let run = self.program.add_function(Function::new(Origin::derived("run", &[]), Type::INT));
+        match entry {
+            Entry::Main => {
+                let main = self.checked.main.ok_or_else(|| self.missing_main())?;
+                self.define(run, None, |this| this.run_main(main));
+            }
+            Entry::Tests => self.define(run, None, Self::run_tests),
+            Entry::Library => self.define(run, None, |this| this.push(Stmt::Return(Atom::int(0).into()))),
+        }
+        Ok(run)
+    }
+
+    /// A user's initialiser runs even if nothing uses its global, for it may have effects.
+    fn require_user_globals(&mut self) {
+        for (index, global) in self.checked.globals.iter().enumerate() {
+            if !self.types.modules[global.module].standard {
+                self.global(tree::GlobalId::new(index));
+            }
+        }
+    }
+
+    /// Gives each exported function with its name in C.
+    fn require_exports(&mut self) -> Vec<(FunctionId, Name)> {
+        let mut exports = Vec::new();
+        for (index, function) in self.checked.functions.iter().enumerate() {
+            if function.role == Role::Export {
+                exports.push((self.export(tree::FunctionId::new(index)), function.name));
+            }
+        }
+        exports
     }
 
     fn missing_main(&self) -> Diagnostic {
@@ -111,13 +142,12 @@ impl Lowerer<'_> {
     fn initialise(&mut self, id: tree::GlobalId) {
         let Some(&global) = self.globals.get(&id) else { return };
         let value = match self.program.globals[global].initialiser {
-            Some(initialiser) => match &self.program.functions[initialiser].body[..] {
-                [Stmt::Return(value)] if let Some(constant) = value.as_copy() => {
-                    *self.program.globals[global].constant.insert(constant)
-                }
-                _ => self.apply(Op::Call(initialiser), []),
-            },
             None => self.zero_value(self.program.globals[global].ty),
+            Some(initialiser) if let Some(constant) = constant_result(&self.program.functions[initialiser]) => {
+                self.program.globals[global].constant = Some(constant);
+                constant
+            }
+            Some(initialiser) => self.apply(Op::Call(initialiser), []),
         };
         self.apply(Op::SetGlobal(global), [value]);
     }
@@ -132,7 +162,7 @@ impl Lowerer<'_> {
     fn run_tests(&mut self) {
         let body_type = self.types.function(&[], Type::VOID);
         let test_type = self.types.tuple(&[Type::STRING, Type::STRING, body_type]);
-        let list_type = self.types.intern(crate::types::TypeKind::List(test_type));
+        let list_type = self.types.intern(TypeKind::List(test_type));
         let mut tests = Vec::new();
         for (index, function) in self.checked.functions.iter().enumerate() {
             if let Role::Test(name) = &function.role

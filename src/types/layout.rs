@@ -2,7 +2,8 @@
 //! whether the collector must scan a cell.
 //!
 //! A cell is one allocation. A struct's is laid out as C would. A tuple, list or union is made of one-word slots, and
-//! the slot of a float or C struct points to a box, which normally lies in the same cell. So the cell of `Circle[7, 2.5]` is:
+//! the slot of a float or C struct points to a box, which normally lies in the same cell.
+//! So the cell of `Circle[7, 2.5]` is:
 //!
 //! | Offset | 0 | 8 | 16 | 24 | 32 |
 //! |---|---|---|---|---|---|

@@ -21,7 +21,7 @@ impl Checker<'_> {
             }
             Some(op) => {
                 let target = self.place(target);
-                let (value, _) = self.arithmetic(op, &target, |checker, expected| checker.expr(value, expected));
+                let (value, _) = self.arithmetic(op, &target, value);
                 (target, value)
             }
         };

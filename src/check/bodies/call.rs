@@ -47,13 +47,16 @@ impl Checker<'_> {
             return failed(span);
         };
         if let Some(expected) = expected {
-            self.anticipate(&signature, expected);
+            self.propagate_expected(&signature, expected);
         }
-        let argument = |(at, arg)| self.argument(arg, signature.params[at], Site::Argument(at + 1, callee.span));
-        let args = args.into_iter().enumerate().map(argument).collect();
-        Expr { kind: ExprKind::Call(Box::new(callee), args), ty: signature.result, span }
+        let mut checked = Vec::with_capacity(args.len());
+        for (index, arg) in args.into_iter().enumerate() {
+            checked.push(self.argument(arg, signature.params[index], Site::Argument(index + 1, callee.span)));
+        }
+        Expr { kind: ExprKind::Call(Box::new(callee), checked), ty: signature.result, span }
     }
 
+    /// The signature of something that is called with `given` arguments. Reports why it cannot be.
     fn callee_signature(
         &mut self,
         callee: &Expr,
@@ -61,51 +64,65 @@ impl Checker<'_> {
         expected: Option<Type>,
         span: Span,
     ) -> Option<Signature> {
-        let name = |checker: &Self| checker.reporter.quote(callee.span, "this");
         let error = match self.kind(callee.ty) {
             TypeKind::Error => return None,
             TypeKind::Function(signature) | TypeKind::CFunction(signature) => {
                 if signature.params.len() == given {
                     return Some(signature);
                 }
-                let wanted = count(signature.params.len(), "argument");
-                let help = match self.reporter.text(callee.span) {
-                    "print" | "println" | "eprintln" if signature.params.len() == 1 => {
-                        "give it one string, with any values inserted as `\"${x}\"`".to_owned()
-                    }
-                    _ if given < signature.params.len()
-                        && expected.is_some_and(|ty| matches!(self.kind(ty), TypeKind::Function(_))) =>
-                    {
-                        "a call gives all the arguments; to leave one for later, write `fun (x) => f(a, x)`".to_owned()
-                    }
-                    _ => format!("its type is {}", self.show(callee.ty)),
-                };
-                Diagnostic::error(span, format!("{} takes {wanted}, not {given}", name(self))).help(help)
+                self.wrong_arity(callee, signature.params.len(), given, expected, span)
             }
-            kind => {
+            _ => {
                 let signature = Signature {
                     params: (0..given).map(|_| self.unifier.fresh()).collect(),
                     result: self.unifier.fresh(),
                 };
-                if self.unifier.unify(callee.ty, self.types().intern(TypeKind::Function(signature.clone()))).is_ok() {
+                let function = self.types().intern(TypeKind::Function(signature.clone()));
+                if self.unifier.unify(callee.ty, function).is_ok() {
                     return Some(signature);
                 }
-                let error = Diagnostic::error(callee.span, format!("{} is not a function", name(self)))
-                    .label(format!("it has type {}", self.show(callee.ty)));
-                match (kind, &callee.kind) {
-                    (_, ExprKind::Bound(..)) => error.help("leave out the parentheses"),
-                    (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, _) => error.help("index it with `[...]`"),
-                    _ => error,
-                }
+                self.not_a_function(callee)
             }
         };
         self.report(error);
         None
     }
 
+    fn wrong_arity(
+        &self,
+        callee: &Expr,
+        wanted: usize,
+        given: usize,
+        expected: Option<Type>,
+        span: Span,
+    ) -> Diagnostic {
+        let name = self.reporter.quote(callee.span, "this");
+        let error = Diagnostic::error(span, format!("{name} takes {}, not {given}", count(wanted, "argument")));
+        let is_printing = wanted == 1 && matches!(self.reporter.text(callee.span), "print" | "println" | "eprintln");
+        let expects_a_function = expected.is_some_and(|ty| matches!(self.kind(ty), TypeKind::Function(_)));
+        if is_printing {
+            error.help("give it one string, with any values inserted as `\"${x}\"`")
+        } else if given < wanted && expects_a_function {
+            error.help("a call gives all the arguments; to leave one for later, write `fun (x) => f(a, x)`")
+        } else {
+            error.help(format!("its type is {}", self.show(callee.ty)))
+        }
+    }
+
+    fn not_a_function(&self, callee: &Expr) -> Diagnostic {
+        let name = self.reporter.quote(callee.span, "this");
+        let error = Diagnostic::error(callee.span, format!("{name} is not a function"))
+            .label(format!("it has type {}", self.show(callee.ty)));
+        match (self.kind(callee.ty), &callee.kind) {
+            (_, ExprKind::Bound(..)) => error.help("leave out the parentheses"),
+            (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, _) => error.help("index it with `[...]`"),
+            _ => error,
+        }
+    }
+
     /// Lets the expected type decide a generic result before the arguments are checked, so that it flows into them.
     /// A clash is left for the caller to report.
-    fn anticipate(&self, signature: &Signature, expected: Type) {
+    fn propagate_expected(&self, signature: &Signature, expected: Type) {
         let result = self.unifier.shallow(signature.result);
         if !self.types().has_vars(result) || self.unifier.is_undecided(expected) {
             return;
@@ -115,26 +132,32 @@ impl Checker<'_> {
             TypeKind::Array(_) => true,
             _ => self.as_class(expected).is_some(),
         };
-        if may_convert && result.as_var().is_some() {
-            // In `shape s = first(circles)` the result converts; in `shape s = either(circle, square)` the arguments do.
-            let mentions_result = |&&param: &&Type| self.unifier.may_occur_in(result, param);
-            if signature.params.iter().find(mentions_result).is_some_and(|&param| self.unifier.shallow(param) != result)
-            {
-                return;
-            }
+        if !(may_convert && self.comes_from_inside_an_argument(result, signature)) {
+            let _ = self.unifier.unify(result, expected);
         }
-        let _ = self.unifier.unify(result, expected);
+    }
+
+    /// Whether the result is a variable that first appears as a part of a parameter's type.
+    ///
+    /// In `shape s = first(circles)` it is. A list of circles cannot convert, so the result must. But in
+    /// `shape s = either(circle, square)` it is the arguments that convert.
+    fn comes_from_inside_an_argument(&self, result: Type, signature: &Signature) -> bool {
+        if result.as_var().is_none() {
+            return false;
+        }
+        let first_mention = signature.params.iter().find(|&&param| self.unifier.may_occur_in(result, param));
+        first_mention.is_some_and(|&param| self.unifier.shallow(param) != result)
     }
 
     /// A declared type with a new variable for each parameter, unless `known` is already that type.
     pub fn instance_of(&self, decl: DeclId, known: Option<Type>) -> Type {
-        match known.map(|ty| self.unifier.shallow(ty)) {
-            Some(ty) if matches!(self.types().kind(ty), TypeKind::Named(other, _) if other == decl) => ty,
-            _ => self.types().intern(TypeKind::Named(
-                decl,
-                self.types().decls[decl].params.iter().map(|_| self.unifier.fresh()).collect(),
-            )),
+        if let Some(known) = known
+            && matches!(self.kind(known), TypeKind::Named(other, _) if other == decl)
+        {
+            return self.unifier.shallow(known);
         }
+        let args = self.types().decls[decl].params.iter().map(|_| self.unifier.fresh()).collect();
+        self.types().intern(TypeKind::Named(decl, args))
     }
 
     /// The type that a constructor makes, its name, and its payload.

@@ -145,7 +145,8 @@ impl Checker<'_> {
         Expr { kind, ty, span }
     }
 
-    /// What an expected type says of a part, when it is not the kind of type that has such a part.
+    /// What to expect of a literal's parts when the type expected of the whole is of another kind. That is nothing,
+    /// unless it is an error, which is passed on so that the parts draw no further messages.
     fn no_guide(&self, expected: Option<Type>) -> Option<Type> {
         expected.filter(|&ty| self.unifier.shallow(ty) == Type::ERROR)
     }
@@ -166,19 +167,19 @@ impl Checker<'_> {
             Some(TypeKind::List(element)) => Some(element),
             _ => self.no_guide(expected),
         };
-        let (mut items, mut element) = self.elements(items, guide);
-        let list_of = |checker: &Self, element| checker.types().intern(TypeKind::List(element));
-        let rest = rest.map(|rest| {
-            // In `#[circle, ..shapes]` it is the rest that says what the elements are.
-            let rest_decides = guide.is_none_or(|ty| self.unifier.is_undecided(ty)) && self.as_class(element).is_some();
-            let rest = self.expr(rest, (!rest_decides).then(|| list_of(self, element)));
-            if let (true, TypeKind::List(wider)) = (rest_decides, self.kind(rest.ty)) {
-                element = wider;
-                items = items.drain(..).map(|item| self.coerce(item, wider, Site::Value)).collect();
-            }
-            Box::new(self.coerce(rest, list_of(self, element), Site::Value))
-        });
-        (ExprKind::List { items, rest }, list_of(self, element))
+        let (mut items, element) = self.elements(items, guide);
+        let mut ty = self.types().intern(TypeKind::List(element));
+        let Some(rest) = rest else { return (ExprKind::List { items, rest: None }, ty) };
+
+        // In `#[circle, ..shapes]` it is the rest that says what the elements are.
+        let rest_decides = guide.is_none_or(|ty| self.unifier.is_undecided(ty)) && self.as_class(element).is_some();
+        let rest = if rest_decides { self.infer(rest) } else { self.expr(rest, Some(ty)) };
+        if rest_decides && let TypeKind::List(wider) = self.kind(rest.ty) {
+            items = items.into_iter().map(|item| self.coerce(item, wider, Site::Value)).collect();
+            ty = self.unifier.shallow(rest.ty);
+        }
+        let rest = Box::new(self.coerce(rest, ty, Site::Value));
+        (ExprKind::List { items, rest: Some(rest) }, ty)
     }
 
     fn array(&mut self, items: &[ast::Expr], expected: Option<Type>, span: Span) -> (ExprKind, Type) {

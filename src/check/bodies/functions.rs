@@ -6,7 +6,7 @@ use crate::check::Checker;
 use crate::check::tree::{Block, Expr, ExprKind, Lambda, LocalId, Pattern, Stmt, StmtKind};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::syntax::ast::{self};
+use crate::syntax::ast;
 use crate::types::{Signature, Type, TypeKind};
 
 impl Checker<'_> {
@@ -37,20 +37,22 @@ impl Checker<'_> {
     pub fn named_function(&mut self, function: &ast::Function, signature: &Signature) -> Lambda {
         let statements = |checker: &mut Self| match &function.body {
             Some(body) => checker.statements_of(body),
-            None if checker.in_standard_module() => {
-                checker.body.frame.returns_a_value = true;
-                Vec::new()
-            }
-            None => {
-                let error = Diagnostic::error(function.name.span, format!("`{}` has no body", function.name.name))
-                    .help(
-                        "definitions see one another in any order, so none needs declaring first; \
-                     a C function is declared in an `extern` block",
-                    );
-                vec![Stmt { kind: StmtKind::Return(Some(checker.fail(error))), span: function.span }]
-            }
+            None => checker.missing_body(function),
         };
         self.function_body(&function.params, signature, function.span, statements).0
+    }
+
+    /// Only the standard library may leave out a body, which lowering then supplies.
+    fn missing_body(&mut self, function: &ast::Function) -> Block {
+        if self.in_standard_module() {
+            self.body.frame.returns_a_value = true;
+            return Vec::new();
+        }
+        let error = Diagnostic::error(function.name.span, format!("`{}` has no body", function.name.name)).help(
+            "definitions see one another in any order, so none needs declaring first; \
+             a C function is declared in an `extern` block",
+        );
+        vec![Stmt { kind: StmtKind::Return(Some(self.fail(error))), span: function.span }]
     }
 
     fn statements_of(&mut self, body: &ast::Body) -> Block {
@@ -82,22 +84,15 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        let mut part = |written: Option<&ast::Type>, wanted: Option<Type>| match (written, wanted) {
-            (Some(written), _) => {
-                let ty = self.annotation(written);
-                // This fills in the `_`s. A clash is reported for the lambda as a whole.
-                let _ = wanted.map(|wanted| self.unifier.unify(ty, wanted));
-                ty
-            }
-            (None, Some(wanted)) => wanted,
-            (None, None) if expected == Some(TypeKind::Error) => Type::ERROR,
-            (None, None) => self.unifier.fresh(),
-        };
-        let types = params
-            .iter()
-            .enumerate()
-            .map(|(at, param)| part(param.ty.as_ref(), wanted.map(|wanted| wanted.params[at])));
-        let signature = Signature { params: types.collect(), result: part(result, wanted.map(|wanted| wanted.result)) };
+        // Where the context has an error, whatever is left out is an error too, and so draws no further message.
+        let fallback = (expected == Some(TypeKind::Error)).then_some(Type::ERROR);
+        let mut param_types = Vec::with_capacity(params.len());
+        for (index, param) in params.iter().enumerate() {
+            let wanted = wanted.map(|wanted| wanted.params[index]);
+            param_types.push(self.lambda_part(param.ty.as_ref(), wanted, fallback));
+        }
+        let result = self.lambda_part(result, wanted.map(|wanted| wanted.result), fallback);
+        let signature = Signature { params: param_types.into(), result };
         let (lambda, captured) = self.function_body(params, &signature, span, |checker| checker.statements_of(body));
         if let (Some(TypeKind::CFunction(_)), Some(captured)) = (&expected, captured) {
             let name = self.body.locals[captured].name;
@@ -109,24 +104,40 @@ impl Checker<'_> {
         Expr { kind: ExprKind::Lambda(Box::new(lambda)), ty: self.types().intern(TypeKind::Function(signature)), span }
     }
 
-    /// Functions defined side by side in a block.
+    /// The type of a lambda's parameter or result: as written, or else as the context wants it.
+    fn lambda_part(&mut self, written: Option<&ast::Type>, wanted: Option<Type>, fallback: Option<Type>) -> Type {
+        let Some(written) = written else { return wanted.or(fallback).unwrap_or_else(|| self.unifier.fresh()) };
+        let ty = self.annotation(written);
+        if let Some(wanted) = wanted {
+            // This fills in the `_`s. A clash is reported for the lambda as a whole.
+            let _ = self.unifier.unify(ty, wanted);
+        }
+        ty
+    }
+
+    /// Functions defined side by side in a block. All are declared first, so that they can call one another.
     pub fn nested_functions(&mut self, functions: &[&ast::Function]) -> StmtKind {
         let first = self.body.locals.next_id();
-        for function in functions {
-            if let Some(earlier) = self.body.locals.named(function.name.name).filter(|&earlier| earlier >= first) {
-                self.report_duplicate(function.name, self.body.locals[earlier].span);
-            }
-            let ty = self.signature(function);
-            let local = self.body.locals.declare(function.name, ty);
-            self.body.locals.facts_mut(local).fixed = Some("a function");
+        let locals: Vec<LocalId> = functions.iter().map(|function| self.declare_nested(function, first)).collect();
+        let mut checked = Vec::with_capacity(functions.len());
+        for (&local, function) in locals.iter().zip(functions) {
+            let signature = self.unifier.function_signature(self.body.locals[local].ty);
+            checked.push((local, self.named_function(function, &signature)));
         }
-        let check = |(function, index): (&&ast::Function, u32)| {
-            let signature = self.unifier.function_signature(self.body.locals[LocalId(index)].ty);
-            (LocalId(index), self.named_function(function, &signature))
-        };
-        let checked: Vec<_> = functions.iter().zip(first.0..).map(check).collect();
-        checked.iter().for_each(|&(local, _)| self.note_open_parameters(local));
+        locals.into_iter().for_each(|local| self.note_open_parameters(local));
         StmtKind::Functions(checked)
+    }
+
+    fn declare_nested(&mut self, function: &ast::Function, first_sibling: LocalId) -> LocalId {
+        if let Some(earlier) = self.body.locals.named(function.name.name)
+            && earlier >= first_sibling
+        {
+            self.report_duplicate(function.name, self.body.locals[earlier].span);
+        }
+        let ty = self.signature(function);
+        let local = self.body.locals.declare(function.name, ty);
+        self.body.locals.facts_mut(local).fixed = Some("a function");
+        local
     }
 
     /// Notes where a local function would have been generic at the top level, to explain a later mismatch.

@@ -1,20 +1,18 @@
-//! Looking into a value: fields, methods and elements.
+//! Fields and methods: `value.name`, `super.name` and `pointer->name`.
 
 use super::convert::converted;
 use super::expr::failed;
 use super::mismatch::Site;
 use super::record::Listed;
 use crate::check::Checker;
-use crate::check::generalise::needs::{Need, Reason};
 use crate::check::names::members::{Member, MemberKind};
-use crate::check::names::table::Value;
 use crate::check::report::habits;
 use crate::check::report::index::Candidate;
-use crate::check::tree::{Bound, Conversion, Expr, ExprKind, FunctionId, Literal, MethodTarget};
+use crate::check::tree::{Bound, Conversion, Expr, ExprKind, FunctionId, MethodTarget};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident};
-use crate::types::{DeclId, DeclKind, Signature, Type, TypeKind};
+use crate::types::{DeclId, Type, TypeKind};
 use rustc_hash::FxHashSet;
 
 impl Checker<'_> {
@@ -43,45 +41,51 @@ impl Checker<'_> {
     }
 
     fn report_missing_member(&mut self, ty: Type, member: Ident) {
-        let Ident { name, span } = member;
-        let kind = self.types().kind(ty);
-        let noun = if self.as_class(ty).is_some() { "field or method" } else { "field" };
-        let mut error = Diagnostic::error(span, format!("{} has no {noun} `{name}`", self.show(ty)));
-        let mut module = habits::module_for(&kind);
-        let (mut built_in, mut owner) = (&[][..], None);
-        match kind {
-            TypeKind::Named(id, _) => match &self.types().decls[id] {
-                decl if self.types().modules[decl.module].standard && decl.name == "t" => {
-                    module = Some(self.types().modules[decl.module].name.as_str());
-                }
-                decl if decl.name == "option" => {
-                    error = error.help("it may be `None`: match it first, as in `if (let Some[x] = ...)`")
-                }
-                decl if matches!(decl.kind, DeclKind::Union { .. }) => {
-                    error = error.help("take a union apart with a `switch`")
-                }
-                _ if !self.can_look_into(id) => error = self.private_insides(id, span),
-                _ => owner = Some(id),
-            },
-            TypeKind::String => built_in = &["length"],
-            TypeKind::Array(_) | TypeKind::BoundedArray { .. } => built_in = &["length", "low", "high"],
-            TypeKind::Tuple(_) => error = error.help("take a tuple apart with a pattern: `let [a, b] = ...;`"),
-            TypeKind::Pointer { .. } => error = error.help(format!("reach a field through a pointer with `->{name}`")),
-            _ => {}
-        }
-        let has_length = !built_in.is_empty() || owner.is_some_and(|id| self.member(id, "length".into()).is_some());
-        let error = self.suggest(error, member, |checker| match owner {
-            Some(id) => checker.member_candidates(id),
-            None => Candidate::built_in(built_in.iter().copied()),
-        });
-        self.report(match (module, habits::means_length(&name)) {
-            (_, true) if has_length => error.help("write `.length`"),
-            (Some(module), true) => error.help(format!("write `{module}::length(...)`")),
-            (Some(module), false) if error.help.is_none() => error.help(format!(
+        let error = self.missing_member(ty, member);
+        let error = self.suggest(error, member, |checker| checker.members_of_type(ty));
+        let means_length = habits::means_length(&member.name);
+        let has_length = || self.members_of_type(ty).iter().any(|candidate| candidate.name == "length");
+        let error = match self.library_module_for(ty) {
+            _ if means_length && has_length() => error.help("write `.length`"),
+            Some(module) if means_length => error.help(format!("write `{module}::length(...)`")),
+            Some(module) if error.help.is_none() => error.help(format!(
                 "only objects have methods; a library function is called as `{module}::name(value, ...)`"
             )),
             _ => error,
-        });
+        };
+        self.report(error);
+    }
+
+    fn missing_member(&self, ty: Type, Ident { name, span }: Ident) -> Diagnostic {
+        let noun = if self.as_class(ty).is_some() { "field or method" } else { "field" };
+        let error = Diagnostic::error(span, format!("{} has no {noun} `{name}`", self.show(ty)));
+        match self.kind(ty) {
+            _ if self.library_module_for(ty).is_some() => error,
+            _ if self.is_option(ty) => error.help("it may be `None`: match it first, as in `if (let Some[x] = ...)`"),
+            TypeKind::Named(..) if self.types().is_union(ty) => error.help("take a union apart with a `switch`"),
+            TypeKind::Named(decl, _) if !self.can_look_into(decl) => self.private_insides(decl, span),
+            TypeKind::Tuple(_) => error.help("take a tuple apart with a pattern: `let [a, b] = ...;`"),
+            TypeKind::Pointer { .. } => error.help(format!("reach a field through a pointer with `->{name}`")),
+            _ => error,
+        }
+    }
+
+    /// What could follow a `.` after a value of this type.
+    fn members_of_type(&self, ty: Type) -> Vec<Candidate> {
+        match self.kind(ty) {
+            TypeKind::String => Candidate::built_in(["length"]),
+            TypeKind::Array(_) | TypeKind::BoundedArray { .. } => Candidate::built_in(["length", "low", "high"]),
+            _ if self.library_module_for(ty).is_some() || self.is_option(ty) => Vec::new(),
+            TypeKind::Named(decl, _) if self.can_look_into(decl) => self.member_candidates(decl),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The standard module whose functions work on a type.
+    fn library_module_for(&self, ty: Type) -> Option<&'static str> {
+        let Some(decl) = self.types().decl_of(ty) else { return habits::module_for(&self.kind(ty)) };
+        let module = &self.types().modules[decl.module];
+        (module.standard && decl.name == "t").then(|| module.name.as_str())
     }
 
     pub fn field(&mut self, object: &ast::Expr, name: Ident, span: Span) -> Expr {
@@ -165,93 +169,5 @@ impl Checker<'_> {
                     .help(format!("write `.{}`", name.name)),
             ),
         }
-    }
-
-    /// `head[args]`, which constructs or indexes.
-    pub fn brackets(&mut self, head: &ast::Expr, args: &[ast::Expr], expected: Option<Type>, span: Span) -> Expr {
-        let container = match head.kind {
-            ast::ExprKind::Path(path) => match self.value(path, expected) {
-                Some(Value::Constructor(tag)) => return self.construct(tag, Some(args), expected, span),
-                value => self.named_value(value, None, head.span),
-            },
-            _ => self.infer(head),
-        };
-        let (Some((key, element)), [index]) = (self.element_types(&container, args.len(), span), args) else {
-            self.check_for_errors(args);
-            return failed(span);
-        };
-        let checked = self.check(index, key, Site::Index);
-        if let TypeKind::BoundedArray { low, high, .. } = self.kind(container.ty)
-            && let Some(Literal::Int(value)) = self.evaluate(index, Type::INT)
-            && !(low.into()..=high.into()).contains(&value)
-        {
-            self.report(Diagnostic::error(
-                index.span,
-                format!("the index {value} is outside the bounds {low}..{high}"),
-            ));
-        }
-        Expr { kind: ExprKind::Index(Box::new(container), Box::new(checked)), ty: element, span }
-    }
-
-    /// The types of a container's indices and elements.
-    fn element_types(&mut self, container: &Expr, indices: usize, span: Span) -> Option<(Type, Type)> {
-        let refusal = |checker: &Self| {
-            Diagnostic::error(container.span, format!("{} cannot be indexed", checker.show(container.ty)))
-        };
-        let found = match self.kind(container.ty) {
-            TypeKind::Error => return None,
-            TypeKind::String => Ok((Type::INT, Type::CHAR)),
-            TypeKind::Array(element) | TypeKind::BoundedArray { element, .. } => Ok((Type::INT, element)),
-            TypeKind::Pointer { target, .. } => {
-                self.require(target, Need::Size, Reason::Other("indexing"), span);
-                Ok((Type::INT, target))
-            }
-            TypeKind::List(_) => {
-                Err(refusal(self).help("match it against `#[first, ..rest]`, or use an array or a `Vec`"))
-            }
-            TypeKind::Tuple(_) => Err(refusal(self).help("take a tuple apart with a pattern: `let [a, b] = ...;`")),
-            TypeKind::Function(_) => Err(refusal(self).help("call a function with parentheses")),
-            _ if self.unifier.is_unknown(container.ty) => {
-                Err(self.type_needed("indexing", container.ty, container.span))
-            }
-            _ => match self.container_operation(container.ty, "index_get", span) {
-                Some(Signature { params, result }) if params.len() == 2 => Ok((params[1], result)),
-                _ => Err(refusal(self)),
-            },
-        };
-        let one_index = |types| match indices {
-            1 => Ok(types),
-            _ => Err(Diagnostic::error(span, format!("indexing takes one index, not {indices}"))
-                .help("for an array of arrays, write `a[i][j]`")),
-        };
-        found.and_then(one_index).map_err(|error| self.report(error)).ok()
-    }
-
-    pub fn type_needed(&self, what: &str, ty: Type, span: Span) -> Diagnostic {
-        self.unifier.give_up_on(ty);
-        Diagnostic::error(span, format!("{what} needs a known type"))
-            .label("the type of this is not known here")
-            .help("write its type where it is declared")
-    }
-
-    /// The function through which a standard container takes part in the language.
-    pub fn container_function(&self, container: DeclId, name: &str) -> Option<FunctionId> {
-        let decl = &self.types().decls[container];
-        if !self.types().modules[decl.module].standard || decl.name != "t" {
-            return None;
-        }
-        match self.names.declared_in(decl.module).get(&Name::from(name))?.first()?.item {
-            Value::Function(function) => Some(function),
-            _ => None,
-        }
-    }
-
-    /// Instantiates such a function for one container.
-    pub fn container_operation(&mut self, container: Type, name: &str, span: Span) -> Option<Signature> {
-        let TypeKind::Named(decl, _) = self.kind(container) else { return None };
-        let (ty, _) = self.instantiate(self.container_function(decl, name)?, span);
-        let signature = self.unifier.function_signature(ty);
-        self.unifier.unify(*signature.params.first()?, container).ok()?;
-        Some(signature)
     }
 }

@@ -6,11 +6,15 @@
 
 mod assign;
 pub mod body;
+mod branches;
 mod call;
 mod convert;
 pub mod expr;
 mod functions;
+mod hints;
+mod indexing;
 mod locals;
+mod loops;
 mod members;
 pub mod mismatch;
 mod operators;

@@ -38,7 +38,7 @@ impl Checker<'_> {
             }
             _ => {
                 let left = self.infer(left);
-                let (right, ty) = self.arithmetic(op, &left, |checker, expected| checker.expr(right, expected));
+                let (right, ty) = self.arithmetic(op, &left, right);
                 ([left, right], ty)
             }
         };
@@ -46,12 +46,7 @@ impl Checker<'_> {
     }
 
     /// The right side and the result of an arithmetic or bitwise operator.
-    pub fn arithmetic(
-        &mut self,
-        op: BinaryOp,
-        left: &Expr,
-        right: impl FnOnce(&mut Self, Option<Type>) -> Expr,
-    ) -> (Expr, Type) {
+    pub fn arithmetic(&mut self, op: BinaryOp, left: &Expr, right: &ast::Expr) -> (Expr, Type) {
         let shapes = match op {
             BinaryOp::Add => Shapes::ADDABLE,
             BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => Shapes::NUMBER,
@@ -59,15 +54,15 @@ impl Checker<'_> {
         };
         let ty = self.operand_type(left, shapes, op.symbol());
         if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) {
-            let count = right(self, None);
+            let count = self.infer(right);
             self.operand_type(&count, Shapes::INTEGER, op.symbol());
             return (count, ty);
         }
-        let right = right(self, Some(ty));
-        let faults = self.reporter.count();
+        let right = self.expr(right, Some(ty));
+        let errors_before = self.reporter.count();
         let right = self.coerce(right, ty, Site::Operand(op));
         // Either side may be the wrong one, so the result's type is not known.
-        (right, if self.reporter.count() == faults { ty } else { Type::ERROR })
+        (right, if self.reporter.count() == errors_before { ty } else { Type::ERROR })
     }
 
     fn operand_type(&mut self, operand: &Expr, shapes: Shapes, symbol: &str) -> Type {
@@ -84,9 +79,7 @@ impl Checker<'_> {
             ("+", TypeKind::List(_)) => Some("join lists with `List::append(a, b)`"),
             ("+" | "-", TypeKind::Pointer { .. }) => Some("move a pointer with `Ptr::add(p, count)`"),
             (_, TypeKind::Char) => Some("a `char` is not a number: convert with `int(c)`, and back with `char(n)`"),
-            (_, TypeKind::Named(decl, _)) if self.types().decls[decl].name == "option" => {
-                Some(crate::check::report::habits::MAY_BE_NONE)
-            }
+            _ if self.is_option(operand.ty) => Some(crate::check::report::habits::MAY_BE_NONE),
             _ => None,
         };
         self.report(Diagnostic { help: help.map(String::from), ..Diagnostic::error(operand.span, message) });

@@ -5,7 +5,7 @@ use super::record::Listed;
 use crate::check::Checker;
 use crate::check::names::table::{Miss, Tag, Value};
 use crate::check::report::wording::list_names;
-use crate::check::tree::{Expr, ExprKind, ExternKind, Literal, LocalId, Pattern, PatternKind};
+use crate::check::tree::{ExternKind, Literal, LocalId, Pattern, PatternKind};
 use crate::check::unify::shapes::Shapes;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
@@ -122,32 +122,41 @@ impl Checker<'_> {
         local
     }
 
+    /// The first alternative declares the variables, and the others must bind the same ones.
     fn alternatives(&mut self, alternatives: &[ast::Pattern], ty: Type, bindings: &mut Bindings) -> PatternKind {
-        let outer = bindings.bound.len();
-        let mut first: Option<Vec<LocalId>> = None;
+        let mut bound_by_first: Option<Vec<LocalId>> = None;
         let mut checked = Vec::with_capacity(alternatives.len());
         for alternative in alternatives {
+            let bound_outside = bindings.bound.len();
             checked.push(self.subpattern(alternative, ty, bindings));
-            let mut bound = bindings.bound.split_off(outer);
-            bound.iter().for_each(|&local| self.body.locals.facts_mut(local).matched = false);
+            let mut bound = bindings.bound.split_off(bound_outside);
             bound.sort_unstable();
-            let first = first.get_or_insert_with(|| bound.clone());
-            if *first != bound {
-                let in_one =
-                    |local: &&LocalId| first.binary_search(local).is_ok() != bound.binary_search(local).is_ok();
-                let names: Vec<Name> =
-                    first.iter().chain(&bound).filter(in_one).map(|&local| self.body.locals[local].name).collect();
-                self.report(
-                    Diagnostic::error(alternative.span, "both sides of `|` must bind the same names")
-                        .label(format!("only one side binds {}", list_names(&names))),
-                );
+            self.set_matched(&bound, false);
+            match &bound_by_first {
+                None => bound_by_first = Some(bound),
+                Some(first) if *first != bound => self.report(self.unequal_bindings(first, &bound, alternative.span)),
+                Some(_) => {}
             }
         }
-        for local in first.unwrap_or_default() {
-            self.body.locals.facts_mut(local).matched = true;
-            bindings.bound.push(local);
-        }
+        let bound = bound_by_first.unwrap_or_default();
+        self.set_matched(&bound, true);
+        bindings.bound.extend(bound);
         PatternKind::Or(checked)
+    }
+
+    fn set_matched(&mut self, locals: &[LocalId], matched: bool) {
+        for &local in locals {
+            self.body.locals.facts_mut(local).matched = matched;
+        }
+    }
+
+    /// Both lists are sorted.
+    fn unequal_bindings(&self, first: &[LocalId], other: &[LocalId], span: Span) -> Diagnostic {
+        let only_in_first = first.iter().filter(|local| other.binary_search(local).is_err());
+        let only_in_other = other.iter().filter(|local| first.binary_search(local).is_err());
+        let names: Vec<Name> = only_in_first.chain(only_in_other).map(|&local| self.body.locals[local].name).collect();
+        Diagnostic::error(span, "both sides of `|` must bind the same names")
+            .label(format!("only one side binds {}", list_names(&names)))
     }
 
     fn literal_fits(&mut self, literal: &Literal, ty: Type, span: Span) -> bool {
@@ -179,14 +188,15 @@ impl Checker<'_> {
             (Literal::Char(low), Literal::Char(high)) => Some(((*low).into(), (*high).into())),
             _ => None,
         };
-        self.report(match ends {
-            Some((from, to)) if from <= to => {
-                return self.literal_fits(low, ty, span).then_some(PatternKind::Range(from, to));
-            }
-            Some(_) => Diagnostic::error(span, "this range is empty").help("write the lower end first"),
-            None => Diagnostic::error(span, "a range runs between two integers or two characters"),
-        });
-        None
+        let Some((from, to)) = ends else {
+            self.report(Diagnostic::error(span, "a range runs between two integers or two characters"));
+            return None;
+        };
+        if from > to {
+            self.report(Diagnostic::error(span, "this range is empty").help("write the lower end first"));
+            return None;
+        }
+        self.literal_fits(low, ty, span).then_some(PatternKind::Range(from, to))
     }
 
     fn named_pattern(
@@ -215,39 +225,40 @@ impl Checker<'_> {
         None
     }
 
+    /// A capitalised constant. It is a literal if its value is known when compiling, and is otherwise compared later.
     fn constant_pattern(&mut self, value: Value, Ident { name, span }: Ident, ty: Type) -> Option<PatternKind> {
-        let constant = match value {
-            Value::Local(local) if self.body.locals.facts(local).fixed.is_some() => {
-                self.body.locals[local].used_as_constant = true;
-                Some((ExprKind::Local(local), self.body.locals[local].ty))
+        let found = self.type_of_constant(value).filter(|_| is_capitalised(&name));
+        match (found, self.constant_value(value)) {
+            (Some(found), Some(literal)) => {
+                let fits = self.fits(found, ty, span) && self.literal_fits(&literal, ty, span);
+                fits.then_some(PatternKind::Literal(literal))
             }
-            Value::Global(global) if self.program.globals[global].constant => {
-                Some((ExprKind::Global(global), self.global_type(global)))
-            }
-            Value::Extern(id) if self.program.externs[id].kind == ExternKind::Constant => {
-                Some((ExprKind::Extern(id), self.program.externs[id].ty))
-            }
-            _ => None,
-        };
-        let has_literals = |ty: Type| ty.as_int().is_some() || [Type::BOOL, Type::CHAR, Type::STRING].contains(&ty);
-        match (constant.filter(|_| is_capitalised(&name)), self.constant_value(value)) {
-            (Some((_, found)), Some(literal)) => (self.fits(found, ty, span) && self.literal_fits(&literal, ty, span))
-                .then_some(PatternKind::Literal(literal)),
-            (Some((kind, found)), None) if has_literals(self.unifier.shallow(found)) => {
-                let constant = match kind {
-                    ExprKind::Local(local) => self.body.use_local(local, span),
-                    kind => Expr { kind, ty: found, span },
-                };
-                self.fits(found, ty, span).then(|| PatternKind::Equal(Box::new(constant)))
+            (Some(found), None) if has_literal_patterns(self.unifier.shallow(found)) => {
+                let constant = Box::new(self.named_value(Some(value), None, span));
+                self.fits(found, ty, span).then_some(PatternKind::Equal(constant))
             }
             _ => {
-                self.report(
-                    Diagnostic::error(span, format!("`{name}` cannot be a pattern"))
-                        .label("not a capitalised `const` integer, `bool`, `char` or `string`")
-                        .help(format!("use a guard: `case x if x == {name}`")),
-                );
+                let error = Diagnostic::error(span, format!("`{name}` cannot be a pattern"))
+                    .label("not a capitalised `const` integer, `bool`, `char` or `string`")
+                    .help(format!("use a guard: `case x if x == {name}`"));
+                self.report(error);
                 None
             }
+        }
+    }
+
+    /// Gives nothing for a value that can change, and for a top-level function.
+    fn type_of_constant(&mut self, value: Value) -> Option<Type> {
+        match value {
+            Value::Local(local) if self.body.locals.facts(local).fixed.is_some() => {
+                self.body.locals[local].used_as_constant = true;
+                Some(self.body.locals[local].ty)
+            }
+            Value::Global(global) if self.program.globals[global].constant => Some(self.global_type(global)),
+            Value::Extern(id) if self.program.externs[id].kind == ExternKind::Constant => {
+                Some(self.program.externs[id].ty)
+            }
+            _ => None,
         }
     }
 
@@ -323,10 +334,9 @@ impl Checker<'_> {
         let names: Vec<Ident> = written.iter().map(|(name, _)| *name).collect();
         let found = self.struct_type(Some(ty), &names, Listed::SomeFields, span);
         let mut fits = self.fits(found, ty, span);
-        if fits
-            && written.is_empty()
-            && !(self.types().decl_of(found).is_some() && self.types().constructors(found).is_empty())
-        {
+        // `{}` names no field that could be found missing, so it needs a test of its own.
+        let has_fields = self.types().decl_of(found).is_some() && self.types().constructors(found).is_empty();
+        if fits && written.is_empty() && !has_fields {
             self.report(Diagnostic::error(span, format!("expected {}, found a struct pattern", self.show(ty))));
             fits = false;
         }
@@ -368,4 +378,8 @@ impl Checker<'_> {
         let inner = Box::new(self.subpattern(inner, own_type, bindings));
         fits.then_some(PatternKind::Class(class, inner))
     }
+}
+
+fn has_literal_patterns(ty: Type) -> bool {
+    ty.as_int().is_some() || [Type::BOOL, Type::CHAR, Type::STRING].contains(&ty)
 }

@@ -1,7 +1,8 @@
-//! Statements, and where each jump goes.
+//! Statements, other than loops and assignments.
 
 use super::body::Enclosing;
 use super::expr::failed;
+use super::loops::leaves_finally;
 use super::mismatch::Site;
 use super::pattern::binding;
 use crate::check::Checker;
@@ -9,11 +10,7 @@ use crate::check::declare::annotation::is_built_in;
 use crate::check::declare::constant_without_value;
 use crate::check::names::table::{Miss, TypeName};
 use crate::check::report::habits;
-use crate::check::report::index::Candidate;
-use crate::check::tree::{
-    Arm, BinaryOp, Block, Condition, Expr, ExprKind, LoopHeader, LoopId, PatternKind, Stmt, StmtKind,
-};
-use crate::check::unify::shapes::Shapes;
+use crate::check::tree::{Arm, BinaryOp, Block, Condition, Expr, ExprKind, PatternKind, Stmt, StmtKind};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident, LetScope};
@@ -26,14 +23,14 @@ impl Checker<'_> {
     }
 
     /// The body of an `if` or a loop, which is a scope even without braces.
-    fn substatement(&mut self, statement: &ast::Stmt) -> Block {
+    pub fn substatement(&mut self, statement: &ast::Stmt) -> Block {
         match &statement.kind {
             ast::StmtKind::Block(block) => self.block(block),
             _ => self.scoped(|checker| checker.statements(std::slice::from_ref(statement))),
         }
     }
 
-    fn statements(&mut self, statements: &[ast::Stmt]) -> Block {
+    pub fn statements(&mut self, statements: &[ast::Stmt]) -> Block {
         let mut block = Vec::with_capacity(statements.len());
         for run in statements.chunk_by(|a, b| as_function(a).is_some() && as_function(b).is_some()) {
             let span = run[0].span.to(run[run.len() - 1].span);
@@ -67,14 +64,7 @@ impl Checker<'_> {
                 let otherwise = otherwise.as_ref().map(|otherwise| self.substatement(otherwise)).unwrap_or_default();
                 StmtKind::If { condition, then, otherwise }
             }
-            Syntax::Loop { label, header, body } => self.scoped(|checker| {
-                let id = LoopId(checker.body.loops);
-                checker.body.loops += 1;
-                // Types are worked out in the order of the text.
-                let leading = (!matches!(header, ast::LoopHeader::DoWhile(_))).then(|| checker.loop_header(header));
-                let body = checker.inside(Enclosing::Loop(id, *label), |checker| checker.substatement(body));
-                StmtKind::Loop { id, header: Box::new(leading.unwrap_or_else(|| checker.loop_header(header))), body }
-            }),
+            Syntax::Loop { label, header, body } => self.scoped(|checker| checker.loop_statement(*label, header, body)),
             Syntax::Switch { subject, arms } => {
                 let subject = self.infer(subject);
                 StmtKind::Switch { arms: self.statement_arms(arms, subject.ty, Enclosing::Switch), subject }
@@ -97,7 +87,7 @@ impl Checker<'_> {
         }
     }
 
-    fn inside<T>(&mut self, enclosing: Enclosing, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn inside<T>(&mut self, enclosing: Enclosing, work: impl FnOnce(&mut Self) -> T) -> T {
         self.body.frame.enclosing.push(enclosing);
         let result = work(self);
         self.body.frame.enclosing.pop();
@@ -166,13 +156,13 @@ impl Checker<'_> {
 
     fn expression_statement(&mut self, expr: &ast::Expr) -> Expr {
         use ast::ExprKind as Syntax;
-        let faults = self.reporter.count();
+        let errors_before = self.reporter.count();
         let checked = match &expr.kind {
             Syntax::Paren(inner) => return self.expression_statement(inner),
             Syntax::Call(..) | Syntax::Pipe(..) | Syntax::Raise(_) | Syntax::Error => return self.infer(expr),
             _ => self.infer(expr),
         };
-        if self.reporter.count() == faults {
+        if self.reporter.count() == errors_before {
             let help = match (&expr.kind, self.kind(checked.ty)) {
                 (Syntax::Binary(BinaryOp::Equal, ..), _) => "to assign, write `=`",
                 (_, TypeKind::Function(_)) => "to call it, add `(...)`",
@@ -186,7 +176,7 @@ impl Checker<'_> {
         failed(expr.span)
     }
 
-    fn condition(&mut self, condition: &ast::Condition) -> Condition {
+    pub fn condition(&mut self, condition: &ast::Condition) -> Condition {
         match condition {
             ast::Condition::Expr(expr) => Condition::Expr(self.check(expr, Type::BOOL, Site::Condition)),
             ast::Condition::Let(pattern, value) => {
@@ -194,56 +184,6 @@ impl Checker<'_> {
                 Condition::Let(self.pattern(pattern, value.ty), value)
             }
         }
-    }
-
-    fn loop_header(&mut self, header: &ast::LoopHeader) -> LoopHeader {
-        match header {
-            ast::LoopHeader::While(condition) => LoopHeader::While(self.condition(condition)),
-            ast::LoopHeader::DoWhile(condition) => {
-                LoopHeader::DoWhile(self.check(condition, Type::BOOL, Site::Condition))
-            }
-            ast::LoopHeader::For { init, condition, step } => LoopHeader::For {
-                init: self.statements(init),
-                condition: condition.as_ref().map(|condition| self.check(condition, Type::BOOL, Site::Condition)),
-                step: self.scoped(|checker| checker.statements(step)),
-            },
-            ast::LoopHeader::Range { pattern, low, high, inclusive } => {
-                let ([low, high], mut ty) = self.pair([low, high], None, Site::RangeEnd);
-                if !self.unifier.restrict(ty, Shapes::INTEGER_OR_CHAR) {
-                    let message = format!("a range runs over integers or characters, not {}", self.show(ty));
-                    self.report(Diagnostic::error(low.span.to(high.span), message));
-                    ty = Type::ERROR;
-                }
-                LoopHeader::Range { pattern: self.pattern(pattern, ty), low, high, inclusive: *inclusive }
-            }
-            ast::LoopHeader::Each { pattern, source } => {
-                let source = self.infer(source);
-                let item = self.item_type(&source);
-                LoopHeader::Each { pattern: self.pattern(pattern, item), source }
-            }
-        }
-    }
-
-    fn item_type(&mut self, source: &Expr) -> Type {
-        let error = match self.kind(source.ty) {
-            TypeKind::List(element) | TypeKind::Array(element) | TypeKind::BoundedArray { element, .. } => {
-                return element;
-            }
-            TypeKind::String => return Type::CHAR,
-            TypeKind::Error => return Type::ERROR,
-            _ if self.unifier.is_unknown(source.ty) => self.type_needed("`for ... in`", source.ty, source.span),
-            _ => match self.container_operation(source.ty, "loop_item", source.span) {
-                Some(signature) => return signature.result,
-                None => {
-                    Diagnostic::error(source.span, format!("`for ... in` cannot run over {}", self.show(source.ty)))
-                        .help(
-                            "it takes a range such as `0..<n`, an array, a list, a string, a `Vec`, a `Set` or a `Map`",
-                        )
-                }
-            },
-        };
-        self.report(error);
-        Type::ERROR
     }
 
     fn statement_arms(
@@ -268,44 +208,6 @@ impl Checker<'_> {
         self.body.frame.returns_a_value |= value.is_some();
         StmtKind::Return(value.map(|value| self.check(value, result, Site::Result)))
     }
-
-    fn jump_target(&mut self, keyword: &str, label: Option<Ident>, span: Span) -> Option<LoopId> {
-        let is_plain_break = keyword == "break" && label.is_none();
-        let is_wanted = |own: Option<Ident>| label.is_none_or(|label| own.is_some_and(|own| own.name == label.name));
-        let stops = |enclosing: &Enclosing| match *enclosing {
-            Enclosing::Loop(_, own) => is_wanted(own),
-            Enclosing::Switch | Enclosing::With => is_plain_break,
-            Enclosing::Finally => true,
-        };
-        let error = match (self.body.frame.enclosing.iter().copied().rfind(stops), label) {
-            (Some(Enclosing::Loop(id, own)), _) => {
-                label.zip(own).inspect(|(label, own)| self.reporter.mention(label.span, own.span));
-                return Some(id);
-            }
-            (Some(Enclosing::Finally), _) => leaves_finally(keyword, span),
-            (Some(arms), _) => {
-                let construct = if matches!(arms, Enclosing::Switch) { "switch" } else { "with" };
-                Diagnostic::error(span, format!("a `break` inside a `{construct}` needs a label"))
-                    .label("in C this would end the arm, but here an arm never falls through")
-                    .help("remove it, or to leave a loop, label it: `outer: while (...) { ... break outer; }`")
-            }
-            (None, None) => Diagnostic::error(span, format!("`{keyword}` is not inside a loop of this function")),
-            (None, Some(label)) => {
-                let error = Diagnostic::error(label.span, format!("no loop around this is labelled `{}`", label.name));
-                self.suggest(error, label, Self::label_candidates)
-            }
-        };
-        self.report(error);
-        None
-    }
-
-    fn label_candidates(&self) -> Vec<Candidate> {
-        let label = |enclosing: &Enclosing| match enclosing {
-            Enclosing::Loop(_, Some(label)) => Some(Candidate { name: label.name, definition: Some(label.span) }),
-            _ => None,
-        };
-        self.body.frame.enclosing.iter().filter_map(label).collect()
-    }
 }
 
 fn as_function(statement: &ast::Stmt) -> Option<&ast::Function> {
@@ -317,9 +219,4 @@ fn as_function(statement: &ast::Stmt) -> Option<&ast::Function> {
 
 fn unchecked(span: Span) -> StmtKind {
     StmtKind::Expr(failed(span))
-}
-
-fn leaves_finally(keyword: &str, span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("`{keyword}` cannot leave a `finally`"))
-        .label("it would lose the exception or result that is on its way")
 }

@@ -175,11 +175,8 @@ impl Checker<'_> {
             }
             ("array", [TypeArg::Type(element), TypeArg::Bounds(low, high)]) => {
                 let element = self.annotation(element);
-                self.bounds(low, high).map_or(TypeKind::Error, |(low, high)| TypeKind::BoundedArray {
-                    element,
-                    low,
-                    high,
-                })
+                let Some((low, high)) = self.bounds(low, high) else { return Type::ERROR };
+                TypeKind::BoundedArray { element, low, high }
             }
             ("array", _) => TypeKind::Array(self.type_arguments(name, 1, args, span)[0]),
             ("list", _) => TypeKind::List(self.type_arguments(name, 1, args, span)[0]),
@@ -199,18 +196,20 @@ impl Checker<'_> {
             self.report(Diagnostic::error(span, message).help(example));
             return vec![Type::ERROR; wanted];
         }
-        let argument = |arg: &TypeArg| {
-            self.report(match arg {
-                TypeArg::Type(ty) => return self.annotation(ty),
-                TypeArg::Const(ty) => Diagnostic::error(ty.span, "only the target of a `ptr` can be `const`"),
-                TypeArg::Bounds(low, high) => {
-                    Diagnostic::error(low.span.to(high.span), "bounds belong after an array's element type")
-                        .help("for example `<int, 1..10>array`")
-                }
-            });
-            Type::ERROR
+        args.iter().map(|arg| self.type_argument(arg)).collect()
+    }
+
+    fn type_argument(&mut self, arg: &TypeArg) -> Type {
+        let error = match arg {
+            TypeArg::Type(ty) => return self.annotation(ty),
+            TypeArg::Const(ty) => Diagnostic::error(ty.span, "only the target of a `ptr` can be `const`"),
+            TypeArg::Bounds(low, high) => {
+                Diagnostic::error(low.span.to(high.span), "bounds belong after an array's element type")
+                    .help("for example `<int, 1..10>array`")
+            }
         };
-        args.iter().map(argument).collect()
+        self.report(error);
+        Type::ERROR
     }
 
     fn bounds(&mut self, low: &ast::Expr, high: &ast::Expr) -> Option<(i64, i64)> {
@@ -277,23 +276,30 @@ impl Checker<'_> {
                 return None;
             }
         };
-        let Ident { name, span } = path.name;
-        let mut error = Diagnostic::error(span, format!("`{name}` is not a class"));
-        if self.reporter.text_after(span).trim_start().starts_with(char::is_alphabetic) {
-            error = error.help("in a pattern, and before the `in` of a `for`, write the variable without its type");
-        }
         let error = match self.types().kind(ty) {
             TypeKind::Error => return None,
-            TypeKind::Named(id, _) => match &self.types().decls[id] {
-                decl if !self.can_look_into(id) => self.private_name(path.name, decl.module, decl.span),
-                decl if decl.as_class().is_some() => return Some(id),
-                decl if decl.fields().is_empty() => error,
-                _ => error.help("a struct is made and matched by its fields alone: `{field = value}`"),
-            },
-            _ => error,
+            TypeKind::Named(id, _) if !self.can_look_into(id) => {
+                let decl = &self.types().decls[id];
+                self.private_name(path.name, decl.module, decl.span)
+            }
+            _ if let Some(class) = self.as_class(ty) => return Some(class),
+            _ => self.not_a_class(path.name, ty),
         };
         self.report(error);
         None
+    }
+
+    fn not_a_class(&self, Ident { name, span }: Ident, ty: Type) -> Diagnostic {
+        let error = Diagnostic::error(span, format!("`{name}` is not a class"));
+        let is_struct = self.types().decl_of(ty).is_some_and(|decl| !decl.fields().is_empty());
+        let is_before_a_name = self.reporter.text_after(span).trim_start().starts_with(char::is_alphabetic);
+        if is_struct {
+            error.help("a struct is made and matched by its fields alone: `{field = value}`")
+        } else if is_before_a_name {
+            error.help("in a pattern, and before the `in` of a `for`, write the variable without its type")
+        } else {
+            error
+        }
     }
 }
 

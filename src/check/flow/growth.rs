@@ -2,28 +2,33 @@
 //!
 //! Each type parameter is a node, with an edge to every parameter that it is passed on to. Types grow without end
 //! exactly when an edge that wraps its parameter in something lies on a cycle.
-
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::EdgeRef;
-use rustc_hash::{FxHashMap, FxHashSet};
+//!
+//! ```lam
+//! int depth('a x, int n) => n == 0 ? 0 : 1 + depth([x, x], n - 1);    // 'a, then *['a, 'a], and so on
+//! ```
 
 use crate::check::tree::walk::Node;
 use crate::check::tree::{Expr, ExprKind, Program};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::types::{DeclKind, Type, TypeKind, Types};
+use crate::worklist;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn check_functions(program: &Program) -> Vec<Diagnostic> {
     let mut flow = Flow::default();
     for (user, function) in program.functions.iter().enumerate() {
-        if !function.type_params.is_empty() && super::is_checked(program, function.module) {
-            Node::Lambda(&function.lambda).walk(&mut |node| {
-                if let Node::Expr(Expr { kind: ExprKind::Function(used, args), span, .. }) = node {
-                    flow.pass(&program.types, user, used.index(), args, *span);
-                }
-            });
+        if function.type_params.is_empty() || !super::is_checked(program, function.module) {
+            continue;
         }
+        Node::Lambda(&function.lambda).walk(&mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Function(used, args), span, .. }) = node {
+                flow.pass(&program.types, user, used.index(), args, *span);
+            }
+        });
     }
     let report = |growth: Growth| {
         let (user, used) = (&program.functions[growth.user], &program.functions[growth.used]);
@@ -64,18 +69,19 @@ pub fn check_types(types: &Types) -> Vec<Diagnostic> {
 
 /// Each distinct part of a type that holds a type parameter, the whole included.
 fn generic_parts(types: &Types, whole: Type) -> Vec<TypeKind> {
-    let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![whole]);
-    while let Some(ty) = pending.pop() {
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::default();
+    worklist::run([whole], |ty, pending| {
         if types.has_params(ty) && seen.insert(ty) {
             let kind = types.kind(ty);
             pending.extend(kind.parts());
             found.push(kind);
         }
-    }
+    });
     found
 }
 
-/// A definition that gives another, as the type argument at `position`, more than one of its own parameters.
+/// A use whose type argument at `position` wraps one of the user's own parameters in something.
 #[derive(Clone, Copy)]
 struct Growth {
     user: usize,
@@ -97,19 +103,20 @@ impl Flow {
         *self.nodes.entry((definition, position)).or_insert_with(|| self.graph.add_node(()))
     }
 
+    /// Notes that the definition `user` uses the definition `used` with these type arguments.
     fn pass(&mut self, types: &Types, user: usize, used: usize, args: &[Type], span: Span) {
         for (position, &argument) in args.iter().enumerate() {
             for part in generic_parts(types, argument) {
-                if let TypeKind::Param(param) = part {
-                    let growth =
-                        (argument != Type::param(param)).then_some(Growth { user, used, position, argument, span });
-                    let (from, to) = (self.node(user, param as usize), self.node(used, position));
-                    self.graph.add_edge(from, to, growth);
-                }
+                let TypeKind::Param(param) = part else { continue };
+                let is_wrapped = argument != Type::param(param);
+                let from = self.node(user, param as usize);
+                let to = self.node(used, position);
+                self.graph.add_edge(from, to, is_wrapped.then_some(Growth { user, used, position, argument, span }));
             }
         }
     }
 
+    /// The growths that lie on cycles.
     fn endless(&self) -> Vec<Growth> {
         let mut component = vec![0; self.graph.node_count()];
         for (number, nodes) in kosaraju_scc(&self.graph).into_iter().enumerate() {

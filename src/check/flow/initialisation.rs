@@ -1,14 +1,12 @@
 //! Refuses an initialiser that could reach a global that is not yet initialised.
 
-use std::collections::VecDeque;
-
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use crate::check::tree::walk::Node;
 use crate::check::tree::{Expr, ExprKind, FunctionId, GlobalId, MethodTarget, Program, Role};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::types::{DeclId, TypeKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
 
 pub fn check(program: &Program) -> Vec<Diagnostic> {
     let mut methods: FxHashMap<DeclId, Vec<FunctionId>> = FxHashMap::default();

@@ -6,6 +6,7 @@ mod growth;
 mod initialisation;
 mod matches;
 mod paths;
+mod state;
 
 use super::tree::{Program, Role};
 use crate::diagnostic::Diagnostic;

@@ -1,9 +1,8 @@
 //! Follows the paths through one function, in one pass: variables used before they are assigned, ends that must not be
 //! reached, unreachable code and unused variables. Hands each pattern that it meets to `matches`.
 
-use fixedbitset::FixedBitSet;
-
 use super::matches::Matches;
+use super::state::{State, Tracked};
 use crate::check::tree::walk::Node;
 use crate::check::tree::*;
 use crate::diagnostic::Diagnostic;
@@ -25,12 +24,11 @@ pub fn check(program: &Program, matches: &Matches, exit: Option<FunctionId>, fun
         exit,
         locals: &function.locals,
         usage: vec![Usage::default(); function.locals.len()],
-        tracked: 0,
-        state: Some(FixedBitSet::new()),
+        next_tracked: 0,
+        state: State::at_start(),
         jumps: Vec::new(),
         closure: None,
         in_dead_code: false,
-
         diagnostics: Vec::new(),
     };
     walker.function(&function.lambda, Some((function.name, function.span)));
@@ -40,30 +38,10 @@ pub fn check(program: &Program, matches: &Matches, exit: Option<FunctionId>, fun
     walker.diagnostics
 }
 
-/// The variables that some path to here leaves unassigned; `None` where no path leads.
-type State = Option<FixedBitSet>;
-
-fn join(first: State, second: State) -> State {
-    match (first, second) {
-        (Some(mut first), Some(second)) => {
-            first.union_with(&second);
-            Some(first)
-        }
-        (first, second) => first.or(second),
-    }
-}
-
-/// The state after a `finally` that ends in `last`, for a path that enters it in `state`.
-fn through_finally(state: State, last: &State) -> State {
-    let mut state = state?;
-    state.intersect_with(last.as_ref()?);
-    Some(state)
-}
-
 #[derive(Clone, Copy, Default)]
 struct Usage {
-    /// Its bit in a `State`, if it starts without a value.
-    bit: Option<usize>,
+    /// Present if it starts without a value.
+    tracked: Option<Tracked>,
     /// What a warning calls it, if it ought to be used.
     noun: Option<&'static str>,
     is_read: bool,
@@ -75,31 +53,44 @@ enum Jump {
     Continue(LoopId),
 }
 
+#[derive(Clone, Copy)]
+struct Closure {
+    span: Span,
+    /// The tracked variables before this one are declared outside it.
+    first_own: Tracked,
+}
+
 struct Walker<'a> {
     types: &'a Types,
     matches: &'a Matches<'a>,
+    /// `Sys::exit`, the one function that is known never to return.
     exit: Option<FunctionId>,
     locals: &'a [Local],
     usage: Vec<Usage>,
-    /// How many bits have been given out.
-    tracked: usize,
+    next_tracked: Tracked,
     state: State,
     /// Jumps whose loop is still being walked.
     jumps: Vec<(Jump, State)>,
-    /// The innermost closure, and how many bits had been given out before it.
-    closure: Option<(Span, usize)>,
+    /// The innermost closure.
+    closure: Option<Closure>,
     /// Whether the statement at hand is inside one that has been reported as unreachable.
     in_dead_code: bool,
-
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Walker<'_> {
-    /// Walks one of several ways on from `start`, and gives the state at its end.
-    fn way(&mut self, start: &State, walk: impl FnOnce(&mut Self)) -> State {
+    /// Walks one of several branches from `start`, and gives the state at its end.
+    fn branch(&mut self, start: &State, walk: impl FnOnce(&mut Self)) -> State {
         self.state.clone_from(start);
         walk(self);
         self.state.take()
+    }
+
+    /// Walks two branches, of which exactly one runs.
+    fn either(&mut self, first: impl FnOnce(&mut Self), second: impl FnOnce(&mut Self)) {
+        let start = self.state.take();
+        let after_first = self.branch(&start, first);
+        self.state = after_first.join(self.branch(&start, second));
     }
 
     fn function(&mut self, lambda: &Lambda, name: Option<(Name, Span)>) {
@@ -107,23 +98,17 @@ impl Walker<'_> {
             self.diagnostics.extend(self.matches.irrefutable(param, "name the parameter, and `switch` on it"));
         }
         self.block(&lambda.body);
-        if self.state.is_some() && lambda.result != Type::VOID && lambda.result != Type::ERROR {
-            let (subject, head) =
-                name.map_or(("this function".to_owned(), lambda.span), |(name, span)| (format!("`{name}`"), span));
-            let end = Span { start: lambda.span.end - 1, ..lambda.span };
-            let mut error = Diagnostic::error(head, format!("{subject} can reach its end without returning a value"));
-            error = error.related(end, "a path gets here");
-            self.diagnostics.push(error.help(match lambda.body.last().map(|last| &last.kind) {
-                Some(StmtKind::Expr(_)) => "a block's last expression is not its value: write `return` before it",
-                _ => "end every path with `return` or `raise`",
-            }));
+        if self.state.is_reachable() && lambda.result != Type::VOID && lambda.result != Type::ERROR {
+            self.diagnostics.push(missing_return(lambda, name));
         }
     }
 
     fn closure(&mut self, lambda: &Lambda, name: Option<(Name, Span)>) {
         let outside = self.state.clone();
-        let outer_closure = self.closure.replace((lambda.span, self.tracked));
-        self.state.get_or_insert_default();
+        let outer_closure = self.closure.replace(Closure { span: lambda.span, first_own: self.next_tracked });
+        if !self.state.is_reachable() {
+            self.state = State::at_start();
+        }
         self.function(lambda, name);
         self.closure = outer_closure;
         self.state = outside;
@@ -132,7 +117,8 @@ impl Walker<'_> {
     fn block(&mut self, statements: &[Stmt]) {
         let was_in_dead_code = self.in_dead_code;
         for statement in statements {
-            if self.state.is_none() && !std::mem::replace(&mut self.in_dead_code, true) {
+            if !self.state.is_reachable() && !self.in_dead_code {
+                self.in_dead_code = true;
                 let warning = Diagnostic::warning(statement.span, "this code is unreachable");
                 self.diagnostics.push(warning.label("every path ends before it"));
             }
@@ -173,25 +159,23 @@ impl Walker<'_> {
                 self.expr(expr);
                 // What failed to check may have been meant to assign, or to leave.
                 if expr.ty == Type::ERROR || matches!(expr.kind, ExprKind::Error) {
-                    self.state = None;
+                    self.state = State::Unreachable;
                 }
             }
             StmtKind::If { condition, then, otherwise } => {
                 self.condition(condition);
-                let start = self.state.take();
-                let after_then = self.way(&start, |walker| walker.block(then));
-                self.state = join(after_then, self.way(&start, |walker| walker.block(otherwise)));
+                self.either(|walker| walker.block(then), |walker| walker.block(otherwise));
             }
-            StmtKind::Loop { id, header, body } => self.repeat(*id, header, body),
+            StmtKind::Loop { id, header, body } => self.loop_statement(*id, header, body),
             StmtKind::Switch { subject, arms } => {
                 self.diagnostics.extend(self.matches.switch(statement.span, subject, arms, "default: ..."));
                 self.expr(subject);
-                self.arms(arms, |walker, body| walker.block(body));
+                self.block_arms(arms);
             }
-            StmtKind::Try { body, arms, finally } => self.attempt(body, arms, finally.as_deref()),
+            StmtKind::Try { body, arms, finally } => self.try_statement(body, arms, finally.as_deref()),
             StmtKind::Return(value) => {
                 value.iter().for_each(|value| self.expr(value));
-                self.state = None;
+                self.state = State::Unreachable;
             }
             StmtKind::Break(id) => self.jumps.push((Jump::Break(*id), self.state.take())),
             StmtKind::Continue(id) => self.jumps.push((Jump::Continue(*id), self.state.take())),
@@ -200,7 +184,7 @@ impl Walker<'_> {
 
     fn let_else(&mut self, span: Span, pattern: &Pattern, otherwise: &[Stmt]) {
         let start = self.state.take();
-        if self.way(&start, |walker| walker.block(otherwise)).is_some() {
+        if self.branch(&start, |walker| walker.block(otherwise)).is_reachable() {
             let error = Diagnostic::error(span, "the `else` block of a `let` must leave")
                 .related(Span { start: span.end - 1, ..span }, "a path gets here, with the pattern's names unbound");
             self.diagnostics.push(error.help(
@@ -211,80 +195,94 @@ impl Walker<'_> {
         self.bind(pattern);
     }
 
-    /// A turn can only assign more than the one before it, so one walk of the body is enough.
-    fn repeat(&mut self, id: LoopId, header: &LoopHeader, body: &[Stmt]) {
+    /// An iteration can only assign more than the one before it, so one walk of the body is enough.
+    fn loop_statement(&mut self, id: LoopId, header: &LoopHeader, body: &[Stmt]) {
+        let may_skip_body = self.loop_header(header);
+        let mut at_exit = if may_skip_body { self.state.clone() } else { State::Unreachable };
+        let first_jump = self.jumps.len();
+        self.block(body);
+        self.join_jumps(first_jump, Jump::Continue(id));
+        match header {
+            LoopHeader::For { step, .. } => step.iter().for_each(|statement| self.statement(statement)),
+            LoopHeader::DoWhile(condition) => {
+                self.expr(condition);
+                if !is_always_true(condition) {
+                    at_exit = self.state.take();
+                }
+            }
+            _ => {}
+        }
+        self.state = at_exit;
+        self.join_jumps(first_jump, Jump::Break(id));
+    }
+
+    /// Walks what runs before the first iteration. Says whether the loop can end there.
+    fn loop_header(&mut self, header: &LoopHeader) -> bool {
         const HELP: &str = "bind a name, and use `if (let P = name)` in the body";
-        let is_true = |condition: &Expr| matches!(condition.kind, ExprKind::Bool(true));
-        let mut can_finish = true;
         match header {
             LoopHeader::While(condition) => {
                 self.condition(condition);
-                can_finish = !matches!(condition, Condition::Expr(condition) if is_true(condition));
+                !matches!(condition, Condition::Expr(condition) if is_always_true(condition))
             }
-            LoopHeader::DoWhile(_) => can_finish = false,
+            LoopHeader::DoWhile(_) => false,
             LoopHeader::For { init, condition, .. } => {
                 self.block(init);
-                condition.iter().for_each(|condition| self.expr(condition));
-                can_finish = !condition.as_ref().is_none_or(is_true);
+                let Some(condition) = condition else { return false };
+                self.expr(condition);
+                !is_always_true(condition)
             }
             // An unused counter is the usual way to do something several times, so it draws no warning.
             LoopHeader::Range { pattern, low, high, .. } => {
                 self.expr(low);
                 self.expr(high);
                 self.diagnostics.extend(self.matches.irrefutable(pattern, HELP));
+                true
             }
             LoopHeader::Each { pattern, source } => {
                 self.expr(source);
                 self.bind_always(pattern, HELP);
+                true
             }
         }
-        let mut finished = self.state.clone().filter(|_| can_finish);
-        let first_jump = self.jumps.len();
-        self.block(body);
-        self.land(first_jump, Jump::Continue(id));
-        match header {
-            LoopHeader::For { step, .. } => step.iter().for_each(|statement| self.statement(statement)),
-            LoopHeader::DoWhile(condition) => {
-                self.expr(condition);
-                finished = self.state.take().filter(|_| !is_true(condition));
-            }
-            _ => {}
-        }
-        self.state = finished;
-        self.land(first_jump, Jump::Break(id));
     }
 
-    fn land(&mut self, first_jump: usize, here: Jump) {
+    /// Joins to the current state those of the jumps, from `first_jump` on, that arrive here.
+    fn join_jumps(&mut self, first_jump: usize, here: Jump) {
         let arriving = self.jumps.extract_if(first_jump.., |(jump, _)| *jump == here);
-        self.state = arriving.map(|(_, state)| state).fold(self.state.take(), join);
+        self.state = arriving.map(|(_, state)| state).fold(self.state.take(), State::join);
     }
 
     /// The body may raise before it has assigned anything, so the handlers and `finally` start where it does.
-    fn attempt(&mut self, body: &[Stmt], arms: &[Arm<Block>], finally: Option<&[Stmt]>) {
+    fn try_statement(&mut self, body: &[Stmt], arms: &[Arm<Block>], finally: Option<&[Stmt]>) {
         self.diagnostics.extend(self.matches.handlers(arms));
-        let start = self.state.take();
+        let start = self.state.clone();
         let first_jump = self.jumps.len();
-        let after_body = self.way(&start, |walker| walker.block(body));
-        let mut after =
-            join(after_body, self.way(&start, |walker| walker.arms(arms, |walker, body| walker.block(body))));
-        if let Some(finally) = finally {
-            let last = self.way(&start, |walker| walker.block(finally));
-            after = through_finally(after, &last);
-            self.jumps[first_jump..].iter_mut().for_each(|(_, state)| *state = through_finally(state.take(), &last));
-        }
+        self.either(|walker| walker.block(body), |walker| walker.block_arms(arms));
+        let Some(finally) = finally else { return };
+
+        let after = self.state.take();
+        let end_of_finally = self.branch(&start, |walker| walker.block(finally));
         self.state = after;
+        self.state.pass_through_finally(&end_of_finally);
+        for (_, state) in &mut self.jumps[first_jump..] {
+            state.pass_through_finally(&end_of_finally);
+        }
+    }
+
+    fn block_arms(&mut self, arms: &[Arm<Block>]) {
+        self.arms(arms, |walker, body| walker.block(body));
     }
 
     fn arms<B>(&mut self, arms: &[Arm<B>], body: impl Fn(&mut Self, &B)) {
         let start = self.state.take();
-        let mut after = None;
+        let mut after = State::Unreachable;
         for arm in arms {
             self.bind(&arm.pattern);
-            let end = self.way(&start, |walker| {
+            let end = self.branch(&start, |walker| {
                 arm.guard.iter().for_each(|guard| walker.expr(guard));
                 body(walker, &arm.body);
             });
-            after = join(after, end);
+            after = after.join(end);
         }
         self.state = after;
     }
@@ -303,7 +301,7 @@ impl Walker<'_> {
         match &expr.kind {
             ExprKind::Local(local) => {
                 self.usage[local.index()].is_read = true;
-                self.require(*local, expr.span);
+                self.require_assigned(*local, expr.span);
             }
             ExprKind::Lambda(lambda) => self.closure(lambda, None),
             ExprKind::Binary(BinaryOp::And | BinaryOp::Or, left, right) => {
@@ -314,9 +312,7 @@ impl Walker<'_> {
             }
             ExprKind::Conditional(condition, yes, no) => {
                 self.expr(condition);
-                let start = self.state.take();
-                let after_yes = self.way(&start, |walker| walker.expr(yes));
-                self.state = join(after_yes, self.way(&start, |walker| walker.expr(no)));
+                self.either(|walker| walker.expr(yes), |walker| walker.expr(no));
             }
             ExprKind::Switch { subject, arms } => {
                 self.diagnostics.extend(self.matches.switch(expr.span, subject, arms, "default => ...;"));
@@ -334,14 +330,14 @@ impl Walker<'_> {
                         self.expr(child);
                     }
                 });
-                if self.leaves(expr) {
-                    self.state = None;
+                if self.never_returns(expr) {
+                    self.state = State::Unreachable;
                 }
             }
         }
     }
 
-    fn leaves(&self, expr: &Expr) -> bool {
+    fn never_returns(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Raise(_) => true,
             ExprKind::Call(callee, _) => matches!(callee.kind, ExprKind::Function(id, _) if Some(id) == self.exit),
@@ -354,7 +350,7 @@ impl Walker<'_> {
         match &target.kind {
             ExprKind::Local(local) => {
                 if self.captured_by(*local).is_some() {
-                    self.require(*local, target.span);
+                    self.require_assigned(*local, target.span);
                 }
                 assigned.push(*local);
             }
@@ -369,42 +365,34 @@ impl Walker<'_> {
     }
 
     fn bind(&mut self, pattern: &Pattern) {
-        Node::Pattern(pattern).walk(&mut |node| {
-            if let Node::Pattern(Pattern { kind: PatternKind::Bind(local, _), .. }) = node {
-                self.usage[local.index()].noun = Some("variable");
-            }
-        });
+        for local in pattern.variables() {
+            self.usage[local.index()].noun = Some("variable");
+        }
     }
 
     fn declare(&mut self, local: LocalId) {
         self.usage[local.index()].noun = Some("variable");
         if !self.types.has_zero(self.locals[local.index()].ty) {
-            self.usage[local.index()].bit = Some(self.tracked);
-            self.state.iter_mut().for_each(|unassigned| unassigned.grow_and_insert(self.tracked));
-            self.tracked += 1;
+            self.usage[local.index()].tracked = Some(self.next_tracked);
+            self.state.declare(self.next_tracked);
+            self.next_tracked += 1;
         }
     }
 
-    fn is_unassigned(&self, local: LocalId) -> bool {
-        self.state.as_ref().zip(self.usage[local.index()].bit).is_some_and(|(unassigned, bit)| unassigned.contains(bit))
-    }
-
     fn assign(&mut self, local: LocalId) {
-        if let Some((unassigned, bit)) = self.state.as_mut().zip(self.usage[local.index()].bit)
-            && unassigned.contains(bit)
-        {
-            unassigned.remove(bit);
+        if let Some(variable) = self.usage[local.index()].tracked {
+            self.state.assign(variable);
         }
     }
 
     /// The closure at hand, if the variable is declared outside it and starts without a value.
     fn captured_by(&self, local: LocalId) -> Option<Span> {
-        let (closure, bits_outside) = self.closure?;
-        (self.usage[local.index()].bit? < bits_outside).then_some(closure)
+        let closure = self.closure?;
+        (self.usage[local.index()].tracked? < closure.first_own).then_some(closure.span)
     }
 
-    fn require(&mut self, local: LocalId, span: Span) {
-        if !self.is_unassigned(local) {
+    fn require_assigned(&mut self, local: LocalId, span: Span) {
+        if !self.usage[local.index()].tracked.is_some_and(|variable| self.state.may_be_unassigned(variable)) {
             return;
         }
         let Local { name, span: declared, .. } = self.locals[local.index()];
@@ -413,11 +401,12 @@ impl Walker<'_> {
                 .related(Span { end: closure.start, ..closure }, "the function is made here")
                 .help("assign it on every path before the function is made"),
             None => Diagnostic::error(span, format!("`{name}` may be read before it is assigned")).help(
-                "assign it on every path; a closure's assignment does not count, nor a `try` body's in its `with` or `finally`",
+                "assign it on every path; a closure's assignment does not count, \
+                 nor a `try` body's in its `with` or `finally`",
             ),
         };
         self.diagnostics.push(error.related(declared, "its type has no zero value"));
-        // Once is enough.
+        // Treating it as assigned keeps later uses from being reported too.
         self.assign(local);
     }
 
@@ -433,4 +422,22 @@ impl Walker<'_> {
             }
         }
     }
+}
+
+fn missing_return(lambda: &Lambda, name: Option<(Name, Span)>) -> Diagnostic {
+    let (subject, head) = match name {
+        Some((name, span)) => (format!("`{name}`"), span),
+        None => ("this function".to_owned(), lambda.span),
+    };
+    let help = match lambda.body.last().map(|last| &last.kind) {
+        Some(StmtKind::Expr(_)) => "a block's last expression is not its value: write `return` before it",
+        _ => "end every path with `return` or `raise`",
+    };
+    Diagnostic::error(head, format!("{subject} can reach its end without returning a value"))
+        .related(Span { start: lambda.span.end - 1, ..lambda.span }, "a path gets here")
+        .help(help)
+}
+
+fn is_always_true(condition: &Expr) -> bool {
+    matches!(condition.kind, ExprKind::Bool(true))
 }

@@ -79,7 +79,7 @@ impl Checker<'_> {
         let lambda = self.check_body(id, ty);
         let mut body = std::mem::replace(&mut self.body, interrupted);
 
-        // In `_ names = #[];` a later use may decide the type, so the global waits, with all that use it, until the end.
+        // In `_ names = #[];` a later use may decide the type, so the global and all that use it wait for the end.
         if self.is_open_global(id, ty) {
             body.earliest = LAST_GROUP;
         }

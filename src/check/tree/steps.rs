@@ -2,8 +2,8 @@
 //! built from these steps, so they agree on what a pattern means.
 //!
 //! Most steps ask whether a value's key lies in an interval, and then go on to its parts. For example,
-//! `Some[#[1..9, ..rest]]` asks for the selector of `Some`; then, of the payload, for `FILLED`; and then, of that list's
-//! head, for 1 to 9.
+//! `Some[#[1..9, ..rest]]` asks for the selector of `Some`; then, of the payload, for `FILLED`; and then, of that
+//! list's head, for 1 to 9.
 
 use super::walk::Node;
 use super::{Expr, Literal, LocalId, Pattern, PatternKind};

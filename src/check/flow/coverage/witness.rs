@@ -1,10 +1,9 @@
 //! The values that a match misses, written as patterns.
 
-use rustc_hash::FxHashMap;
-
 use super::{Child, Choice, Coverage, PlaceId, Places, SUBJECT};
 use crate::check::tree::steps::{EMPTY, FILLED, Interval, Key};
 use crate::types::{Constructor, DeclId, DeclKind, TypeKind, Types};
+use rustc_hash::FxHashMap;
 
 const MOST_LISTED: usize = 10;
 /// One more than are listed shows that there are others.
