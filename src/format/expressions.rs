@@ -1,4 +1,4 @@
-//! The layout of expressions and patterns.
+//! The layout of expressions.
 
 use pretty::DocAllocator;
 
@@ -23,14 +23,14 @@ fn as_infix(expr: &Expr) -> Option<(&Expr, u8, &Expr)> {
 
 /// Whether an expression ends in lines between braces, so that its start may as well stay on the line before them.
 fn ends_in_braces(expr: &Expr) -> bool {
-    let mut last = Some(expr);
-    // Anything longer would not fit on that line.
+    let mut last = expr;
+    // A longer start would not fit on that line.
     for _ in 0..4 {
-        last = match last.map(|last| &last.kind) {
-            Some(ExprKind::Switch { .. } | ExprKind::Lambda { body: Body::Block(_), .. }) => return true,
-            Some(ExprKind::Lambda { body: Body::Expr(body), .. }) => Some(body),
-            Some(ExprKind::Call(_, args)) => args.last(),
-            _ => None,
+        last = match &last.kind {
+            ExprKind::Switch { .. } | ExprKind::Lambda { body: Body::Block(_), .. } => return true,
+            ExprKind::Lambda { body: Body::Expr(body), .. } => body,
+            ExprKind::Call(_, args) if let Some(argument) = args.last() => argument,
+            _ => return false,
         };
     }
     false
@@ -46,6 +46,7 @@ fn body_start(expr: &Expr) -> Option<u32> {
     }
 }
 
+/// Whether an element is short and simple enough to share a line with others in a long list.
 fn is_filler(expr: &Expr) -> bool {
     use ExprKind::*;
     match &expr.kind {
@@ -63,58 +64,70 @@ impl<'a> Printer<'a> {
 
     /// `indent` is for the lines that continue a chain of operators.
     fn indented_expr(&mut self, expr: &Expr, indent: isize) -> Doc<'a> {
-        self.comments()
-            + match &expr.kind {
-                ExprKind::String(_) => self.tokens_as_written(expr.span.end),
-                ExprKind::Paren(inner) => self.token() + self.expr(inner) + self.token(),
-                ExprKind::Tuple(items) => self.list(items, Layout::OnePerLine, Self::expr),
-                ExprKind::Array(items) => self.elements(items, None),
-                ExprKind::List { items, rest } => self.elements(items, rest.as_deref()),
-                ExprKind::Struct { base: None, fields } => self.field_values(fields),
-                ExprKind::Struct { base: Some(base), fields } => {
-                    let head = self.token() + self.expr(base) + " " + self.token();
-                    let changes = self.separated(fields, &self.arena.line(), Self::field_value);
-                    head + (!fields.is_empty()).then(|| self.beside_or_below(changes)) + self.token()
-                }
-                ExprKind::New { class, fields } => {
-                    self.word() + self.run(class.name.span.end) + " " + self.object(fields)
-                }
-                ExprKind::Field(base, _) | ExprKind::Arrow(base, _) => {
-                    // `1.x` would read as a float.
-                    let gap = matches!(base.kind, ExprKind::Int(_)).then_some(" ");
-                    self.expr(base) + gap + self.token() + self.token()
-                }
-                ExprKind::Brackets(base, args) | ExprKind::Call(base, args) => {
-                    let is_index = matches!(expr.kind, ExprKind::Brackets(..)) && args.len() == 1;
-                    self.expr(base) + self.arguments(args, is_index)
-                }
-                ExprKind::Unary(op, operand) => {
-                    let sign = self.token();
-                    sign + (*op == UnaryOp::Negate && self.at(Kind::Minus)).then_some(" ") + self.expr(operand)
-                }
-                ExprKind::Binary(..) | ExprKind::Pipe(..) => self.chain(expr, indent),
-                ExprKind::Conditional(..) => self.choices(expr, indent),
-                ExprKind::Lambda { params, result, body } => {
-                    let mut head = self.word() + self.list(params, Layout::Hugged, Self::param);
-                    head += result.as_ref().map(|result| self.spaced() + self.ty(result));
-                    match body {
-                        Body::Block(block) => head + " " + self.short_block(block),
-                        Body::Expr(body) => head + self.arrow_body(body),
-                    }
-                }
-                ExprKind::Switch { subject, arms } => {
-                    let arm = |printer: &mut Self, arm: &Arm<Expr>| {
-                        printer.arm_test(arm) + printer.arrow_body(&arm.body) + printer.semicolon()
-                    };
-                    self.word() + self.expr(subject) + " " + self.braces(arms, Lines::Apart, arm)
-                }
-                ExprKind::Let { pattern, value, body } => {
-                    let head = self.binding(pattern, value) + " " + self.token();
-                    (head + (self.arena.line() + self.indented_expr(body, 0)).nest(indent)).group()
-                }
-                ExprKind::Raise(value) => self.word() + self.expr(value),
-                _ => self.run(expr.span.end),
+        let comments = self.comments();
+        let doc = match &expr.kind {
+            ExprKind::String(_) => self.tokens_as_written(expr.span.end),
+            ExprKind::Paren(inner) => self.token() + self.expr(inner) + self.token(),
+            ExprKind::Tuple(items) => self.list(items, Layout::OnePerLine, Self::expr),
+            ExprKind::Array(items) => self.elements(items, None),
+            ExprKind::List { items, rest } => self.elements(items, rest.as_deref()),
+            ExprKind::Struct { base: None, fields } => self.field_values(fields),
+            ExprKind::Struct { base: Some(base), fields } => self.struct_update(base, fields),
+            ExprKind::New { class, fields } => self.word() + self.run(class.name.span.end) + " " + self.object(fields),
+            ExprKind::Field(base, _) | ExprKind::Arrow(base, _) => self.field_access(base),
+            ExprKind::Brackets(base, args) => self.expr(base) + self.subscripts(args),
+            ExprKind::Call(callee, args) => self.expr(callee) + self.arguments(args),
+            ExprKind::Unary(op, operand) => self.unary(*op, operand),
+            ExprKind::Binary(..) | ExprKind::Pipe(..) => self.chain(expr, indent),
+            ExprKind::Conditional(..) => self.conditional(expr, indent),
+            ExprKind::Lambda { params, result, body } => self.lambda(params, result.as_deref(), body),
+            ExprKind::Switch { subject, arms } => {
+                self.word() + self.expr(subject) + " " + self.braces(arms, Lines::Apart, Self::value_arm)
             }
+            ExprKind::Let { pattern, value, body } => {
+                let head = self.binding(pattern, value) + " " + self.token();
+                (head + (self.arena.line() + self.indented_expr(body, 0)).nest(indent)).group()
+            }
+            ExprKind::Raise(value) => self.word() + self.expr(value),
+            _ => self.run(expr.span.end),
+        };
+        comments + doc
+    }
+
+    /// `{base with field = value}`
+    fn struct_update(&mut self, base: &Expr, fields: &[(Ident, Expr)]) -> Doc<'a> {
+        let head = self.token() + self.expr(base) + " " + self.token();
+        let changes = self.separated(fields, &self.arena.line(), Self::field_value);
+        head + (!fields.is_empty()).then(|| self.beside_or_below(changes)) + self.token()
+    }
+
+    fn field_access(&mut self, base: &Expr) -> Doc<'a> {
+        // `1.x` would read as a float.
+        let gap = matches!(base.kind, ExprKind::Int(_)).then_some(" ");
+        self.expr(base) + gap + self.token() + self.token()
+    }
+
+    fn unary(&mut self, op: UnaryOp, operand: &Expr) -> Doc<'a> {
+        let sign = self.token();
+        // `--x` would read as a decrement.
+        let gap = (op == UnaryOp::Negate && self.at(Kind::Minus)).then_some(" ");
+        sign + gap + self.expr(operand)
+    }
+
+    fn lambda(&mut self, params: &[Param], result: Option<&Type>, body: &Body) -> Doc<'a> {
+        let mut head = self.word() + self.list(params, Layout::Hugged, Self::param);
+        if let Some(result) = result {
+            head += self.spaced() + self.ty(result);
+        }
+        match body {
+            Body::Block(block) => head + " " + self.short_block(block),
+            Body::Expr(body) => head + self.arrow_body(body),
+        }
+    }
+
+    /// `case pattern => value;`
+    fn value_arm(&mut self, arm: &Arm<Expr>) -> Doc<'a> {
+        self.arm_test(arm) + self.arrow_body(&arm.body) + self.semicolon()
     }
 
     /// `= value`, or `+= value` and the like.
@@ -133,17 +146,30 @@ impl<'a> Printer<'a> {
         arrow + self.beside_or_below(body)
     }
 
-    fn arguments(&mut self, args: &[Expr], is_index: bool) -> Doc<'a> {
-        let hugs = match args.split_last() {
-            Some((last, others)) if others.iter().all(|other| body_start(other).is_none()) => match body_start(last) {
-                Some(start) => self.length_until(start, LONGEST_HUGGED_HEAD) <= LONGEST_HUGGED_HEAD,
-                None => {
-                    others.is_empty() && (is_index && is_filler(last) || is_bracketed(last) || ends_in_braces(last))
-                }
-            },
-            _ => false,
-        };
-        self.list(args, if hugs { Layout::Hugged } else { Layout::OnePerLine }, Self::expr)
+    /// An index or a constructor's payload. A short index is never put on a line of its own.
+    fn subscripts(&mut self, args: &[Expr]) -> Doc<'a> {
+        match args {
+            [only] if is_filler(only) => self.list(args, Layout::Hugged, Self::expr),
+            _ => self.arguments(args),
+        }
+    }
+
+    fn arguments(&mut self, args: &[Expr]) -> Doc<'a> {
+        let layout = if self.hugs_last_argument(args) { Layout::Hugged } else { Layout::OnePerLine };
+        self.list(args, layout, Self::expr)
+    }
+
+    /// Whether the arguments stay on the call's line, and only the last one breaks inside: one literal, or a lambda or
+    /// a switch after a short start.
+    fn hugs_last_argument(&self, args: &[Expr]) -> bool {
+        let Some((last, others)) = args.split_last() else { return false };
+        if others.iter().any(|other| body_start(other).is_some()) {
+            return false;
+        }
+        match body_start(last) {
+            Some(start) => self.length_until(start, LONGEST_HUGGED_HEAD) <= LONGEST_HUGGED_HEAD,
+            None => others.is_empty() && (is_bracketed(last) || ends_in_braces(last)),
+        }
     }
 
     fn elements(&mut self, items: &[Expr], rest: Option<&Expr>) -> Doc<'a> {
@@ -151,7 +177,8 @@ impl<'a> Printer<'a> {
         self.list(items.iter().chain(rest), layout, |printer, item| printer.rest_marker() + printer.expr(item))
     }
 
-    fn rest_marker(&mut self) -> Doc<'a> {
+    /// The `..` before the rest of a list, if it comes next.
+    pub fn rest_marker(&mut self) -> Doc<'a> {
         if self.at(Kind::Range) { self.token() } else { self.nil() }
     }
 
@@ -195,7 +222,7 @@ impl<'a> Printer<'a> {
     }
 
     /// `a ? b : c` breaks before `?` and `:`; a longer chain only before each `:`.
-    fn choices(&mut self, whole: &Expr, indent: isize) -> Doc<'a> {
+    fn conditional(&mut self, whole: &Expr, indent: isize) -> Doc<'a> {
         let is_chain =
             matches!(&whole.kind, ExprKind::Conditional(_, _, no) if matches!(no.kind, ExprKind::Conditional(..)));
         let (before_question, indent) =
@@ -207,52 +234,6 @@ impl<'a> Printer<'a> {
             last = no;
         }
         (doc + self.expr(last)).nest(indent).group()
-    }
-
-    pub fn pattern(&mut self, pattern: &Pattern) -> Doc<'a> {
-        let comments = self.comments();
-        // The tree has no node for the parentheses around one pattern.
-        let (mut open, mut depth) = (self.nil(), 0);
-        while self.next().start < pattern.span.start {
-            open += self.token();
-            depth += 1;
-        }
-        let mut doc = comments + open + self.bare_pattern(pattern);
-        for _ in 0..depth {
-            self.drop_all(Kind::Comma);
-            doc += self.token();
-        }
-        doc
-    }
-
-    fn bare_pattern(&mut self, pattern: &Pattern) -> Doc<'a> {
-        match &pattern.kind {
-            PatternKind::Named { path, args: Some(args) } => {
-                self.run(path.name.span.end) + self.list(args, Layout::Hugged, Self::pattern)
-            }
-            PatternKind::Tuple(parts) => self.list(parts, Layout::Hugged, Self::pattern),
-            PatternKind::List { items, rest } => {
-                self.list(items.iter().chain(rest.as_deref()), Layout::Hugged, |printer, item| {
-                    printer.rest_marker() + printer.pattern(item)
-                })
-            }
-            PatternKind::Struct(fields) => {
-                self.list(fields, Layout::Hugged, |printer, (name, field)| match name.span == field.span {
-                    true => printer.token(),
-                    false => printer.token() + printer.spaced() + printer.pattern(field),
-                })
-            }
-            PatternKind::Or(choices) => {
-                let mut doc = self.pattern(&choices[0]);
-                for choice in &choices[1..] {
-                    doc += (self.arena.line() + self.word() + self.pattern(choice)).group();
-                }
-                doc.nest(2 * INDENT)
-            }
-            PatternKind::As(inner, _) => self.pattern(inner) + self.spaced() + self.token(),
-            PatternKind::Class { class, .. } => self.run(class.name.span.end) + " " + self.token(),
-            _ => self.run(pattern.span.end),
-        }
     }
 }
 

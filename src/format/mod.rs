@@ -3,6 +3,7 @@
 
 mod definitions;
 mod expressions;
+mod patterns;
 mod printer;
 mod statements;
 mod writer;

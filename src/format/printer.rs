@@ -1,5 +1,8 @@
 //! A cursor over the source's tokens and comments, and the layouts that all constructs share. Every comment is printed
 //! before the token that follows it; a construct takes those before its first token outside its own groups.
+//!
+//! The syntax tree chooses the layout, but the text comes from the tokens: `token` and `word` each print the next one
+//! and move on. So `self.word() + self.expr(value)` prints `return x`, and the order of such calls matters.
 
 use std::borrow::Cow;
 

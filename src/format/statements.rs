@@ -30,33 +30,39 @@ impl<'a> Printer<'a> {
     }
 
     fn statement(&mut self, statement: &Stmt) -> Doc<'a> {
-        self.comments()
-            + match &statement.kind {
-                StmtKind::Block(block) => self.block(block),
-                StmtKind::Function(function) => self.function(function),
-                StmtKind::Let { pattern, value, scope: LetScope::In(block) } => {
-                    self.binding(pattern, value) + " " + self.supply(Kind::In, "in") + " " + self.block(block)
-                }
-                StmtKind::Let { pattern, value, scope: LetScope::Else(block) } => {
-                    self.binding(pattern, value) + self.spaced() + self.short_block(block)
-                }
-                StmtKind::If { condition, then, otherwise } => self.branch(condition, then, otherwise.as_deref()),
-                StmtKind::Loop { label, header, body } => {
-                    let label = label.map(|_| self.token() + self.word());
-                    self.nil() + label + self.repetition(header, body)
-                }
-                StmtKind::Switch { subject, arms } => {
-                    self.word() + self.expr(subject) + " " + self.braces(arms, Lines::Unindented, Self::statement_arm)
-                }
-                StmtKind::Try { body, arms, finally } => {
-                    let mut doc = self.word() + self.block(body);
-                    if let Some(arms) = arms {
-                        doc += self.after_brace() + self.word() + self.braces(arms, Lines::Apart, Self::statement_arm);
-                    }
-                    doc + finally.as_ref().map(|finally| self.after_brace() + self.word() + self.block(finally))
-                }
-                _ => self.clause(statement) + self.semicolon(),
+        let comments = self.comments();
+        let doc = match &statement.kind {
+            StmtKind::Block(block) => self.block(block),
+            StmtKind::Function(function) => self.function(function),
+            StmtKind::Let { pattern, value, scope: LetScope::In(block) } => {
+                self.binding(pattern, value) + " " + self.supply(Kind::In, "in") + " " + self.block(block)
             }
+            StmtKind::Let { pattern, value, scope: LetScope::Else(block) } => {
+                self.binding(pattern, value) + self.spaced() + self.short_block(block)
+            }
+            StmtKind::If { condition, then, otherwise } => self.if_statement(condition, then, otherwise.as_deref()),
+            StmtKind::Loop { label: None, header, body } => self.loop_statement(header, body),
+            StmtKind::Loop { label: Some(_), header, body } => {
+                self.token() + self.word() + self.loop_statement(header, body)
+            }
+            StmtKind::Switch { subject, arms } => {
+                self.word() + self.expr(subject) + " " + self.braces(arms, Lines::Unindented, Self::statement_arm)
+            }
+            StmtKind::Try { body, arms, finally } => self.try_statement(body, arms.as_deref(), finally.as_ref()),
+            _ => self.clause(statement) + self.semicolon(),
+        };
+        comments + doc
+    }
+
+    fn try_statement(&mut self, body: &Block, arms: Option<&[Arm<Block>]>, finally: Option<&Block>) -> Doc<'a> {
+        let mut doc = self.word() + self.block(body);
+        if let Some(arms) = arms {
+            doc += self.after_brace() + self.word() + self.braces(arms, Lines::Apart, Self::statement_arm);
+        }
+        if let Some(finally) = finally {
+            doc += self.after_brace() + self.word() + self.block(finally);
+        }
+        doc
     }
 
     /// A statement that a `;` ends, without it.
@@ -110,7 +116,7 @@ impl<'a> Printer<'a> {
         })
     }
 
-    fn branch(&mut self, condition: &Condition, then: &Stmt, otherwise: Option<&Stmt>) -> Doc<'a> {
+    fn if_statement(&mut self, condition: &Condition, then: &Stmt, otherwise: Option<&Stmt>) -> Doc<'a> {
         let doc = self.condition(condition) + self.body(then);
         let Some(otherwise) = otherwise else { return doc };
         let doc = doc + self.after_body(then) + self.token();
@@ -120,20 +126,16 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn repetition(&mut self, header: &LoopHeader, body: &Stmt) -> Doc<'a> {
+    fn loop_statement(&mut self, header: &LoopHeader, body: &Stmt) -> Doc<'a> {
         let head = match header {
             LoopHeader::DoWhile(condition) => {
                 let doc = self.token() + self.body(body) + self.after_body(body);
                 return doc + self.header(|printer| printer.expr(condition)) + self.semicolon();
             }
             LoopHeader::While(condition) => self.condition(condition),
-            LoopHeader::For { init, condition, step } => self.header(|printer| {
-                let (space, line) = (printer.arena.space(), printer.arena.line());
-                let mut doc = printer.separated(init, &space, Self::clause) + printer.token();
-                doc += condition.as_ref().map(|condition| line.clone() + printer.expr(condition));
-                doc += printer.token() + (!step.is_empty()).then_some(line);
-                (doc + printer.separated(step, &space, Self::clause)).group()
-            }),
+            LoopHeader::For { init, condition, step } => {
+                self.header(|printer| printer.for_clauses(init, condition.as_ref(), step))
+            }
             LoopHeader::Range { pattern, low, high, .. } => self.header(|printer| {
                 printer.pattern(pattern) + printer.spaced() + printer.expr(low) + printer.token() + printer.expr(high)
             }),
@@ -143,6 +145,20 @@ impl<'a> Printer<'a> {
             }
         };
         head + self.body(body)
+    }
+
+    /// `init; condition; step`, where any of the three may be empty.
+    fn for_clauses(&mut self, init: &[Stmt], condition: Option<&Expr>, step: &[Stmt]) -> Doc<'a> {
+        let space = self.arena.space();
+        let mut doc = self.separated(init, &space, Self::clause) + self.token();
+        if let Some(condition) = condition {
+            doc += self.arena.line() + self.expr(condition);
+        }
+        doc += self.token();
+        if !step.is_empty() {
+            doc += self.arena.line();
+        }
+        (doc + self.separated(step, &space, Self::clause)).group()
     }
 
     fn statement_arm(&mut self, arm: &Arm<Block>) -> Doc<'a> {
