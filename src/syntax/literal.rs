@@ -3,6 +3,7 @@
 use std::num::IntErrorKind;
 
 use super::builder::Builder;
+use super::mistakes::Advice;
 use crate::source::{Name, Span};
 
 const ESCAPES: &str = r#"the escapes are \n \r \t \0 \\ \" \' \$ \xHH and \u{H...}"#;
@@ -10,9 +11,9 @@ const ESCAPES: &str = r#"the escapes are \n \r \t \0 \\ \" \' \$ \xHH and \u{H..
 impl Builder<'_> {
     pub fn integer(&mut self, span: Span) -> u64 {
         let written = self.text(span);
-        if let Ok(value) = written.parse()
-            && (value == 0) == written.starts_with('0')
-            && (value != 0 || written.len() == 1)
+        // Most literals are plain decimals.
+        if (written == "0" || !written.starts_with('0'))
+            && let Ok(value) = written.parse()
         {
             return value;
         }
@@ -76,7 +77,10 @@ impl Builder<'_> {
             at += plain;
             if written[at..].starts_with('\r') {
                 at += 1;
-                bytes.extend((!written[at..].starts_with('\n')).then_some(b'\r'));
+                // A line in a string ends in LF alone, however the file was saved.
+                if !written[at..].starts_with('\n') {
+                    bytes.push(b'\r');
+                }
                 continue;
             }
             match escape(&written[at + 1..end], &mut bytes) {
@@ -95,8 +99,7 @@ impl Builder<'_> {
 }
 
 /// Appends the bytes of the escape whose text, after the backslash, starts `text`; gives that text's length.
-fn escape(text: &str, bytes: &mut Vec<u8>) -> Result<usize, (&'static str, &'static str)> {
-    let hexadecimal = |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));
+fn escape(text: &str, bytes: &mut Vec<u8>) -> Result<usize, Advice> {
     let byte = match text.bytes().next() {
         Some(b'n') => b'\n',
         Some(b'r') => b'\r',
@@ -108,18 +111,30 @@ fn escape(text: &str, bytes: &mut Vec<u8>) -> Result<usize, (&'static str, &'sta
             bytes.push(value.ok_or((r"`\x` needs two hexadecimal digits", r"write it as in `\x1b`"))? as u8);
             return Ok(3);
         }
-        Some(b'u') => {
-            let inside = text.strip_prefix("u{").unwrap_or_default();
-            let (digits, rest) = inside.split_at(inside.bytes().take_while(u8::is_ascii_hexdigit).count());
-            let character = hexadecimal(digits).and_then(char::from_u32).filter(|_| rest.starts_with('}')).ok_or((
-                r"`\u` needs a Unicode code point in braces",
-                r"write it as in `\u{e9}`: at most 10FFFF, and not from D800 to DFFF",
-            ))?;
-            bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
-            return Ok("u{}".len() + digits.len());
-        }
+        Some(b'u') => return unicode_escape(text, bytes),
         _ => return Err(("unknown escape", ESCAPES)),
     };
     bytes.push(byte);
     Ok(1)
+}
+
+/// The same for `u{...}`, whose bytes are the code point's UTF-8.
+fn unicode_escape(text: &str, bytes: &mut Vec<u8>) -> Result<usize, Advice> {
+    const MALFORMED: Advice = (
+        r"`\u` needs a Unicode code point in braces",
+        r"write it as in `\u{e9}`: at most 10FFFF, and not from D800 to DFFF",
+    );
+    let inside = text.strip_prefix("u{").ok_or(MALFORMED)?;
+    let (digits, rest) = inside.split_at(inside.bytes().take_while(u8::is_ascii_hexdigit).count());
+    if !rest.starts_with('}') {
+        return Err(MALFORMED);
+    }
+    let character = hexadecimal(digits).and_then(char::from_u32).ok_or(MALFORMED)?;
+    bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
+    Ok("u{}".len() + digits.len())
+}
+
+fn hexadecimal(digits: &str) -> Option<u32> {
+    // `from_str_radix` would take a sign.
+    if digits.starts_with('+') { None } else { u32::from_str_radix(digits, 16).ok() }
 }

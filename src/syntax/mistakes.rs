@@ -11,7 +11,7 @@ use super::token::Kind::{self, *};
 use crate::diagnostic::Diagnostic;
 
 /// A message and its help.
-type Advice = (&'static str, &'static str);
+pub type Advice = (&'static str, &'static str);
 
 pub const C_POINTER: Advice = (
     "Lam has no `*` pointers",

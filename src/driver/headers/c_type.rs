@@ -34,7 +34,47 @@ pub struct CSignature {
     pub result: Box<CType>,
 }
 
+const POINTER_SIZE: u64 = 8;
+
 impl CType {
+    pub fn new(kind: CKind, size: u64, spelling: String) -> Self {
+        Self { kind, size, constant: false, spelling }
+    }
+
+    pub fn pointer_to(target: Self) -> Self {
+        let spelling = match target.spelling.split_once(" (") {
+            // `int (char)` gives `int (*)(char)`.
+            Some((result, params)) if !params.starts_with('*') => format!("{result} (*)({params}"),
+            _ if target.spelling.ends_with('*') => format!("{}*", target.spelling),
+            _ => format!("{} *", target.spelling),
+        };
+        Self::new(CKind::Pointer(Box::new(target)), POINTER_SIZE, spelling)
+    }
+
+    pub fn array_of(element: Self, count: u64) -> Self {
+        let (size, spelling) = (element.size * count, format!("{}[{count}]", element.spelling));
+        Self::new(CKind::Array(Box::new(element)), size, spelling)
+    }
+
+    pub fn function(signature: CSignature) -> Self {
+        let mut params: Vec<_> = signature.params.iter().map(|param| param.spelling.as_str()).collect();
+        if signature.variadic {
+            params.push("...");
+        } else if params.is_empty() {
+            params.push("void");
+        }
+        let spelling = format!("{} ({})", signature.result.spelling, params.join(", "));
+        Self::new(CKind::Function(signature), 0, spelling)
+    }
+
+    pub fn into_const(self) -> Self {
+        let spelling = match &self.spelling {
+            pointer if pointer.ends_with('*') => format!("{pointer}const"),
+            other => format!("const {}", other.trim_start_matches("const ")),
+        };
+        Self { constant: true, spelling, ..self }
+    }
+
     /// The type of the value that an expression of this type gives: an array or a function gives a pointer.
     pub fn decayed(&self) -> CType {
         let target = match &self.kind {
@@ -42,7 +82,7 @@ impl CType {
             CKind::Function(_) => self.clone(),
             _ => return self.clone(),
         };
-        CType { kind: CKind::Pointer(Box::new(target)), size: 8, ..self.clone() }
+        CType { kind: CKind::Pointer(Box::new(target)), size: POINTER_SIZE, ..self.clone() }
     }
 
     pub fn target(&self) -> Option<&CType> {

@@ -32,15 +32,7 @@ impl gimli::Relocate for &Section<'_> {
 pub fn read(object: &[u8], prefix: &str) -> Result<FxHashMap<usize, CType>> {
     let file = object::File::parse(object)?;
     let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
-    let sections = gimli::DwarfSections::load(|id| -> Result<Section> {
-        let Some(section) = file.section_by_name(id.name()) else { return Ok(Section::default()) };
-        let mut relocations = RelocationMap::default();
-        for (offset, relocation) in section.relocations() {
-            // The kinds that are refused locate code and thread-local data, not types.
-            let _ = relocations.add(&file, offset, relocation);
-        }
-        Ok(Section { bytes: section.uncompressed_data()?, relocations })
-    })?;
+    let sections = gimli::DwarfSections::load(|id| load_section(&file, id.name()))?;
     let dwarf = sections.borrow(|section| RelocateReader::new(EndianSlice::new(&section.bytes, endian), section));
     let unit = dwarf.unit(dwarf.units().next()?.ok_or("no debugging information")?)?;
     let types = TypeReader(unit.unit_ref(&dwarf));
@@ -56,6 +48,17 @@ pub fn read(object: &[u8], prefix: &str) -> Result<FxHashMap<usize, CType>> {
         }
     }
     Ok(answers)
+}
+
+/// A section that the file lacks is empty.
+fn load_section<'a>(file: &object::File<'a>, name: &str) -> Result<Section<'a>> {
+    let Some(section) = file.section_by_name(name) else { return Ok(Section::default()) };
+    let mut relocations = RelocationMap::default();
+    for (offset, relocation) in section.relocations() {
+        // The kinds that are refused locate code and thread-local data, not types.
+        let _ = relocations.add(file, offset, relocation);
+    }
+    Ok(Section { bytes: section.uncompressed_data()?, relocations })
 }
 
 struct TypeReader<'a, 'unit>(UnitRef<'unit, Reader<'a>>);
@@ -78,9 +81,8 @@ impl<'a> TypeReader<'a, '_> {
 
     /// The type that an entry refers to. A record's fields are not followed, so this cannot go round in a circle.
     fn type_of(&self, entry: &Entry<'a>) -> Result<CType> {
-        let new = |kind, size, spelling| CType { kind, size, constant: false, spelling };
         let offset = match entry.attr_value(dw::DW_AT_type) {
-            None => return Ok(new(CKind::Void, 0, "void".to_owned())),
+            None => return Ok(CType::new(CKind::Void, 0, "void".to_owned())),
             Some(AttributeValue::UnitRef(offset)) => offset,
             Some(_) => return Err("a type is described in another unit".into()),
         };
@@ -88,43 +90,20 @@ impl<'a> TypeReader<'a, '_> {
         let (name, size) = (self.name(entry)?, number(entry, dw::DW_AT_byte_size).unwrap_or(0));
         let tagged = |keyword| format!("{keyword} {}", if name.is_empty() { "{...}" } else { &name });
         Ok(match entry.tag() {
-            dw::DW_TAG_base_type => new(base_kind(entry), size, name),
-            dw::DW_TAG_enumeration_type => new(CKind::Integer, size, tagged("enum")),
-            dw::DW_TAG_structure_type => new(CKind::Record { identity: offset.0 }, size, tagged("struct")),
-            dw::DW_TAG_union_type => new(CKind::Record { identity: offset.0 }, size, tagged("union")),
+            dw::DW_TAG_base_type => CType::new(base_kind(entry), size, name),
+            dw::DW_TAG_enumeration_type => CType::new(CKind::Integer, size, tagged("enum")),
+            dw::DW_TAG_structure_type => CType::new(CKind::Record { identity: offset.0 }, size, tagged("struct")),
+            dw::DW_TAG_union_type => CType::new(CKind::Record { identity: offset.0 }, size, tagged("union")),
             dw::DW_TAG_typedef => CType { spelling: name, ..self.type_of(entry)? },
             dw::DW_TAG_volatile_type | dw::DW_TAG_restrict_type | dw::DW_TAG_atomic_type => self.type_of(entry)?,
-            dw::DW_TAG_const_type => {
-                let inner = self.type_of(entry)?;
-                let spelling = match &inner.spelling {
-                    pointer if pointer.ends_with('*') => format!("{pointer}const"),
-                    other => format!("const {}", other.trim_start_matches("const ")),
-                };
-                CType { constant: true, spelling, ..inner }
-            }
-            dw::DW_TAG_pointer_type => {
-                let target = self.type_of(entry)?;
-                let spelling = match target.spelling.split_once(" (") {
-                    Some((result, params)) if !params.starts_with('*') => format!("{result} (*)({params}"),
-                    _ => format!("{}{}*", target.spelling, if target.spelling.ends_with('*') { "" } else { " " }),
-                };
-                new(CKind::Pointer(Box::new(target)), 8, spelling)
-            }
+            dw::DW_TAG_const_type => self.type_of(entry)?.into_const(),
+            dw::DW_TAG_pointer_type => CType::pointer_to(self.type_of(entry)?),
             dw::DW_TAG_array_type if !entry.has_attr(dw::DW_AT_GNU_vector) => {
-                let element = self.type_of(entry)?;
-                let count: u64 = self.children(entry)?.iter().map(element_count).product();
-                let (size, spelling) = (element.size * count, format!("{}[{count}]", element.spelling));
-                new(CKind::Array(Box::new(element)), size, spelling)
+                let count = self.children(entry)?.iter().map(element_count).product();
+                CType::array_of(self.type_of(entry)?, count)
             }
-            dw::DW_TAG_subroutine_type => {
-                let signature = self.signature(entry)?;
-                let params = signature.params.iter().map(|param| param.spelling.as_str());
-                let params: Vec<_> = params.chain(signature.variadic.then_some("...")).collect();
-                let params = if params.is_empty() { "void".to_owned() } else { params.join(", ") };
-                let spelling = format!("{} ({params})", signature.result.spelling);
-                new(CKind::Function(signature), 0, spelling)
-            }
-            _ => new(CKind::Other, size, "a vector".to_owned()),
+            dw::DW_TAG_subroutine_type => CType::function(self.signature(entry)?),
+            _ => CType::new(CKind::Other, size, "a vector".to_owned()),
         })
     }
 
