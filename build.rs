@@ -45,50 +45,70 @@ fn main() -> Result<()> {
     let collector = find_collector(&package, &out)?;
     let own = files_in(&runtime, &["", "heap/"], &["c", "h"])?;
     let library = files_in(&runtime.join("std"), &[""], &["lam"])?;
-    let at_top = || own.iter().filter(|(path, _)| !path.contains('/'));
-    let units: Vec<&String> = at_top().map(|(path, _)| path).filter(|path| path.ends_with(".c")).collect();
-    let headers: Files = at_top()
-        .filter(|(path, _)| path.starts_with("lam") && path.ends_with(".h"))
-        .map(|(path, place)| (path.clone(), place.clone()))
-        .collect();
+    let units: Vec<&str> = own.keys().map(String::as_str).filter(|path| is_unit(path)).collect();
+    let mut headers = own.clone();
+    headers.retain(|path, _| is_header_of_generated_code(path));
 
     let mut sources = own.clone();
     let folders = ["bdwgc/", "bdwgc/include/gc/", "bdwgc/include/private/"];
     sources.extend(files_in(&collector, &folders, &["c", "h"])?);
     sources.extend(["bdwgc/extra/gc.c", "bdwgc/LICENSE"].map(|path| (path.to_owned(), collector.join(path))));
 
-    let mut build = cc::Build::new();
-    build.opt_level(2).debug(false).force_frame_pointer(false);
-    for folder in INCLUDE_FOLDERS {
-        build.include(runtime.join(folder)).include(collector.join(folder));
-    }
-    // This also tells cargo to run the script again when `CC`, `CFLAGS` or their kin change.
-    let compiler = build.try_get_compiler()?;
-    for unit in &units {
-        build.object(compile(&compiler, unit, &own, &out)?);
-    }
-    // The archive is embedded in lamc, not linked with it.
-    build.cargo_metadata(false).try_compile("lam")?;
-
-    let mut fingerprint = DefaultHasher::new();
-    (FLAGS, fs::read(out.join("liblam.a"))?).hash(&mut fingerprint);
-    for (path, place) in sources.iter().chain(&library) {
-        (path, fs::read(place)?).hash(&mut fingerprint);
-    }
+    let archive = build_archive(&units, &own, &[&runtime, &collector], &out)?;
 
     let mut tables = String::new();
     for (name, files) in [("LIBRARY", &library), ("HEADERS", &headers), ("SOURCES", &sources)] {
-        writeln!(tables, "pub static {name}: &[File] = &[")?;
-        for (path, place) in files {
-            writeln!(tables, "    File {{ path: {path:?}, text: include_str!({place:?}) }},")?;
-        }
-        writeln!(tables, "];")?;
+        write_file_table(&mut tables, name, files)?;
     }
     writeln!(tables, "pub const UNITS: &[&str] = &{units:?};")?;
     writeln!(tables, "pub const FLAGS: &[&str] = &{FLAGS:?};")?;
     writeln!(tables, "pub const INCLUDE_FOLDERS: &[&str] = &{INCLUDE_FOLDERS:?};")?;
-    writeln!(tables, "pub const FINGERPRINT: u64 = {};", fingerprint.finish())?;
+    writeln!(tables, "pub const FINGERPRINT: u64 = {};", fingerprint(&archive, &[&sources, &library])?)?;
     Ok(fs::write(out.join("embedded.rs"), tables)?)
+}
+
+/// The C files in folders below the runtime's are not compiled alone: a unit includes them.
+fn is_unit(path: &str) -> bool {
+    !path.contains('/') && path.ends_with(".c")
+}
+
+fn is_header_of_generated_code(path: &str) -> bool {
+    !path.contains('/') && path.starts_with("lam") && path.ends_with(".h")
+}
+
+/// Compiles the units into `liblam.a`, and gives its path. [`INCLUDE_FOLDERS`] are looked for in each of `roots`.
+fn build_archive(units: &[&str], own: &Files, roots: &[&Path], out: &Path) -> Result<PathBuf> {
+    let mut build = cc::Build::new();
+    build.opt_level(2).debug(false).force_frame_pointer(false);
+    for folder in INCLUDE_FOLDERS {
+        build.includes(roots.iter().map(|root| root.join(folder)));
+    }
+    // This also tells cargo to run the script again when `CC`, `CFLAGS` or their kin change.
+    let compiler = build.try_get_compiler()?;
+    for unit in units {
+        build.object(compile(&compiler, unit, own, out)?);
+    }
+    // The archive is embedded in lamc, not linked with it.
+    build.cargo_metadata(false).try_compile("lam")?;
+    Ok(out.join("liblam.a"))
+}
+
+fn write_file_table(tables: &mut String, name: &str, files: &Files) -> std::fmt::Result {
+    writeln!(tables, "pub static {name}: &[File] = &[")?;
+    for (path, place) in files {
+        writeln!(tables, "    File {{ path: {path:?}, text: include_str!({place:?}) }},")?;
+    }
+    writeln!(tables, "];")
+}
+
+/// A hash of all that is embedded.
+fn fingerprint(archive: &Path, tables: &[&Files]) -> Result<u64> {
+    let mut hasher = DefaultHasher::new();
+    (FLAGS, fs::read(archive)?).hash(&mut hasher);
+    for (path, place) in tables.iter().copied().flatten() {
+        (path, fs::read(place)?).hash(&mut hasher);
+    }
+    Ok(hasher.finish())
 }
 
 /// The folder that holds `bdwgc/`.
