@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Folder, Outcome, run};
+use common::{Folder, Outcome, TIME_LIMIT, run, spawn_watched};
 use std::io::Read;
 
 const HELLO: &str = "void main() { println(\"hello\"); }\n";
@@ -31,7 +31,8 @@ fn a_closed_stream_fails_only_the_command_that_needs_it() {
     assert_eq!(shell(&folder, "\"$0\" build a.lam -O0 --timings <&- >&- 2>&- && ./a").success(), "hello\n");
 
     let (_, unread) = std::io::pipe().unwrap();
-    assert_eq!(folder.lamc_command(&["check", "wrong.lam"]).stderr(unread).status().unwrap().code(), Some(1));
+    let (mut lamc, _watchdog) = spawn_watched(TIME_LIMIT, folder.lamc_command(&["check", "wrong.lam"]).stderr(unread));
+    assert_eq!(lamc.wait().unwrap().code(), Some(1));
 }
 
 #[test]
@@ -40,7 +41,7 @@ fn output_that_does_not_block_is_waited_for() {
     let folder = Folder::with(&[("a.lam", &program)]);
     let (mut reader, writer) = std::io::pipe().unwrap();
     rustix::io::ioctl_fionbio(&writer, true).unwrap();
-    let mut lamc = folder.lamc_command(&["emit-c", "a.lam"]).stdout(writer).spawn().unwrap();
+    let (mut lamc, _watchdog) = spawn_watched(TIME_LIMIT, folder.lamc_command(&["emit-c", "a.lam"]).stdout(writer));
     let mut text = String::new();
     reader.read_to_string(&mut text).unwrap();
     assert!(lamc.wait().unwrap().success());
