@@ -1,7 +1,8 @@
 //! Imports go one way through `src/`, and only the tools at the end touch the outside world.
 
-use crate::{SourceFile, assert_no_faults, source_files};
 use Role::{Foundation, Pipeline, Stage, Tool};
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
 
 /// Every folder and file directly in `src/`. Each may import only from those before it, and a stage from fewer still.
 const LAYERS: &[(&str, Role)] = &[
@@ -70,8 +71,9 @@ const OUTSIDE_WORDS: &[&str] = &[
 
 #[test]
 fn the_source_keeps_to_its_layers() {
-    let files = source_files("src", &["rs", "lalrpop"]);
-    assert_no_faults(&files.iter().flat_map(faults).collect::<Vec<_>>());
+    let files = source_files();
+    let faults: Vec<_> = files.iter().flat_map(faults).collect();
+    assert!(faults.is_empty(), "\n{}\n", faults.join("\n"));
     for (layer, _) in LAYERS {
         assert!(files.iter().any(|file| layer_of(file) == *layer), "src/ has no `{layer}`");
     }
@@ -90,6 +92,25 @@ fn each_kind_of_fault_is_noticed() {
     assert_eq!(count("src/driver/a.rs", "use crate::Options;"), 1);
     assert_eq!(count("src/check/a.rs", "use std::{fmt, fs}; fn f() { path.exists() }"), 2);
     assert_eq!(count("src/unlisted.rs", ""), 1);
+}
+
+struct SourceFile {
+    /// From the repository's root.
+    path: PathBuf,
+    text: String,
+}
+
+fn source_files() -> Vec<SourceFile> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut files = Vec::new();
+    for entry in WalkDir::new(root.join("src")).sort_by_file_name() {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_some_and(|extension| extension == "rs" || extension == "lalrpop") {
+            let text = std::fs::read_to_string(&path).unwrap();
+            files.push(SourceFile { path: path.strip_prefix(root).unwrap().to_owned(), text });
+        }
+    }
+    files
 }
 
 fn faults(file: &SourceFile) -> Vec<String> {
