@@ -104,6 +104,28 @@ export bool f(int n) {
     return saved == Leaf;
 }
 ";
+    reuse_of_cells_whose_children_may_be_shared: around("reuse", INLINE), "
+union tree { void Leaf; *[tree, int, tree] Node; }
+tree twins(tree t, bool b) => b ? Node[t, 0, t] : Node[t, 0, Leaf];
+tree bump(tree t) => switch t { case Leaf => t; case Node[a, v, b] => Node[bump(a), v + 1, b]; };
+export bool f(bool b) => bump(twins(twins(Leaf, b), !b)) == Leaf;
+";
+    reuse_of_a_value_that_was_only_borrowed: around("reuse", INLINE), "
+union chain { void End; *[int, chain] Link; }
+int first(chain c) => switch c { case End => 0; case Link[v, _] => v; };
+chain doubled(chain c) => switch c { case End => End; case Link[v, rest] => Link[v * 2, rest]; };
+export int f(int n) { chain c = Link[n, End]; int before = first(c); return before + first(doubled(c)); }
+";
+    reuse_spares_a_cell_that_a_handler_reads: around("reuse", INLINE), "
+union chain { void End; *[int, chain] Link; }
+chain bumped(chain c) => switch c { case End => End; case Link[v, rest] => Link[v + 1, rest]; };
+int first(chain c) => switch c { case End => 0; case Link[v, _] => v; };
+export int f(int n) {
+    chain c = Link[n, End];
+    try { n = 10 / first(bumped(c)); } with { default: n = first(c); }
+    return n;
+}
+";
     tail_cons: around("tail-cons", &[]), "
 <int>list evens(int n) => n == 0 ? #[] : #[n * 2, ..evens(n - 1)];
 export <int>list f(int n) => evens(n);
