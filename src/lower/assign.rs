@@ -7,7 +7,7 @@ use super::standard::{Hook, PreludeException};
 use crate::check::tree::{self, BinaryOp, ExprKind};
 use crate::ir::{Atom, Expr, GlobalId, LocalId, Op, Raising, Stmt};
 use crate::source::Span;
-use crate::types::{DeclKind, Type, TypeKind};
+use crate::types::{Type, TypeKind};
 
 pub enum Place {
     /// Can only be read.
@@ -184,12 +184,8 @@ impl<'t> Lowerer<'t> {
         self.push(Stmt::Do(store));
     }
 
-    pub(super) fn is_nullable(&self, ty: Type) -> bool {
-        self.types.decl_of(ty).is_some_and(|decl| matches!(decl.kind, DeclKind::Struct { nullable: true, .. }))
-    }
-
     pub(super) fn check_not_null(&mut self, owner: Atom, span: Span) {
-        if self.is_nullable(self.type_of(owner)) {
+        if self.types.is_nullable_struct(self.type_of(owner)) {
             let is_null = self.is_zero(owner);
             self.raise_if(is_null, PreludeException::NullAccess, None, span);
         }

@@ -26,7 +26,7 @@ impl Lowerer<'_> {
     pub(super) fn show_body(&mut self, ty: Type) {
         let value = self.param("value", ty);
         let kind = self.types.kind(ty);
-        if self.is_nullable(ty) || matches!(kind, TypeKind::Pointer { .. } | TypeKind::CFunction(_)) {
+        if self.types.is_nullable_struct(ty) || matches!(kind, TypeKind::Pointer { .. } | TypeKind::CFunction(_)) {
             let is_null = self.is_zero(value);
             self.finish_with_if(is_null, "null");
         }

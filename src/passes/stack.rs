@@ -14,7 +14,7 @@
 //! them. It then only sets the `Storage` of locals; the emitter does the rest.
 
 use super::runtime_limits::FRAME_CELL_WORDS;
-use crate::ir::{Atom, Expr, Function, FunctionId, LocalId, Op, Program, Stmt, Storage, TailCalls, each_stmt};
+use crate::ir::{Expr, Function, FunctionId, LocalId, Op, Program, Stmt, Storage, TailCalls, each_stmt};
 use crate::options::Options;
 use crate::types::layout::WORD;
 use crate::worklist::Implications;
@@ -79,16 +79,11 @@ impl Analysis<'_> {
                 Some(types.cell_layout(ty, 0).whole.size)
             }
             Op::Closure(..) => {
-                let captures: u32 = expr.args.iter().map(|&capture| self.room_for(capture)).sum();
-                Some(2 * WORD + captures)
+                let captures = expr.args.iter().map(|&capture| self.program.atom_type(&self.function.locals, capture));
+                Some(types.closure_layout(captures).whole.size)
             }
             _ => None,
         }
-    }
-
-    fn room_for(&self, capture: Atom) -> u32 {
-        let ty = self.program.atom_type(&self.function.locals, capture);
-        self.program.types.layout(ty).size.next_multiple_of(WORD)
     }
 
     /// `candidate` is the statement's own.

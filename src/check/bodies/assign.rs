@@ -1,10 +1,11 @@
 //! Assignments, and what may be their target.
 
+use super::body::THIS;
 use super::expr::failed;
 use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::names::members::MemberKind;
-use crate::check::tree::{BinaryOp, Expr, ExprKind, ExternKind, StmtKind};
+use crate::check::tree::{BinaryOp, Expr, ExprKind, ExternKind, LocalId, StmtKind};
 use crate::check::unify::shapes::Shapes;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -65,65 +66,66 @@ impl Checker<'_> {
         }
     }
 
+    /// Also records that a local is assigned.
     fn allow_writing(&mut self, place: &Expr) -> Result<(), Diagnostic> {
         let span = place.span;
-        let fixed = |checker: &Self, what: &str| {
-            Diagnostic::error(
-                span,
-                format!("{} is {what}, and cannot be assigned", checker.reporter.quote(span, "this")),
-            )
+        let what = match place.kind {
+            ExprKind::Local(THIS) if self.body.class.is_some() => "the object itself",
+            ExprKind::Local(local) => return self.allow_writing_local(local, span),
+            ExprKind::Global(global) if self.program.globals[global].constant => {
+                let definition = self.program.globals[global].span;
+                return Err(self.not_assignable(span, "a constant").related(definition, "defined here"));
+            }
+            ExprKind::Global(_) | ExprKind::Error => return Ok(()),
+            ExprKind::Extern(id) => match self.program.externs[id].kind {
+                ExternKind::Variable => return Ok(()),
+                ExternKind::Constant => "a constant",
+                ExternKind::Function => "a function",
+            },
+            ExprKind::Field(ref object, index) => return self.allow_writing_field(object, index, span),
+            ExprKind::Index(ref container, _) => return self.allow_writing_element(container.ty, span),
+            ExprKind::Function(..) => "a function",
+            ExprKind::Method { .. } => "a method",
+            ExprKind::Bound(..) => "fixed when the array or string is made",
+            _ => return Err(Diagnostic::error(span, "only a variable, a field or an element can be assigned")),
         };
-        match &place.kind {
-            &ExprKind::Local(local) if self.body.class.is_some() && local.0 == 0 => {
-                Err(fixed(self, "the object itself"))
-            }
-            &ExprKind::Local(local) => match self.body.locals.facts(local).fixed {
-                Some(what) => Err(fixed(self, what).related(self.body.locals[local].span, "defined here")),
-                None => {
-                    self.body.locals[local].assigned = true;
-                    Ok(())
-                }
-            },
-            &ExprKind::Global(global) if self.program.globals[global].constant => {
-                Err(fixed(self, "a constant").related(self.program.globals[global].span, "defined here"))
-            }
-            &ExprKind::Extern(id) => match self.program.externs[id].kind {
-                ExternKind::Variable => Ok(()),
-                ExternKind::Constant => Err(fixed(self, "a constant")),
-                ExternKind::Function => Err(fixed(self, "a function")),
-            },
-            ExprKind::Field(object, index) => {
-                let TypeKind::Named(id, _) = self.kind(object.ty) else { return Ok(()) };
-                let decl = &self.types().decls[id];
-                let member = self.member(id, decl.fields()[*index as usize].name);
-                if member.is_some_and(|member| matches!(member.kind, MemberKind::Field { constant: true, .. })) {
-                    return Err(fixed(self, "a constant field"));
-                }
-                if matches!(decl.kind, DeclKind::CStruct { .. }) { self.allow_writing_inside(object) } else { Ok(()) }
-            }
-            ExprKind::Index(container, _) => self.allow_writing_element(container.ty, span),
-            ExprKind::Global(_) | ExprKind::Error => Ok(()),
-            ExprKind::Function(..) => Err(fixed(self, "a function")),
-            ExprKind::Method { .. } => Err(fixed(self, "a method")),
-            ExprKind::Bound(..) => Err(fixed(self, "fixed when the array or string is made")),
-            _ => Err(Diagnostic::error(span, "only a variable, a field or an element can be assigned")),
+        Err(self.not_assignable(span, what))
+    }
+
+    fn not_assignable(&self, span: Span, what: &str) -> Diagnostic {
+        Diagnostic::error(span, format!("{} is {what}, and cannot be assigned", self.reporter.quote(span, "this")))
+    }
+
+    fn allow_writing_local(&mut self, local: LocalId, span: Span) -> Result<(), Diagnostic> {
+        if let Some(what) = self.body.locals.facts(local).fixed {
+            return Err(self.not_assignable(span, what).related(self.body.locals[local].span, "defined here"));
         }
+        self.body.locals[local].assigned = true;
+        Ok(())
+    }
+
+    fn allow_writing_field(&mut self, object: &Expr, index: u32, span: Span) -> Result<(), Diagnostic> {
+        let TypeKind::Named(id, _) = self.kind(object.ty) else { return Ok(()) };
+        let decl = &self.types().decls[id];
+        let member = self.member(id, decl.fields()[index as usize].name);
+        if member.is_some_and(|member| matches!(member.kind, MemberKind::Field { constant: true, .. })) {
+            return Err(self.not_assignable(span, "a constant field"));
+        }
+        if matches!(decl.kind, DeclKind::CStruct { .. }) { self.allow_writing_inside(object) } else { Ok(()) }
     }
 
     /// A C struct is a value, so writing its field writes the place that holds it.
     fn allow_writing_inside(&mut self, c_struct: &Expr) -> Result<(), Diagnostic> {
         let is_a_copy = match &c_struct.kind {
+            // A library container's `index_get` returns a copy of the element.
             ExprKind::Index(container, _) => matches!(self.kind(container.ty), TypeKind::Named(..)),
-            kind => {
-                !matches!(kind, ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::Extern(_) | ExprKind::Field(..))
-            }
+            ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::Extern(_) | ExprKind::Field(..) => false,
+            _ => true,
         };
         if is_a_copy {
-            return Err(Diagnostic::error(
-                c_struct.span,
-                "this is a copy of a C struct, so assigning its field would do nothing",
-            )
-            .help("put the struct in a variable, change that, and store it back"));
+            let message = "this is a copy of a C struct, so assigning its field would do nothing";
+            let help = "put the struct in a variable, change that, and store it back";
+            return Err(Diagnostic::error(c_struct.span, message).help(help));
         }
         self.allow_writing(c_struct)
     }

@@ -11,17 +11,21 @@ use crate::types::{DeclId, ModuleId, Type};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+/// In a method, the object is the first local.
+pub const THIS: LocalId = LocalId(0);
+
 pub struct Body {
     pub module: ModuleId,
     /// Absent while declarations are read.
     pub function: Option<FunctionId>,
     /// Whether the declaration being read is `pub`.
     pub public: bool,
+    /// What each `'a` that has been met stands for.
     pub type_variables: IndexMap<Name, Type, FxBuildHasher>,
     pub new_variables: NewVariables,
     /// Where no type may be left out, words for the thing being declared.
     pub fully_annotated: Option<&'static str>,
-    /// In a method, its class. `this` is then the first local.
+    /// In a method, its class.
     pub class: Option<DeclId>,
 
     pub locals: Locals,

@@ -1,12 +1,13 @@
 //! Expressions. An expected type flows inward as a guide; the caller then fits the result to it.
 
+use super::body::THIS;
 use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::declare::constant::plain_text;
 use crate::check::generalise::needs::{Need, Reason};
 use crate::check::names::table::Value;
 use crate::check::report::wording::count;
-use crate::check::tree::{Arm, Expr, ExprKind, LocalId};
+use crate::check::tree::{Arm, Expr, ExprKind};
 use crate::check::unify::shapes::Shapes;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -119,14 +120,13 @@ impl Checker<'_> {
         ExprKind::Interpolation(parts.iter().map(part).collect())
     }
 
+    /// `span` is the keyword `this` or `super`.
     pub fn this(&mut self, span: Span) -> Expr {
-        match self.body.class {
-            Some(_) => self.body.use_local(LocalId(0), span),
-            None => self.fail(Diagnostic::error(
-                span,
-                format!("`{}` has a meaning only in a method", self.reporter.text(span)),
-            )),
+        if self.body.class.is_none() {
+            let keyword = self.reporter.text(span);
+            return self.fail(Diagnostic::error(span, format!("`{keyword}` has a meaning only in a method")));
         }
+        self.body.use_local(THIS, span)
     }
 
     pub fn named_value(&mut self, value: Option<Value>, expected: Option<Type>, span: Span) -> Expr {

@@ -8,7 +8,7 @@ use crate::check::names::table::Value;
 use crate::check::tree::{Expr, ExprKind, FunctionId, Literal};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
-use crate::syntax::ast::{self};
+use crate::syntax::ast;
 use crate::types::{DeclId, Signature, Type, TypeKind};
 
 impl Checker<'_> {

@@ -7,7 +7,7 @@ use super::mismatch::Site;
 use super::pattern::binding;
 use crate::check::Checker;
 use crate::check::declare::annotation::is_built_in;
-use crate::check::declare::constant_without_value;
+use crate::check::declare::globals::constant_without_value;
 use crate::check::names::table::{Miss, TypeName};
 use crate::check::report::habits;
 use crate::check::tree::{Arm, BinaryOp, Block, Condition, Expr, ExprKind, PatternKind, Stmt, StmtKind};

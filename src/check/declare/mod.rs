@@ -6,22 +6,22 @@
 pub mod annotation;
 mod classes;
 pub mod constant;
+mod fields;
 mod foreign;
+pub mod globals;
 pub mod on_demand;
 
 use crate::check::Checker;
 use crate::check::generalise::definitions::Source;
-use crate::check::names::members::{Member, MemberKind};
 use crate::check::names::table::{Entry, Tag, TypeName, Value};
-use crate::check::tree::{Function, FunctionId, Global, GlobalId, Lambda, Role};
+use crate::check::tree::{Function, FunctionId, GlobalId, Lambda, Role};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, ItemKind};
 use crate::syntax::is_capitalised;
-use crate::types::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, ModuleId, Type};
+use crate::types::{ClassDecl, Constructor, Decl, DeclId, DeclKind, ModuleId, Type};
 use annotation::{Alias, NewVariables};
 use classes::ClassSyntax;
-use constant::Constant;
 use rustc_hash::FxHashMap;
 
 /// What is left to do for a definition once all names are known.
@@ -151,22 +151,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn declare_struct(&mut self, decl: DeclId, params: &[Ident], lines: &'a [ast::Fields]) {
-        self.body.fully_annotated = Some("fields");
-        self.enter_type_parameters(params);
-        let mut declared = Vec::new();
-        for line in lines {
-            self.declare_fields(decl, &line.variables, &mut declared);
-        }
-        for field in &declared {
-            self.members.note_struct_field(decl, field.name);
-        }
-        let kind = &mut self.unifier.types_mut().decls[decl].kind;
-        if let DeclKind::Struct { fields, .. } | DeclKind::CStruct { fields: Some(fields), .. } = kind {
-            *fields = declared;
-        }
-    }
-
     /// Refuses both `_` and `'a` in the annotations that follow.
     pub fn require_full_annotation(&mut self, what: &'static str) {
         self.body.fully_annotated = Some(what);
@@ -226,11 +210,6 @@ impl<'a> Checker<'a> {
         self.enter_value(name, Value::Constructor(tag));
     }
 
-    fn constructor(&mut self, syntax: &ast::Constructor) -> Constructor {
-        let payload = Some(self.annotation(&syntax.payload)).filter(|&ty| ty != Type::VOID);
-        Constructor { name: syntax.name.name, payload, span: syntax.name.span }
-    }
-
     /// Adds a function whose type and body are yet to be filled in.
     pub fn add_function(&mut self, name: Ident, role: Role, source: Source<'a>) -> FunctionId {
         let Ident { name, span } = name;
@@ -281,87 +260,4 @@ impl<'a> Checker<'a> {
         let result = self.optional_annotation(function.result.as_ref(), function.name.span);
         self.types().function(&params, result)
     }
-
-    fn enter_globals(&mut self, variables: &'a ast::Variables, item: &ast::Item, agenda: &mut Agenda<'a>) {
-        let ast::Variables { constant, ref ty, .. } = *variables;
-        for (name, value) in &variables.names {
-            let id = GlobalId::new(self.program.globals.len());
-            let initialiser =
-                value.as_ref().map(|value| self.add_function(*name, Role::Initialiser(id), Source::Value(value)));
-            self.program.globals.push(Global {
-                name: name.name,
-                module: self.body.module,
-                ty: Type::ERROR,
-                public: item.public,
-                constant,
-                doc: item.doc.clone(),
-                initialiser,
-                span: name.span,
-            });
-            self.constants.add(Constant { ty, initialiser: value.as_ref().filter(|_| constant) });
-            self.enter_value(*name, Value::Global(id));
-            self.defer(Task::Global(id), agenda);
-        }
-    }
-
-    fn declare_global(&mut self, id: GlobalId) {
-        let Global { name, span, initialiser, constant, .. } = self.program.globals[id];
-        let mut ty = self.annotation(self.constants.definition(id.index()).ty);
-        match initialiser {
-            Some(function) => self.definitions.set_type(function, self.types().function(&[], ty)),
-            None if constant => self.report(constant_without_value(Ident { name, span })),
-            None if self.types().has_vars(ty) => {
-                self.report_open_global(id, ty);
-                ty = Type::ERROR;
-            }
-            None if !self.types().has_zero(ty) => self.report(
-                Diagnostic::error(span, format!("the global `{name}` needs an initialiser"))
-                    .label(format!("{} has no zero value", self.show(ty))),
-            ),
-            None => {}
-        }
-        self.program.globals[id].ty = ty;
-    }
-
-    pub fn report_open_global(&mut self, id: GlobalId, ty: Type) {
-        let Global { name, span, .. } = self.program.globals[id];
-        self.report(
-            Diagnostic::error(span, format!("the type of the global `{name}` is not fully known"))
-                .label(format!("it is only known to be {}", self.show(ty)))
-                .help("write the whole type: a global cannot be generic"),
-        );
-    }
-
-    fn add_field_default(&mut self, owner: DeclId, name: Ident, ty: Type, value: &'a ast::Expr) -> FunctionId {
-        let id = self.add_function(name, Role::FieldDefault(owner), Source::Value(value));
-        self.program.functions[id].type_params = self.types().decls[owner].params.clone();
-        self.definitions.set_type(id, self.types().function(&[], ty));
-        id
-    }
-
-    /// Adds one line of fields to those of a struct or class.
-    pub fn declare_fields(&mut self, owner: DeclId, line: &'a ast::Variables, fields: &mut Vec<Field>) {
-        let ty = self.annotation(&line.ty);
-        let is_c_struct = matches!(self.types().decls[owner].kind, DeclKind::CStruct { .. });
-        if is_c_struct && ty == Type::VOID {
-            self.report(Diagnostic::error(line.ty.span, "a field of a C struct cannot be `void`"));
-        }
-        for (name, default) in &line.names {
-            if let Some(first) = self.member(owner, name.name) {
-                self.report_duplicate(*name, first.span);
-                continue;
-            }
-            if let Some(default) = default.as_ref().filter(|_| is_c_struct) {
-                self.report(Diagnostic::error(default.span, "a field of a C struct cannot have a default"));
-            }
-            let default = default.as_ref().map(|value| self.add_field_default(owner, *name, ty, value));
-            let kind = MemberKind::Field { index: fields.len() as u32, default, constant: line.constant };
-            self.members.add(owner, name.name, Member { kind, ty, span: name.span });
-            fields.push(Field { name: name.name, ty, span: name.span });
-        }
-    }
-}
-
-pub fn constant_without_value(name: Ident) -> Diagnostic {
-    Diagnostic::error(name.span, format!("the constant `{}` needs a value", name.name))
 }

@@ -1,4 +1,12 @@
 //! Refuses an initialiser that could reach a global that is not yet initialised.
+//!
+//! ```lam
+//! int first = twice();            // refused: it leads to `second`
+//! int second = 2;
+//! int twice() => second * 2;
+//! ```
+//!
+//! An initialiser is taken to reach every function that it mentions, and every method of each object that it makes.
 
 use crate::check::tree::walk::Node;
 use crate::check::tree::{Expr, ExprKind, FunctionId, GlobalId, MethodTarget, Program, Role};
@@ -29,25 +37,29 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// Searches breadth first, so that the error names the nearest use.
     fn initialiser(&mut self, global: GlobalId) -> Option<Diagnostic> {
         let program = self.program;
         let mut error = None;
         // Each function comes with the place in the initialiser that leads to it.
         let mut queue = VecDeque::from([(program.globals[global].initialiser?, None)]);
         while let Some((function, origin)) = queue.pop_front() {
-            if std::mem::replace(&mut self.seen[function.index()], true)
-                || !super::is_checked(program, program.functions[function].module)
-            {
+            let was_seen = std::mem::replace(&mut self.seen[function.index()], true);
+            let function = &program.functions[function];
+            if was_seen || !super::is_checked(program, function.module) {
                 continue;
             }
-            Node::Lambda(&program.functions[function].lambda).walk(&mut |node| match node {
-                Node::Expr(&Expr { kind: ExprKind::Global(reached), span, .. }) if reached >= global => {
-                    error.get_or_insert_with(|| too_early(program, global, reached, origin, span));
+            Node::Lambda(&function.lambda).walk(&mut |node| {
+                let Node::Expr(expr) = node else { return };
+                if let ExprKind::Global(reached) = expr.kind
+                    && reached >= global
+                    && error.is_none()
+                {
+                    error = Some(too_early(program, global, reached, origin, expr.span));
                 }
-                Node::Expr(expr) => {
-                    queue.extend(self.mentions(expr).into_iter().map(|next| (next, origin.or(Some(expr.span)))))
+                for next in self.mentions(expr) {
+                    queue.push_back((next, origin.or(Some(expr.span))));
                 }
-                _ => {}
             });
         }
         error

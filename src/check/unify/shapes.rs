@@ -1,9 +1,9 @@
 //! The constraints that a type's outermost layer decides, such as "a number". They steer inference, so each variable
 //! carries its own; those that depend on a whole type are in `needs`.
 
-use crate::types::{DeclKind, Type, TypeKind, Types};
+use crate::types::{Type, TypeKind, Types};
 
-/// A set of kinds of type.
+/// A set of kinds of type, with one bit for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shapes(u8);
 
@@ -54,14 +54,13 @@ impl Shapes {
             TypeKind::String => Self::STRING,
             TypeKind::Pointer { .. } => Self::POINTER,
             TypeKind::CFunction(_) => Self::OPTIONAL,
-            TypeKind::Named(decl, _) if matches!(types.decls[decl].kind, DeclKind::Struct { nullable: true, .. }) => {
-                Self::OPTIONAL
-            }
+            TypeKind::Named(..) if types.is_nullable_struct(ty) => Self::OPTIONAL,
             _ => Self::OTHER,
         };
         !self.both(shape).is_empty()
     }
 
+    /// The type that a variable of these shapes takes if nothing decides it.
     pub fn default_type(self, types: &Types) -> Type {
         if self == Self::ANY {
             return Type::VOID;
