@@ -92,13 +92,19 @@ impl Vars {
 
 pub struct Liveness<'v> {
     vars: &'v Vars,
+    /// The locals that a statement counts as reading.
+    reads: Box<dyn Fn(&Stmt) -> VarSet + 'v>,
     /// By the statement's address.
     after: FxHashMap<*const Stmt, VarSet>,
 }
 
 impl<'v> Liveness<'v> {
     pub fn of(function: &Function, vars: &'v Vars) -> Self {
-        let mut this = Self { vars, after: FxHashMap::default() };
+        Self::with_reads(function, vars, |statement| vars.among(statement.atoms()))
+    }
+
+    pub fn with_reads(function: &Function, vars: &'v Vars, reads: impl Fn(&Stmt) -> VarSet + 'v) -> Self {
+        let mut this = Self { vars, reads: Box::new(reads), after: FxHashMap::default() };
         liveness::solve(&mut this, &function.body);
         this
     }
@@ -124,6 +130,6 @@ impl liveness::Client for Liveness<'_> {
 
     fn add_read(&mut self, statement: &Stmt, live: &mut VarSet) {
         self.after.insert(statement, *live);
-        *live = live.union(self.vars.among(statement.atoms()));
+        *live = live.union((self.reads)(statement));
     }
 }

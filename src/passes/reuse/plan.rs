@@ -8,6 +8,9 @@
 //!
 //! If `t` were used after the call, `b` would be shared there, and `t` would lose its flag.
 //!
+//! A dead cell waits through the calls before its constructor, and must not keep its old contents alive meanwhile. So
+//! before `push` is called, the field that held `b` is emptied.
+//!
 //! This is a forward dataflow analysis, repeated until the states at the starts of loops settle. It does not ask
 //! whether a dead cell is owned. That depends on the callers, and is left to the flags.
 
@@ -15,7 +18,7 @@ use super::aliases::{Aliases, Definition};
 use super::locals::{Liveness, Var, VarSet, Vars};
 use super::union::RecursiveUnion;
 use crate::ir::{Atom, Expr, Function, FunctionId, Label, LocalId, Op, Program, Stmt, each_stmt};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 pub struct Plan {
@@ -33,6 +36,15 @@ pub struct Step {
     pub disowned: Vec<LocalId>,
     /// For a constructor, the cell that it could rebuild.
     pub dead_cell: Option<DeadCell>,
+    /// For a call, the dead cells to empty first.
+    pub emptied: Vec<EmptiedCell>,
+}
+
+/// A dead cell, and those of its references that no constructor is expected to keep.
+pub struct EmptiedCell {
+    pub local: LocalId,
+    pub variant: u32,
+    pub fields: Vec<u32>,
 }
 
 /// A cell that has been taken apart, and that this function will not look at again.
@@ -48,9 +60,17 @@ impl Plan {
         let function = &program.functions[id];
         let Some(vars) = Vars::of(function, union.ty) else { return Self::sharing_everything(function, id) };
         let mut found = Planner::new(program, union, function, &vars).solve();
+        // Only a cell that may still be rebuilt needs emptying. Any other just dies.
+        let rebuilt: FxHashMap<_, _> =
+            found.iter().filter_map(|(&at, step)| Some((at, vars.var(step.dead_cell.as_ref()?.local)?))).collect();
+        let rebuilds = |statement: &Stmt| rebuilt.get(&std::ptr::from_ref(statement)).copied().into_iter().collect();
+        let awaited = Liveness::with_reads(function, &vars, rebuilds);
+
         let mut steps = Vec::new();
         each_stmt(&function.body, &mut |statement| {
-            steps.push(found.remove(&std::ptr::from_ref(statement)).unwrap_or_default());
+            let mut step = found.remove(&std::ptr::from_ref(statement)).unwrap_or_default();
+            step.emptied.retain(|cell| vars.var(cell.local).is_some_and(|var| awaited.after(statement).contains(var)));
+            steps.push(step);
         });
         Self { function: id, steps }
     }
@@ -77,6 +97,8 @@ struct State {
     used_up: VarSet,
     /// The locals whose variant is certain, because a field has been read on every path to this point.
     variants: BTreeMap<Var, u32>,
+    /// The fields that may have been emptied, each with whether it was on every path to this point.
+    emptied: BTreeMap<(Var, u32), bool>,
 }
 
 impl State {
@@ -84,6 +106,20 @@ impl State {
         self.aliases.define(var, definition);
         self.used_up.remove(var);
         self.variants.remove(&var);
+        self.emptied.retain(|&(cell, _), _| cell != var);
+    }
+
+    /// The locals that may refer to the same cell as this one.
+    fn same_cell(&self, var: Var) -> VarSet {
+        self.aliases.inside(var).intersection(self.aliases.around(var))
+    }
+
+    /// The cells, with their variants, that are free to overwrite. Their children may well be needed, but nothing that
+    /// leads to such a cell itself may be.
+    fn dead_cells(&self, in_scope: VarSet, needed: VarSet) -> Vec<(Var, u32)> {
+        let is_available = |var| in_scope.contains(var) && !self.used_up.contains(var);
+        let is_dead = |&(var, _): &(Var, u32)| is_available(var) && self.aliases.around(var).is_disjoint(needed);
+        self.variants.iter().map(|(&var, &variant)| (var, variant)).filter(is_dead).collect()
     }
 }
 
@@ -93,6 +129,8 @@ fn join(meeting: &mut Option<State>, path: Option<State>) {
     let Some(state) = meeting else { return *meeting = Some(path) };
     state.aliases.join(path.aliases);
     state.used_up = state.used_up.union(path.used_up);
+    state.emptied.iter_mut().for_each(|(field, always)| *always &= path.emptied.get(field) == Some(&true));
+    path.emptied.into_keys().for_each(|field| _ = state.emptied.entry(field).or_insert(false));
     state.variants.retain(|var, variant| path.variants.get(var) == Some(variant));
 }
 
@@ -117,6 +155,8 @@ struct Planner<'p> {
     has_changed: bool,
     /// The immutable locals that hold a field of an immutable local, each with the expression that read it.
     field_reads: FxHashMap<Atom, Expr>,
+    /// Each operand of a constructor of the union, with its position.
+    constructor_operands: FxHashSet<(Atom, u32)>,
     /// By the statement's address.
     steps: FxHashMap<*const Stmt, Step>,
 }
@@ -124,6 +164,12 @@ struct Planner<'p> {
 /// Control flow. Each method takes the state before some code, and gives the state after it.
 impl<'p> Planner<'p> {
     fn new(program: &'p Program<'p>, union: &'p RecursiveUnion, function: &'p Function, vars: &'p Vars) -> Self {
+        let mut constructor_operands = FxHashSet::default();
+        each_stmt(&function.body, &mut |statement| {
+            if let Some(constructor) = statement.expr().filter(|expr| union.shape_made_by(expr).is_some()) {
+                constructor_operands.extend(constructor.args.iter().copied().zip(0..));
+            }
+        });
         Self {
             program,
             union,
@@ -134,6 +180,7 @@ impl<'p> Planner<'p> {
             at_handlers: Vec::new(),
             has_changed: true,
             field_reads: FxHashMap::default(),
+            constructor_operands,
             steps: FxHashMap::default(),
         }
     }
@@ -233,13 +280,13 @@ impl Planner<'_> {
     fn operation(&mut self, statement: &Stmt, expr: &Expr, state: &mut State, in_scope: VarSet) {
         let live = self.liveness.after(statement);
         let dead_cell = self.find_dead_cell(expr, state, in_scope, live);
-        let mut step = self.consume_operands(statement, state, in_scope, live);
+        let waits_for_call = expr.op.is_call() && !statement.is_exit();
+        let emptied = if waits_for_call { self.empty_dead_cells(expr, state, in_scope, live) } else { Vec::new() };
+        let step = self.consume_operands(statement, state, in_scope, live);
         if let Some(rebuilt) = dead_cell.as_ref().and_then(|cell| self.vars.var(cell.local)) {
-            let same_cell = state.aliases.inside(rebuilt).intersection(state.aliases.around(rebuilt));
-            state.used_up = state.used_up.union(same_cell);
+            state.used_up = state.used_up.union(state.same_cell(rebuilt));
         }
-        step.dead_cell = dead_cell;
-        self.steps.insert(statement, step);
+        self.steps.insert(statement, Step { dead_cell, emptied, ..step });
 
         let definition = self.note_read(statement, expr, state);
         if let Some(target) = statement.target().and_then(|local| self.vars.var(local)) {
@@ -267,7 +314,7 @@ impl Planner<'_> {
             disowned = disowned.union(overlapping.intersection(live));
             state.used_up = state.used_up.union(state.aliases.inside(var));
         }
-        Step { shared_operands, disowned: self.vars.locals_in(disowned.intersection(in_scope)), dead_cell: None }
+        Step { shared_operands, disowned: self.vars.locals_in(disowned.intersection(in_scope)), ..Step::default() }
     }
 
     /// Notes what a read of a field reveals, and gives where the expression's value comes from.
@@ -295,23 +342,57 @@ impl Planner<'_> {
     fn find_dead_cell(&self, expr: &Expr, state: &State, in_scope: VarSet, live: VarSet) -> Option<DeadCell> {
         let shape = self.union.shape_made_by(expr)?;
         let needed = live.union(self.vars.among(&expr.args));
-        let mut candidates = Vec::new();
-        for (&var, &variant) in &state.variants {
-            let is_available = in_scope.contains(var) && !state.used_up.contains(var);
-            // Its children may well be needed. But nothing that leads to the cell itself may be.
-            let is_dead = || state.aliases.around(var).is_disjoint(needed);
-            if self.union.shape(variant) == Some(shape) && is_available && is_dead() {
-                candidates.push(self.dead_cell(self.vars.local(var), variant, &expr.args));
-            }
-        }
-        candidates.into_iter().max_by_key(|cell| cell.unchanged_fields.len())
+        let fits = |&(_, variant): &(Var, u32)| self.union.shape(variant) == Some(shape);
+        let candidates = state.dead_cells(in_scope, needed).into_iter().filter(fits);
+        let candidates = candidates.map(|(var, variant)| self.dead_cell(state, var, variant, &expr.args));
+        candidates.max_by_key(|cell| cell.unchanged_fields.len())
     }
 
-    fn dead_cell(&self, local: LocalId, variant: u32, new_fields: &[Atom]) -> DeadCell {
+    fn dead_cell(&self, state: &State, var: Var, variant: u32, new_fields: &[Atom]) -> DeadCell {
+        let local = self.vars.local(var);
         let is_unchanged = |&field: &usize| {
             let old_field = Expr::new(Op::Field(variant, field as u32), [local.into()]);
             self.field_reads.get(&new_fields[field]) == Some(&old_field)
+                && !state.emptied.contains_key(&(var, field as u32))
         };
         DeadCell { local, variant, unchanged_fields: (0..new_fields.len()).filter(is_unchanged).collect() }
+    }
+
+    /// Chooses what to empty before a call, and notes that it is gone.
+    fn empty_dead_cells(&self, call: &Expr, state: &mut State, in_scope: VarSet, live: VarSet) -> Vec<EmptiedCell> {
+        let mut cells = Vec::new();
+        for (var, variant) in state.dead_cells(in_scope, live.union(self.vars.among(&call.args))) {
+            let local = self.vars.local(var);
+            let mut fields = self.references_in(variant);
+            fields.retain(|&field| state.emptied.get(&(var, field)) != Some(&true));
+            fields.retain(|&field| !self.may_stay(local, variant, field, live));
+            for alias in self.vars.locals_in(state.same_cell(var)) {
+                let alias = self.vars.var(alias).expect("it is one of them");
+                fields.iter().for_each(|&field| *state.emptied.entry((alias, field)).or_default() |= alias == var);
+            }
+            if !fields.is_empty() {
+                cells.push(EmptiedCell { local, variant, fields });
+            }
+        }
+        cells
+    }
+
+    /// The fields of a variant that may keep other cells alive.
+    fn references_in(&self, variant: u32) -> Vec<u32> {
+        let types = self.program.types;
+        let has_payload = |ty| types.constructors(ty).iter().any(|constructor| constructor.payload.is_some());
+        let is_reference = |ty| types.layout(ty).holds_pointers && (!types.is_union(ty) || has_payload(ty));
+        let fields = (0..).zip(types.field_types(self.union.ty, variant));
+        fields.filter(|&(_, ty)| is_reference(ty)).map(|(field, _)| field).collect()
+    }
+
+    /// Whether a constructor may yet put a field's old value back in its place, so that emptying it would be a waste.
+    fn may_stay(&self, cell: LocalId, variant: u32, field: u32, live: VarSet) -> bool {
+        let read = Expr::new(Op::Field(variant, field), [cell.into()]);
+        let is_dead_child = |value: Atom| {
+            value.as_local().and_then(|local| self.vars.var(local)).is_some_and(|child| !live.contains(child))
+        };
+        let mut values = self.field_reads.iter().filter(|(_, expr)| **expr == read).map(|(&value, _)| value);
+        values.any(|value| self.constructor_operands.contains(&(value, field)) && !is_dead_child(value))
     }
 }

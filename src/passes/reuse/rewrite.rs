@@ -8,7 +8,7 @@
 //! | a child | the bit with its field's number, in the cell's hidden word |
 
 use super::flags::{Flag, Flags, Ownership, Rules};
-use super::plan::{DeadCell, Plan, Step};
+use super::plan::{DeadCell, EmptiedCell, Plan, Step};
 use super::union::{MOST_FIELDS, RecursiveUnion};
 use crate::ir::{Atom, Block, Builder, Expr, Function, Local, LocalId, Op, Program, Stmt};
 use crate::operator::BinaryOp;
@@ -102,6 +102,7 @@ impl Rewriter<'_> {
 
         // The operands' flags are read first, since this statement may go on to clear them.
         let operand_flags = self.operand_flags(&step, expr);
+        step.emptied.iter().for_each(|cell| self.empty_if_owned(cell));
         self.clear_flags(&step.disowned);
         let gives_pair = matches!(expr.op, Op::Call(callee) if self.flags.varies(Flag::Result(callee)));
         let mut is_owned = None;
@@ -254,6 +255,19 @@ impl Rewriter<'_> {
             word = if word == Atom::int(0) { bit } else { self.compute(Op::Binary(BinaryOp::BitOr), [word, bit]) };
         }
         word
+    }
+
+    fn empty_if_owned(&mut self, cell: &EmptiedCell) {
+        let empty = |&field: &u32| {
+            let ty = self.rules.program.types.field_type(self.rules.union.ty, cell.variant, field);
+            Stmt::Do(Expr::new(Op::SetField(cell.variant, field), [cell.local.into(), Atom::zero(ty)]))
+        };
+        let stores: Block = cell.fields.iter().map(empty).collect();
+        match self.read_flag(Flag::Local(self.rules.function, cell.local)) {
+            Atom::FALSE => {}
+            Atom::TRUE => self.builder.function.body.extend(stores),
+            is_owned => self.builder.push(Stmt::If(is_owned, stores, Vec::new())),
+        }
     }
 
     /// Gives the constructor's value, in the dead cell or else in a new one. Gives nothing if it is never owned.
