@@ -87,6 +87,9 @@ impl Lowerer<'_> {
             let wrapper = Builder::forwarding(function, "export", function.params.len()).forward_to(id, None);
             self.program.add_function(Function { linkage: Linkage::Export(name), ..wrapper });
         }
+        if self.verifies {
+            self.program.assert_valid_after("lower");
+        }
         blame::blame_callers(&mut self.program);
         self.program.prune();
         self.program.value_structs = find_value_structs(&self.program);
