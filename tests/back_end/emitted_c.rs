@@ -17,7 +17,8 @@ fn own_part(paragraph: &str) -> Option<String> {
     let is_definition = paragraph.ends_with("\n}") || paragraph.starts_with("static const");
     let heading = lines.clone().find(|line| !line.starts_with("/*"))?;
     let own: Vec<_> = lines.filter(|line| !is_common(line)).collect();
-    (!(is_definition && is_common(heading)) && !own.is_empty()).then(|| own.join("\n"))
+    let is_left_out = (is_definition && is_common(heading)) || own.is_empty();
+    (!is_left_out).then(|| own.join("\n"))
 }
 
 /// The C, less its opening and what every program has.
