@@ -82,8 +82,11 @@ LAM_INLINE void lam_move_references(void *to, const void *from, size_t size) {
     lam_touch_range(to, size);
 }
 
+/* Statements as an expression, whose value is that of the last. */
+#define LAM_VALUE_OF(...) (__extension__({ __VA_ARGS__; }))
+
 /* A constant string. */
-#define lam_literal(text) ({ static struct string lam_constant = {sizeof(text) - 1, text}; &lam_constant; })
+#define lam_literal(text) LAM_VALUE_OF(static struct string lam_constant = {sizeof(text) - 1, text}; &lam_constant)
 
 #define lam_text_literal(text) lam_text_bytes(text, sizeof(text) - 1)
 
@@ -103,12 +106,12 @@ LAM_INLINE void lam_move_references(void *to, const void *from, size_t size) {
     }
 
 /* Each unit has these under a shorter name, which supplies its own `Out_of_bounds`. */
-#define lam_check_item(exception, array, index, site) ({ LAM_CHECK(exception, array, length, index, site) (void)0; })
-#define lam_check_byte(exception, string, index, site) ({ LAM_CHECK(exception, string, len, index, site) (void)0; })
+#define lam_check_item(exception, array, index, site) LAM_VALUE_OF(LAM_CHECK(exception, array, length, index, site))
+#define lam_check_byte(exception, string, index, site) LAM_VALUE_OF(LAM_CHECK(exception, string, len, index, site))
 #define lam_item_at(exception, array, index, site) \
-    ({ LAM_CHECK(exception, array, length, index, site) lam_whole->items[lam_index]; })
+    LAM_VALUE_OF(LAM_CHECK(exception, array, length, index, site) lam_whole->items[lam_index])
 #define lam_byte_at(exception, string, index, site) \
-    ({ LAM_CHECK(exception, string, len, index, site) (unsigned char)lam_whole->data[lam_index]; })
+    LAM_VALUE_OF(LAM_CHECK(exception, string, len, index, site) (unsigned char)lam_whole->data[lam_index])
 
 /* ---- Arithmetic, which wraps ---- */
 

@@ -268,11 +268,20 @@ impl Expr {
         Stmt::Expr(self.binary("=", value.implicit()))
     }
 
+    fn is_negation(&self) -> bool {
+        matches!(self, Expr::Prefix("!", _))
+    }
+
     pub fn negated(self) -> Expr {
         match self {
             Expr::Prefix("!", inner) => *inner,
             Expr::Binary(op, operands) if let Some(opposite) = opposite_comparison(op) => {
                 Expr::Binary(opposite, operands)
+            }
+            // `!(a && !b)` is plainer as `!a || b`.
+            Expr::Binary(op @ ("&&" | "||"), operands) if operands.iter().any(Self::is_negation) => {
+                let [left, right] = *operands;
+                left.negated().logical(if op == "&&" { "||" } else { "&&" }, right.negated())
             }
             other => other.prefix("!"),
         }

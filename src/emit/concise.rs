@@ -1,6 +1,7 @@
 //! Shorter ways to say the same in C. Each rewrite looks at one block, whose inner blocks are done already.
 
 use super::c::{self, Expr, Stmt};
+use crate::ir::RuntimeFunction;
 use crate::types::Type;
 
 /// An `if` stays one where its `?:` would be wider than this, or its condition wider than a few lines.
@@ -74,8 +75,14 @@ fn chosen_return(previous: &Stmt, statement: &Stmt, result: Type) -> Option<Stmt
     let is_simple = fits_in_conditional([condition, first, second])
         && !first.calls_program()
         && !second.calls_program()
-        && condition.callee().is_none_or(|name| name != "lam_raised" && name != "lam_unlikely");
+        && !tests_for_exception(condition);
     is_simple.then(|| Stmt::Return(Some(condition.clone().choose(first.clone(), second.clone(), result))))
+}
+
+/// Such a test reads best as a line of its own, which the eye can skip.
+fn tests_for_exception(condition: &Expr) -> bool {
+    let tests = [RuntimeFunction::IsRaised, RuntimeFunction::Unlikely];
+    tests.iter().any(|test| condition.callee() == Some(test.signature().c_name))
 }
 
 fn fits_in_conditional(parts: [&Expr; 3]) -> bool {

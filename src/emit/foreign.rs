@@ -26,11 +26,10 @@ fn header_name<'p>(program: &'p Program<'_>, ty: Type) -> Option<&'p str> {
     Some(&program.interface.c_struct(program.types, ty)?.name)
 }
 
-fn copy(to: &str, from: &str) -> c::Stmt {
-    c::Stmt::Expr(call(
-        "__builtin_memcpy",
-        [word(to).prefix("&"), word(from).prefix("&"), word(format!("sizeof {to}"))],
-    ))
+/// Declares a variable, and copies into it the bytes of one whose type has the same layout.
+fn copy_as(c_type: &str, to: &str, from: &str) -> [c::Stmt; 2] {
+    let copy = call("__builtin_memcpy", [word(to).prefix("&"), word(from).prefix("&"), word(format!("sizeof {to}"))]);
+    [c::Stmt::Declare(c::declaration(c_type, to), None), c::Stmt::Expr(copy)]
 }
 
 /// Makes a call of C, and returns its value. Meanwhile C may call back, or make values, and so collect.
@@ -79,52 +78,60 @@ impl<'p> Unit<'p> {
 
     fn thunk_body(&mut self, id: ExternId) -> Vec<c::Stmt> {
         let declared = &self.program.externs[id.index()];
-        let mut body = Vec::new();
-        let argument = |(place, &ty): (usize, &Type)| {
-            let param = format!("lam_{place}");
-            match (header_name(self.program, ty), self.types.kind(ty)) {
-                (Some(c_name), _) => {
-                    let converted = format!("{param}_in_c");
-                    body.extend([c::Stmt::Declare(c::declaration(c_name, &converted), None), copy(&converted, &param)]);
-                    word(converted)
-                }
-                // A macro may look through the pointer.
-                (_, TypeKind::Pointer { target, .. }) => match header_name(self.program, target) {
-                    Some(c_name) => word(param).cast(c::pointer_to(c_name)),
-                    None if target == Type::CHAR => word(param).cast("char *"),
-                    None if target.is_number() => word(param).cast(c::pointer_to(&self.c_type(target))),
-                    None => word(param),
-                },
-                (_, TypeKind::Char) => word(param).cast("char"),
-                _ if self.is_pointer(ty) => word(param).cast("void *"),
-                _ => word(param),
-            }
-        };
-        let mut args: Vec<_> = declared.params.iter().enumerate().map(argument).collect();
+        let (mut body, mut args) = (Vec::new(), Vec::new());
+        for (place, &ty) in declared.params.iter().enumerate() {
+            args.push(self.argument_for_c(&format!("lam_{place}"), ty, &mut body));
+        }
         let value = match declared.access {
             Access::Call => call(&declared.c_name, args),
             Access::Write => word(declared.c_name).binary("=", args.remove(0)),
             _ => word(declared.c_name),
         };
-        let (result, value) = match (declared.result, header_name(self.program, declared.result)) {
-            (Type::VOID, _) => ("void".to_owned(), value),
-            (_, Some(c_name)) => (c_name.to_owned(), value),
-            // A macro's text is unknown, so it goes in parentheses.
-            (ty, None) => (self.c_type(ty), value.parenthesised().cast(self.foreign_type(ty))),
-        };
-        body.extend(if declared.may_collect {
-            in_c(&result, value)
-        } else {
-            gates::return_after(&result, value, Vec::new())
-        });
+        let (result, value) = self.result_from_c(value, declared.result);
+        match declared.may_collect {
+            true => body.extend(in_c(&result, value)),
+            false => body.extend(gates::return_after(&result, value, Vec::new())),
+        }
         if self.types.is_c_struct(declared.result) {
+            // The header's struct is returned as the unit's own.
             body.pop();
-            body.extend([
-                c::Stmt::Declare(c::declaration(&self.c_type(declared.result), "lam_converted"), None),
-                copy("lam_converted", "lam_result"),
-                c::Stmt::Return(Some(word("lam_converted"))),
-            ]);
+            body.extend(copy_as(&self.c_type(declared.result), "lam_converted", gates::RESULT));
+            body.push(c::Stmt::Return(Some(word("lam_converted"))));
         }
         body
+    }
+
+    /// A thunk's parameter at the type that the header expects. Converting a struct adds statements to `body`.
+    fn argument_for_c(&mut self, param: &str, ty: Type, body: &mut Vec<c::Stmt>) -> c::Expr {
+        if let Some(c_name) = header_name(self.program, ty) {
+            let converted = format!("{param}_in_c");
+            body.extend(copy_as(c_name, &converted, param));
+            return word(converted);
+        }
+        let cast = match self.types.kind(ty) {
+            TypeKind::Pointer { target, .. } => self.target_in_c(target).map(|target| c::pointer_to(&target)),
+            TypeKind::Char => Some("char".into()),
+            _ => self.is_pointer(ty).then(|| "void *".into()),
+        };
+        cast.map_or(word(param), |c_type| word(param).cast(c_type))
+    }
+
+    /// What a pointer points at, where that is known. A macro may look through the pointer.
+    fn target_in_c(&mut self, target: Type) -> Option<String> {
+        match header_name(self.program, target) {
+            Some(c_name) => Some(c_name.into()),
+            None if target == Type::CHAR => Some("char".into()),
+            None => target.is_number().then(|| self.c_type(target)),
+        }
+    }
+
+    /// The C type of a variable for the result, and the value at that type.
+    fn result_from_c(&mut self, value: c::Expr, ty: Type) -> (String, c::Expr) {
+        match header_name(self.program, ty) {
+            _ if ty == Type::VOID => ("void".into(), value),
+            Some(c_name) => (c_name.into(), value),
+            // A macro's text is unknown, so it goes in parentheses.
+            None => (self.c_type(ty), value.parenthesised().cast(self.foreign_type(ty))),
+        }
     }
 }

@@ -11,6 +11,9 @@ use super::unit::Unit;
 use crate::ir::{FunctionId, Linkage, Program};
 use crate::roots::Safepoints;
 
+/// The variable in which `return_after` keeps the value.
+pub const RESULT: &str = "lam_result";
+
 /// A C function's parameter.
 pub struct Param {
     pub c_type: String,
@@ -53,8 +56,8 @@ pub fn return_after(result: &str, call: c::Expr, after: Vec<c::Stmt>) -> Vec<c::
     if result == "void" {
         return [vec![c::Stmt::Expr(call)], after].concat();
     }
-    let kept = c::Stmt::Declare(c::declaration(result, "lam_result"), Some(call));
-    [vec![kept], after, vec![c::Stmt::Return(Some(word("lam_result")))]].concat()
+    let kept = c::Stmt::Declare(c::declaration(result, RESULT), Some(call));
+    [vec![kept], after, vec![c::Stmt::Return(Some(word(RESULT)))]].concat()
 }
 
 impl Unit<'_> {

@@ -1,16 +1,16 @@
 //! The small functions that make each kind of cell.
 //!
 //! A maker for the heap takes the first free slot of the root stack, and roots the cell's fields there if it has to
-//! collect. A maker for the frame takes the cell's room.
+//! collect. A maker for the frame takes the cell's room. `shapes` has the makers of tuples, lists and unions.
 
 use super::c::{self, call, word};
-use super::names::{Names, type_words, variant_words};
+use super::names::{Names, variant_words};
 use super::roots;
 use super::types::field_names;
 use super::unit::{Item, Unit};
 use crate::ir::{FunctionId, Linkage, LocalId, Op, Storage};
+use crate::types::Type;
 use crate::types::layout::CellLayout;
-use crate::types::{Type, TypeKind};
 
 /// What a maker asks the heap for.
 struct Allocation {
@@ -26,19 +26,16 @@ impl Allocation {
     }
 }
 
-/// A shape's maker is named after the kinds of its slots, up to this many.
-const MOST_NAMED_SLOTS: usize = 5;
-
 /// A maker's parameter, for one field of the cell.
-struct Part {
-    name: String,
-    ty: Type,
+pub struct Part {
+    pub name: String,
+    pub ty: Type,
 }
 
 /// The parameters and the first statements of a maker, which leave the new cell in the variable `cell`.
-struct Opening {
-    params: Vec<String>,
-    body: Vec<c::Stmt>,
+pub struct Opening {
+    pub params: Vec<String>,
+    pub body: Vec<c::Stmt>,
 }
 
 impl Unit<'_> {
@@ -54,13 +51,6 @@ impl Unit<'_> {
             Op::Construct(ty, _) => unit.define_struct_maker(name, ty, storage),
             _ => unit.define_closure_maker(name, op, storage),
         })
-    }
-
-    /// A cell of slots is made by the maker of its shape, which takes a union's selector first.
-    fn define_maker_macro(&mut self, name: &str, ty: Type, variant: u32) {
-        let shape_maker = self.shape_maker(ty, variant);
-        let selector = if self.types.is_union(ty) { self.selector_name(ty, variant) + ", " } else { String::new() };
-        self.sections.macros += &format!("#define {name}(...) {shape_maker}({selector}__VA_ARGS__)\n");
     }
 
     /// Whether a maker is about to find its block full, and so may collect. None for one that allocates several times.
@@ -91,7 +81,7 @@ impl Unit<'_> {
     }
 
     /// Whether a cell's boxes are cells of their own.
-    fn has_outer_boxes(&self, ty: Type, variant: u32) -> bool {
+    pub fn has_outer_boxes(&self, ty: Type, variant: u32) -> bool {
         self.program.exposed.contains(&ty) && self.types.shared_cell_layout(ty, variant).has_boxes()
     }
 
@@ -120,107 +110,19 @@ impl Unit<'_> {
     }
 
     /// The stores that root a maker's parameters, from the first free slot on.
-    fn root_parts(&mut self, parts: &[Part]) -> Vec<c::Expr> {
+    pub fn root_parts(&mut self, parts: &[Part]) -> Vec<c::Expr> {
         let pointers: Vec<_> = parts.iter().flat_map(|part| self.pointers_in(&word(&part.name), part.ty)).collect();
         pointers.into_iter().enumerate().map(|(index, pointer)| roots::store("roots", index, pointer)).collect()
     }
 
     /// A new cell. The stores are made only if it has to collect, and `top` is the first free slot after them.
-    fn new_cell(&mut self, op: Op, mut stores: Vec<c::Expr>, top: usize) -> c::Expr {
+    pub fn new_cell(&mut self, op: Op, mut stores: Vec<c::Expr>, top: usize) -> c::Expr {
         let mut roots = roots::above("roots", top);
         if !stores.is_empty() {
             stores.push(roots);
             roots = c::Expr::Comma(stores);
         }
         self.allocation(op).call("lam_make", Some(roots))
-    }
-
-    /// The C type in which a shape's maker takes a slot's value.
-    fn slot_type(&mut self, ty: Type) -> String {
-        match self.c_type(ty) {
-            c_type if self.types.is_boxed_in_slots(ty) => c_type,
-            _ if self.is_pointer(ty) => "void *".into(),
-            _ => "ptroff".into(),
-        }
-    }
-
-    fn slot_word(&self, ty: Type) -> String {
-        match ty {
-            _ if self.types.is_boxed_in_slots(ty) => type_words(self.types, ty),
-            _ if self.is_pointer(ty) => "pointer".into(),
-            _ => "int".into(),
-        }
-    }
-
-    /// All cells of slots that have one shape share a maker, which keeps the C compiler's work down.
-    fn shape_maker(&mut self, ty: Type, variant: u32) -> String {
-        let fields = self.types.field_types(ty, variant);
-        let kind = match self.types.kind(ty) {
-            TypeKind::Tuple(_) => "tuple",
-            TypeKind::List(_) => "list",
-            _ => "union",
-        };
-        let c_types: Vec<_> = fields.iter().map(|&field| self.slot_type(field)).collect();
-        let is_exposed = self.program.exposed.contains(&ty);
-        let has_ownership = self.program.cells_with_ownership.contains(&(ty, variant));
-        let shape = Item::ShapeMaker(format!("{kind} {c_types:?} {is_exposed} {has_ownership}").into());
-        let wish = |unit: &Self| {
-            let words: Vec<_> = fields.iter().map(|&field| unit.slot_word(field)).collect();
-            let slots = if words.len() > MOST_NAMED_SLOTS { words.len().to_string() } else { words.join("_") };
-            format!("make_{kind}_of_{slots}")
-        };
-        self.item(shape, wish, |unit, name| unit.define_shape_maker(name, ty, variant))
-    }
-
-    fn define_shape_maker(&mut self, name: &str, ty: Type, variant: u32) {
-        let fields = self.types.field_types(ty, variant).into_iter().enumerate();
-        let parts: Vec<_> = fields.map(|(index, ty)| Part { name: format!("part_{index}"), ty }).collect();
-        let Opening { params, mut body } = self.open_shape_maker(ty, variant, &parts);
-        let cell = word("cell");
-        if self.types.is_union(ty) {
-            body.push(cell.clone().arrow("sel").assign(word("sel")));
-            if parts.len() > 1 {
-                body.push(cell.clone().arrow("data").assign(call("lam_payload", [cell.clone()])));
-            }
-        }
-        for (index, part) in (0..).zip(&parts) {
-            let slot = match self.inner_box(cell.clone(), ty, variant, index) {
-                Some(inner) => {
-                    body.push(inner.clone().assign(word(&part.name)));
-                    inner.prefix("&")
-                }
-                None if self.types.is_boxed_in_slots(part.ty) => word(outer_box_name(part)),
-                None => self.slot_of(word(&part.name), part.ty),
-            };
-            body.push(self.slot(cell.clone(), ty, variant, index).assign(slot));
-        }
-        body.push(c::Stmt::Return(Some(cell)));
-        let result = self.c_type(ty);
-        self.add_helper(&result, name, params, &body);
-    }
-
-    fn open_shape_maker(&mut self, ty: Type, variant: u32, parts: &[Part]) -> Opening {
-        let mut params = Vec::from_iter(self.types.is_union(ty).then(|| "ptroff sel".to_owned()));
-        params.push("void **roots".into());
-        params.extend(parts.iter().map(|part| c::declaration(&self.slot_type(part.ty), &part.name)));
-
-        let mut stores = self.root_parts(parts);
-        let (mut top, mut body) = (stores.len(), Vec::new());
-        if self.has_outer_boxes(ty, variant) {
-            // Each allocation may collect, so the stores come before the first, and each box is rooted in turn.
-            body.extend(stores.drain(..).map(c::Stmt::Expr));
-            let types = self.types;
-            for part in parts.iter().filter(|part| types.is_boxed_in_slots(part.ty)) {
-                let (name, boxed) =
-                    (outer_box_name(part), self.boxed(word(&part.name), part.ty, roots::above("roots", top)));
-                body.push(c::Stmt::Declare(format!("void *{name}"), Some(boxed)));
-                body.push(c::Stmt::Expr(roots::store("roots", top, word(name))));
-                top += 1;
-            }
-        }
-        let room = self.new_cell(Op::Construct(ty, variant), stores, top);
-        body.push(c::Stmt::Declare(c::declaration(&self.c_type(ty), "cell"), Some(room)));
-        Opening { params, body }
     }
 
     /// Opens a maker whose cell is a C struct.
@@ -295,10 +197,6 @@ impl Unit<'_> {
         body.push(c::Stmt::Return(Some(word("closure"))));
         self.add_helper("struct lambda_exp *", name, params, &body);
     }
-}
-
-fn outer_box_name(part: &Part) -> String {
-    format!("{}_box", part.name)
 }
 
 fn closure_function(op: Op) -> FunctionId {

@@ -30,6 +30,7 @@ mod operation;
 mod print;
 mod roots;
 mod selectors;
+mod shapes;
 mod split;
 mod start;
 mod stores;

@@ -115,8 +115,8 @@ impl Body<'_, '_> {
 
     fn needs_variable(&self, id: LocalId, value: &c::Expr) -> bool {
         let (local, usage) = (self.function.locals[id], self.usage[id.index()]);
-        let keeps_name = || self.unit.context.options.line_directives || value.width() > WIDEST_NAMED_VALUE;
-        usage.reads != 1 || usage.is_rooted || local.storage == Storage::Stack || local.name.is_some() && keeps_name()
+        let keeps_name = self.is_for_debugger(id) || local.name.is_some() && value.width() > WIDEST_NAMED_VALUE;
+        usage.reads != 1 || usage.is_rooted || local.storage == Storage::Stack || keeps_name
     }
 
     /// Flushes whatever must happen before something with this effect.

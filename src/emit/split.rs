@@ -4,6 +4,7 @@
 use crate::ir::call_graph::CallGraph;
 use crate::ir::{Function, FunctionId, Linkage, Program};
 use crate::options::{Entry, Options};
+use crate::source::Name;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 
@@ -53,40 +54,62 @@ fn divided_by_size(
     total: usize,
     options: &Options,
 ) -> Vec<Vec<FunctionId>> {
-    let size = |id: &FunctionId| program.functions[*id].size();
-    let places: FxHashMap<_, _> = functions.iter().copied().zip(0..).collect();
-    // Functions that call one another round a cycle are likely hot together.
-    let mut reaches: Vec<usize> = (0..functions.len()).collect();
-    for cycle in if options.optimise { CallGraph::of_direct_calls(program).cycles() } else { Vec::new() } {
-        let places = || cycle.iter().filter_map(|id| places.get(id).copied());
-        places().min().into_iter().for_each(|first| reaches[first] = places().max().unwrap_or(first));
-    }
-    let owner = |id: &FunctionId| {
-        let origin = &program.functions[*id].origin;
-        origin.partner.as_deref().unwrap_or(origin).path[0]
-    };
-    // Starting the C compiler costs as much as a small unit does when it is not optimised.
-    let least = if options.optimise {
-        SMALLEST_UNIT
-    } else {
-        (total / 8).clamp(SMALLEST_UNIT, 3 * SMALLEST_UNIT).next_multiple_of(SMALLEST_UNIT)
-    };
-    let (mut groups, mut filled, mut reach) = (vec![Vec::new()], 0, 0);
-    for family in
-        functions.chunk_by(|one, next| owner(one) == owner(next)).flat_map(|family| family.chunks(MOST_IN_FAMILY))
-    {
-        let family_size: usize = family.iter().map(size).sum();
-        groups.last_mut().expect("it starts with one").extend(family);
-        filled += family_size;
-        reach = family.iter().map(|id| reaches[places[id]]).fold(reach, usize::max);
-        let is_chosen = FxBuildHasher.hash_one(owner(&family[0]).as_str()) as usize % TYPICAL_EXCESS < family_size;
-        let is_full = filled > least + 2 * TYPICAL_EXCESS || filled >= least && is_chosen;
-        if is_full && reach <= places[&family[family.len() - 1]] || filled > LARGEST_UNIT {
-            groups.push(Vec::new());
-            filled = 0;
+    let cycle_ends = if options.optimise { cycle_ends(program, functions) } else { FxHashMap::default() };
+    let least = least_unit_size(total, options);
+    let is_same_family =
+        |one: &FunctionId, next: &FunctionId| family_name(program, *one) == family_name(program, *next);
+    let families = functions.chunk_by(is_same_family).flat_map(|family| family.chunks(MOST_IN_FAMILY));
+
+    let (mut groups, mut group, mut group_size) = (Vec::new(), Vec::new(), 0);
+    // How many functions have a unit, and how many must have one before every cycle that has begun is complete.
+    let (mut placed, mut end_of_cycles) = (0, 0);
+    for family in families {
+        let family_size: usize = family.iter().map(|&id| program.functions[id].size()).sum();
+        group.extend(family);
+        group_size += family_size;
+        placed += family.len();
+        end_of_cycles = family.iter().filter_map(|id| cycle_ends.get(id).copied()).fold(end_of_cycles, usize::max);
+
+        let is_boundary = group_size >= least && may_end_unit(family_name(program, family[0]), family_size);
+        let is_full = is_boundary || group_size > least + 2 * TYPICAL_EXCESS;
+        if is_full && placed >= end_of_cycles || group_size > LARGEST_UNIT {
+            groups.push(std::mem::take(&mut group));
+            group_size = 0;
         }
     }
+    groups.push(group);
     groups
+}
+
+/// Starting the C compiler costs as much as a small unit does when it is not optimised.
+fn least_unit_size(total: usize, options: &Options) -> usize {
+    if options.optimise {
+        return SMALLEST_UNIT;
+    }
+    (total / 8).clamp(SMALLEST_UNIT, 3 * SMALLEST_UNIT).next_multiple_of(SMALLEST_UNIT)
+}
+
+/// A family is the instances and lambdas of one function of the source.
+fn family_name(program: &Program<'_>, id: FunctionId) -> Name {
+    let origin = &program.functions[id].origin;
+    origin.partner.as_deref().unwrap_or(origin).path[0]
+}
+
+/// The hash of a family's name decides, with a chance in proportion to its size. So an edit elsewhere changes nothing.
+fn may_end_unit(name: Name, family_size: usize) -> bool {
+    FxBuildHasher.hash_one(name.as_str()) as usize % TYPICAL_EXCESS < family_size
+}
+
+/// For each function on a cycle of calls, the place just after the cycle's last. Such functions are likely hot
+/// together, so they should share a unit.
+fn cycle_ends(program: &Program<'_>, functions: &[FunctionId]) -> FxHashMap<FunctionId, usize> {
+    let places: FxHashMap<_, usize> = functions.iter().copied().zip(0..).collect();
+    let mut ends = FxHashMap::default();
+    for cycle in CallGraph::of_direct_calls(program).cycles() {
+        let end = cycle.iter().filter_map(|id| places.get(id)).max().map_or(0, |last| last + 1);
+        ends.extend(cycle.into_iter().map(|id| (id, end)));
+    }
+    ends
 }
 
 /// The functions that some unit other than their own refers to. The rest can be `static`.

@@ -50,10 +50,16 @@ fn member_name(value: &c::Expr) -> Option<&str> {
 }
 
 impl Body<'_, '_> {
-    /// Whether a local has a C variable that is read, and that only assignments change.
+    /// Whether a variable's declaration may be moved or changed: it is read, and only assignments change it.
     pub fn is_ordinary_variable(&self, local: LocalId) -> bool {
         let usage = self.usage[local.index()];
-        self.function.locals[local].ty != Type::VOID && usage.reads > 0 && !usage.is_address_taken
+        let has_value = self.function.locals[local].ty != Type::VOID;
+        has_value && usage.reads > 0 && !usage.is_address_taken && !self.is_for_debugger(local)
+    }
+
+    /// With `-g`, each variable of the source is declared as it is written.
+    pub fn is_for_debugger(&self, local: LocalId) -> bool {
+        self.unit.context.options.line_directives && self.function.locals[local].name.is_some()
     }
 
     pub fn fresh_name(&mut self, wish: &str) -> String {

@@ -1,7 +1,7 @@
 //! Gives branches their simplest shape.
 
-use super::usage::Fixed;
-use crate::ir::{Atom, Block, Case, Expr, Function, Local, Op, Stmt, diverges, each_block_mut, each_stmt};
+use super::usage::{Fixed, statement_count};
+use crate::ir::{Atom, Block, Case, Expr, Function, Local, Op, Stmt, diverges, each_block_mut};
 use crate::operator::BinaryOp;
 use crate::types::Type;
 use std::mem::take;
@@ -9,12 +9,6 @@ use std::mem::take;
 /// The most statements in a short case, and in an `else` that may become a guard.
 const SHORT_CASE: usize = 4;
 const SHORT_GUARD: usize = 8;
-
-fn statement_count(block: &Block) -> usize {
-    let mut count = 0;
-    each_stmt(block, &mut |_| count += 1);
-    count
-}
 
 pub fn single_case_switches_to_ifs(function: &mut Function) {
     switches_to_ifs(function, |cases, _| cases.len() == 1);

@@ -23,13 +23,13 @@ mod results;
 mod sink;
 mod usage;
 
-use super::dead_code;
+use super::{dead_code, structure};
 use crate::ir::{Function, Program};
 use crate::options::Options;
 use failures::Failures;
 
 /// Some steps search ahead from each variable, which would be slow in a function that is too long to read anyway.
-const LARGEST_FUNCTION: usize = 3_000;
+const MOST_STATEMENTS: usize = 3_000;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
     if options.line_directives {
@@ -37,7 +37,7 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
     }
     let failures = Failures::of(program);
     for id in program.live_functions() {
-        if program.functions[id].size() <= LARGEST_FUNCTION {
+        if usage::statement_count(&program.functions[id].body) <= MOST_STATEMENTS {
             let mut function = program.functions[id].take();
             failures.end_blocks(&mut function);
             tidy(program, &mut function);
@@ -49,23 +49,22 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
 }
 
 fn tidy(program: &Program<'_>, function: &mut Function) {
-    let clean = |function: &mut Function| dead_code::clean(program, function);
     jumps::thread(function);
     branches::single_case_switches_to_ifs(function);
-    clean(function);
+    structure::restore(function);
 
     results::assign_directly(function);
     results::return_directly(function);
     branches::make_guards(function);
     results::start_with_default(program, function);
-    clean(function);
+    dead_code::clean(program, function);
     branches::short_switches_to_ifs(function);
 
     // Two checks are seen to be the same only once they name the same locals.
     copies::propagate(function);
     repeated_checks::remove(program, function);
     index_checks::abbreviate(program, function);
-    clean(function);
+    dead_code::clean(program, function);
 
     sink::move_to_uses(function);
 }

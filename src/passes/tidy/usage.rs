@@ -1,6 +1,6 @@
 //! What the steps need to know of locals and statements.
 
-use crate::ir::{Atom, Block, Function, LocalId, Op, Stmt, Storage, diverges, each_stmt};
+use crate::ir::{Atom, Block, Function, LocalId, Op, Stmt, Storage, diverges, each_stmt, each_stmt_mut};
 
 /// The locals that must keep their declaration, their scope and their assignments.
 pub struct Fixed(Vec<bool>);
@@ -69,7 +69,13 @@ pub fn is_guard(statement: &Stmt) -> bool {
     }
 }
 
+pub fn statement_count(block: &[Stmt]) -> usize {
+    let mut count = 0;
+    each_stmt(block, &mut |_| count += 1);
+    count
+}
+
 pub fn rename(block: &mut [Stmt], from: LocalId, to: LocalId) {
     let renamed = |local| if local == from { to } else { local };
-    crate::ir::each_stmt_mut(block, &mut |statement| statement.rename_locals(renamed));
+    each_stmt_mut(block, &mut |statement| statement.rename_locals(renamed));
 }
