@@ -47,6 +47,8 @@ pub struct Body<'u, 'p> {
     /// The names in scope.
     pub names: Names,
     pub temporaries: u32,
+    /// The local whose `Let` is being written. A value that takes several statements to build is built in it.
+    pub being_declared: Option<LocalId>,
     /// For a local that holds a selector or a class's number, the type that it was read from.
     pub selectors: FxHashMap<LocalId, Type>,
     /// In a split program, the names of the function's sites.
@@ -181,6 +183,7 @@ impl<'u, 'p> Body<'u, 'p> {
             local_names: vec![None; function.locals.len()],
             names: Names::default(),
             temporaries: 0,
+            being_declared: None,
             selectors: FxHashMap::default(),
             sites: FxHashMap::default(),
             points_into_frame: false,

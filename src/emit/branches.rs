@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::c;
+use super::concise;
 use super::control::MOST_NESTED_BRACES;
 use super::loops::Breakable;
 use super::numbers;
@@ -34,11 +35,11 @@ impl Body<'_, '_> {
         }
         let then_block = self.block(then);
         if diverges(then) {
-            self.out.push(c::Stmt::when(condition, then_block));
+            self.out.push(concise::if_statement(condition, then_block, Vec::new()));
             self.statements(otherwise);
         } else {
             let else_block = self.block(otherwise);
-            self.out.push(c::Stmt::If(condition, then_block, else_block));
+            self.out.push(concise::if_statement(condition, then_block, else_block));
         }
     }
 
@@ -47,9 +48,9 @@ impl Body<'_, '_> {
         let end_label = (!otherwise.is_empty() && !diverges(then)).then(|| self.jumps.fresh_label("end_if"));
         self.out.push(c::Stmt::when(condition.negated(), vec![c::Stmt::Goto(else_label.clone())]));
         // In C, the `else` part comes between this branch and whatever follows the `if`.
-        let label_after = self.jumps.label_after.take();
+        let jump_after = self.jumps.jump_after.take();
         self.statements(then);
-        self.jumps.label_after = label_after;
+        self.jumps.jump_after = jump_after;
         self.out.extend(end_label.clone().map(c::Stmt::Goto));
         self.out.push(c::Stmt::Label(else_label));
         self.statements(otherwise);
@@ -65,7 +66,7 @@ impl Body<'_, '_> {
             subject = subject.cast("ptroff");
         }
 
-        self.jumps.enclosing.push(Breakable::switch(self.jumps.label_after));
+        self.jumps.enclosing.push(Breakable::switch(self.jumps.jump_after));
         let mut written: Vec<c::Case> = Vec::new();
         for case in cases {
             let values = case.values.iter().map(|&value| self.unit.constant_or_selector(value, union)).collect();

@@ -201,7 +201,18 @@ impl Expr {
     }
 
     pub fn conditional(self, then: Expr, otherwise: Expr) -> Expr {
-        Expr::Conditional(Box::new([self, then, otherwise]))
+        Expr::Conditional(Box::new(match self.has_only_negations() {
+            true => [self.negated(), otherwise, then],
+            false => [self, then, otherwise],
+        }))
+    }
+
+    /// Whether a condition is like `!a` or `!a && !b`.
+    fn has_only_negations(&self) -> bool {
+        match self {
+            Expr::Binary("&&" | "||", operands) => operands.iter().all(Self::has_only_negations),
+            _ => self.is_negation(),
+        }
     }
 
     /// `&&` or `||`. A chain of them leans left, so that it needs no parentheses.
@@ -304,14 +315,6 @@ impl Stmt {
     /// An `if` without `else`.
     pub fn when(condition: Expr, body: Vec<Stmt>) -> Self {
         Stmt::If(condition, body, Vec::new())
-    }
-
-    /// Negates an `if` that has only an `else`.
-    pub fn without_empty_branch(self) -> Self {
-        match self {
-            Stmt::If(condition, then, otherwise) if then.is_empty() => Stmt::when(condition.negated(), otherwise),
-            other => other,
-        }
     }
 
     pub fn as_when(&self) -> Option<(&Expr, &[Stmt])> {

@@ -8,6 +8,7 @@
 
 use super::body::Body;
 use super::c::{self, word};
+use super::concise;
 use super::control::MOST_NESTED_BRACES;
 use super::operands::Traits;
 use crate::ir::{Atom, Block, Effect, Expr, InitialValue, LocalId, Op, Stmt, Storage, each_stmt};
@@ -108,7 +109,7 @@ impl Body<'_, '_> {
         let default =
             [otherwise, then].into_iter().find_map(|it| constant_assigned(it, result)).filter(|_| fate.is_dead);
 
-        self.jumps.label_after = None;
+        self.jumps.jump_after = None;
         self.prepare_for_collection(fork);
         let mut traits = self.traits_of_branches(fork);
         let condition = self.operand(*condition, &mut traits);
@@ -129,7 +130,8 @@ impl Body<'_, '_> {
         }
         let declaration = self.declaration(result);
         self.out.push(c::Stmt::Declare(declaration, has_initialiser.then_some(chosen.initial)));
-        self.out.extend(written.map(c::Stmt::without_empty_branch));
+        let [c::Stmt::If(condition, then, otherwise)] = written else { unreachable!("it is still an `if`") };
+        self.out.push(concise::if_statement(condition, then, otherwise));
     }
 
     fn traits_of_branches(&self, fork: &Stmt) -> Traits {

@@ -1,4 +1,4 @@
-//! Shorter ways to say the same in C. Each rewrite looks at one block, whose inner blocks are done already.
+//! Shorter ways to say the same in C. Each rewrite looks at one or two statements, whose inner blocks are done already.
 
 use super::c::{self, Expr, Stmt};
 use crate::ir::RuntimeFunction;
@@ -7,12 +7,21 @@ use crate::types::Type;
 /// An `if` stays one where its `?:` would be wider than this, or its condition wider than a few lines.
 const WIDEST_CONDITIONAL: usize = 96;
 const WIDEST_CONDITION: usize = 400;
+/// A deeper statement is not moved into an `else`, since C compilers limit nesting.
+const DEEPEST_MOVED: usize = 3;
 
-/// `result` is the function's result type.
+pub fn if_statement(condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) -> Stmt {
+    let statement = match then.is_empty() {
+        true => Stmt::when(condition.negated(), otherwise),
+        false => Stmt::If(condition, then, otherwise),
+    };
+    joined_conditions(&statement).or_else(|| chosen_assignment(&statement)).unwrap_or(statement)
+}
+
+/// Merges neighbouring statements. `result` is the function's result type.
 pub fn shorten(block: Vec<Stmt>, result: Type) -> Vec<Stmt> {
     let mut shortened: Vec<Stmt> = Vec::with_capacity(block.len());
     for statement in block {
-        let statement = joined_conditions(&statement).or_else(|| chosen_assignment(&statement)).unwrap_or(statement);
         let previous = shortened.last();
         let merged =
             previous.and_then(|it| chosen_return(it, &statement, result).or_else(|| initialised(it, &statement)));
@@ -30,20 +39,25 @@ pub fn shorten(block: Vec<Stmt>, result: Type) -> Vec<Stmt> {
 pub fn goto_to_else(block: &mut Vec<Stmt>, start: usize, end: &str) -> bool {
     let goto = Stmt::Goto(end.to_owned());
     let skips_rest = |statement: &Stmt| statement.as_when().is_some_and(|(_, body)| body.last() == Some(&goto));
-    // Passing only simple statements keeps the nesting shallow.
-    let is_simple = |statement: &Stmt| match statement {
-        Stmt::If(..) => statement.as_when().is_some() && !skips_rest(statement),
-        _ => !matches!(statement, Stmt::Label(_)),
-    };
-    let Some(fork) = (start..block.len()).rfind(|&place| !is_simple(&block[place])) else { return false };
+    let can_move = |statement: &Stmt| !skips_rest(statement) && is_shallow(statement, DEEPEST_MOVED);
+    let Some(fork) = (start..block.len()).rfind(|&place| !can_move(&block[place])) else { return false };
     if !skips_rest(&block[fork]) {
         return false;
     }
     let rest = block.split_off(fork + 1);
     let Some(Stmt::If(condition, mut then, _)) = block.pop() else { unreachable!("it skips the rest") };
     then.pop();
-    block.push(Stmt::If(condition, then, rest).without_empty_branch());
+    block.push(if_statement(condition, then, rest));
     true
+}
+
+/// Whether a statement nests only `if`s, no deeper than this, and has no label.
+fn is_shallow(statement: &Stmt, depth: usize) -> bool {
+    match statement {
+        Stmt::If(_, then, otherwise) => depth > 0 && then.iter().chain(otherwise).all(|it| is_shallow(it, depth - 1)),
+        Stmt::Switch(..) | Stmt::For { .. } | Stmt::Label(_) => false,
+        _ => true,
+    }
 }
 
 /// `if (a) { if (b) x; }` becomes `if (a && b) x;`.

@@ -5,7 +5,7 @@ use super::c::{self, call, word};
 use super::calls::Passing;
 use super::concise;
 use super::loops::Jump;
-use crate::ir::{Expr, InitialValue, Label, LocalId, Op, Stmt, Storage};
+use crate::ir::{Expr, InitialValue, LocalId, Op, Stmt, Storage};
 use crate::types::Type;
 
 /// Past this depth an `if` is written flat, since C compilers limit nesting.
@@ -21,10 +21,10 @@ pub fn declared_names(block: &[c::Stmt]) -> impl Iterator<Item = &str> {
 impl Body<'_, '_> {
     /// Adds statements to the C block that is being written.
     pub fn statements(&mut self, block: &[Stmt]) {
-        let label_after_block = self.jumps.label_after;
+        let jump_after_block = self.jumps.jump_after;
         let mut rest = block;
         while let Some((statement, after)) = rest.split_first() {
-            self.jumps.label_after = label_reached_by(after, label_after_block);
+            self.jumps.jump_after = jump_made_by(after, jump_after_block);
             self.note_inlining(statement);
             rest = match statement {
                 Stmt::Let(local, value) if self.function.locals[*local].mutable => {
@@ -36,7 +36,7 @@ impl Body<'_, '_> {
                 }
             };
         }
-        self.jumps.label_after = label_after_block;
+        self.jumps.jump_after = jump_after_block;
         self.flush_all();
     }
 
@@ -118,7 +118,11 @@ impl Body<'_, '_> {
         if expr.op == Op::Tag {
             self.selectors.insert(id, self.type_of(expr.args[0]));
         }
+        self.being_declared = Some(id);
         let (value, traits) = self.value(expr, local.storage);
+        if self.being_declared.take().is_none() {
+            return;
+        }
         if local.mutable {
             self.make_way(traits.effect);
             self.declare(id, value);
@@ -174,11 +178,12 @@ impl Body<'_, '_> {
     }
 }
 
-/// The label that these statements lead straight to, given the one at the end of their block.
-fn label_reached_by(statements: &[Stmt], label_after_block: Option<Label>) -> Option<Label> {
+/// The jump that these statements amount to, given the one that the end of their block does.
+fn jump_made_by(statements: &[Stmt], jump_after_block: Option<Jump>) -> Option<Jump> {
     match statements.first() {
-        None => label_after_block,
-        Some(Stmt::Break(label)) => Some(*label),
+        None => jump_after_block,
+        Some(Stmt::Break(label)) => Some(Jump::Break(*label)),
+        Some(Stmt::Continue(label)) => Some(Jump::Continue(*label)),
         Some(_) => None,
     }
 }

@@ -18,15 +18,15 @@ pub enum Jump {
 pub struct Breakable {
     /// Absent for a `switch`.
     own_label: Option<Label>,
-    /// Another label that C's `break` reaches, since nothing lies between.
-    label_after: Option<Label>,
+    /// Another jump that C's `break` does, since nothing lies between this statement's end and that jump's target.
+    jump_after: Option<Jump>,
     /// Whether C's `continue` starts the next turn. It does not where the step is written at the end of the body.
     can_continue: bool,
 }
 
 impl Breakable {
-    pub fn switch(label_after: Option<Label>) -> Self {
-        Self { own_label: None, label_after, can_continue: false }
+    pub fn switch(jump_after: Option<Jump>) -> Self {
+        Self { own_label: None, jump_after, can_continue: false }
     }
 }
 
@@ -41,8 +41,8 @@ struct Wanted {
 pub struct Jumps {
     /// The innermost is last.
     pub enclosing: Vec<Breakable>,
-    /// The label that control reaches when the statement ends, if it goes straight to one.
-    pub label_after: Option<Label>,
+    /// A jump that goes where control goes anyway when the statement ends.
+    pub jump_after: Option<Jump>,
     /// The C labels that have been jumped to, and are yet to be placed.
     wanted: FxHashMap<Jump, Wanted>,
     names: Names,
@@ -55,16 +55,12 @@ impl Jumps {
 
     /// C's `break` or `continue`, if it does the jump.
     fn keyword(&self, jump: Jump) -> Option<c::Stmt> {
-        match jump {
-            Jump::Break(label) => {
-                let innermost = self.enclosing.last()?;
-                [innermost.own_label, innermost.label_after].contains(&Some(label)).then_some(c::Stmt::Break)
-            }
-            Jump::Continue(label) => {
-                let innermost = self.enclosing.iter().rfind(|it| it.own_label.is_some())?;
-                (innermost.own_label == Some(label) && innermost.can_continue).then_some(c::Stmt::Continue)
-            }
+        let innermost_loop = self.enclosing.iter().rfind(|it| it.own_label.is_some());
+        if innermost_loop.is_some_and(|it| it.can_continue && it.own_label.map(Jump::Continue) == Some(jump)) {
+            return Some(c::Stmt::Continue);
         }
+        let innermost = self.enclosing.last()?;
+        [innermost.own_label.map(Jump::Break), innermost.jump_after].contains(&Some(jump)).then_some(c::Stmt::Break)
     }
 
     fn goto(&mut self, jump: Jump) -> c::Stmt {
@@ -108,7 +104,7 @@ impl Body<'_, '_> {
     pub fn labeled(&mut self, label: Label, body: &Block) {
         self.flush_all();
         let start = self.out.len();
-        self.jumps.label_after = Some(label);
+        self.jumps.jump_after = Some(Jump::Break(label));
         self.statements(body);
         let Some(Wanted { name, gotos }) = self.jumps.wanted.remove(&Jump::Break(label)) else { return };
         if gotos > 1 || !concise::goto_to_else(&mut self.out, start, &name) {
@@ -117,11 +113,11 @@ impl Body<'_, '_> {
     }
 
     fn loop_body(&mut self, label: Label, can_continue: bool, block: &Block) -> Vec<c::Stmt> {
-        let label_after = self.jumps.label_after.take();
-        self.jumps.enclosing.push(Breakable { own_label: Some(label), label_after, can_continue });
+        let jump_after = self.jumps.jump_after.replace(Jump::Continue(label));
+        self.jumps.enclosing.push(Breakable { own_label: Some(label), jump_after, can_continue });
         let mut body = self.block(block);
         self.jumps.enclosing.pop();
-        self.jumps.label_after = label_after;
+        self.jumps.jump_after = jump_after;
         body.extend(self.jumps.take_label(Jump::Continue(label)));
         body
     }

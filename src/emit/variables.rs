@@ -115,8 +115,12 @@ impl Body<'_, '_> {
         }
     }
 
-    /// Declares a variable that is no local of the IR.
+    /// Declares a variable in which to build an operation's value: the local that it is for, if there is one.
     pub fn scratch(&mut self, ty: Type, value: c::Expr) -> c::Expr {
+        if let Some(local) = self.being_declared.take() {
+            self.declare(local, value);
+            return word(self.name(local));
+        }
         let name = self.temporary_name();
         self.out.push(c::Stmt::Declare(c::declaration(&self.unit.c_type(ty), &name), Some(value.implicit())));
         word(name)

@@ -250,6 +250,13 @@ bool is_true(value v) => switch v { case Nil | Bool[false] => false; default => 
 int number(value v) => switch v { case Number[n] => n; default => raise Not_found; };
 export int pick(value test, value a, value b) => number(is_true(test) ? a : b) * 2;
 ";
+    alternatives_need_no_jumps: plain, r#"
+export int precedence(string symbol) => switch symbol {
+    case "==" | "!=" => 1;
+    case "+" | "-" => 2;
+    default => 3;
+};
+"#;
     checks_are_not_repeated: plain, "
 opt_struct counter { int count; <int>array seen; }
 export int bump(counter c, int i) {
