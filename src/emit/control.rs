@@ -5,7 +5,7 @@ use super::c::{self, call, word};
 use super::calls::Passing;
 use super::concise;
 use super::loops::Jump;
-use crate::ir::{Expr, InitialValue, LocalId, Op, Stmt, Storage};
+use crate::ir::{Atom, Expr, InitialValue, LocalId, Op, Stmt, Storage};
 use crate::types::Type;
 
 /// Past this depth an `if` is written flat, since C compilers limit nesting.
@@ -72,7 +72,8 @@ impl Body<'_, '_> {
     }
 
     fn needs_no_initialiser(&self, local: LocalId, initial: &Expr, scope: &[Stmt]) -> bool {
-        let is_blank = initial.as_copy().is_some_and(|atom| atom.is_constant());
+        // Constant data stays, since it may be the only use of a function.
+        let is_blank = matches!(initial.as_copy(), Some(Atom::Bits(..)));
         is_blank
             && self.is_ordinary_variable(local)
             && self.depth < MOST_NESTED_BRACES
