@@ -26,8 +26,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --")]
 struct Options {
-    /// Run only rows whose SUITE/NAME contains one of these. The suites are programs, library, boundary, startup, build
-    /// and scaling
+    /// Run only rows whose SUITE/NAME contains one of these. The suites are programs, untuned, library, boundary,
+    /// startup, build and scaling
     filters: Vec<String>,
     /// Take the best of this many runs [default: 3; 200 for startup, 1 for scaling]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
@@ -38,6 +38,9 @@ struct Options {
     /// The lamc to measure [default: the one that Cargo built]
     #[arg(long, value_name = "PATH")]
     lamc: Option<PathBuf>,
+    /// Build the Lam programs without this optimiser pass
+    #[arg(long, value_name = "NAME")]
+    no_pass: Vec<String>,
     /// A conda environment that holds OCaml and Go [default: $LAMC_BENCH_PEERS, or else they are looked for on PATH]
     #[arg(long, value_name = "PREFIX")]
     peers: Option<PathBuf>,
@@ -94,7 +97,7 @@ fn run(options: Options) -> Result<()> {
     }
     let lamc = options.lamc.clone().unwrap_or(env!("CARGO_BIN_EXE_lamc").into());
     let peers = options.peers.clone().or(env::var_os("LAMC_BENCH_PEERS").map(PathBuf::from));
-    let tools = Toolchain::new(&lamc, peers.as_deref(), &options.against)?;
+    let tools = Toolchain::new(&lamc, &options.no_pass, peers.as_deref(), &options.against)?;
     let stopwatch = Stopwatch::new(&tools)?;
     println!("{}\n", tools.describe());
 

@@ -43,6 +43,7 @@ impl Language {
 
 pub struct Toolchain {
     lamc: PathBuf,
+    disabled_passes: Vec<String>,
     peers: Option<PathBuf>,
     versions: Vec<(Language, String)>,
     /// Holds what lasts only for this run.
@@ -52,10 +53,11 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// Finds the compilers of Lam, C and the languages in `against`.
-    pub fn new(lamc: &Path, peers: Option<&Path>, against: &[Language]) -> Result<Self> {
+    pub fn new(lamc: &Path, disabled_passes: &[String], peers: Option<&Path>, against: &[Language]) -> Result<Self> {
         fs::create_dir_all(lasting_folder())?;
         let mut tools = Toolchain {
             lamc: absolute(lamc)?,
+            disabled_passes: disabled_passes.to_vec(),
             peers: peers.map(absolute).transpose()?,
             versions: Vec::new(),
             scratch: tempfile::tempdir_in(lasting_folder())?,
@@ -138,6 +140,7 @@ impl Toolchain {
         let executable = self.scratch().join(program.stem);
         let mut lamc = self.lamc();
         lamc.arg("build").arg(program.source(Language::Lam));
+        lamc.args(self.disabled_passes.iter().flat_map(|pass| ["--no-pass", pass]));
         match program.companion {
             None => run(lamc.arg("-o").arg(&executable))?,
             Some(Companion::Callee(file)) => run(lamc.arg(program.beside(file)).arg("-o").arg(&executable))?,

@@ -4,11 +4,12 @@
 //! with its idea and an example. [`PASSES`] lists them in the order in which they run. The other modules here serve
 //! several passes.
 //!
-//! To write one, start from `singletons.rs`, which is small and rewrites statement by statement. These will help:
+//! A rewrite of one expression needs no pass: it belongs in `simplify/fold.rs`. To write a pass, start from
+//! `singletons.rs`, which is small and rewrites statement by statement. These will help:
 //!
 //! | To | Use |
 //! |---|---|
-//! | visit statements or blocks | `ir::each_stmt`, `ir::each_block_mut`, and `Program::each_body` |
+//! | visit statements or blocks | `ir::each_stmt`, `each_stmt_mut`, `each_block_mut`, and `Program::each_body` |
 //! | add statements, locals or functions | `ir::Builder` |
 //! | ask whether an expression may be moved | `Program::is_pure`, and `Program::location` |
 //! | spread facts through the program | `worklist::Implications` |
@@ -67,8 +68,8 @@ const fn optional(name: &'static str, run: fn(&mut Program<'_>, &Options)) -> Pa
 }
 
 const PASSES: &[Pass] = &[
-    // First, while each `return` still has its releases just before it.
-    always("late-releases", releases::after_last_calls),
+    // For finalizers: see `lower/holds.rs`. It comes first, while each `return` still has its releases just before it.
+    always("releases-after-calls", releases::after_last_calls),
     always("dead-code", dead_code::run),
     always("devirtualise", devirtualise::run),
     // Before the calls of `List` are inlined.
@@ -80,15 +81,15 @@ const PASSES: &[Pass] = &[
     optional("bounds", bounds::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),
     always("entry-points", entry_points::run).entering(Phase::EntryPoints),
-    // These two change cells after they are made, so `simplify` cannot follow them.
+    // These two change cells after they are made, so `simplify` must not run after them.
     optional("reuse", reuse::run).entering(Phase::MutableCells),
     always("tail-cons", tail_cons::run),
     always("sibling-calls", sibling_calls::run).entering(Phase::SiblingCalls),
     optional("flatten", flatten::run).entering(Phase::FlatStorage),
     optional("stack", stack::run).entering(Phase::StackStorage),
     optional("singletons", singletons::run),
-    // After inlining, which brings more keepers into a `try`.
-    always("final-releases", releases::finish),
+    // For finalizers again. It comes after inlining, which brings more scopes into a `try`.
+    always("releases-in-handlers", releases::finish),
     // Last, so that it sees only the checks and calls that remain.
     always("unwinding", unwinding::run).entering(Phase::Unwound),
     always("dead-code", dead_code::run),

@@ -55,7 +55,7 @@ impl liveness::Client for LiveReferences<'_> {
 
     fn add_read(&mut self, statement: &Stmt, live: &mut Set) {
         let safepoint = self.safepoints.of_statement(self.program, self.function, statement);
-        let survivors = safepoint.filter(|&it| it != Safepoint::Borrowing).map(|_| live.clone());
+        let survivors = safepoint.filter(|&it| it != Safepoint::Native).map(|_| live.clone());
         live.extend(self.references.read_by(self.program.types, self.function, statement));
         if let Some(safepoint) = safepoint {
             self.found.safepoints.insert(statement, (safepoint, survivors.unwrap_or_else(|| live.clone())));

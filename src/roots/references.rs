@@ -46,9 +46,9 @@ impl References {
         each_stmt(&function.body, &mut |statement| {
             statement.target().into_iter().for_each(|local| is_declared[local.index()] = true);
             let Some(Expr { op, args }) = statement.expr() else { return };
-            let own_accesses = usize::from(matches!(op, Op::Field(..) | Op::SetField(..) | Op::Tag));
-            let passed = args.iter().skip(own_accesses).filter_map(|atom| atom.as_local());
-            passed.for_each(|local| is_passed_on[local.index()] = true);
+            // Using a cell's fields does not let anything else reach the cell.
+            let passed = if let Op::Field(..) | Op::SetField(..) | Op::Tag = op { &args[1..] } else { &args[..] };
+            passed.iter().filter_map(|atom| atom.as_local()).for_each(|local| is_passed_on[local.index()] = true);
             if *op == Op::LocalAddress {
                 pinned.extend(args[0].as_local());
             }

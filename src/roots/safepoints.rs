@@ -13,7 +13,7 @@ pub enum Safepoint {
     /// Calls Lam code, which roots what it needs of its arguments, for as long as it needs them.
     Call,
     /// Calls C, or makes an array. The caller roots the operands.
-    Borrowing,
+    Native,
 }
 
 pub struct Safepoints {
@@ -80,13 +80,13 @@ fn own_safepoint(program: &Program<'_>, function: &Function, statement: &Stmt) -
         _ => statement.target().map(|local| function.locals[local].storage),
     };
     match statement.expr()?.op {
-        Op::CallPointer => Some(Safepoint::Borrowing),
-        Op::Extern(id) if program.externs[id.index()].may_collect => Some(Safepoint::Borrowing),
-        Op::Runtime(function) if function.may_collect() => Some(Safepoint::Borrowing),
+        Op::CallPointer => Some(Safepoint::Native),
+        Op::Extern(id) if program.externs[id.index()].may_collect => Some(Safepoint::Native),
+        Op::Runtime(function) if function.may_collect() => Some(Safepoint::Native),
         _ if storage != Some(Storage::Standard) => None,
         Op::Construct(ty, _) if program.types.is_c_struct(ty) => None,
         Op::Construct(..) | Op::Closure(..) => Some(Safepoint::Cell),
-        Op::NewArray(_) | Op::ArrayOf(_) => Some(Safepoint::Borrowing),
+        Op::NewArray(_) | Op::ArrayOf(_) => Some(Safepoint::Native),
         _ => None,
     }
 }

@@ -80,7 +80,7 @@ fn last_reads(program: &Program<'_>, function: &Function, analysed: &Analysed) -
 enum Slot {
     Unknown,
     Null,
-    Holds(u32),
+    Root(u32),
 }
 
 /// What is known at a point of the function. The default is for code that cannot be reached.
@@ -256,7 +256,7 @@ impl Planner<'_> {
         let summary = self.loops.remove(&label).expect("every loop has a summary");
         let live = self.needed(&self.analysed.liveness.at_loop_start[&label], state);
         let steady: Set = live.iter().filter(|&reference| !summary.written.contains(reference)).collect();
-        let is_steady = |slot: &&Slot| matches!(slot, Slot::Holds(reference) if steady.contains(*reference));
+        let is_steady = |slot: &&Slot| matches!(slot, Slot::Root(reference) if steady.contains(*reference));
         state.slots.truncate(state.slots.iter().take_while(is_steady).count());
         if summary.stores_each_time || summary.is_crowded {
             let writes = self.arrange(&mut state.slots, &steady);
@@ -281,7 +281,7 @@ impl Planner<'_> {
         }
         // A local that is only now declared is in no slot.
         if !matches!(statement, Stmt::Let(..)) {
-            let is_outdated = |slot: &&mut Slot| matches!(slot, Slot::Holds(it) if written.contains(it));
+            let is_outdated = |slot: &&mut Slot| matches!(slot, Slot::Root(it) if written.contains(it));
             state.slots.iter_mut().filter(is_outdated).for_each(|slot| *slot = Slot::Unknown);
         }
         for reference in written {
@@ -298,18 +298,18 @@ impl Planner<'_> {
 
     /// Makes the slots hold the needed references and nothing else. Gives the slots that must be written.
     fn arrange(&self, slots: &mut Vec<Slot>, needed: &Set) -> Vec<usize> {
-        let is_needed = |slot: &Slot| matches!(slot, Slot::Holds(reference) if needed.contains(*reference));
+        let is_needed = |slot: &Slot| matches!(slot, Slot::Root(reference) if needed.contains(*reference));
         slots.truncate(slots.iter().rposition(is_needed).map_or(0, |last| last + 1));
         let mut missing = needed.clone();
         for slot in slots.iter() {
-            if let Slot::Holds(reference) = slot {
+            if let Slot::Root(reference) = slot {
                 missing.remove(*reference);
             }
         }
         // What lives longest goes lowest, so that slots fall free from the top and leave few gaps.
         let mut missing: Vec<u32> = missing.iter().collect();
         missing.sort_by_key(|&reference| std::cmp::Reverse(self.last_reads[reference as usize]));
-        let mut missing = missing.into_iter().map(Slot::Holds);
+        let mut missing = missing.into_iter().map(Slot::Root);
 
         let mut writes = Vec::new();
         for (index, slot) in slots.iter_mut().enumerate().filter(|(_, slot)| !is_needed(slot)) {
@@ -328,7 +328,7 @@ impl Planner<'_> {
     fn record(&mut self, statement: &Stmt, written: &[usize], is_conditional: bool, state: &State) {
         let references = &self.analysed.references;
         let write = |&index: &usize| match state.slots[index] {
-            Slot::Holds(reference) => {
+            Slot::Root(reference) => {
                 (references.pinned.len() + index, Some(references.all[reference as usize].clone()))
             }
             _ => (references.pinned.len() + index, None),

@@ -12,8 +12,8 @@
 //! A node is flat if it may hold a new value, so that there is an allocation to save, and does not need a cell.
 //!
 //! The need for a cell spreads backwards so that a value is never unboxed and boxed again, nor boxed twice. There is
-//! one exception. A result that is always new can be boxed by just the callers that need a cell, at no extra cost. So
-//! it stays flat as long as one caller does not.
+//! one exception. A result that is always new or constant can be boxed by just the callers that need a cell. So it
+//! stays flat as long as one caller does not.
 
 use crate::ir::{Function, FunctionId, Linkage, LocalId, Op, Program, Stmt, TailCalls, each_stmt};
 use crate::types::{Type, TypeKind};
@@ -76,18 +76,19 @@ impl Graph {
     fn spread_need_for_cells(&self, may_hold_existing: &Nodes) -> Nodes {
         // For each result that is always new, how many of its uses are not yet known to need a cell.
         let mut flat_uses = FxHashMap::default();
-        let mut gives_way = |source: Node| {
-            if matches!(source, Node::Local(..)) || may_hold_existing.contains(&source) {
-                return true;
-            }
-            let count = flat_uses.entry(source).or_insert(self.successors(source).len());
-            *count -= 1;
-            *count == 0
-        };
         reachable(self.used_as_cell.iter().copied(), |node| {
-            let mut sources = self.predecessors.get(&node).cloned().unwrap_or_default();
-            sources.retain(|&source| gives_way(source));
-            sources
+            let mut now_needing = Vec::new();
+            for &source in self.predecessors.get(&node).into_iter().flatten() {
+                if matches!(source, Node::Result(_)) && !may_hold_existing.contains(&source) {
+                    let remaining = flat_uses.entry(source).or_insert(self.successors(source).len());
+                    *remaining -= 1;
+                    if *remaining > 0 {
+                        continue;
+                    }
+                }
+                now_needing.push(source);
+            }
+            now_needing
         })
     }
 
@@ -161,7 +162,7 @@ impl GraphBuilder<'_> {
         match op {
             Op::Construct(..) => self.graph.given_new_value.push(target),
             Op::Call(callee) => self.graph.add_edge(Node::Result(callee), target),
-            // A copy of a local has its edge from `add_use`. A constant costs nothing in either form.
+            // A copy of a local has its edge from `add_use`. A constant can be written in either form.
             Op::Copy => {}
             _ => self.graph.given_existing_cell.push(target),
         }

@@ -14,8 +14,9 @@
 //! switch half(n) { ... }
 //! ```
 //!
-//! The choice is made for each local and each function's result, not for each type. It never adds an allocation to any
-//! path through the program.
+//! The choice is made for each local and each function's result, not for each type. A type is small enough if it has at
+//! most four parts. Flattening adds an allocation in one case only: a constant such as `Some[7]` that comes out of a
+//! flat result is boxed afresh by a caller that needs a cell.
 //!
 //! 1. [`flows`] follows values through the whole program, and chooses which locals and results are flat.
 //! 2. [`convert`] adds a `box` or an `unbox` wherever a flat value meets a place that wants a cell, or the reverse.

@@ -33,6 +33,10 @@ impl VarSet {
         self.bits &= !(1 << var.0);
     }
 
+    pub fn iter(self) -> impl Iterator<Item = Var> {
+        (0..Self::CAPACITY as u8).map(Var).filter(move |&var| self.contains(var))
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self { bits: self.bits | other.bits }
     }

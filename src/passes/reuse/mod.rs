@@ -12,10 +12,14 @@
 //! tree push(tree t, int k, bool owns_t) {
 //!     ...
 //!     case Node[a, v, b]:
+//!         if (owns_t) t.b = null;    // so that `t` keeps nothing dead alive meanwhile
 //!         tree right = push(b, k, owns_t);
 //!         if (owns_t) { t.b = right; return t; } else return Node[a, v, right];
 //! }
 //! ```
+//!
+//! Only unions that contain themselves directly are rebuilt, and only if C cannot see them. Built-in lists are not. A
+//! rebuilt cell is no longer made by a constructor, so `tail-cons` does not turn such recursion into a loop.
 //!
 //! # Ownership
 //!

@@ -19,7 +19,7 @@ use super::locals::{Liveness, Var, VarSet, Vars};
 use super::union::RecursiveUnion;
 use crate::ir::{Atom, Expr, Function, FunctionId, Label, LocalId, Op, Program, Stmt, each_stmt};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Plan {
     pub function: FunctionId,
@@ -97,8 +97,9 @@ struct State {
     used_up: VarSet,
     /// The locals whose variant is certain, because a field has been read on every path to this point.
     variants: BTreeMap<Var, u32>,
-    /// The fields that may have been emptied, each with whether it was on every path to this point.
-    emptied: BTreeMap<(Var, u32), bool>,
+    /// The fields that have been emptied on some path to this point, and those that have on every path.
+    maybe_emptied: BTreeSet<(Var, u32)>,
+    surely_emptied: BTreeSet<(Var, u32)>,
 }
 
 impl State {
@@ -106,7 +107,8 @@ impl State {
         self.aliases.define(var, definition);
         self.used_up.remove(var);
         self.variants.remove(&var);
-        self.emptied.retain(|&(cell, _), _| cell != var);
+        self.maybe_emptied.retain(|&(cell, _)| cell != var);
+        self.surely_emptied.retain(|&(cell, _)| cell != var);
     }
 
     /// The locals that may refer to the same cell as this one.
@@ -129,8 +131,8 @@ fn join(meeting: &mut Option<State>, path: Option<State>) {
     let Some(state) = meeting else { return *meeting = Some(path) };
     state.aliases.join(path.aliases);
     state.used_up = state.used_up.union(path.used_up);
-    state.emptied.iter_mut().for_each(|(field, always)| *always &= path.emptied.get(field) == Some(&true));
-    path.emptied.into_keys().for_each(|field| _ = state.emptied.entry(field).or_insert(false));
+    state.maybe_emptied.extend(path.maybe_emptied);
+    state.surely_emptied.retain(|field| path.surely_emptied.contains(field));
     state.variants.retain(|var, variant| path.variants.get(var) == Some(variant));
 }
 
@@ -353,7 +355,7 @@ impl Planner<'_> {
         let is_unchanged = |&field: &usize| {
             let old_field = Expr::new(Op::Field(variant, field as u32), [local.into()]);
             self.field_reads.get(&new_fields[field]) == Some(&old_field)
-                && !state.emptied.contains_key(&(var, field as u32))
+                && !state.maybe_emptied.contains(&(var, field as u32))
         };
         DeadCell { local, variant, unchanged_fields: (0..new_fields.len()).filter(is_unchanged).collect() }
     }
@@ -364,11 +366,11 @@ impl Planner<'_> {
         for (var, variant) in state.dead_cells(in_scope, live.union(self.vars.among(&call.args))) {
             let local = self.vars.local(var);
             let mut fields = self.references_in(variant);
-            fields.retain(|&field| state.emptied.get(&(var, field)) != Some(&true));
+            fields.retain(|&field| !state.surely_emptied.contains(&(var, field)));
             fields.retain(|&field| !self.may_stay(local, variant, field, live));
-            for alias in self.vars.locals_in(state.same_cell(var)) {
-                let alias = self.vars.var(alias).expect("it is one of them");
-                fields.iter().for_each(|&field| *state.emptied.entry((alias, field)).or_default() |= alias == var);
+            state.surely_emptied.extend(fields.iter().map(|&field| (var, field)));
+            for alias in state.same_cell(var).iter() {
+                state.maybe_emptied.extend(fields.iter().map(|&field| (alias, field)));
             }
             if !fields.is_empty() {
                 cells.push(EmptiedCell { local, variant, fields });
