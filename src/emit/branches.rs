@@ -4,6 +4,7 @@ use super::body::Body;
 use super::c;
 use super::concise;
 use super::control::MOST_NESTED_BRACES;
+use super::flow::reaches_end;
 use super::loops::Breakable;
 use super::numbers;
 use crate::ir::{Atom, Block, Case, diverges};
@@ -34,23 +35,23 @@ impl Body<'_, '_> {
             return self.if_without_braces(condition, then, otherwise);
         }
         let then_block = self.block(then);
-        if diverges(then) {
-            self.out.push(concise::if_statement(condition, then_block, Vec::new()));
-            self.statements(otherwise);
-        } else {
+        if reaches_end(&then_block) {
             let else_block = self.block(otherwise);
             self.out.push(concise::if_statement(condition, then_block, else_block));
+        } else {
+            self.out.push(concise::if_statement(condition, then_block, Vec::new()));
+            self.statements(otherwise);
         }
     }
 
     fn if_without_braces(&mut self, condition: c::Expr, then: &Block, otherwise: &Block) {
         let else_label = self.jumps.fresh_label("otherwise");
-        let end_label = (!otherwise.is_empty() && !diverges(then)).then(|| self.jumps.fresh_label("end_if"));
         self.out.push(c::Stmt::when(condition.negated(), vec![c::Stmt::Goto(else_label.clone())]));
         // In C, the `else` part comes between this branch and whatever follows the `if`.
         let jump_after = self.jumps.jump_after.take();
         self.statements(then);
         self.jumps.jump_after = jump_after;
+        let end_label = (!otherwise.is_empty() && reaches_end(&self.out)).then(|| self.jumps.fresh_label("end_if"));
         self.out.extend(end_label.clone().map(c::Stmt::Goto));
         self.out.push(c::Stmt::Label(else_label));
         self.statements(otherwise);
@@ -90,7 +91,7 @@ impl Body<'_, '_> {
 
     fn case_body(&mut self, block: &Block) -> Vec<c::Stmt> {
         let mut body = self.block(block);
-        if !diverges(block) {
+        if reaches_end(&body) {
             body.push(c::Stmt::Break);
         }
         body

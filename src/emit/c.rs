@@ -33,6 +33,8 @@ pub enum Stmt {
     Expr(Expr),
     /// A use of a macro that expands to a statement, and so cannot be part of an expression.
     Macro(Expr),
+    /// A call that the C compiler knows never to return.
+    Fail(Expr),
     Return(Option<Expr>),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
     Switch(Expr, Vec<Case>),

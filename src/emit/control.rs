@@ -30,9 +30,13 @@ impl Body<'_, '_> {
                 Stmt::Let(local, value) if self.function.locals[*local].mutable => {
                     self.variable(statement, value, after)
                 }
+                _ if matches!(after, [Stmt::Unreachable]) && self.never_returns(statement) => {
+                    self.failure(statement);
+                    &[]
+                }
                 _ => {
                     self.statement(statement);
-                    if matches!(after, [Stmt::Unreachable]) && self.never_returns(statement) { &[] } else { after }
+                    after
                 }
             };
         }
@@ -107,7 +111,7 @@ impl Body<'_, '_> {
             Stmt::Continue(label) => self.jump(Jump::Continue(*label)),
             Stmt::Unreachable => {
                 self.flush_all();
-                self.out.push(c::Stmt::Expr(call("lam_unreachable", [])));
+                self.out.push(c::Stmt::Fail(call("lam_unreachable", [])));
             }
             Stmt::Line(position) => self.mark_position(position),
             Stmt::Raise(..) | Stmt::Try { .. } => unreachable!("`unwinding` has removed these"),
@@ -143,6 +147,15 @@ impl Body<'_, '_> {
         match statement {
             Stmt::Do(Expr { op: Op::Call(callee), .. }) => self.unit.program.functions[*callee].always_fails(),
             _ => statement.ends_program(),
+        }
+    }
+
+    fn failure(&mut self, statement: &Stmt) {
+        self.statement(statement);
+        if let Some(last) = self.out.last_mut()
+            && let c::Stmt::Expr(call) = last
+        {
+            *last = c::Stmt::Fail(call.clone());
         }
     }
 

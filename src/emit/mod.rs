@@ -16,6 +16,7 @@ mod choice;
 mod concise;
 mod control;
 mod data;
+mod flow;
 mod foreign;
 mod gates;
 mod header;

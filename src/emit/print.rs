@@ -136,7 +136,7 @@ impl<'a> Printer<'a> {
         match statement {
             Stmt::Declare(declaration, Some(value)) => self.declaration(declaration, value) + ";",
             Stmt::Declare(declaration, None) => self.text(declaration) + ";",
-            Stmt::Expr(expr) | Stmt::Macro(expr) => self.whole(expr) + ";",
+            Stmt::Expr(expr) | Stmt::Macro(expr) | Stmt::Fail(expr) => self.whole(expr) + ";",
             Stmt::Return(Some(value)) => arena.text("return ") + self.whole(value) + ";",
             Stmt::Return(None) => arena.text("return;"),
             Stmt::If(condition, then, otherwise) => self.if_statement(condition, then, otherwise),
@@ -176,7 +176,7 @@ impl<'a> Printer<'a> {
 
     /// With `#line`s, a call needs a line of its own.
     fn needs_no_braces(&self, only: &Stmt) -> bool {
-        let is_call = matches!(only, Stmt::Expr(Expr::Call(..) | Expr::Comma(_)) | Stmt::Macro(_));
+        let is_call = matches!(only, Stmt::Expr(Expr::Call(..) | Expr::Comma(_)) | Stmt::Macro(_) | Stmt::Fail(_));
         only.is_jump() || is_call && !self.has_lines()
     }
 

@@ -35,10 +35,11 @@ impl Body<'_, '_> {
                 let call = self.runtime_call(function, args, traits);
                 self.evaluate(call);
             }
-            (Op::CheckIndex, operands) => self.check_index(operands),
+            (Op::CheckIndex | Op::CheckedElement, operands) => self.check_index(operands),
             (Op::CopyElements, &[from, start, to, at, count]) => self.copy_elements([from, start], [to, at], count),
             (Op::SetField(variant, index), &[owner, value]) => self.set_field(owner, variant, index, value),
-            (Op::SetElement, &[container, index, value]) if self.type_of(value) != Type::VOID => {
+            (Op::SetElement, &[_, _, value]) if self.type_of(value) == Type::VOID => self.discard(&expr.args),
+            (Op::SetElement, &[container, index, value]) => {
                 self.steady_if_c_struct(value);
                 let place = self.element(container, index, traits);
                 self.store(place, value, Barrier::Needed);
@@ -56,7 +57,10 @@ impl Body<'_, '_> {
                 self.store(place, value, Barrier::Needless);
             }
             (Op::SetTag, &[cell, selector]) => self.set_tag(cell, selector),
-            _ => self.discard(&expr.args),
+            // With no local, there is nothing to hold the value in.
+            (Op::Hold, args) => self.discard(args),
+            (op, args) if self.unit.program.effect(op) < Effect::Writes => self.discard(args),
+            _ => unreachable!("the effect of {expr:?} has no C"),
         }
     }
 
