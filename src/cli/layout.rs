@@ -23,10 +23,11 @@ fn describe_decl(types: &Types, id: DeclId, decl: &Decl) -> Vec<String> {
         DeclKind::Struct { nullable: true, .. } => "opt_struct",
         DeclKind::Union { .. } => "union",
         DeclKind::Class(_) => "class",
-        DeclKind::CStruct { .. } => "extern struct",
+        DeclKind::Record(_) if types.is_c_struct(ty) => "extern struct",
+        DeclKind::Record(_) => "record",
     };
     let title = format!("{keyword} {}", types.show(ty, &decl.params));
-    if let DeclKind::CStruct { fields: None, .. } = decl.kind {
+    if types.is_opaque(ty) {
         return vec![format!("{title}: code {:#010x}, opaque", ty.code())];
     }
     let mut lines = vec![heading(types, &title, ty)];

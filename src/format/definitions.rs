@@ -15,6 +15,7 @@ const MOST_JOINED_MEMBERS: usize = 2;
 fn stands_apart(item: &Item) -> bool {
     match &item.kind {
         ItemKind::Function(function) | ItemKind::Export(function) => matches!(function.body, Some(Body::Block(_))),
+        ItemKind::Trait { functions, .. } | ItemKind::Instance { functions, .. } => !functions.is_empty(),
         kind => matches!(kind, ItemKind::Class { .. } | ItemKind::Extern { .. } | ItemKind::Test { .. }),
     }
 }
@@ -73,6 +74,10 @@ impl<'a> Printer<'a> {
                 }
                 head + self.members(items, Self::extern_item)
             }
+            ItemKind::Trait { name, functions, .. } => {
+                self.word() + self.run(name.span.end) + " " + self.functions(functions)
+            }
+            ItemKind::Instance { head, functions } => self.word() + self.ty(head) + " " + self.functions(functions),
             ItemKind::Test { body, .. } => self.word() + self.word() + self.block(body),
         }
     }
@@ -87,6 +92,10 @@ impl<'a> Printer<'a> {
                 doc
             })
         })
+    }
+
+    fn functions(&mut self, functions: &[DocumentedFunction]) -> Doc<'a> {
+        self.members(functions, |printer, each| printer.function(&each.function))
     }
 
     fn member(&mut self, member: &Member) -> Doc<'a> {

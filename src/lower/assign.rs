@@ -20,7 +20,7 @@ pub enum Place {
     Field(Atom, u32, Span),
     /// A container, an index or key, and where a bad one is reported.
     Element(Atom, Atom, Span),
-    /// A field of a C struct, which is a value: to assign the field is to assign the struct.
+    /// A field of a record, which is a value: to assign the field is to assign the record.
     Part(Box<Place>, u32),
     Tuple(Vec<Place>),
 }
@@ -97,9 +97,9 @@ impl<'t> Lowerer<'t> {
             ExprKind::Extern(id) => Place::Extern(*id),
             ExprKind::Tuple(parts) => Place::Tuple(parts.iter().map(|part| self.place(part)).collect()),
             ExprKind::Index(container, index) => Place::Element(self.value(container), self.value(index), expr.span),
-            ExprKind::Field(owner, index) if self.types.is_c_struct(self.ty(owner.ty)) => {
+            ExprKind::Field(owner, index) if self.types.is_record(self.ty(owner.ty)) => {
                 let whole = self.place(owner);
-                self.c_struct_field(whole, *index)
+                self.record_field(whole, *index)
             }
             ExprKind::Field(owner, index) => Place::Field(self.value(owner), *index, expr.span),
             _ => Place::Value(self.value(expr)),
@@ -107,7 +107,7 @@ impl<'t> Lowerer<'t> {
     }
 
     /// Behind a pointer, a field is used through its own address, so that the rest of the struct is left alone.
-    fn c_struct_field(&mut self, whole: Place, index: u32) -> Place {
+    fn record_field(&mut self, whole: Place, index: u32) -> Place {
         match whole {
             Place::Element(pointer, offset, span) if self.program.pointer_target(self.type_of(pointer)).is_some() => {
                 let address = self.offset_pointer(pointer, offset);

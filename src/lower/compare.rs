@@ -42,7 +42,7 @@ impl Lowerer<'_> {
     pub(super) fn has_identity(&self, ty: Type) -> bool {
         match self.types.kind(ty) {
             TypeKind::Array(_) | TypeKind::BoundedArray { .. } => true,
-            TypeKind::Named(..) => !self.types.is_union(ty) && !self.types.is_c_struct(ty),
+            TypeKind::Named(..) => !self.types.is_union(ty) && !self.types.is_record(ty),
             _ => false,
         }
     }

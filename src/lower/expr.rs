@@ -5,10 +5,8 @@
 
 use super::Lowerer;
 use super::literal::is_constant;
-use super::standard::PreludeException;
-use crate::check::tree::{self, BinaryOp, Bound, ExprKind, UnaryOp};
-use crate::ir::{Atom, Atoms, Data, Expr, Op};
-use crate::source::Span;
+use crate::check::tree::{self, BinaryOp, ExprKind};
+use crate::ir::{Atom, Atoms, Expr, Op};
 use crate::types::{Type, TypeKind};
 
 fn float_literal(ty: Type, digits: &str) -> Atom {
@@ -100,32 +98,6 @@ impl<'t> Lowerer<'t> {
         (global.constant && value.ty.is_number() && is_constant(value)).then_some(value)
     }
 
-    fn unary(&mut self, op: UnaryOp, operand: &'t tree::Expr, ty: Type) -> Expr {
-        let operand = self.value(operand);
-        match (op, operand.as_float()) {
-            // A negative literal is a constant, so that it can be part of constant data.
-            (UnaryOp::Negate, Some(constant)) => Atom::float(ty, -constant).into(),
-            _ => Expr::new(Op::Unary(op), [operand]),
-        }
-    }
-
-    /// Any binary operator but `&&` and `||`, with the check that it needs.
-    pub(super) fn operate(&mut self, op: BinaryOp, left: Atom, right: Atom, span: Span) -> Expr {
-        let ty = self.type_of(left);
-        if op.is_comparison() {
-            return self.comparison(op, left, right);
-        }
-        if op == BinaryOp::Add && ty == Type::STRING {
-            return self.join_strings(&[left, right], span).into();
-        }
-        let divides_integers = matches!(op, BinaryOp::Div | BinaryOp::Rem) && !ty.is_float();
-        if divides_integers && right.as_integer().is_none_or(|divisor| divisor == 0) {
-            let is_zero = self.is_zero(right);
-            self.raise_if(is_zero, PreludeException::DivisionByZero, None, span);
-        }
-        Expr::new(Op::Binary(op), [left, right])
-    }
-
     /// A constructor's fields. A tuple that is written out is never made.
     fn payload_fields(&mut self, payload: &'t tree::Expr) -> Atoms {
         match &payload.kind {
@@ -144,27 +116,6 @@ impl<'t> Lowerer<'t> {
                 (0..parts.len() as u32).map(|index| self.apply(Op::Field(0, index), [payload])).collect()
             }
             _ => [payload].into_iter().collect(),
-        }
-    }
-
-    pub(super) fn length(&mut self, container: Atom) -> Atom {
-        match (self.types.kind(self.type_of(container)), self.program.static_data(container)) {
-            (TypeKind::BoundedArray { low, high, .. }, _) => Atom::int(high.wrapping_sub(low).wrapping_add(1)),
-            (_, Some(Data::String(bytes))) => Atom::int(bytes.len() as i64),
-            _ => self.apply(Op::Length, [container]),
-        }
-    }
-
-    fn bound(&mut self, bound: Bound, container: Atom) -> Atom {
-        match (bound, self.types.kind(self.type_of(container))) {
-            (Bound::Length, _) => self.length(container),
-            (Bound::Low, TypeKind::BoundedArray { low, .. }) => Atom::int(low),
-            (Bound::High, TypeKind::BoundedArray { high, .. }) => Atom::int(high),
-            (Bound::Low, _) => Atom::int(0),
-            (Bound::High, _) => {
-                let length = self.length(container);
-                self.binary(BinaryOp::Sub, length, Atom::int(1))
-            }
         }
     }
 }

@@ -3,7 +3,6 @@
 use crate::check::tree::{Function, Pattern, PatternKind, Program, Role};
 use crate::ir::interface::{CStruct, Export, ExportParam, Interface};
 use crate::options::HeaderFacts;
-use crate::types::DeclKind;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -13,8 +12,8 @@ pub fn interface(checked: &Program, facts: &HeaderFacts) -> Interface {
     for (index, block) in checked.extern_blocks.iter().enumerate() {
         let header = facts.include(index, &block.header.0);
         for &decl in &block.structs {
-            if let DeclKind::CStruct { c_name, .. } = &checked.types.decls[decl].kind {
-                structs.insert(decl, CStruct { name: facts.struct_name(c_name), header: header.clone() });
+            if let Some(foreign) = checked.types.decls[decl].as_c_struct() {
+                structs.insert(decl, CStruct { name: facts.struct_name(&foreign.c_name), header: header.clone() });
             }
         }
         // The standard modules name the runtime's headers, which all generated C includes anyway.

@@ -25,6 +25,7 @@ mod limits;
 mod literal;
 mod loops;
 mod matching;
+mod operators;
 mod parts;
 mod rows;
 mod show;

@@ -117,6 +117,14 @@ impl<'a> Describer<'a> {
                 });
                 heading(name, parent.map_or(name.span, |parent| parent.name.span), SymbolKind::CLASS, members.collect())
             }
+            ItemKind::Trait { name, functions, .. } => {
+                heading(name, name.span, SymbolKind::INTERFACE, self.functions(functions))
+            }
+            ItemKind::Instance { head, functions } => {
+                let detail = self.text(item.span.to(head.span));
+                let children = self.functions(functions);
+                Symbol { children, ..symbol(head.span, item.span, SymbolKind::OBJECT, detail, &item.doc) }
+            }
             ItemKind::Test { name, .. } => {
                 symbol(name.span, item.span, SymbolKind::EVENT, "test".to_owned(), &item.doc)
             }
@@ -153,6 +161,10 @@ impl<'a> Describer<'a> {
             format!("{result} {}({})", syntax.name.name, params.join(", ")),
             doc,
         )
+    }
+
+    fn functions(&self, functions: &[ast::DocumentedFunction]) -> Vec<Symbol> {
+        functions.iter().map(|each| self.function(&each.function, SymbolKind::FUNCTION, &each.doc)).collect()
     }
 
     fn variables(&self, variables: &ast::Variables, kind: SymbolKind, doc: &Option<String>) -> Vec<Symbol> {

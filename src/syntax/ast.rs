@@ -39,13 +39,30 @@ pub enum ItemKind {
     Function(Function),
     Export(Function),
     Variables(Variables),
-    Struct { name: Ident, params: Vec<Ident>, nullable: bool, fields: Vec<Fields> },
+    Struct { name: Ident, params: Vec<Ident>, keyword: StructKeyword, fields: Vec<Fields> },
     Union { name: Ident, params: Vec<Ident>, constructors: Vec<Constructor> },
     Typedef { name: Ident, params: Vec<Ident>, target: Type },
     Exception(Constructor),
     Class { name: Ident, parent: Option<Path>, members: Vec<Member> },
     Extern { header: Text, links: Vec<Text>, items: Vec<ExternItem> },
     Test { name: Text, body: Block },
+    Trait { name: Ident, params: Vec<Ident>, functions: Vec<DocumentedFunction> },
+    // The head is a trait with its types, as in `<int>monoid`, which is written like a type.
+    Instance { head: Type, functions: Vec<DocumentedFunction> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StructKeyword {
+    Struct,
+    OptStruct,
+    Record,
+}
+
+/// A function of a trait or an instance.
+#[derive(Debug)]
+pub struct DocumentedFunction {
+    pub function: Function,
+    pub doc: Option<String>,
 }
 
 /// A string literal without interpolation.
@@ -60,7 +77,8 @@ pub struct Function {
     pub name: Ident,
     pub params: Vec<Param>,
     pub result: Option<Type>,
-    /// Absent in an abstract method, a C function, or a standard function that the compiler supplies.
+    /// Absent in an abstract method, a trait's function with no default, a C function,
+    /// or a standard function that the compiler supplies.
     pub body: Option<Body>,
     pub span: Span,
 }

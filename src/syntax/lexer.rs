@@ -26,6 +26,7 @@ pub fn lex(file: FileId, text: &str) -> Lexed {
         _ => first.out,
     };
     mark_for_in(&mut lexed.tokens);
+    mark_definitions(&mut lexed.tokens, text);
     lexed
 }
 
@@ -331,5 +332,38 @@ fn mark_for_in(tokens: &mut [Token]) {
                 tokens[at].kind = ForIn;
             }
         }
+    }
+}
+
+/// Marks each `record`, `trait` and `instance` that starts a definition.
+fn mark_definitions(tokens: &mut [Token], text: &str) {
+    use Kind::*;
+    for at in 0..tokens.len() {
+        let starts_line = at == 0 || matches!(tokens[at - 1].kind, Semicolon | CloseBrace | OpenBrace | Pub);
+        if !starts_line || tokens[at].kind != Name {
+            continue;
+        }
+        let keyword = match tokens[at].text(text) {
+            "record" => Record,
+            "trait" => Trait,
+            "instance" => Instance,
+            _ => continue,
+        };
+        if is_heading(&tokens[at + 1..]) {
+            tokens[at].kind = keyword;
+        }
+    }
+}
+
+/// Whether the tokens start with `name {` or `<...>name {`, as no statement can go on after its first word.
+fn is_heading(tokens: &[Token]) -> bool {
+    use Kind::*;
+    let mut kinds = tokens.iter().map(|token| token.kind);
+    match kinds.next() {
+        Some(Name) => kinds.next() == Some(OpenBrace),
+        Some(Less | ShiftLeft) => {
+            kinds.find(|kind| matches!(kind, OpenBrace | Semicolon | Pipe | Question | Assign)) == Some(OpenBrace)
+        }
+        _ => false,
     }
 }

@@ -338,7 +338,7 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
         Range | RangeBelow if stuck.follows_operand() && !stuck.expects("]") => {
             ("a range stands only in the header of a `for`", "`List::range(low, high)` makes a list")
         }
-        Struct | OptStruct | Union | Class | Typedef | Exception | Import
+        Struct | OptStruct | Record | Union | Class | Trait | Instance | Typedef | Exception | Import
             if stuck.wants_statement() && stuck.starts_line() =>
         {
             ("this can be defined only at the top level", "move it out of the function")

@@ -130,6 +130,10 @@ pub enum Kind {
     StringTail,
     /// The `for` of `for (pattern in ...)`, which one token of lookahead cannot tell from C's.
     ForIn,
+    /// These three words are keywords only where they start a definition, and names everywhere else.
+    Record,
+    Trait,
+    Instance,
     /// Fed to the parser before each `}`, where it may stand for a `;`.
     BeforeBrace,
     /// Text that the lexer has reported.

@@ -28,19 +28,26 @@ pub struct Decl {
 
 #[derive(Clone, Debug)]
 pub enum DeclKind {
-    Struct {
-        fields: Vec<Field>,
-        nullable: bool,
-    },
-    Union {
-        constructors: Vec<Constructor>,
-    },
+    Struct { fields: Vec<Field>, nullable: bool },
+    Union { constructors: Vec<Constructor> },
     Class(ClassDecl),
-    /// Declared in an `extern` block, and passed by value. Opaque when `fields` is absent.
-    CStruct {
-        c_name: String,
-        fields: Option<Vec<Field>>,
-    },
+    Record(RecordDecl),
+}
+
+/// A value with named fields, which lies in place and is copied.
+#[derive(Clone, Debug, Default)]
+pub struct RecordDecl {
+    pub fields: Vec<Field>,
+    pub has_defaults: bool,
+    /// Present for a C struct: a record that is declared in an `extern` block, and has C's layout.
+    pub foreign: Option<ForeignStruct>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ForeignStruct {
+    pub c_name: String,
+    /// Whether it is declared without its fields.
+    pub is_opaque: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -72,8 +79,19 @@ impl Decl {
     pub fn fields(&self) -> &[Field] {
         match &self.kind {
             DeclKind::Struct { fields, .. } | DeclKind::Class(ClassDecl { fields, .. }) => fields,
-            DeclKind::CStruct { fields, .. } => fields.as_deref().unwrap_or_default(),
+            DeclKind::Record(record) => &record.fields,
             DeclKind::Union { .. } => &[],
+        }
+    }
+
+    pub fn is_record(&self) -> bool {
+        matches!(self.kind, DeclKind::Record(_))
+    }
+
+    pub fn as_c_struct(&self) -> Option<&ForeignStruct> {
+        match &self.kind {
+            DeclKind::Record(record) => record.foreign.as_ref(),
+            _ => None,
         }
     }
 

@@ -2,14 +2,14 @@
 //! whether the collector must scan a cell.
 //!
 //! A cell is one allocation. A struct's is laid out as C would. A tuple, list or union is made of one-word slots, and
-//! the slot of a float or C struct points to a box, which normally lies in the same cell.
+//! the slot of a float or record points to a box, which normally lies in the same cell.
 //! So the cell of `Circle[7, 2.5]` is:
 //!
 //! | Offset | 0 | 8 | 16 | 24 | 32 |
 //! |---|---|---|---|---|---|
 //! | Holds | the selector | the address of offset 16 | `7` | the address of offset 32 | `2.5` |
 
-use super::{DeclKind, FloatKind, Type, TypeKind, Types};
+use super::{Decl, DeclKind, FloatKind, Type, TypeKind, Types};
 use std::rc::Rc;
 
 /// The size of a pointer, an `int` and a slot.
@@ -37,7 +37,7 @@ pub struct Layout {
     pub holds_pointers: bool,
 }
 
-/// The inside of a tuple, list cell, union value, struct, object, C struct or closure.
+/// The inside of a tuple, list cell, union value, struct, object, record or closure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CellLayout {
     /// The whole allocation, boxes included. Pointers from the cell into itself do not count as pointers.
@@ -111,7 +111,7 @@ impl Types {
             TypeKind::Float(FloatKind::F64) | TypeKind::Bool | TypeKind::Void | TypeKind::CFunction(_) => {
                 Layout::scalar(WORD)
             }
-            _ if self.is_c_struct(ty) => self.shared_cell_layout(ty, 0).whole,
+            _ if self.is_record(ty) => self.shared_cell_layout(ty, 0).whole,
             _ => Layout { holds_pointers: true, ..Layout::scalar(WORD) },
         }
     }
@@ -121,13 +121,18 @@ impl Types {
         if ty == Type::BOOL { Layout::scalar(1) } else { self.layout(ty) }
     }
 
+    /// Whether the type is a record or a C struct, and so lies in place.
+    pub fn is_record(&self, ty: Type) -> bool {
+        self.decl_of(ty).is_some_and(Decl::is_record)
+    }
+
     pub fn is_c_struct(&self, ty: Type) -> bool {
-        self.decl_of(ty).is_some_and(|decl| matches!(decl.kind, DeclKind::CStruct { .. }))
+        self.decl_of(ty).and_then(Decl::as_c_struct).is_some()
     }
 
     /// Whether a slot holds a pointer to the value rather than the value.
     pub fn is_boxed_in_slots(&self, ty: Type) -> bool {
-        ty.is_float() || self.is_c_struct(ty)
+        ty.is_float() || self.is_record(ty)
     }
 
     pub fn is_union(&self, ty: Type) -> bool {
@@ -257,7 +262,7 @@ impl Types {
         let any_pointer = self.intern(TypeKind::Pointer { target: Type::VOID, constant: false });
         let mut places = Vec::new();
         for field in self.field_types(ty, variant) {
-            let is_pointer = self.layout(field).holds_pointers && !self.is_c_struct(field);
+            let is_pointer = self.layout(field).holds_pointers && !self.is_record(field);
             let kind = match field {
                 _ if is_pointer => any_pointer,
                 Type::BOOL => Type::INT,
@@ -283,7 +288,7 @@ impl Types {
 
     pub fn class(&self, ty: Type) -> Class {
         match self.kind(ty) {
-            _ if self.is_c_struct(ty) => Class::Simple,
+            _ if self.is_record(ty) => Class::Simple,
             _ if self.has_slots(ty) && ty != Type::EXN && self.is_small(ty) => Class::Simple,
             TypeKind::Pointer { .. } => Class::Primitive,
             _ if self.layout(ty).holds_pointers => Class::Complex,

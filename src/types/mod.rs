@@ -12,6 +12,6 @@ mod table;
 
 pub use classes::ClassNumbers;
 pub use code::{FloatKind, IntKind, Type};
-pub use decl::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, Module, ModuleId};
+pub use decl::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, ForeignStruct, Module, ModuleId, RecordDecl};
 pub use reach::{Contents, Excess, Reach};
 pub use table::{Signature, TypeKind, Types};

@@ -138,8 +138,8 @@ impl<'t> Reach<'t> {
     }
 
     fn is_reference(&self, ty: Type) -> bool {
-        let is_c_data = matches!(self.types.kind(ty), TypeKind::Pointer { .. }) || self.types.is_c_struct(ty);
-        !is_c_data && ty != Type::STRING && self.types.layout(ty).holds_pointers
+        let has_no_cell = matches!(self.types.kind(ty), TypeKind::Pointer { .. }) || self.types.is_record(ty);
+        !has_no_cell && ty != Type::STRING && self.types.layout(ty).holds_pointers
     }
 
     /// The types that one step leads to. There are none once a limit has been passed, which ends every search.

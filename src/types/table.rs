@@ -213,7 +213,7 @@ impl Types {
 
     /// Whether the type is a C struct whose fields are not declared.
     pub fn is_opaque(&self, ty: Type) -> bool {
-        self.decl_of(ty).is_some_and(|decl| matches!(decl.kind, DeclKind::CStruct { fields: None, .. }))
+        self.decl_of(ty).and_then(Decl::as_c_struct).is_some_and(|foreign| foreign.is_opaque)
     }
 
     /// Whether the type is an `opt_struct`.
@@ -243,9 +243,13 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Exn | TypeKind::Tuple(_) | TypeKind::Function(_) | TypeKind::Param(_) | TypeKind::Var(_) => false,
             TypeKind::BoundedArray { element, .. } => self.has_zero(element),
-            TypeKind::Named(decl, _) => {
-                matches!(self.decls[decl].kind, DeclKind::Struct { nullable: true, .. } | DeclKind::CStruct { .. })
-            }
+            TypeKind::Named(decl, _) => match &self.decls[decl].kind {
+                DeclKind::Record(record) if record.foreign.is_some() => true,
+                DeclKind::Record(record) => {
+                    !record.has_defaults && self.field_types(ty, 0).into_iter().all(|field| self.has_zero(field))
+                }
+                kind => matches!(kind, DeclKind::Struct { nullable: true, .. }),
+            },
             _ => true,
         }
     }

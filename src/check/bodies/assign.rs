@@ -5,12 +5,12 @@ use super::expr::failed;
 use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::names::members::MemberKind;
+use crate::check::tree::TraitId;
 use crate::check::tree::{BinaryOp, Expr, ExprKind, ExternKind, LocalId, StmtKind};
-use crate::check::unify::shapes::Shapes;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::types::{DeclKind, Type, TypeKind};
+use crate::types::{Type, TypeKind};
 
 impl Checker<'_> {
     pub fn assignment(&mut self, target: &ast::Expr, op: Option<BinaryOp>, value: &ast::Expr) -> StmtKind {
@@ -32,7 +32,7 @@ impl Checker<'_> {
     /// `x++` or `x--`.
     pub fn step(&mut self, target: &ast::Expr, op: BinaryOp, span: Span) -> StmtKind {
         let target = self.place(target);
-        if !self.unifier.restrict(target.ty, Shapes::NUMBER) {
+        if !self.unifier.restrict(target.ty, TraitId::NUMBER) {
             let message = format!("`{0}{0}` needs a number, not {1}", op.symbol(), self.show(target.ty));
             self.report(Diagnostic::error(target.span, message));
         }
@@ -111,7 +111,7 @@ impl Checker<'_> {
         if member.is_some_and(|member| matches!(member.kind, MemberKind::Field { constant: true, .. })) {
             return Err(self.not_assignable(span, "a constant field"));
         }
-        if matches!(decl.kind, DeclKind::CStruct { .. }) { self.allow_writing_inside(object) } else { Ok(()) }
+        if decl.is_record() { self.allow_writing_inside(object) } else { Ok(()) }
     }
 
     /// A C struct is a value, so writing its field writes the place that holds it.

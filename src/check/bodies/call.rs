@@ -7,8 +7,9 @@ use super::pattern::binding;
 use crate::check::Checker;
 use crate::check::names::table::{Tag, Value};
 use crate::check::report::wording::count;
+use crate::check::tree::TraitId;
 use crate::check::tree::{Conversion, Expr, ExprKind, Lambda, Stmt, StmtKind};
-use crate::check::unify::shapes::Shapes;
+use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident};
@@ -236,7 +237,7 @@ impl Checker<'_> {
                 Type::STRING if target == Type::CHAR => "take a byte of a string with `text[index]`".to_owned(),
                 Type::STRING => "read a number from text with `Int::parse` or `Float::parse`".to_owned(),
                 Type::BOOL => "write `condition ? 1 : 0`".to_owned(),
-                _ => format!("this conversion takes {}", convertible_to(target).describe()),
+                _ => format!("this conversion takes {}", TraitSet::from(convertible_to(target)).describe()),
             };
             self.report(Diagnostic::error(operand.span, message).help(help));
         }
@@ -256,10 +257,10 @@ impl Checker<'_> {
     }
 }
 
-fn convertible_to(target: Type) -> Shapes {
+fn convertible_to(target: Type) -> TraitId {
     match target {
-        Type::CHAR => Shapes::INTEGER_OR_CHAR,
-        Type::FLOAT | Type::F32 => Shapes::NUMBER,
-        _ => Shapes::NUMBER_OR_CHAR,
+        Type::CHAR => TraitId::DISCRETE,
+        Type::FLOAT | Type::F32 => TraitId::NUMBER,
+        _ => TraitId::NUMBER_OR_CHAR,
     }
 }

@@ -2,11 +2,11 @@
 
 use super::mismatch::Site;
 use crate::check::Checker;
+use crate::check::tree::TraitId;
 use crate::check::tree::{Conversion, Expr, ExprKind, ExternKind};
 use crate::check::unify::Clash;
-use crate::check::unify::shapes::Shapes;
 use crate::syntax::ast;
-use crate::types::{DeclKind, Type, TypeKind};
+use crate::types::{Type, TypeKind};
 
 pub fn converted(conversion: Conversion, value: Expr, ty: Type) -> Expr {
     Expr { span: value.span, kind: ExprKind::Convert(conversion, Box::new(value)), ty }
@@ -123,10 +123,10 @@ impl Checker<'_> {
 
     fn has_c_layout(&self, element: Type) -> bool {
         match self.kind(element) {
-            TypeKind::Named(decl, _) => matches!(self.types().decls[decl].kind, DeclKind::CStruct { .. }),
+            TypeKind::Named(decl, _) => self.types().decls[decl].is_record(),
             TypeKind::Pointer { .. } => true,
             // The standard library hands arrays of any type to its own C functions.
-            _ => self.in_standard_module() || self.unifier.restrict(element, Shapes::NUMBER_OR_CHAR),
+            _ => self.in_standard_module() || self.unifier.restrict(element, TraitId::NUMBER_OR_CHAR),
         }
     }
 }

@@ -4,11 +4,11 @@ use super::body::THIS;
 use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::declare::constant::plain_text;
-use crate::check::generalise::needs::{Need, Reason};
+use crate::check::generalise::needs::Reason;
 use crate::check::names::table::Value;
 use crate::check::report::wording::count;
+use crate::check::tree::TraitId;
 use crate::check::tree::{Arm, Expr, ExprKind};
-use crate::check::unify::shapes::Shapes;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, StringPart, UnaryOp};
@@ -33,12 +33,12 @@ impl Checker<'_> {
         use ast::ExprKind as Syntax;
         let span = expr.span;
         let (kind, ty) = match &expr.kind {
-            Syntax::Int(value) => (ExprKind::Int((*value).into()), self.literal_type(Shapes::NUMBER, expected)),
-            Syntax::Float(digits) => (ExprKind::Float(*digits), self.literal_type(Shapes::FLOAT, expected)),
+            Syntax::Int(value) => (ExprKind::Int((*value).into()), self.literal_type(TraitId::NUMBER, expected)),
+            Syntax::Float(digits) => (ExprKind::Float(*digits), self.literal_type(TraitId::FLOATING, expected)),
             Syntax::Bool(value) => (ExprKind::Bool(*value), Type::BOOL),
             Syntax::Char(byte) => (ExprKind::Char(*byte), Type::CHAR),
             Syntax::String(parts) => (self.string(parts, span), Type::STRING),
-            Syntax::Null => (ExprKind::Null, self.literal_type(Shapes::NULLABLE, expected)),
+            Syntax::Null => (ExprKind::Null, self.literal_type(TraitId::NULLABLE, expected)),
             Syntax::This => return self.this(span),
             Syntax::Super => {
                 return self.fail(Diagnostic::error(span, "`super` is only for calling a method: `super.f()`"));
@@ -68,7 +68,7 @@ impl Checker<'_> {
             }
             Syntax::Unary(op, operand) => match (op, &operand.kind) {
                 (UnaryOp::Negate, &Syntax::Int(value)) => {
-                    (ExprKind::Int(-i128::from(value)), self.literal_type(Shapes::NUMBER, expected))
+                    (ExprKind::Int(-i128::from(value)), self.literal_type(TraitId::NUMBER, expected))
                 }
                 _ => self.unary(*op, operand),
             },
@@ -97,7 +97,7 @@ impl Checker<'_> {
             }
             Syntax::Sizeof(measured) => {
                 let ty = self.annotation(measured);
-                self.require(ty, Need::Size, Reason::Other("`sizeof`"), measured.span);
+                self.require(ty, TraitId::SIZED, Reason::Other("`sizeof`"), measured.span);
                 (ExprKind::Sizeof(ty), Type::INT)
             }
             Syntax::Error => return failed(span),
@@ -105,8 +105,8 @@ impl Checker<'_> {
         Expr { kind, ty, span }
     }
 
-    pub fn literal_type(&self, shapes: Shapes, expected: Option<Type>) -> Type {
-        expected.filter(|&ty| self.unifier.restrict(ty, shapes)).unwrap_or_else(|| self.unifier.fresh_of(shapes))
+    pub fn literal_type(&self, wanted: TraitId, expected: Option<Type>) -> Type {
+        expected.filter(|&ty| self.unifier.restrict(ty, wanted)).unwrap_or_else(|| self.unifier.fresh_of(wanted))
     }
 
     fn string(&mut self, parts: &[StringPart], span: Span) -> ExprKind {

@@ -5,7 +5,7 @@ use crate::check::Checker;
 use crate::check::report::habits;
 use crate::check::report::wording::count;
 use crate::check::tree::BinaryOp;
-use crate::check::unify::shapes::Shapes;
+use crate::check::unify::trait_set::TraitSet;
 use crate::source::Span;
 use crate::syntax::is_capitalised;
 use crate::types::{Signature, Type, TypeKind};
@@ -35,7 +35,7 @@ impl Checker<'_> {
 
     /// Whether this is the open type of a `null`.
     pub fn is_null(&self, ty: Type) -> bool {
-        self.unifier.shapes_of(ty) == Shapes::NULLABLE
+        self.unifier.traits_of(ty) == TraitSet::NULLABLE
     }
 
     pub fn is_option(&self, ty: Type) -> bool {

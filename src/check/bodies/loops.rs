@@ -4,8 +4,8 @@ use super::body::Enclosing;
 use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::report::index::Candidate;
+use crate::check::tree::TraitId;
 use crate::check::tree::{Expr, LoopHeader, LoopId, StmtKind};
-use crate::check::unify::shapes::Shapes;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
@@ -39,7 +39,7 @@ impl Checker<'_> {
             },
             ast::LoopHeader::Range { pattern, low, high, inclusive } => {
                 let ([low, high], mut ty) = self.pair([low, high], None, Site::RangeEnd);
-                if !self.unifier.restrict(ty, Shapes::INTEGER_OR_CHAR) {
+                if !self.unifier.restrict(ty, TraitId::DISCRETE) {
                     let message = format!("a range runs over integers or characters, not {}", self.show(ty));
                     self.report(Diagnostic::error(low.span.to(high.span), message));
                     ty = Type::ERROR;

@@ -44,7 +44,7 @@ impl Checker<'_> {
     fn mismatch(&self, expected: Type, found: Type, span: Span, site: Site) -> Diagnostic {
         let [wanted, given] = self.show_both(expected, found);
         let wanted = match self.unifier.open(expected) {
-            Some(open) if open.rigid.is_none() => open.shapes.describe().to_owned(),
+            Some(open) if open.rigid.is_none() => open.traits.describe().to_owned(),
             _ => wanted,
         };
         let given = if self.is_null(found) { "`null`".to_owned() } else { given };

@@ -3,8 +3,9 @@
 use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::generalise::needs::{Need, Reason};
+use crate::check::tree::TraitId;
 use crate::check::tree::{BinaryOp, Expr, ExprKind, UnaryOp};
-use crate::check::unify::shapes::Shapes;
+use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast;
@@ -16,8 +17,8 @@ impl Checker<'_> {
             UnaryOp::Not => (self.check(operand, Type::BOOL, Site::Condition), Type::BOOL),
             UnaryOp::Negate | UnaryOp::Complement => {
                 let operand = self.infer(operand);
-                let shapes = if op == UnaryOp::Negate { Shapes::NUMBER } else { Shapes::INTEGER };
-                let ty = self.operand_type(&operand, shapes, op.symbol());
+                let wanted = if op == UnaryOp::Negate { TraitId::NUMBER } else { TraitId::INTEGER };
+                let ty = self.operand_type(&operand, wanted, op.symbol());
                 (operand, ty)
             }
         };
@@ -47,15 +48,15 @@ impl Checker<'_> {
 
     /// The right side and the result of an arithmetic or bitwise operator.
     pub fn arithmetic(&mut self, op: BinaryOp, left: &Expr, right: &ast::Expr) -> (Expr, Type) {
-        let shapes = match op {
-            BinaryOp::Add => Shapes::ADDABLE,
-            BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => Shapes::NUMBER,
-            _ => Shapes::INTEGER,
+        let wanted = match op {
+            BinaryOp::Add => TraitId::ADDABLE,
+            BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => TraitId::NUMBER,
+            _ => TraitId::INTEGER,
         };
-        let ty = self.operand_type(left, shapes, op.symbol());
+        let ty = self.operand_type(left, wanted, op.symbol());
         if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) {
             let count = self.infer(right);
-            self.operand_type(&count, Shapes::INTEGER, op.symbol());
+            self.operand_type(&count, TraitId::INTEGER, op.symbol());
             return (count, ty);
         }
         let right = self.expr(right, Some(ty));
@@ -65,16 +66,18 @@ impl Checker<'_> {
         (right, if self.reporter.count() == errors_before { ty } else { Type::ERROR })
     }
 
-    fn operand_type(&mut self, operand: &Expr, shapes: Shapes, symbol: &str) -> Type {
-        if self.unifier.restrict(operand.ty, shapes) {
+    fn operand_type(&mut self, operand: &Expr, wanted: TraitId, symbol: &str) -> Type {
+        if self.unifier.restrict(operand.ty, wanted) {
             return operand.ty;
         }
-        let message = format!("`{symbol}` needs {}, not {}", shapes.describe(), self.show(operand.ty));
+        let message = format!("`{symbol}` needs {}, not {}", TraitSet::from(wanted).describe(), self.show(operand.ty));
         let help = match (symbol, self.kind(operand.ty)) {
             ("&" | "|" | "^" | "~", TypeKind::Bool) => Some("for `bool`, use `&&`, `||`, `!=` and `!`"),
             ("^", TypeKind::String) => Some("`+` joins strings"),
             ("^", TypeKind::Float(_)) => Some("for a power, use `Math::pow(x, y)`"),
-            ("%", _) if self.unifier.restrict(operand.ty, Shapes::NUMBER) => Some("for floats, use `Math::fmod(x, y)`"),
+            ("%", _) if self.unifier.restrict(operand.ty, TraitId::NUMBER) => {
+                Some("for floats, use `Math::fmod(x, y)`")
+            }
             ("*", TypeKind::String) => Some("use `String::repeat(text, count)`"),
             ("+", TypeKind::List(_)) => Some("join lists with `List::append(a, b)`"),
             ("+" | "-", TypeKind::Pointer { .. }) => Some("move a pointer with `Ptr::add(p, count)`"),

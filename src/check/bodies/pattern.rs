@@ -5,8 +5,8 @@ use super::record::Listed;
 use crate::check::Checker;
 use crate::check::names::table::{Miss, Tag, Value};
 use crate::check::report::wording::list_names;
+use crate::check::tree::TraitId;
 use crate::check::tree::{ExternKind, Literal, LocalId, Pattern, PatternKind};
-use crate::check::unify::shapes::Shapes;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, Path};
@@ -67,7 +67,7 @@ impl Checker<'_> {
                 low.zip(high).and_then(|(low, high)| self.range_pattern(&low, &high, ty, span))
             }
             Syntax::Null => {
-                self.fits(self.literal_type(Shapes::NULLABLE, Some(ty)), ty, span).then_some(PatternKind::Null)
+                self.fits(self.literal_type(TraitId::NULLABLE, Some(ty)), ty, span).then_some(PatternKind::Null)
             }
             Syntax::Named { path, args } => self.named_pattern(*path, args.as_deref(), ty, span, bindings),
             Syntax::Tuple(parts) => self.tuple_pattern(parts, ty, span, bindings),
@@ -161,7 +161,7 @@ impl Checker<'_> {
 
     fn literal_fits(&mut self, literal: &Literal, ty: Type, span: Span) -> bool {
         let found = match literal {
-            Literal::Int(_) => self.literal_type(Shapes::INTEGER, Some(ty)),
+            Literal::Int(_) => self.literal_type(TraitId::INTEGER, Some(ty)),
             Literal::Bool(_) => Type::BOOL,
             Literal::Char(_) => Type::CHAR,
             Literal::String(_) => Type::STRING,

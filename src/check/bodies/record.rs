@@ -130,7 +130,7 @@ impl Checker<'_> {
     }
 
     fn has_literals(&self, decl: DeclId) -> bool {
-        let is_struct = matches!(self.types().decls[decl].kind, DeclKind::Struct { .. } | DeclKind::CStruct { .. });
+        let is_struct = matches!(self.types().decls[decl].kind, DeclKind::Struct { .. } | DeclKind::Record(_));
         is_struct && self.can_look_into(decl)
     }
 

@@ -5,7 +5,7 @@ use crate::check::Checker;
 use crate::check::names::table::{Entry, Miss, TypeName};
 use crate::check::report::wording::count;
 use crate::check::unify::Rigid;
-use crate::check::unify::shapes::Shapes;
+use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, Literal, Path, TypeArg};
@@ -99,7 +99,7 @@ impl Checker<'_> {
         let error = match self.body.new_variables {
             NewVariables::Declared | NewVariables::Named => {
                 let ty = match self.body.function {
-                    Some(function) => self.unifier.fresh_rigid(Shapes::ANY, Rigid { name, function }),
+                    Some(function) => self.unifier.fresh_rigid(TraitSet::NONE, Rigid { name, function }),
                     None => Type::param(self.body.type_variables.len() as u32),
                 };
                 self.body.type_variables.insert(name, ty);

@@ -5,8 +5,8 @@ use crate::check::generalise::definitions::Source;
 use crate::check::names::members::{Member, MemberKind};
 use crate::check::tree::{FunctionId, Role};
 use crate::diagnostic::Diagnostic;
-use crate::syntax::ast::{self, Ident};
-use crate::types::{Constructor, DeclId, DeclKind, Field, Type};
+use crate::syntax::ast::{self, Ident, StructKeyword};
+use crate::types::{Constructor, DeclId, DeclKind, Field, RecordDecl, Type};
 
 impl<'a> Checker<'a> {
     pub fn declare_struct(&mut self, decl: DeclId, params: &[Ident], lines: &'a [ast::Fields]) {
@@ -20,7 +20,7 @@ impl<'a> Checker<'a> {
             self.members.note_struct_field(decl, field.name);
         }
         let kind = &mut self.unifier.types_mut().decls[decl].kind;
-        if let DeclKind::Struct { fields, .. } | DeclKind::CStruct { fields: Some(fields), .. } = kind {
+        if let DeclKind::Struct { fields, .. } | DeclKind::Record(RecordDecl { fields, .. }) = kind {
             *fields = declared;
         }
     }
@@ -40,7 +40,7 @@ impl<'a> Checker<'a> {
     /// Adds one line of fields to those of a struct or class.
     pub fn declare_fields(&mut self, owner: DeclId, line: &'a ast::Variables, fields: &mut Vec<Field>) {
         let ty = self.annotation(&line.ty);
-        let is_c_struct = matches!(self.types().decls[owner].kind, DeclKind::CStruct { .. });
+        let is_c_struct = self.types().decls[owner].as_c_struct().is_some();
         if is_c_struct && ty == Type::VOID {
             self.report(Diagnostic::error(line.ty.span, "a field of a C struct cannot be `void`"));
         }
@@ -58,4 +58,13 @@ impl<'a> Checker<'a> {
             fields.push(Field { name: name.name, ty, span: name.span });
         }
     }
+}
+
+/// A struct or record whose fields are yet to be read.
+pub fn without_fields(keyword: StructKeyword, lines: &[ast::Fields]) -> DeclKind {
+    if keyword != StructKeyword::Record {
+        return DeclKind::Struct { fields: Vec::new(), nullable: keyword == StructKeyword::OptStruct };
+    }
+    let has_defaults = lines.iter().flat_map(|line| &line.variables.names).any(|(_, default)| default.is_some());
+    DeclKind::Record(RecordDecl { has_defaults, ..RecordDecl::default() })
 }

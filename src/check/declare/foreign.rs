@@ -6,7 +6,7 @@ use crate::check::names::table::Value;
 use crate::check::tree::{Extern, ExternBlock, ExternId, ExternKind};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{self, Ident, Text};
-use crate::types::{Decl, DeclId, DeclKind, Type, TypeKind};
+use crate::types::{Decl, DeclId, DeclKind, ForeignStruct, RecordDecl, Type, TypeKind};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 const LARGEST_C_STRUCT: u32 = 1 << 30;
@@ -80,7 +80,8 @@ impl<'a> Checker<'a> {
         fields: Option<&'a [ast::Fields]>,
         agenda: &mut Agenda<'a>,
     ) -> DeclId {
-        let kind = DeclKind::CStruct { c_name: self.c_name(name, item), fields: fields.map(|_| Vec::new()) };
+        let foreign = Some(ForeignStruct { c_name: self.c_name(name, item), is_opaque: fields.is_none() });
+        let kind = DeclKind::Record(RecordDecl { foreign, ..RecordDecl::default() });
         let decl = self.enter_decl(name, &[], kind);
         if let Some(fields) = fields {
             self.check_c_fields(name, fields);
@@ -194,7 +195,6 @@ impl<'a> Checker<'a> {
 
     fn is_too_large(&self, decl: DeclId) -> bool {
         let types = self.types();
-        matches!(types.decls[decl].kind, DeclKind::CStruct { .. })
-            && types.layout(types.named(decl, &[])).size > LARGEST_C_STRUCT
+        types.decls[decl].as_c_struct().is_some() && types.layout(types.named(decl, &[])).size > LARGEST_C_STRUCT
     }
 }

@@ -87,8 +87,8 @@ impl<'a> Checker<'a> {
                 self.enter_function(function, Role::Export, item, agenda);
             }
             ItemKind::Variables(variables) => self.enter_globals(variables, item, agenda),
-            ItemKind::Struct { name, params, nullable, fields } => {
-                let decl = self.enter_decl(*name, params, DeclKind::Struct { fields: Vec::new(), nullable: *nullable });
+            ItemKind::Struct { name, params, keyword, fields } => {
+                let decl = self.enter_decl(*name, params, fields::without_fields(*keyword, fields));
                 self.defer(Task::Fields(decl, params, fields), agenda);
             }
             ItemKind::Union { name, params, constructors } => {
@@ -118,6 +118,9 @@ impl<'a> Checker<'a> {
                 agenda.classes.push(ClassSyntax { decl, parent: *parent, members });
             }
             ItemKind::Extern { header, links, items } => self.enter_extern_block(header, links, items, agenda),
+            ItemKind::Trait { .. } | ItemKind::Instance { .. } => {
+                self.report(Diagnostic::error(item.span, "traits cannot be used yet"));
+            }
             ItemKind::Test { name, body } => {
                 let ident = Ident { name: "test".into(), span: name.span };
                 let id = self.add_function(ident, Role::Test(name.value.clone()), Source::Test(body));

@@ -3,7 +3,7 @@
 use super::needs::Need;
 use crate::check::bodies::body::Body;
 use crate::check::tree::{FunctionId, Lambda};
-use crate::check::unify::shapes::Shapes;
+use crate::check::unify::trait_set::TraitSet;
 use crate::syntax::ast;
 use crate::types::Type;
 
@@ -51,7 +51,7 @@ pub enum Progress {
 pub struct TypeParameter {
     /// The inference variable that stands for it in the body.
     pub variable: Type,
-    pub shapes: Shapes,
+    pub traits: TraitSet,
     pub needs: Vec<Need>,
 }
 

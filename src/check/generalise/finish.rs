@@ -15,8 +15,8 @@ impl Checker<'_> {
     pub fn finish(&mut self, checked: Checked) -> Constraints {
         let Checked { id, mut ty, mut lambda, body } = checked;
         let mut locals = body.locals.into_vec();
-        let mut instances = body.instances;
-        let mut obligations = body.obligations;
+        let mut instances = body.wants.instances;
+        let mut obligations = body.wants.obligations;
         let span = self.program.functions[id].span;
 
         let known = self.definitions.variables(id).zip((0..).map(Type::param)).collect();

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 impl Checker<'_> {
     pub fn complete_group(&mut self, mut group: Vec<Checked>) {
-        self.share_shapes(&mut group);
+        self.share_traits(&mut group);
         let mut generic = self.generic_variables(&group);
         for checked in &group {
             self.keep_monomorphic(checked, &mut generic);
@@ -28,11 +28,11 @@ impl Checker<'_> {
     }
 
     /// Applies to the calls within a group what the callees' bodies have since demanded of their type parameters.
-    fn share_shapes(&mut self, group: &mut [Checked]) {
+    fn share_traits(&mut self, group: &mut [Checked]) {
         let mut changed = true;
         while changed {
             changed = false;
-            for instance in group.iter_mut().flat_map(|checked| &mut checked.body.instances) {
+            for instance in group.iter_mut().flat_map(|checked| &mut checked.body.wants.instances) {
                 if !self.definitions.is_done(instance.function) {
                     changed |= self.restrict_arguments(instance);
                 }
@@ -44,13 +44,13 @@ impl Checker<'_> {
     fn restrict_arguments(&mut self, instance: &mut Instance) -> bool {
         let mut narrowed = false;
         for (arg, variable) in instance.args.iter_mut().zip(self.definitions.variables(instance.function)) {
-            let shapes = self.unifier.shapes_of(variable);
-            let before = self.unifier.shapes_of(*arg);
-            if self.unifier.restrict(*arg, shapes) {
-                narrowed |= self.unifier.shapes_of(*arg) != before;
+            let traits = self.unifier.traits_of(variable);
+            let before = self.unifier.traits_of(*arg);
+            if self.unifier.restrict(*arg, traits) {
+                narrowed |= self.unifier.traits_of(*arg) != before;
             } else {
                 let name = self.program.functions[instance.function].name;
-                let message = format!("`{name}` needs {}, not {}", shapes.describe(), self.show(*arg));
+                let message = format!("`{name}` needs {}, not {}", traits.describe(), self.show(*arg));
                 self.reporter.add(Diagnostic::error(instance.span, message));
                 *arg = Type::ERROR;
             }
@@ -102,7 +102,7 @@ impl Checker<'_> {
     /// Settles a function's type parameters: those that its signature names, and then those left open.
     fn generalise(&mut self, checked: &Checked, generic: &FxHashSet<Type>) {
         let id = checked.id;
-        let parameter = |variable, needs| TypeParameter { variable, shapes: self.unifier.shapes_of(variable), needs };
+        let parameter = |variable, needs| TypeParameter { variable, traits: self.unifier.traits_of(variable), needs };
         let declared = self.definitions.parameters(id);
         let mut parameters: Vec<_> =
             declared.iter().map(|old| parameter(self.unifier.shallow(old.variable), old.needs.clone())).collect();

@@ -85,9 +85,10 @@ impl Need {
 }
 
 impl Checker<'_> {
-    pub fn require(&mut self, ty: Type, need: Need, reason: Reason, span: Span) {
+    pub fn require(&mut self, ty: Type, need: impl Into<Need>, reason: Reason, span: Span) {
+        let need = need.into();
         if !need.is_plainly_met_by(self.unifier.shallow(ty)) {
-            self.body.obligations.push(Obligation { ty, need, reason, span });
+            self.body.wants.obligations.push(Obligation { ty, need, reason, span });
         }
     }
 
@@ -186,5 +187,17 @@ impl Checker<'_> {
             (Need::Size | Need::SizedTarget, _) => error.help("say what the pointer points at, as in `<u8>ptr`"),
             _ => error,
         }
+    }
+}
+
+#[derive(Default)]
+pub struct Wants {
+    pub obligations: Vec<Obligation>,
+    pub instances: Vec<Instance>,
+}
+
+impl From<crate::check::tree::TraitId> for Need {
+    fn from(_: crate::check::tree::TraitId) -> Self {
+        Self::Size
     }
 }

@@ -9,7 +9,7 @@ use crate::check::bodies::pattern::binding;
 use crate::check::declare::annotation::NewVariables;
 use crate::check::tree::{FunctionId, GlobalId, Lambda, Role};
 use crate::check::unify::Rigid;
-use crate::check::unify::shapes::Shapes;
+use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::Ident;
@@ -56,13 +56,13 @@ impl Checker<'_> {
             _ if parameters.is_empty() => return (declared, Vec::new()),
             _ => {
                 let args: Vec<Type> =
-                    parameters.iter().map(|parameter| self.unifier.fresh_of(parameter.shapes)).collect();
+                    parameters.iter().map(|parameter| self.unifier.fresh_of(parameter.traits)).collect();
                 (self.types().substitute(declared, &args), args)
             }
         };
         let has_needs = parameters.iter().any(|parameter| !parameter.needs.is_empty());
         if has_needs || !self.definitions.is_done(function) {
-            self.body.instances.push(Instance { function, args: args.clone(), span });
+            self.body.wants.instances.push(Instance { function, args: args.clone(), span });
         }
         (ty, args)
     }
@@ -108,11 +108,11 @@ impl Checker<'_> {
         };
         let mut parameters = Vec::new();
         for &name in &function.type_params {
-            let (shapes, need) =
-                if function.role == Role::Intrinsic { constraint_named(name) } else { (Shapes::ANY, None) };
-            let variable = self.unifier.fresh_rigid(shapes, Rigid { name, function: id });
+            let (traits, need) =
+                if function.role == Role::Intrinsic { constraint_named(name) } else { (TraitSet::NONE, None) };
+            let variable = self.unifier.fresh_rigid(traits, Rigid { name, function: id });
             self.body.type_variables.insert(name, variable);
-            parameters.push(TypeParameter { variable, shapes, needs: Vec::from_iter(need) });
+            parameters.push(TypeParameter { variable, traits, needs: Vec::from_iter(need) });
         }
         self.definitions.set_parameters(id, parameters);
         let variables: Vec<Type> = self.definitions.variables(id).collect();
@@ -156,14 +156,14 @@ impl Checker<'_> {
 }
 
 /// A function without a body states its constraints by the names of its type variables.
-fn constraint_named(name: Name) -> (Shapes, Option<Need>) {
+fn constraint_named(name: Name) -> (TraitSet, Option<Need>) {
     match name.as_str() {
-        "equality" => (Shapes::ANY, Some(Need::Equality)),
-        "ordered" => (Shapes::ANY, Some(Need::Order)),
-        "sized" => (Shapes::ANY, Some(Need::Size)),
-        "number" => (Shapes::NUMBER, None),
-        "pointer" | "other_pointer" => (Shapes::POINTER, None),
-        "sized_pointer" => (Shapes::POINTER, Some(Need::SizedTarget)),
-        _ => (Shapes::ANY, None),
+        "equality" => (TraitSet::NONE, Some(Need::Equality)),
+        "ordered" => (TraitSet::NONE, Some(Need::Order)),
+        "sized" => (TraitSet::NONE, Some(Need::Size)),
+        "number" => (crate::check::tree::TraitId::NUMBER.into(), None),
+        "pointer" | "other_pointer" => (crate::check::tree::TraitId::POINTER.into(), None),
+        "sized_pointer" => (crate::check::tree::TraitId::POINTER.into(), Some(Need::SizedTarget)),
+        _ => (TraitSet::NONE, None),
     }
 }

@@ -3,17 +3,21 @@
 //! Sugar is gone (pipelines, `x++`, aliases, `let ... in` blocks, `=>` bodies), and each implicit conversion is a
 //! node. Inside a generic function, types may hold `Type::param`.
 
+mod definitions;
+pub mod library;
+mod predeclared;
+mod resolve;
 pub mod steps;
+mod traits;
 pub mod walk;
+
+pub use definitions::*;
+pub use traits::*;
 
 use crate::source::{Name, Span, define_id};
 pub use crate::syntax::ast::{BinaryOp, Literal, UnaryOp};
-use crate::types::{DeclId, ModuleId, Type, Types};
-use rustc_hash::FxHashMap;
+use crate::types::{DeclId, Type};
 
-define_id!(FunctionId => Function);
-define_id!(GlobalId => Global);
-define_id!(ExternId => Extern);
 define_id!(
     /// A variable or nested function of one top-level function, the lambdas inside it included.
     LocalId => Local
@@ -22,50 +26,6 @@ define_id!(
 /// A loop, numbered within its top-level function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LoopId(pub u32);
-
-#[derive(Debug, Default)]
-pub struct Program {
-    pub types: Types,
-    pub functions: Vec<Function>,
-    /// In order of initialisation.
-    pub globals: Vec<Global>,
-    pub extern_blocks: Vec<ExternBlock>,
-    pub externs: Vec<Extern>,
-    /// The body for each slot of each class's method table; absent where the method has none.
-    pub method_tables: FxHashMap<DeclId, Vec<Option<FunctionId>>>,
-    /// The root module's `main`.
-    pub main: Option<FunctionId>,
-}
-
-#[derive(Debug)]
-pub struct Function {
-    pub name: Name,
-    pub module: ModuleId,
-    pub role: Role,
-    pub public: bool,
-    pub doc: Option<String>,
-    /// The names, without quotes, of `Type::param(0)` and up.
-    pub type_params: Vec<Name>,
-    pub locals: Vec<Local>,
-    pub lambda: Lambda,
-    /// The span of the name.
-    pub span: Span,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Role {
-    Plain,
-    /// A standard function without a body, which lowering supplies.
-    Intrinsic,
-    Export,
-    /// Its first parameter is `this`.
-    Method(DeclId),
-    Test(String),
-    /// Takes nothing, and gives a global's first value.
-    Initialiser(GlobalId),
-    /// Takes nothing, and gives a field's default. Generic in its struct's parameters.
-    FieldDefault(DeclId),
-}
 
 /// The parameters and body of any function, named or not.
 #[derive(Debug)]
@@ -81,52 +41,11 @@ pub struct Lambda {
 pub struct Local {
     pub name: Name,
     pub ty: Type,
-    /// Whether any assignment statement has it as its target, or as the root of a target inside a C struct.
+    /// Whether any assignment statement has it as its target, or as the root of a target inside a record.
     pub assigned: bool,
     /// Whether it is a `const` whose value went into a pattern, an array's bounds or an index.
     pub used_as_constant: bool,
     pub span: Span,
-}
-
-#[derive(Debug)]
-pub struct Global {
-    pub name: Name,
-    pub module: ModuleId,
-    pub ty: Type,
-    pub public: bool,
-    pub constant: bool,
-    pub doc: Option<String>,
-    /// Without one, the global starts at its type's zero value.
-    pub initialiser: Option<FunctionId>,
-    pub span: Span,
-}
-
-#[derive(Debug)]
-pub struct ExternBlock {
-    pub module: ModuleId,
-    pub header: (String, Span),
-    pub links: Vec<(String, Span)>,
-    pub structs: Vec<DeclId>,
-}
-
-/// A C function, or a macro, enumerator or global.
-#[derive(Debug)]
-pub struct Extern {
-    pub name: Name,
-    pub c_name: String,
-    /// An index into `Program::extern_blocks`.
-    pub block: usize,
-    pub kind: ExternKind,
-    /// For a function, a `TypeKind::Function`.
-    pub ty: Type,
-    pub span: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ExternKind {
-    Function,
-    Constant,
-    Variable,
 }
 
 pub type Block = Vec<Stmt>;
@@ -203,7 +122,7 @@ pub enum LoopHeader {
         high: Expr,
         inclusive: bool,
     },
-    /// Over an array, list or string, or a standard type whose module has `loop_item`.
+    /// Over anything `iterable`.
     Each {
         pattern: Pattern,
         source: Expr,
@@ -260,15 +179,15 @@ pub enum ExprKind {
         rest: Option<Box<Expr>>,
     },
     Array(Vec<Expr>),
-    /// A struct, C struct or object. Fields by index, in order of evaluation; without a base all are there, an
+    /// A struct, record or object. Fields by index, in order of evaluation; without a base all are there, an
     /// omitted one as a call of its `Role::FieldDefault`.
     Record {
         base: Option<Box<Expr>>,
         fields: Vec<(u32, Expr)>,
     },
-    /// A field of a struct, C struct or object. `p->f` is `p[0].f`.
+    /// A field of a struct, record or object. `p->f` is `p[0].f`.
     Field(Box<Expr>, u32),
-    /// Into an array, string or pointer, or a standard type whose module has `index_get` and `index_set`.
+    /// Into anything `indexable` or, as the target of `=`, `assignable`.
     Index(Box<Expr>, Box<Expr>),
     Bound(Bound, Box<Expr>),
     Unary(UnaryOp, Box<Expr>),

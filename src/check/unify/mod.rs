@@ -1,17 +1,17 @@
 //! Inference variables, and making two types equal.
 //!
 //! Variables that are known to be equal form one set in a union-find table. A set is either bound to a type, or still
-//! open, and then has the shapes that it may yet take: the type of `1` is open, but must be a number.
+//! open, and then has the traits that its type must have: the type of `1` is open, but must be a number.
 
-pub mod shapes;
+pub mod trait_set;
 
 use crate::check::tree::FunctionId;
 use crate::source::Name;
 use crate::types::{Signature, Type, TypeKind, Types};
 use ena::unify::{InPlaceUnificationTable, NoError, UnifyKey, UnifyValue};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapes::Shapes;
 use std::cell::RefCell;
+use trait_set::TraitSet;
 
 /// The program's types, and what inference has learnt of the variables in them.
 pub struct Unifier {
@@ -32,7 +32,7 @@ enum State {
 /// A variable that is not yet bound.
 #[derive(Clone, Copy, Debug)]
 pub struct Open {
-    pub shapes: Shapes,
+    pub traits: TraitSet,
     pub rigid: Option<Rigid>,
 }
 
@@ -73,7 +73,7 @@ impl UnifyValue for State {
     fn unify_values(first: &Self, second: &Self) -> Result<Self, NoError> {
         Ok(match (*first, *second) {
             (Self::Open(a), Self::Open(b)) => {
-                Self::Open(Open { shapes: a.shapes.both(b.shapes), rigid: a.rigid.or(b.rigid) })
+                Self::Open(Open { traits: a.traits.with(b.traits), rigid: a.rigid.or(b.rigid) })
             }
             (bound @ Self::Bound(_), _) | (_, bound) => bound,
         })
@@ -81,9 +81,9 @@ impl UnifyValue for State {
 }
 
 impl Open {
-    /// Whether the variable can also be limited to `shapes`. A rigid one is never just "something with a `null`".
-    fn admits(self, shapes: Shapes) -> bool {
-        !self.shapes.both(shapes).is_empty() && (self.rigid.is_none() || shapes != Shapes::NULLABLE)
+    /// Whether the variable can also have `traits`. A rigid one is never just "something with a `null`".
+    fn admits(self, traits: TraitSet) -> bool {
+        self.traits.with(traits).is_satisfiable() && (self.rigid.is_none() || traits != TraitSet::NULLABLE)
     }
 }
 
@@ -105,15 +105,15 @@ impl Unifier {
     }
 
     pub fn fresh(&self) -> Type {
-        self.fresh_of(Shapes::ANY)
+        self.fresh_of(TraitSet::NONE)
     }
 
-    pub fn fresh_of(&self, shapes: Shapes) -> Type {
-        self.new_variable(Open { shapes, rigid: None })
+    pub fn fresh_of(&self, traits: impl Into<TraitSet>) -> Type {
+        self.new_variable(Open { traits: traits.into(), rigid: None })
     }
 
-    pub fn fresh_rigid(&self, shapes: Shapes, rigid: Rigid) -> Type {
-        self.new_variable(Open { shapes, rigid: Some(rigid) })
+    pub fn fresh_rigid(&self, traits: TraitSet, rigid: Rigid) -> Type {
+        self.new_variable(Open { traits, rigid: Some(rigid) })
     }
 
     fn new_variable(&self, open: Open) -> Type {
@@ -147,9 +147,9 @@ impl Unifier {
         self.open(ty).is_some_and(|open| open.rigid.is_some())
     }
 
-    /// The shapes that an open variable is limited to.
-    pub fn shapes_of(&self, ty: Type) -> Shapes {
-        self.open(ty).map_or(Shapes::ANY, |open| open.shapes)
+    /// The traits that an open variable must have.
+    pub fn traits_of(&self, ty: Type) -> TraitSet {
+        self.open(ty).map_or(TraitSet::NONE, |open| open.traits)
     }
 
     /// Whether later code may still decide what the type is.
@@ -159,7 +159,7 @@ impl Unifier {
 
     /// Whether nothing at all is known of the type.
     pub fn is_unknown(&self, ty: Type) -> bool {
-        self.open(ty).is_some_and(|open| open.rigid.is_none() && !open.shapes.is_scalar())
+        self.open(ty).is_some_and(|open| open.rigid.is_none() && !open.traits.is_scalar())
     }
 
     /// Whether an open variable is more than the type of a literal.
@@ -167,17 +167,18 @@ impl Unifier {
         self.is_unknown(var) || !self.is_undecided(var)
     }
 
-    /// Limits a type to some shapes, if it can have one of them.
-    pub fn restrict(&self, ty: Type, shapes: Shapes) -> bool {
+    /// Demands some traits of a type, if it can have them.
+    pub fn restrict(&self, ty: Type, traits: impl Into<TraitSet>) -> bool {
+        let traits = traits.into();
         match (ty.as_var(), self.open(ty)) {
             (Some(index), Some(open)) => {
-                let admitted = open.admits(shapes);
+                let admitted = open.admits(traits);
                 if admitted {
-                    self.variables.borrow_mut().union_value(Variable(index), State::Open(Open { shapes, rigid: None }));
+                    self.variables.borrow_mut().union_value(Variable(index), State::Open(Open { traits, rigid: None }));
                 }
                 admitted
             }
-            _ => shapes.admits(&self.types, self.shallow(ty)),
+            _ => traits.admits(&self.types, self.shallow(ty)),
         }
     }
 
@@ -227,7 +228,7 @@ impl Unifier {
         };
         // Functions that call each other may name one variable each; `generalise` checks that each keeps its own apart.
         let are_of_one_function = a.rigid.zip(b.rigid).is_some_and(|(a, b)| a.function == b.function);
-        if are_of_one_function || !a.admits(b.shapes) || !b.admits(a.shapes) {
+        if are_of_one_function || !a.admits(b.traits) || !b.admits(a.traits) {
             return Err(Clash::Different);
         }
         self.variables.borrow_mut().union(first, second);
@@ -236,7 +237,7 @@ impl Unifier {
 
     fn bind(&self, variable: Variable, ty: Type, fuel: &mut u32) -> Result<(), Clash> {
         let var = Type::var(variable.0);
-        if !self.open(var).is_some_and(|open| open.rigid.is_none() && open.shapes.admits(&self.types, ty)) {
+        if !self.open(var).is_some_and(|open| open.rigid.is_none() && open.traits.admits(&self.types, ty)) {
             return Err(Clash::Different);
         }
         self.check_absent(var, ty, fuel)?;
@@ -319,7 +320,7 @@ impl Unifier {
 
     /// The type that an open variable takes if nothing more decides it.
     pub fn default_of(&self, var: Type) -> Type {
-        self.open(var).map_or(Type::VOID, |open| open.shapes.default_type(&self.types))
+        self.open(var).map_or(Type::VOID, |open| open.traits.default_type(&self.types))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::check::tree::{Extern, ExternBlock, ExternKind, Program};
 use crate::diagnostic::Diagnostic;
 use crate::options::HeaderFacts;
 use crate::source::Span;
-use crate::types::{DeclId, DeclKind};
+use crate::types::DeclId;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy)]
@@ -138,10 +138,7 @@ impl<'a> Probe<'a> {
     }
 
     fn declared_name(&self, decl: DeclId) -> &'a str {
-        match &self.program.types.decls[decl].kind {
-            DeclKind::CStruct { c_name, .. } => c_name,
-            _ => "",
-        }
+        self.program.types.decls[decl].as_c_struct().map_or("", |foreign| &foreign.c_name)
     }
 
     /// How C writes a struct's type, as far as is known; nothing once it is known to be missing.

@@ -1,0 +1,1 @@
+//! What lowering calls or supplies in the standard library.

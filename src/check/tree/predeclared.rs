@@ -1,0 +1,58 @@
+//! The traits that the compiler knows. The prelude declares them first, in this order.
+
+use super::TraitId;
+
+macro_rules! predeclare {
+    ($($constant:ident = $name:literal,)*) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms, reason = "it only numbers the constants")]
+        enum Position { $($constant,)* }
+
+        impl TraitId {
+            $(pub const $constant: Self = Self(Position::$constant as u32);)*
+            pub const PREDECLARED_NAMES: &[&str] = &[$($name,)*];
+        }
+    };
+}
+
+predeclare! {
+    // The compiler decides which types have these.
+    NUMBER = "number",
+    INTEGER = "integer",
+    FLOATING = "floating",
+    DISCRETE = "discrete",
+    NUMBER_OR_CHAR = "number_or_char",
+    POINTER = "pointer",
+    NULLABLE = "nullable",
+    ADDABLE = "addable",
+    EQUALITY = "equality",
+    ORDERED = "ordered",
+    SIZED = "sized",
+    SIZED_POINTER = "sized_pointer",
+    // The language's forms go through these.
+    ADDITIVE = "additive",
+    MULTIPLICATIVE = "multiplicative",
+    PRINTABLE = "printable",
+    STREAMED = "streamed",
+    KEYED = "keyed",
+    COUNTED = "counted",
+    INDEXABLE = "indexable",
+    ASSIGNABLE = "assignable",
+    ITERABLE = "iterable",
+}
+
+impl TraitId {
+    /// Whether the compiler decides which types have it, so that no instance can be written.
+    pub fn is_built_in(self) -> bool {
+        self < Self::ADDITIVE
+    }
+
+    /// Whether it serves a form of the language, such as `for`.
+    pub fn serves_a_form(self) -> bool {
+        (Self::ADDITIVE..=Self::ITERABLE).contains(&self)
+    }
+
+    /// Whether its functions only take values of the type, so that they also serve whatever converts to it.
+    pub fn serves_subtypes(self) -> bool {
+        (Self::PRINTABLE..=Self::ITERABLE).contains(&self)
+    }
+}

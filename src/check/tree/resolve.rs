@@ -1,0 +1,1 @@
+//! Finds the function that serves a trait at some types.

@@ -1,0 +1,57 @@
+//! Operators, and `.length` with its kin.
+
+use super::Lowerer;
+use super::standard::PreludeException;
+use crate::check::tree::{self, BinaryOp, Bound, UnaryOp};
+use crate::ir::{Atom, Data, Expr, Op};
+use crate::source::Span;
+use crate::types::{Type, TypeKind};
+
+impl<'t> Lowerer<'t> {
+    pub(super) fn unary(&mut self, op: UnaryOp, operand: &'t tree::Expr, ty: Type) -> Expr {
+        let operand = self.value(operand);
+        match (op, operand.as_float()) {
+            // A negative literal is a constant, so that it can be part of constant data.
+            (UnaryOp::Negate, Some(constant)) => Atom::float(ty, -constant).into(),
+            _ => Expr::new(Op::Unary(op), [operand]),
+        }
+    }
+
+    /// Any binary operator but `&&` and `||`, with the check that it needs.
+    pub(super) fn operate(&mut self, op: BinaryOp, left: Atom, right: Atom, span: Span) -> Expr {
+        let ty = self.type_of(left);
+        if op.is_comparison() {
+            return self.comparison(op, left, right);
+        }
+        if op == BinaryOp::Add && ty == Type::STRING {
+            return self.join_strings(&[left, right], span).into();
+        }
+        let divides_integers = matches!(op, BinaryOp::Div | BinaryOp::Rem) && !ty.is_float();
+        if divides_integers && right.as_integer().is_none_or(|divisor| divisor == 0) {
+            let is_zero = self.is_zero(right);
+            self.raise_if(is_zero, PreludeException::DivisionByZero, None, span);
+        }
+        Expr::new(Op::Binary(op), [left, right])
+    }
+
+    pub(super) fn length(&mut self, container: Atom) -> Atom {
+        match (self.types.kind(self.type_of(container)), self.program.static_data(container)) {
+            (TypeKind::BoundedArray { low, high, .. }, _) => Atom::int(high.wrapping_sub(low).wrapping_add(1)),
+            (_, Some(Data::String(bytes))) => Atom::int(bytes.len() as i64),
+            _ => self.apply(Op::Length, [container]),
+        }
+    }
+
+    pub(super) fn bound(&mut self, bound: Bound, container: Atom) -> Atom {
+        match (bound, self.types.kind(self.type_of(container))) {
+            (Bound::Length, _) => self.length(container),
+            (Bound::Low, TypeKind::BoundedArray { low, .. }) => Atom::int(low),
+            (Bound::High, TypeKind::BoundedArray { high, .. }) => Atom::int(high),
+            (Bound::Low, _) => Atom::int(0),
+            (Bound::High, _) => {
+                let length = self.length(container);
+                self.binary(BinaryOp::Sub, length, Atom::int(1))
+            }
+        }
+    }
+}
