@@ -1,4 +1,5 @@
-/* All that depends on the operating system: POSIX, with a few extensions where a system has them. */
+/* What the runtime's core needs of the operating system: POSIX, with a few extensions where a system has them.
+   The library makes its own system calls, in library_*.c. */
 #define _GNU_SOURCE
 #include "platform.h"
 

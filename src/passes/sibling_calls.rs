@@ -3,6 +3,17 @@
 //! In an optimised build the C compiler makes such calls jumps, provided that every argument is in a register and
 //! nothing points into the caller's frame. This pass marks the functions, so that later passes and the emitter keep to
 //! that. A cycle that cannot, and every cycle of an unoptimised build, is given to `closure_switch` and merged.
+//!
+//! ```text
+//! *(int) -> int next = step;
+//! int step(int n) => n == 0 ? 0 : next(n - 1);
+//!
+//! // Optimised: the body stays, and is marked as on a cycle. So it returns a slot, as `next` does, and keeps no cell
+//! // in its frame.
+//!
+//! // Merged: the call of the closure becomes a test of which function it has, and then a loop.
+//! int step(int n) { while (n != 0) { if (next is not step) return next(n - 1); n = n - 1; } return 0; }
+//! ```
 
 use super::{closure_switch, tail_calls};
 use crate::ir::call_graph::{CallGraph, Callee};

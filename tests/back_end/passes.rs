@@ -160,6 +160,17 @@ union value { void Nil; bool Bool; }
 value kept = Nil;
 export void f(int n) { if (kept == Nil) kept = Bool[n > 0]; }
 ";
+    tidy: around("tidy", &[]), "
+opt_struct link { int size; }
+export int f(link l, <int>array steps, int i) {
+    int step = 0;
+    if (i >= 0) step = steps[i];
+    else raise Not_found;
+    let result = l.size + step;
+    l.size = result;
+    return result;
+}
+";
     unwinding: around("unwinding", INLINE), "
 int risky(int n) => n == 0 ? (raise Not_found) : 10 / n;
 export int f(int n) { try { n = risky(n); } with { case Not_found: n = -1; } return n; }

@@ -1,4 +1,8 @@
 //! Ends a block at a call that can only end the program. Nothing is live after it, so it needs no root stores.
+//!
+//! ```text
+//! if (n < 0) { result = give_up(n); goto done; }      if (n < 0) { give_up(n); unreachable; }
+//! ```
 
 use crate::ir::{Expr, Function, FunctionId, Op, Program, Stmt, each_block_mut};
 use rustc_hash::FxHashSet;
