@@ -124,5 +124,6 @@ pub fn function_names(context: &Context<'_>) -> Vec<String> {
     let is_shown =
         |&id: &FunctionId| program.functions[id].origin.span.is_some() && (context.options.optimise || !only_calls(id));
     let pair = |id: FunctionId| format!("{}\0{}\0", context.function_names[id.index()], shown_name(program, id));
-    super::source_order(program).into_iter().filter(is_shown).map(pair).collect()
+    let written = super::source_order(program).into_iter().filter(|id| !context.stand_ins.contains_key(id));
+    written.filter(is_shown).map(pair).collect()
 }

@@ -7,6 +7,7 @@ use super::gates::{self, Param};
 use super::loops::Jumps;
 use super::names::{self, Names};
 use super::operands::Pending;
+use super::print;
 use super::unit::Unit;
 use super::variables::Usage;
 use crate::ir::{Function, FunctionId, Inlining, Linkage, LocalId, Op, Program, StaticId, Stmt, TailCalls, each_stmt};
@@ -86,13 +87,24 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     }
     let attributes = [unit.failure_attribute(id), optimiser_attribute(unit, id, points_into_frame)].concat();
     let storage_class = if has_gate { "static " } else { unit.storage_classes(id).definition };
+    let hint = if function.is_inline && attributes.is_empty() && storage_class == "static " { "inline " } else { "" };
     let result = unit.result_type(convention.result);
     let heading = gates::heading(&result, &unit.context.function_names[id.index()], &params);
     unit.sections.functions += &description(unit, function);
-    unit.add_function(&format!("{attributes}{storage_class}{heading}"), &statements);
+    unit.add_function(&format!("{attributes}{storage_class}{hint}{heading}"), &statements);
     if has_gate {
         unit.define_gate(id, &params, library_starter);
     }
+}
+
+/// All of a function's C but its name, to compare with another's.
+pub fn anonymous_text(unit: &mut Unit<'_>, id: FunctionId) -> String {
+    let convention = unit.convention(id);
+    let Definition { params, statements, points_into_frame, .. } =
+        Body::new(unit, id, convention.result).write(&convention);
+    let attributes = [unit.failure_attribute(id), optimiser_attribute(unit, id, points_into_frame)].concat();
+    let heading = gates::heading(&unit.result_type(convention.result), "", &params);
+    print::function(&(attributes + &heading), &statements)
 }
 
 fn optimiser_attribute(unit: &Unit<'_>, id: FunctionId, points_into_frame: bool) -> &'static str {

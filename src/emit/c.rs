@@ -6,6 +6,8 @@ use crate::types::Type;
 pub enum Expr {
     /// A name, or a literal without a sign.
     Word(String),
+    /// The name of one of the program's functions, or of a helper that calls one.
+    LamCode(String),
     Call(Box<Expr>, Vec<Expr>),
     Prefix(&'static str, Box<Expr>),
     Binary(&'static str, Box<[Expr; 2]>),
@@ -44,6 +46,7 @@ pub enum Stmt {
         step: Vec<Expr>,
         body: Vec<Stmt>,
     },
+    DoWhile(Vec<Stmt>, Expr),
     Break,
     Continue,
     Goto(String),
@@ -141,7 +144,7 @@ impl Expr {
     /// The expressions directly inside this one.
     fn parts(&self) -> impl Iterator<Item = &Expr> {
         let (first, rest): (Option<&Expr>, &[Expr]) = match self {
-            Expr::Word(_) => (None, &[]),
+            Expr::Word(_) | Expr::LamCode(_) => (None, &[]),
             Expr::Call(function, args) => (Some(function), args),
             Expr::Prefix(_, inner) | Expr::Postfix(inner, _) | Expr::Parenthesised(inner) => (Some(inner), &[]),
             Expr::Cast(_, inner) | Expr::FromVoid(_, inner) => (Some(inner), &[]),
@@ -165,7 +168,7 @@ impl Expr {
     /// About how many columns the text takes.
     pub fn width(&self) -> usize {
         let own = match self {
-            Expr::Word(text) | Expr::Postfix(_, text) => text.len(),
+            Expr::Word(text) | Expr::LamCode(text) | Expr::Postfix(_, text) => text.len(),
             Expr::Cast(ty, _) | Expr::FromVoid(ty, _) | Expr::Braces(Some(ty), _) => ty.len() + 2,
             _ => self.parts().count() * 3 / 2,
         };
@@ -192,10 +195,12 @@ impl Expr {
         matches!(self, Expr::Call(..)) || self.parts().any(Self::has_call)
     }
 
-    /// Whether it calls anything but the runtime.
     pub fn calls_program(&self) -> bool {
-        let is_runtime = self.callee().is_some_and(|name| name.starts_with("lam_"));
-        matches!(self, Expr::Call(..)) && !is_runtime || self.parts().any(Self::calls_program)
+        matches!(self, Expr::LamCode(_)) || self.parts().any(Self::calls_program)
+    }
+
+    pub fn mentions(&self, variable: &str) -> bool {
+        matches!(self, Expr::Word(name) if name == variable) || self.parts().any(|part| part.mentions(variable))
     }
 
     pub fn increment(self) -> Expr {

@@ -19,7 +19,7 @@ pub struct Call {
 
 /// The C function that makes a call: the callee itself, or a helper.
 struct Target {
-    function: c::Expr,
+    function: String,
     convention: Convention,
     takes_roots: bool,
 }
@@ -42,14 +42,14 @@ impl Body<'_, '_> {
         for (place, (&atom, &param)) in atoms.iter().zip(&convention.params).enumerate() {
             args.push(self.argument(atom, place, param, &mut traits));
         }
-        Some(Call { expr: function.call(args), result: convention.result.passing, traits })
+        Some(Call { expr: c::Expr::LamCode(function).call(args), result: convention.result.passing, traits })
     }
 
     fn target(&mut self, expr: &Expr) -> Option<Target> {
         if expr.op == Op::CallPointer {
             let ty = self.type_of(expr.args[0]);
             let convention = self.unit.convention_of_type(ty, Linkage::Callback);
-            let function = word(self.unit.pointer_caller(ty, &convention));
+            let function = self.unit.pointer_caller(ty, &convention);
             return Some(Target { function, convention, takes_roots: true });
         }
         let unit = &mut *self.unit;
@@ -59,11 +59,11 @@ impl Body<'_, '_> {
             Callee::Function(id) => (unit.called_function(id), unit.convention(id)),
             Callee::Closure(ty) => {
                 let convention = unit.convention_of_type(ty, Linkage::Closure { ty, captures: 0 });
-                (word(unit.closure_caller(&convention, notice)), convention)
+                (unit.closure_caller(&convention, notice), convention)
             }
             Callee::Method(class, slot) => {
                 let convention = unit.convention_of_type(unit.program.slot_type(class, slot), Linkage::Method);
-                (word(unit.method_caller(class, slot, &convention, notice)), convention)
+                (unit.method_caller(class, slot, &convention, notice), convention)
             }
         };
         Some(Target { function, convention, takes_roots: notice != Notice::None })

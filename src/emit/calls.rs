@@ -1,8 +1,8 @@
 //! Calling conventions: how each kind of function takes its arguments and gives its result.
 
 use super::c::{self, word};
-use super::split;
 use super::unit::Unit;
+use super::{print, split};
 use crate::ir::{Function, FunctionId, Linkage, Storage, TailCalls};
 use crate::types::{Type, Types};
 
@@ -163,8 +163,12 @@ impl Unit<'_> {
     }
 
     /// A function's name for the functions' own section, where one that is defined above needs no prototype.
-    pub fn called_function(&mut self, id: FunctionId) -> c::Expr {
-        if self.functions_defined.contains(&id) { word(self.context.entry_name(id)) } else { self.function(id) }
+    pub fn called_function(&mut self, id: FunctionId) -> String {
+        let id = self.stand_ins.get(&id).copied().unwrap_or(id);
+        if !self.functions_defined.contains(&id) {
+            self.function(id);
+        }
+        self.context.entry_name(id).to_owned()
     }
 
     /// Notes that a function is about to be defined. Some have a prototype even if nothing above uses them: it gives an
@@ -186,7 +190,8 @@ impl Unit<'_> {
             Linkage::Export(name) => format!(" LAM_EXPORT({name})"),
             _ => String::new(),
         };
-        format!("{}{}{heading}{symbol};\n", self.failure_attribute(id), self.storage_classes(id).prototype)
+        let (attribute, storage_class) = (self.failure_attribute(id), self.storage_classes(id).prototype);
+        print::prototype(&format!("{attribute}{storage_class}{heading}{symbol}"))
     }
 
     pub fn failure_attribute(&self, id: FunctionId) -> &'static str {

@@ -51,11 +51,37 @@ pub fn goto_to_else(block: &mut Vec<Stmt>, start: usize, end: &str) -> bool {
     true
 }
 
+/// `for (;;) { a; if (c) break; }` becomes `do { a; } while (!c);`.
+pub fn do_while(mut statement: Stmt) -> Stmt {
+    let Stmt::For { init: None, condition: None, step, body } = &mut statement else { return statement };
+    let Some((leaves, [Stmt::Break])) = body.last().and_then(Stmt::as_when) else { return statement };
+    // In a `do`, the test is outside the body's scope and its `#line`s, and a `continue` would not skip it.
+    let is_in_the_way = |it: &Stmt| {
+        it.declared_name().is_some_and(|name| leaves.mentions(name)) || matches!(it, Stmt::Line(_)) || continues(it)
+    };
+    if !step.is_empty() || body.iter().any(is_in_the_way) {
+        return statement;
+    }
+    let condition = leaves.clone().negated();
+    body.pop();
+    body.pop_if(|last| matches!(last, Stmt::Comment(_)));
+    Stmt::DoWhile(std::mem::take(body), condition)
+}
+
+/// Whether a statement has a `continue` of the loop around it.
+fn continues(statement: &Stmt) -> bool {
+    match statement {
+        Stmt::If(_, then, otherwise) => then.iter().chain(otherwise).any(continues),
+        Stmt::Switch(_, cases) => cases.iter().flat_map(|case| &case.body).any(continues),
+        _ => *statement == Stmt::Continue,
+    }
+}
+
 /// Whether a statement nests only `if`s, no deeper than this, and has no label.
 fn is_shallow(statement: &Stmt, depth: usize) -> bool {
     match statement {
         Stmt::If(_, then, otherwise) => depth > 0 && then.iter().chain(otherwise).all(|it| is_shallow(it, depth - 1)),
-        Stmt::Switch(..) | Stmt::For { .. } | Stmt::Label(_) => false,
+        Stmt::Switch(..) | Stmt::For { .. } | Stmt::DoWhile(..) | Stmt::Label(_) => false,
         _ => true,
     }
 }

@@ -157,7 +157,8 @@ impl Body<'_, '_> {
         if step_in_heading.is_none() {
             body.extend(step);
         }
-        self.end_loop(label, c::Stmt::For { init, condition, step: step_in_heading.unwrap_or_default(), body });
+        let written = c::Stmt::For { init, condition, step: step_in_heading.unwrap_or_default(), body };
+        self.end_loop(label, concise::do_while(written));
     }
 
     fn end_loop(&mut self, label: Label, written: c::Stmt) {

@@ -41,6 +41,7 @@ pub struct Opening {
 impl Unit<'_> {
     /// The function that does a `Construct` or `Closure`.
     pub fn maker(&mut self, op: Op, storage: Storage) -> String {
+        let op = if let Op::Construct(ty, variant) = op { Op::Construct(self.shared_type(ty), variant) } else { op };
         let verb = if storage == Storage::Stack { "init" } else { "new" };
         let wish = |unit: &Self| match op {
             Op::Construct(ty, variant) => format!("{verb}_{}", variant_words(unit.types, ty, variant)),

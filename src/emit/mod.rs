@@ -32,6 +32,7 @@ mod print;
 mod roots;
 mod selectors;
 mod shapes;
+mod sharing;
 mod split;
 mod start;
 mod stores;
@@ -49,6 +50,7 @@ use crate::source::Sources;
 use crate::types::{DeclId, ModuleId};
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
+use sharing::StandIns;
 use unit::Unit;
 
 /// What every unit of a program shares.
@@ -60,6 +62,9 @@ struct Context<'p> {
     is_split: bool,
     /// The functions that units share.
     shared_functions: FxHashSet<FunctionId>,
+    /// See `sharing`. A debugger should find each instance, and a unit's text must not depend on those in other units.
+    shares_instances: bool,
+    stand_ins: StandIns,
     /// Goes before each name at file scope, where those could meet names that are not ours.
     prefix: &'static str,
     names: Names,
@@ -89,6 +94,8 @@ impl<'p> Context<'p> {
             options,
             is_split,
             shared_functions: if is_split { split::shared_functions(program, groups) } else { FxHashSet::default() },
+            shares_instances: options.optimise && !options.line_directives && !is_split,
+            stand_ins: StandIns::default(),
             prefix: if is_split || !program.interface.headers.is_empty() { "Lam_" } else { "" },
             names: Names::default(),
             function_names: vec![String::new(); program.functions.len()],
@@ -104,6 +111,9 @@ impl<'p> Context<'p> {
         context.name_thunks();
         if is_split {
             context.name_singletons();
+        }
+        if context.shares_instances {
+            context.share_functions();
         }
         context
     }

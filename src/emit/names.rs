@@ -98,6 +98,9 @@ fn add_type_words(types: &Types, ty: Type, words: &mut String) {
     if !words.is_empty() {
         words.push('_');
     }
+    if let TypeKind::Pointer { target: Type::VOID, .. } = types.kind(ty) {
+        return words.push_str("pointer");
+    }
     words.push_str(type_word(types, ty));
     types.kind(ty).parts().for_each(|part| add_type_words(types, part, words));
 }

@@ -18,6 +18,8 @@ const MOST_PENDING: usize = 16;
 const MOST_NESTING: u32 = 8;
 /// A wider expression is easier to read under the name that the source gave it.
 const WIDEST_NAMED_VALUE: usize = 60;
+/// A wider `?:` would most likely be split over lines, in the middle of the expression around it.
+const WIDEST_INNER_CHOICE: usize = 80;
 
 /// What evaluating a C expression involves.
 #[derive(Clone, Copy)]
@@ -143,6 +145,11 @@ impl Body<'_, '_> {
     /// Before a safepoint, flushes whatever uses a reference, except for the safepoint's own operands.
     pub fn flush_references(&mut self, operands: &[Atom]) {
         self.flush(|held| held.traits.uses_references && !operands.contains(&held.local.into()));
+    }
+
+    /// Flushes a long `?:`, which is hard to read as an operator's operand.
+    pub fn flush_wide_choices(&mut self) {
+        self.flush(|held| matches!(held.value, c::Expr::Conditional(_)) && held.value.width() > WIDEST_INNER_CHOICE);
     }
 
     pub fn flush_all(&mut self) {

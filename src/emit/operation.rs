@@ -85,6 +85,7 @@ impl Body<'_, '_> {
 
     fn binary(&mut self, op: BinaryOp, left: Atom, right: Atom, traits: &mut Traits) -> c::Expr {
         let union = self.union_selected_by(left).filter(|_| op.is_comparison() && right.is_constant());
+        self.flush_wide_choices();
         let left_value = self.operand(left, traits);
         let right_value = match union {
             Some(_) => self.unit.constant_or_selector(right, union),
@@ -191,6 +192,6 @@ impl Body<'_, '_> {
     }
 
     fn function_address(&mut self, function: FunctionId) -> c::Expr {
-        self.unit.called_function(function).cast("void *")
+        word(self.unit.called_function(function)).cast("void *")
     }
 }

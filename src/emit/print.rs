@@ -47,17 +47,22 @@ pub fn function(heading: &str, body: &[Stmt]) -> String {
             Some(line @ Stmt::Line(_)) => printer.located(line),
             _ => printer.arena.nil(),
         };
-        location + printer.text(heading) + " " + printer.braces(body)
+        location + printer.heading(heading) + " " + printer.braces(body)
     });
     with_trailing_comments(&text)
 }
 
-/// Moves each comment to the end of the line that it is about, if it fits there.
+pub fn prototype(heading: &str) -> String {
+    render(|printer| printer.heading(heading) + ";")
+}
+
+/// Moves each comment to the end of the line that it is about, if it fits there and no expression goes on below.
 fn with_trailing_comments(text: &str) -> String {
     let (mut moved, mut lines) = (String::with_capacity(text.len()), text.lines().peekable());
     while let Some(line) = lines.next() {
         let comment = line.trim_start();
-        match lines.next_if(|next| comment.starts_with("/*") && next.len() + comment.len() < WIDTH) {
+        let has_room = |next: &&str| next.ends_with([';', '{']) && next.len() + comment.len() < WIDTH;
+        match lines.next_if(|next| comment.starts_with("/*") && has_room(next)) {
             Some(code) => moved.extend([code, " ", comment, "\n"]),
             None => moved.extend([line, "\n"]),
         }
@@ -120,6 +125,12 @@ impl<'a> Printer<'a> {
         self.arena.text("{") + self.statements(block) + self.arena.hardline() + self.located(&Stmt::Break) + "}"
     }
 
+    /// Parameters that do not fit go on further lines, indented more than the body.
+    fn heading(&self, heading: &str) -> Doc<'a> {
+        let parts = heading.split(", ").map(|part| self.text(part));
+        self.arena.intersperse(parts, self.arena.text(",") + self.gap().group()).nest(2 * INDENT)
+    }
+
     fn declaration(&self, declaration: &str, value: &Expr) -> Doc<'a> {
         let value = match value {
             // A compound literal of the variable's own type is just its initialiser.
@@ -152,6 +163,9 @@ impl<'a> Printer<'a> {
                 let condition = condition.as_ref().map(|condition| arena.space() + self.whole(condition));
                 let step = arena.intersperse(step.iter().map(|step| arena.space() + self.whole(step)), ",");
                 arena.text("for (") + init + ";" + condition + ";" + step + ") " + self.braces(body)
+            }
+            Stmt::DoWhile(body, condition) => {
+                arena.text("do ") + self.braces(body) + " while (" + self.whole(condition) + ");"
             }
             Stmt::Comment(text) => self.text(&c::comment(text)),
             Stmt::Break => arena.text("break;"),
@@ -217,7 +231,7 @@ impl<'a> Printer<'a> {
 
     fn expr(&self, expr: &Expr, least: Level) -> Doc<'a> {
         let doc = match expr {
-            Expr::Word(word) => self.text(word),
+            Expr::Word(word) | Expr::LamCode(word) => self.text(word),
             Expr::Call(function, args) => {
                 self.expr(function, Level::Postfix) + self.list(args, Level::Conditional).parens()
             }

@@ -18,9 +18,10 @@ const LARGEST_UNIT: usize = 6_000;
 const MOST_IN_FAMILY: usize = 32;
 const LARGEST_COPIED: usize = 24;
 
-/// Whether a function is small and derived, so that each unit that calls it has a copy to inline.
+/// Whether a function is one that each unit that calls it has a copy of, for the C compiler to inline.
 pub fn is_copied(function: &Function) -> bool {
-    function.origin.module.is_none() && function.linkage == Linkage::Internal && function.size() <= LARGEST_COPIED
+    let is_small_and_derived = function.origin.module.is_none() && function.size() <= LARGEST_COPIED;
+    function.linkage == Linkage::Internal && (function.is_inline || is_small_and_derived)
 }
 
 /// The functions of each unit. `functions` is all of them, in source order.

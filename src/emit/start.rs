@@ -30,7 +30,7 @@ impl Unit<'_> {
         others.iter().for_each(|other| self.take_on_needs_of(other));
         self.define_shared_data();
         let description = self.describe_program().prefix("&");
-        let start = self.called_function(self.program.start);
+        let start = word(self.called_function(self.program.start));
         match self.context.options.entry {
             Entry::Library => self.define_library_start(description, start),
             Entry::Main | Entry::Tests => self.define_main(description, start),
@@ -108,7 +108,7 @@ impl Unit<'_> {
         let mut fields = vec![
             ("roots", self.define_global_roots()),
             ("function_names", self.define_texts("function_names", backtraces::function_names(self.context))),
-            ("write_exception", self.called_function(self.program.write_exception)),
+            ("write_exception", word(self.called_function(self.program.write_exception))),
             ("c_stores_references", word(u8::from(self.program.c_stores_references))),
         ];
         if self.context.options.line_directives {

@@ -81,6 +81,7 @@ impl Unit<'_> {
     }
 
     pub fn struct_type(&mut self, ty: Type) -> String {
+        let ty = self.shared_type(ty);
         let wish = |unit: &Self| match unit.types.decl_of(ty).filter(|decl| decl.name != "t") {
             Some(decl) => {
                 format!("{}_{}", unit.types.modules[decl.module].name.to_lowercase(), type_words(unit.types, ty))
@@ -109,15 +110,13 @@ impl Unit<'_> {
 
     fn array_struct(&mut self, element: Type) -> String {
         let stored = self.element_storage(element);
-        let wish = |unit: &Self| match unit.is_pointer(stored) {
-            true => "array_of_pointer".to_owned(),
-            false => format!("array_of_{}", type_words(unit.types, stored)),
-        };
+        let wish = |unit: &Self| format!("array_of_{}", type_words(unit.types, stored));
         let members = |unit: &mut Self| vec!["ptroff length".into(), c::declaration(&unit.c_type(stored), "items[]")];
         self.struct_item(Item::ArrayStruct(stored), wish, members)
     }
 
     pub fn flat_struct(&mut self, ty: Type) -> String {
+        let ty = self.shared_flat_type(ty);
         let wish = |unit: &Self| format!("flat_{}", type_words(unit.types, ty));
         self.struct_item(Item::FlatStruct(ty), wish, |unit| unit.flat_members(ty))
     }

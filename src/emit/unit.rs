@@ -3,6 +3,7 @@
 use super::backtraces::LineTable;
 use super::indirect_calls::Notice;
 use super::names::Names;
+use super::sharing::StandIns;
 use super::{Context, body, c, split};
 use crate::ir::{Atom, ExternId, FunctionId, GlobalId, Op, Program, StaticId, Storage};
 use crate::options::Entry;
@@ -71,6 +72,7 @@ pub struct Unit<'p> {
     /// The functions that have a prototype, and those that are defined so far.
     pub functions_declared: IndexSet<FunctionId>,
     pub functions_defined: FxHashSet<FunctionId>,
+    pub stand_ins: StandIns,
     /// What the main unit must define.
     pub globals_used: IndexSet<GlobalId>,
     pub singletons_used: IndexSet<StaticId>,
@@ -95,6 +97,7 @@ impl<'p> Unit<'p> {
             selectors: IndexMap::new(),
             functions_declared: IndexSet::new(),
             functions_defined: FxHashSet::default(),
+            stand_ins: context.stand_ins.clone(),
             globals_used: IndexSet::new(),
             singletons_used: IndexSet::new(),
             tables_used: IndexSet::new(),
@@ -102,7 +105,7 @@ impl<'p> Unit<'p> {
             sites: IndexMap::new(),
             line_table: LineTable::default(),
         };
-        for &id in functions {
+        for &id in functions.iter().filter(|id| !context.stand_ins.contains_key(id)) {
             body::define(&mut unit, id);
         }
         if context.is_split {

@@ -78,9 +78,18 @@ impl CallGraph {
         self.nodes[&callee]
     }
 
+    fn function_at(&self, node: NodeIndex) -> Option<FunctionId> {
+        if let Callee::Function(id) = self.graph[node] { Some(id) } else { None }
+    }
+
+    /// Every function, after those that it calls unless they are on a cycle with it.
+    pub fn callees_first(&self) -> Vec<FunctionId> {
+        petgraph::algo::tarjan_scc(&self.graph).concat().into_iter().filter_map(|node| self.function_at(node)).collect()
+    }
+
     /// The functions of each cycle of more than one node.
     pub fn cycles(&self) -> Vec<Vec<FunctionId>> {
-        let as_function = |node| if let Callee::Function(id) = self.graph[node] { Some(id) } else { None };
+        let as_function = |node| self.function_at(node);
         let components = petgraph::algo::tarjan_scc(&self.graph).into_iter().filter(|component| component.len() > 1);
         let mut cycles: Vec<Vec<_>> =
             components.map(|nodes| nodes.into_iter().filter_map(as_function).collect()).collect();

@@ -300,6 +300,8 @@ pub struct Function {
     pub result: Type,
     pub result_storage: Storage,
     pub tail_calls: TailCalls,
+    /// Whether the C compiler should inline it.
+    pub is_inline: bool,
     pub locals: Vec<Local>,
     /// How many labels have been made.
     pub labels: u32,
@@ -344,6 +346,7 @@ impl Function {
             result,
             result_storage: Storage::Standard,
             tail_calls: TailCalls::Unconstrained,
+            is_inline: false,
             locals: Vec::new(),
             labels: 0,
             body: Vec::new(),

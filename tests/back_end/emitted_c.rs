@@ -242,7 +242,32 @@ int position(<int>array items, int wanted) {
     for (i in 0..<items.length) if (items[i] == wanted) return i;
     return -1;
 }
+export int rank(<int>array items, int wanted) => position(items, wanted) + 1;
+";
+    a_function_with_several_callers_is_left_to_c: optimised_c, "
+int position(<int>array items, int wanted) {
+    for (i in 0..<items.length) if (items[i] == wanted) return i;
+    return -1;
+}
 export int distance(<int>array items, int a, int b) => position(items, b) - position(items, a);
+";
+    instances_with_the_same_c_are_shared: without_inlining, "
+struct <'a>stack { <'a>array items; int count; }
+<'a>stack stack_of('a item) => {items = [|item, item|], count = 2};
+int pop(<'a>stack s) { s.count--; return s.count; }
+export int f(int n) => pop(stack_of(\"a\")) + pop(stack_of(#[n])) + pop(stack_of(n));
+";
+    long_lines_are_wrapped: optimised_c, "
+export int weighted_sum(int first_value, int first_weight, int second_value, int second_weight, int third_value) =>
+    (first_weight > second_weight ? first_value * first_weight + third_value : second_value * second_weight) + 1;
+";
+    a_do_needs_its_test_outside_the_body: plain, "
+export int f(int n) {
+    do { n -= 3; if (n % 7 == 0) continue; n--; } while (n > 100);
+    while (true) { if (n > 9) { n += 5; if (n % 2 == 0) continue; n++; } n *= 3; if (n > 500) break; }
+    while (true) { let half = n / 2; n -= half; if (half < 4) break; }
+    return n;
+}
 ";
     results_need_no_jumps: optimised_c, "
 union value { void Nil; bool Bool; int Number; }

@@ -110,8 +110,10 @@ impl Rewriter<'_, '_, '_> {
     }
 
     fn known_length(&self, container: Atom) -> Option<Atom> {
-        if let Some(Data::String(bytes)) = self.simplifier.program.static_data(container) {
-            return Some(Atom::int(bytes.len() as i64));
+        match self.simplifier.program.static_data(container) {
+            Some(Data::String(bytes)) => return Some(Atom::int(bytes.len() as i64)),
+            Some(Data::EmptyArray) => return Some(Atom::int(0)),
+            _ => {}
         }
         let made = self.made_under_retypes(container)?;
         matches!(made.op, Op::NewArray(_)).then(|| made.args[0])

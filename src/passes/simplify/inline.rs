@@ -1,7 +1,8 @@
 //! Inlining: which calls, and how their results reach the caller.
 //!
 //! The C compiler inlines too, but only after cells have been allocated. So a callee may be larger where seeing its
-//! body is likely to save an allocation.
+//! body is likely to save an allocation. Where it is not, a function with several callers is left for the C compiler to
+//! inline, since one `static inline` function reads better than a copy of its body in each caller.
 
 use super::rewrite::{Rewriter, Sink, Source};
 use crate::ir::{Atom, Expr, Function, FunctionId, Inlining, Linkage, LocalId, Op, Stmt, each_stmt};
@@ -33,28 +34,33 @@ pub struct Summary {
     returns_only_at_end: bool,
     /// It makes cells with children of its result type, as the functions that update a tree do.
     makes_nodes: bool,
+    /// It makes a cell or a closure of its result type.
+    makes_result: bool,
 }
 
 impl Summary {
     pub fn unfinished(function: Function) -> Self {
-        Self { size: function.size(), function, can_inline: false, returns_only_at_end: false, makes_nodes: false }
+        let size = function.size();
+        Self { function, size, can_inline: false, returns_only_at_end: false, makes_nodes: false, makes_result: false }
     }
 
     pub fn finished(id: FunctionId, function: Function) -> Self {
         let mut return_count = 0;
         let mut is_recursive = false;
         let mut makes_nodes = false;
+        let mut makes_result = false;
         each_stmt(&function.body, &mut |statement| {
             let Some(expr) = statement.expr() else { return };
             return_count += usize::from(matches!(statement, Stmt::Return(_)));
             is_recursive |= expr.op.function() == Some(id);
             makes_nodes |= makes_node(&function, expr);
+            makes_result |= matches!(expr.op, Op::Construct(ty, _) | Op::Closure(ty, _) if ty == function.result);
         });
         let size = function.size();
         // A function that can only raise is seldom called, and would make its callers too large to inline.
         let is_cold = return_count == 0 && size > TRIVIAL_SIZE;
         let returns_only_at_end = return_count == 1 && matches!(function.body.last(), Some(Stmt::Return(_)));
-        Self { function, size, can_inline: !is_recursive && !is_cold, returns_only_at_end, makes_nodes }
+        Self { function, size, can_inline: !is_recursive && !is_cold, returns_only_at_end, makes_nodes, makes_result }
     }
 }
 
@@ -62,6 +68,15 @@ impl Summary {
 fn makes_node(function: &Function, expr: &Expr) -> bool {
     let is_child = |arg: &Atom| arg.as_local().is_some_and(|local| function.locals[local].ty == function.result);
     matches!(expr.op, Op::Construct(..)) && expr.args.len() > 2 && expr.args.iter().any(is_child)
+}
+
+fn takes_apart(function: &Function, cell: LocalId) -> bool {
+    let mut found = false;
+    each_stmt(&function.body, &mut |statement| {
+        found |=
+            statement.expr().is_some_and(|it| matches!(it.op, Op::Field(..) | Op::Tag) && it.args[0] == cell.into());
+    });
+    found
 }
 
 /// Choosing the calls.
@@ -74,7 +89,36 @@ impl Rewriter<'_, '_, '_> {
             && self.depth < MOST_DEPTH
             && callee.size <= self.size_limit(&callee, call)
             && !self.would_add_recursion_to_library(&callee.function);
+        if should_inline && self.simplifier.has_several_callers.contains(&id) && !self.gains_from_body(&callee, call) {
+            self.simplifier.program.functions[id].is_inline = true;
+            return None;
+        }
         should_inline.then_some(callee)
+    }
+
+    /// Whether a copy of the body is no longer than the call, or lets a later pass do what the C compiler cannot.
+    fn gains_from_body(&self, callee: &Summary, call: &Expr) -> bool {
+        callee.size <= TRIVIAL_SIZE
+            || callee.makes_result && callee.size <= SMALL_SIZE
+            || self.takes_apart_known_cell(&callee.function, call)
+            || self.may_enable_reuse(callee)
+            || self.enters_library_from_loop(&callee.function)
+    }
+
+    /// Whether the callee reads a cell that this function has made, and that folding could see through.
+    fn takes_apart_known_cell(&self, callee: &Function, call: &Expr) -> bool {
+        let is_known = |arg: Atom| {
+            let made = self.facts.definition(arg).map(|made| made.op);
+            matches!(made, Some(Op::Construct(ty, _)) if self.simplifier.program.is_immutable(ty))
+        };
+        callee.params.iter().zip(&call.args).any(|(&param, &arg)| is_known(arg) && takes_apart(callee, param))
+    }
+
+    /// Such a call is often to a container, as `Vec::push` is. With its body in the loop, the stores of roots move to
+    /// the rare path that allocates, and a container in the frame can stay in registers.
+    fn enters_library_from_loop(&self, callee: &Function) -> bool {
+        let is_in_library = |function: &Function| is_library_code(self.simplifier.program, &function.origin);
+        self.loop_depth > 0 && is_in_library(callee) && !is_in_library(&self.builder.function)
     }
 
     fn size_limit(&self, callee: &Summary, call: &Expr) -> usize {

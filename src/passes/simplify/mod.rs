@@ -15,6 +15,7 @@
 //! about the locals that it has met, and offers each expression to [`fold`], [`specialise`] and [`inline`]. A callee is
 //! simplified before its caller looks into it.
 
+mod callers;
 mod facts;
 mod fold;
 mod inline;
@@ -24,7 +25,7 @@ mod specialise;
 use super::{dead_code, tail_calls};
 use crate::ir::{Function, FunctionId, Program};
 use crate::options::Options;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
@@ -33,6 +34,7 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
         inlines: options.enables("inline"),
         specialisation_budget: if options.enables("specialise") { specialise::budget(total_size) } else { 0 },
         marks_lines: options.line_directives,
+        has_several_callers: callers::called_from_several_places(program),
         program,
         summaries: FxHashMap::default(),
         specialisations: FxHashMap::default(),
@@ -49,6 +51,7 @@ struct Simplifier<'s, 't> {
     program: &'s mut Program<'t>,
     inlines: bool,
     marks_lines: bool,
+    has_several_callers: FxHashSet<FunctionId>,
     /// How much more code specialisation may make.
     specialisation_budget: usize,
     summaries: FxHashMap<FunctionId, Rc<inline::Summary>>,

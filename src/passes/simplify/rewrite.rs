@@ -19,6 +19,8 @@ pub struct Rewriter<'r, 's, 't> {
     pub depth: usize,
     /// How much has been inlined so far.
     pub growth: usize,
+    /// How many loops are around the statement being copied.
+    pub loop_depth: usize,
     /// Of the statement being copied.
     pub position: Option<Position>,
 }
@@ -64,7 +66,8 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         builder.function.linkage = function.linkage;
         // A function that a pass made has no lines of its own to replace this.
         let position = function.origin.span.filter(|_| simplifier.marks_lines).map(Position::made_up);
-        let mut this = Self { simplifier, id, builder, facts: Facts::default(), depth: 0, growth: 0, position };
+        let mut this =
+            Self { simplifier, id, builder, facts: Facts::default(), depth: 0, growth: 0, loop_depth: 0, position };
         let mut source = this.source(function, Sink::Return);
         for &param in &function.params {
             source.atoms[param.index()] = this.builder.add_param(function.locals[param]).into();
@@ -125,6 +128,13 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         self.nested(|this| this.statements(source, block))
     }
 
+    fn loop_block(&mut self, source: &mut Source<'_>, block: &[Stmt]) -> Block {
+        self.loop_depth += 1;
+        let copy = self.block(source, block);
+        self.loop_depth -= 1;
+        copy
+    }
+
     /// Adds a local that stands for one of the source's.
     fn fresh(&mut self, source: &mut Source<'_>, local: LocalId) -> LocalId {
         let fresh = self.builder.function.add_local(source.function.locals[local]);
@@ -152,15 +162,15 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
             }
             Stmt::Loop { label, body, step } => {
                 self.note_assignments_in_loop(source, statement);
-                let body = self.block(source, body);
-                let step = self.block(source, step);
+                let body = self.loop_block(source, body);
+                let step = self.loop_block(source, step);
                 self.push(Stmt::Loop { label: source.label(*label), body, step });
             }
             &Stmt::For { label, counter, bounds, inclusive, ref body } => {
                 self.note_assignments_in_loop(source, statement);
                 let bounds = bounds.map(|bound| self.atom(source, bound));
                 let counter = self.fresh(source, counter);
-                let body = self.block(source, body);
+                let body = self.loop_block(source, body);
                 self.push(Stmt::For { label: source.label(label), counter, bounds, inclusive, body });
             }
             Stmt::Break(label) => self.push(Stmt::Break(source.label(*label))),
