@@ -40,6 +40,11 @@ void lam_text_leave(const void *object);
 
 LAM_INLINE ptroff lam_text_length(void) { return lam_thread.text.next - lam_thread.text.start; }
 
+/* Starts a new text, for code that runs while one is half built. Gives the length of that one, for `resume`, which
+   goes back to it and appends the new text. */
+ptroff lam_text_set_aside(void);
+void lam_text_resume(ptroff length);
+
 /* Each of these empties the text. */
 struct string *lam_text_take(void);
 void lam_text_discard(void);

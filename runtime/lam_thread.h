@@ -72,7 +72,8 @@ struct lam_noted_frame {
 };
 
 struct lam_text {
-    char *start, *next, *end;
+    /* From `buffer` up to `start` lie the texts that have been set aside. */
+    char *buffer, *start, *next, *end;
 };
 
 struct lam_thread {

@@ -10,23 +10,35 @@
 #define LARGEST_KEPT_BUFFER ((ptrdiff_t)1 << 24)
 
 void lam_text_grow(size_t more) {
-    size_t length = (size_t)lam_text_length(), capacity = 2 * length + more;
-    int is_first = lam_thread.text.start == lam_thread.first_text;
-    char *start = lam_resize(is_first ? NULL : lam_thread.text.start, capacity, 1);
+    struct lam_text old = lam_thread.text;
+    size_t used = (size_t)(old.next - old.buffer), set_aside = (size_t)(old.start - old.buffer);
+    size_t capacity = 2 * used + more;
+    int is_first = old.buffer == lam_thread.first_text;
+    char *buffer = lam_resize(is_first ? NULL : old.buffer, capacity, 1);
     /* `lam_text_take` copies bytes from past the end into the heap, where the collector may come to read them. */
-    lam_platform_mark_initialised(start + length, capacity - length);
-    if (is_first) memcpy(start, lam_thread.first_text, length);
-    lam_thread.text = (struct lam_text){start, start + length, start + capacity};
+    lam_platform_mark_initialised(buffer + used, capacity - used);
+    if (is_first) memcpy(buffer, lam_thread.first_text, used);
+    lam_thread.text = (struct lam_text){buffer, buffer + set_aside, buffer + used, buffer + capacity};
 }
 
 void lam_text_discard(void) {
-    if (lam_unlikely(lam_thread.text.end - lam_thread.text.start > LARGEST_KEPT_BUFFER)) {
-        free(lam_thread.text.start);
-        lam_thread.text.start = lam_thread.first_text;
-        lam_thread.text.end = lam_thread.first_text + sizeof lam_thread.first_text;
+    struct lam_text *text = &lam_thread.text;
+    if (lam_unlikely(text->end - text->start > LARGEST_KEPT_BUFFER) && text->start == text->buffer) {
+        free(text->buffer);
+        text->buffer = text->start = lam_thread.first_text;
+        text->end = lam_thread.first_text + sizeof lam_thread.first_text;
     }
-    lam_thread.text.next = lam_thread.text.start;
+    text->next = text->start;
 }
+
+ptroff lam_text_set_aside(void) {
+    ptroff length = lam_text_length();
+    /* `lam_text_take` reads a whole granule. */
+    lam_thread.text.start = lam_text_reserve(LAM_GRANULE);
+    return length;
+}
+
+void lam_text_resume(ptroff length) { lam_thread.text.start -= length; }
 
 struct string *lam_text_take(void) {
     size_t length = (size_t)lam_text_length();

@@ -19,7 +19,7 @@ void lam_start_thread(void) {
     lam_thread.c_frames = LAM_WHOLE_STACK;
 
     char *text = lam_thread.first_text;
-    lam_thread.text = (struct lam_text){text, text, text + sizeof lam_thread.first_text};
+    lam_thread.text = (struct lam_text){text, text, text, text + sizeof lam_thread.first_text};
 }
 
 /* Whether the frame that ended at `frame` has been left. The stack grows downwards. */

@@ -3,7 +3,8 @@
 
 use super::Lowerer;
 use super::foreign::Use;
-use super::standard::{Hook, PreludeException};
+use super::standard::PreludeException;
+use crate::check::tree::library::Form;
 use crate::check::tree::{self, BinaryOp, ExprKind};
 use crate::ir::{Atom, Expr, GlobalId, LocalId, Op, Raising, Stmt};
 use crate::source::Span;
@@ -135,10 +136,12 @@ impl<'t> Lowerer<'t> {
                 self.check_not_null(owner, span);
                 Expr::new(Op::Field(0, index), [owner])
             }
-            Place::Element(container, index, span) => match self.hook(self.type_of(container), Hook::IndexGet) {
-                Some(get) => self.call_at(get, [container, index], span),
-                None => Expr::new(Op::Element, [container, self.checked_index(container, index, span)]),
-            },
+            Place::Element(container, index, span) if self.is_declared(container) => {
+                self.call_form(Form::Get, &[container, index], span)
+            }
+            Place::Element(container, index, span) => {
+                Expr::new(Op::Element, [container, self.checked_index(container, index, span)])
+            }
             Place::Part(ref whole, index) => {
                 let whole = self.read(whole);
                 Expr::new(Op::Field(0, index), [self.bind(whole)])
@@ -165,10 +168,12 @@ impl<'t> Lowerer<'t> {
                 self.check_not_null(owner, span);
                 Expr::new(Op::SetField(0, index), [owner, value])
             }
-            Place::Element(container, index, span) => match self.hook(self.type_of(container), Hook::IndexSet) {
-                Some(set) => self.call_at(set, [container, index, value], span),
-                None => Expr::new(Op::SetElement, [container, self.checked_index(container, index, span), value]),
-            },
+            Place::Element(container, index, span) if self.is_declared(container) => {
+                self.call_form(Form::Set, &[container, index, value], span)
+            }
+            Place::Element(container, index, span) => {
+                Expr::new(Op::SetElement, [container, self.checked_index(container, index, span), value])
+            }
             Place::Part(ref whole, index) => {
                 let old = self.read(whole);
                 let changed = Expr::new(Op::WithField(index), [self.bind(old), value]);

@@ -2,7 +2,7 @@
 
 use super::foreign::Use;
 use super::{Job, Lowerer};
-use crate::check::tree::{self, ExprKind, ExternKind, MethodTarget};
+use crate::check::tree::{self, ExprKind, ExternKind, MethodTarget, Role};
 use crate::ir::{Atom, Atoms, Expr, FunctionId, Op, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
@@ -48,7 +48,7 @@ impl<'t> Lowerer<'t> {
 
     pub(super) fn call(&mut self, callee: &'t tree::Expr, args: &'t [tree::Expr], span: Span) -> Expr {
         if let ExprKind::Function(id, _) = callee.kind {
-            if let Some(intrinsic) = self.standard.intrinsic(id) {
+            if let Role::Intrinsic(intrinsic) = self.checked.functions[id].role {
                 let result = self.program.signature(self.ty(callee.ty)).result;
                 return self.intrinsic_call(intrinsic, args, result, span);
             }

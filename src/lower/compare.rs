@@ -11,10 +11,11 @@
 //! }
 //! ```
 //!
-//! The last field is always dealt with by a tail call, so long lists and right-leaning trees need no stack.
+//! A type with a `keyed` instance compares its keys instead. The last field is always dealt with by a tail call, so long lists and right-leaning trees need no stack.
 
-use super::standard::Hook;
 use super::{Job, Lowerer};
+use crate::check::tree::TraitId;
+use crate::check::tree::library::Form;
 use crate::ir::{Atom, Data, Expr, Op, RuntimeFunction, Stmt};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{IntKind, Type, TypeKind};
@@ -47,9 +48,14 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether values of the type are compared by a derived function, rather than as bits or as a string.
+    pub(super) fn is_compared_by_parts(&self, ty: Type) -> bool {
+        self.types.has_slots(ty) || self.types.is_record(ty) || self.has_instance(TraitId::KEYED, ty)
+    }
+
     pub(super) fn comparison(&mut self, op: BinaryOp, left: Atom, right: Atom) -> Expr {
         let ty = self.type_of(left);
-        if ty != Type::STRING && !self.types.has_slots(ty) {
+        if ty != Type::STRING && !self.is_compared_by_parts(ty) {
             return Expr::new(Op::Binary(op), [left, right]);
         }
         // A type without floats has only one equality and one order, so `==` and keys can share their functions.
@@ -79,8 +85,12 @@ impl Lowerer<'_> {
             _ if ty.is_float() && floats == Floats::Key => {
                 Expr::new(Op::Runtime(RuntimeFunction::SameFloat), [left, right])
             }
-            _ if !self.types.has_slots(ty) || right == Atom::zero(ty) => same(left, right),
-            Some(&Data::Cell(Expr { op: Op::Construct(_, selector), ref args })) if args.is_empty() => {
+            _ if !self.is_compared_by_parts(ty) => same(left, right),
+            // The empty list and `null` are equal only to themselves.
+            _ if right == Atom::zero(ty) && !self.types.is_record(ty) => same(left, right),
+            Some(&Data::Cell(Expr { op: Op::Construct(_, selector), ref args }))
+                if args.is_empty() && self.types.is_union(ty) && !self.has_instance(TraitId::KEYED, ty) =>
+            {
                 same(self.apply(Op::Tag, [left]), Atom::int(selector.into()))
             }
             _ => Expr::new(Op::Call(self.require(Job::Equal(ty, floats))), [left, right]),
@@ -94,7 +104,9 @@ impl Lowerer<'_> {
     pub(super) fn hash(&mut self, seed: Atom, value: Atom) -> Expr {
         let ty = self.type_of(value);
         let (function, operand) = match self.types.kind(ty) {
-            _ if self.types.has_slots(ty) => return Expr::new(Op::Call(self.require(Job::Hash(ty))), [seed, value]),
+            _ if self.is_compared_by_parts(ty) => {
+                return Expr::new(Op::Call(self.require(Job::Hash(ty))), [seed, value]);
+            }
             TypeKind::Void => return seed.into(),
             TypeKind::String => (RuntimeFunction::HashString, value),
             TypeKind::Float(_) => (RuntimeFunction::HashFloat, value),
@@ -106,10 +118,10 @@ impl Lowerer<'_> {
         Expr::new(Op::Runtime(function), [seed, operand])
     }
 
-    /// What stands for the values in comparisons, if their container says that something else does.
+    /// What stands for the values in comparisons, if their type has a `keyed` instance.
     fn keys<const N: usize>(&mut self, values: [Atom; N]) -> Option<[Atom; N]> {
-        let as_key = self.hook(self.type_of(values[0]), Hook::AsKey)?;
-        Some(values.map(|value| self.apply(Op::Call(as_key), [value])))
+        let key = self.form(Form::Key, self.type_of(values[0]))?;
+        Some(values.map(|value| self.apply(Op::Call(key), [value])))
     }
 
     /// Runs `visit` on the same field of each value, for the fields of whichever variant the first value has. It must
@@ -122,7 +134,8 @@ impl Lowerer<'_> {
     ) {
         let ty = self.type_of(values[0]);
         if !self.types.is_union(ty) {
-            return self.each_field_of_variant(values, 0, &mut visit);
+            self.each_field_of_variant(values, 0, &mut visit);
+            return self.frame.builder.exit(Stmt::Return(otherwise.into()));
         }
         // The constructors without a payload all behave alike, so one of them, as the default case, stands for all.
         let has_payload = |&selector: &u32| self.types.payload(ty, selector).is_some();
@@ -150,13 +163,15 @@ impl Lowerer<'_> {
     /// A value of a recursive type may be large, so it is worth asking first whether both are the same cell.
     fn return_if_shared(&mut self, [left, right]: [Atom; 2], floats: Floats, same: Atom) {
         let ty = self.type_of(left);
-        if floats == Floats::Key && !self.types.is_small(ty) && self.reach.contents(ty).is_recursive {
+        let is_large = self.types.has_slots(ty) && !self.types.is_small(ty);
+        if floats == Floats::Key && is_large && self.reach.contents(ty).is_recursive {
             let is_shared = self.binary(BinaryOp::Equal, left, right);
             self.return_if(is_shared, same);
         }
     }
 
-    /// Returns early if the constructors of two unions or lists settle the answer. That is `same` for two empty lists.
+    /// Returns early if the constructors of two unions or lists settle the answer, or if an `opt_struct` is `null`,
+    /// which is like an empty list. The answer is `same` for two empty lists.
     /// For different constructors it is what `differ` makes of their numbers.
     fn compare_constructors(
         &mut self,
@@ -165,10 +180,10 @@ impl Lowerer<'_> {
         differ: impl FnOnce(&mut Self, Atom, Atom) -> Expr,
     ) {
         let ty = self.type_of(values[0]);
-        let is_list = matches!(self.types.kind(ty), TypeKind::List(_));
-        let [left, right] = if is_list {
+        let may_be_null = self.may_be_null(ty);
+        let [left, right] = if may_be_null {
             values.map(|list| self.is_nonzero(list))
-        } else if self.types.is_union(ty) {
+        } else if self.types.is_union(ty) && !self.has_instance(TraitId::KEYED, ty) {
             values.map(|union| self.apply(Op::Tag, [union]))
         } else {
             return;
@@ -178,25 +193,29 @@ impl Lowerer<'_> {
             let verdict = differ(this, left, right);
             this.push(Stmt::Return(verdict));
         });
-        if is_list {
+        if may_be_null {
             let are_empty = self.not(left);
             self.return_if(are_empty, same);
         }
     }
 
+    fn may_be_null(&self, ty: Type) -> bool {
+        matches!(self.types.kind(ty), TypeKind::List(_)) || self.types.is_nullable_struct(ty)
+    }
+
     pub(super) fn equal_body(&mut self, ty: Type, floats: Floats) {
         let values = [self.param("a", ty), self.param("b", ty)];
         self.return_if_shared(values, floats, Atom::TRUE);
-        if let Some(key_length) = self.hook(ty, Hook::KeyLength) {
-            let [left, right] = values.map(|value| self.apply(Op::Call(key_length), [value]));
-            let differ = self.binary(BinaryOp::NotEqual, left, right);
+        self.compare_constructors(values, Atom::TRUE, |_, _, _| Atom::FALSE.into());
+        if let Some(may_be_equal) = self.form(Form::MayBeEqual, ty) {
+            let may_be_equal = self.apply(Op::Call(may_be_equal), values);
+            let differ = self.not(may_be_equal);
             self.return_if(differ, Atom::FALSE);
         }
         if let Some([left, right]) = self.keys(values) {
             let equal = self.equality(left, right, floats);
             return self.push(Stmt::Return(equal));
         }
-        self.compare_constructors(values, Atom::TRUE, |_, _, _| Atom::FALSE.into());
         self.each_field(values, Atom::TRUE, |this, [left, right], position| {
             let equal = this.equality(left, right, floats);
             if position.is_last {
@@ -210,22 +229,19 @@ impl Lowerer<'_> {
 
     pub(super) fn compare_body(&mut self, ty: Type, floats: Floats) {
         let values @ [left, right] = [self.param("a", ty), self.param("b", ty)];
-        if self.types.has_slots(ty) {
-            self.return_if_shared(values, floats, Atom::int(0));
-        }
+        self.return_if_shared(values, floats, Atom::int(0));
+        self.compare_constructors(values, Atom::int(0), |this, left, right| this.order(left, right, Floats::Key));
         let verdict = match self.keys(values) {
             Some([left, right]) => self.order(left, right, floats),
             None if ty == Type::STRING => self.runtime(RuntimeFunction::StringCompare, values).into(),
-            None if !self.types.has_slots(ty) => self.compare_scalars(left, right, floats),
+            None if !self.is_compared_by_parts(ty) => self.compare_scalars(left, right, floats),
             None => return self.compare_cells(values, floats),
         };
         self.push(Stmt::Return(verdict));
     }
 
     fn compare_cells(&mut self, values: [Atom; 2], floats: Floats) {
-        let equal = Atom::int(0);
-        self.compare_constructors(values, equal, |this, left, right| this.order(left, right, Floats::Key));
-        self.each_field(values, equal, |this, [left, right], position| {
+        self.each_field(values, Atom::int(0), |this, [left, right], position| {
             let order = this.order(left, right, floats);
             if position.is_last {
                 return this.push(Stmt::Return(order));
@@ -257,6 +273,13 @@ impl Lowerer<'_> {
 
     pub(super) fn hash_body(&mut self, ty: Type) {
         let (mut seed, value) = (self.param("seed", Type::INT), self.param("value", ty));
+        if self.may_be_null(ty) {
+            let is_empty = self.is_zero(value);
+            self.when(is_empty, |this| {
+                let ended = this.hash(seed, Atom::int(-1));
+                this.push(Stmt::Return(ended));
+            });
+        }
         if let Some([key]) = self.keys([value]) {
             let hash = self.hash(seed, key);
             return self.push(Stmt::Return(hash));
@@ -265,12 +288,6 @@ impl Lowerer<'_> {
             let tag = self.apply(Op::Tag, [value]);
             let tagged = self.hash(seed, tag);
             seed = self.bind(tagged);
-        } else if let TypeKind::List(_) = self.types.kind(ty) {
-            let is_empty = self.is_zero(value);
-            self.when(is_empty, |this| {
-                let ended = this.hash(seed, Atom::int(-1));
-                this.push(Stmt::Return(ended));
-            });
         }
         let mut running = seed;
         self.each_field([value], seed, |this, [field], position| {

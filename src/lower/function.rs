@@ -24,7 +24,18 @@ impl<'t> Lowerer<'t> {
             Role::FieldDefault(owner) => vec![self.types.decls[owner].name, function.name, "default".into()],
             Role::Initialiser(global) => vec![self.checked.globals[global].name, "initial".into()],
             Role::Test(_) => vec!["test".into()],
-            Role::Plain | Role::Intrinsic | Role::Export => vec![function.name],
+            Role::Declared(of, _) | Role::Default(of) => vec![self.checked.traits.all[of].name, function.name],
+            Role::Implementation(instance) => {
+                let served = self.types.substitute(self.checked.traits.instances[instance].types[0], type_args);
+                let path = vec![function.name];
+                return Origin {
+                    module: Some(function.module),
+                    path,
+                    span: Some(function.span),
+                    ..Origin::derived("", &[served])
+                };
+            }
+            Role::Plain | Role::Intrinsic(_) | Role::Export => vec![function.name],
         };
         Origin { module: Some(function.module), path, span: Some(function.span), ..Origin::derived("", type_args) }
     }
@@ -33,9 +44,9 @@ impl<'t> Lowerer<'t> {
         let source = &self.checked.functions[function];
         let captures = self.captures.entry(function).or_insert_with(|| Rc::new(Captures::of(source))).clone();
         let instance = Rc::new(Instance { source, type_args, captures, nested_functions: Default::default() });
-        self.define(id, Some(instance), |this| match this.standard.intrinsic(function) {
-            Some(intrinsic) => this.intrinsic_body(intrinsic, source),
-            None => this.lambda_body(&source.lambda),
+        self.define(id, Some(instance), |this| match source.role {
+            Role::Intrinsic(intrinsic) => this.intrinsic_body(intrinsic, source),
+            _ => this.lambda_body(&source.lambda),
         });
     }
 
@@ -135,7 +146,7 @@ impl<'t> Lowerer<'t> {
         let source = self.source_local(id);
         let ty = self.ty(source.ty);
         if self.has_cell(id) {
-            return Local::new(Some(source.name), self.standard.cell_type(ty));
+            return Local::new(Some(source.name), self.cell_type(ty));
         }
         Local { mutable: source.assigned, ..Local::new(Some(source.name), ty) }
     }

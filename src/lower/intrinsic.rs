@@ -1,9 +1,9 @@
-//! Lowers the intrinsics: the standard functions that have no body in Lam. `standard.rs` lists them with their types.
+//! Lowers the intrinsics: the standard functions that have no body in Lam. `tree/library.rs` lists them with their types.
 
 use super::compare::Floats;
-use super::standard::{Intrinsic, PreludeException, StandardFunction};
+use super::standard::Intrinsic;
 use super::{Job, Lowerer};
-use crate::check::tree::{self, BinaryOp, ExprKind, UnaryOp};
+use crate::check::tree::{self, BinaryOp, UnaryOp};
 use crate::ir::{Atom, Expr, Op, Raising, RuntimeFunction, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
@@ -114,43 +114,5 @@ impl<'t> Lowerer<'t> {
         let args = [count, Atom::int(layout.size.into()), Atom::bool(layout.holds_pointers)];
         let address = self.runtime(RuntimeFunction::NewZeroed, args);
         Expr::new(Op::Retype(pointer), [address])
-    }
-
-    /// `assert(condition)`, with a message that quotes the condition.
-    fn assertion(&mut self, condition: &'t tree::Expr, span: Span) {
-        let lines: Vec<_> = self.sources.text(condition.span).lines().map(str::trim).collect();
-        let message = format!("{}: {}", self.sources.place_name(span), lines.join(" "));
-        match &condition.kind {
-            ExprKind::Binary(op, left, right) if op.is_comparison() => {
-                let (left, right) = (self.value(left), self.value(right));
-                let holds = self.comparison(*op, left, right);
-                let holds = self.bind(holds);
-                self.assert(holds, message, Some([left, right]), span);
-            }
-            _ => {
-                let holds = self.value(condition);
-                self.assert(holds, message, None, span);
-            }
-        }
-    }
-
-    /// Raises `Assert_failure` unless `holds`. If the condition was a comparison, the message shows its `sides`.
-    fn assert(&mut self, holds: Atom, message: String, sides: Option<[Atom; 2]>, span: Span) {
-        let fails = self.not(holds);
-        self.when(fails, |this| {
-            let message = match sides {
-                Some(sides) => this.message_with_sides(&message, sides, span),
-                None => this.program.string(message),
-            };
-            this.raise_if(Atom::TRUE, PreludeException::AssertFailure, Some(message), span);
-        });
-    }
-
-    fn message_with_sides(&mut self, message: &str, [left, right]: [Atom; 2], span: Span) -> Atom {
-        self.write_literal(&format!("{message}, but the left is "));
-        self.show(left);
-        self.write_literal(" and the right is ");
-        self.show(right);
-        self.call_standard(StandardFunction::FinishText, [], span)
     }
 }

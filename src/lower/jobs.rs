@@ -19,6 +19,8 @@ const LARGEST_TYPE_ARGUMENT: u32 = 10_000;
 pub enum Job {
     /// A function of the source, at some type arguments.
     Instance(tree::FunctionId, Rc<[Type]>),
+    /// A trait's function for a type that converts to the one that has the instance.
+    ForSubtype(tree::FunctionId, Rc<[Type]>),
     /// A constructor, by its union and selector, as a function.
     Constructor(Type, u32),
     /// A C function as a Lam function.
@@ -68,7 +70,7 @@ impl Lowerer<'_> {
 
     /// A function that the source names at `span`. If that passes a limit, lowering fails after the current job.
     pub(super) fn instance(&mut self, function: tree::FunctionId, type_args: Rc<[Type]>, span: Span) -> FunctionId {
-        let job = Job::Instance(function, type_args.clone());
+        let job = self.job_for(function, &type_args);
         if !type_args.is_empty() && !self.jobs.functions.contains_key(&job) {
             self.jobs.specialisations += 1;
         }
@@ -127,7 +129,7 @@ impl Lowerer<'_> {
         let derived = |name: &str, type_args: &[Type], result| Function::new(Origin::derived(name, type_args), result);
         let result_of = |function_type| self.program.signature(function_type).result;
         match *job {
-            Job::Instance(function, ref type_args) => {
+            Job::Instance(function, ref type_args) | Job::ForSubtype(function, ref type_args) => {
                 let result = self.types.substitute(self.checked.functions[function].lambda.result, type_args);
                 Function::new(self.origin(function, type_args), result)
             }
@@ -155,6 +157,9 @@ impl Lowerer<'_> {
     fn build(&mut self, job: &Job, id: FunctionId) {
         match *job {
             Job::Instance(function, ref type_args) => self.instance_body(id, function, type_args.clone()),
+            Job::ForSubtype(function, ref type_args) => {
+                self.define(id, None, |this| this.for_subtype_body(function, type_args.clone()));
+            }
             Job::Constructor(ty, selector) => self.define(id, None, |this| this.constructor_body(ty, selector)),
             Job::Extern(function) => self.define(id, None, |this| this.extern_body(function)),
             Job::Dispatch(class, slot) => self.define(id, None, |this| this.dispatch_body(class, slot)),

@@ -3,12 +3,15 @@
 use super::Lowerer;
 use super::exit::Scope;
 use super::matching::Subject;
-use super::standard::Hook;
+use crate::check::tree::library::Form;
 use crate::check::tree::walk::Node;
 use crate::check::tree::{self, BinaryOp, Condition, ExprKind, LoopHeader, LoopId, Pattern, StmtKind};
 use crate::ir::{Atom, Expr, Label, Local, Op, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
+
+/// The selector of an option that holds a value.
+const SOME: u32 = 1;
 
 fn is_variable(expr: &tree::Expr, id: tree::LocalId) -> bool {
     matches!(expr.kind, ExprKind::Local(local) if local == id)
@@ -156,7 +159,7 @@ impl<'t> Lowerer<'t> {
             ExprKind::Int(_) => true,
             ExprKind::Local(id) => !self.source_local(*id).assigned,
             ExprKind::Global(id) => self.checked.globals[*id].constant,
-            ExprKind::Bound(_, inner) => self.is_invariant(inner),
+            ExprKind::Bound(_, inner) => self.types.decl_of(self.ty(inner.ty)).is_none() && self.is_invariant(inner),
             ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, left, right) => {
                 self.is_invariant(left) && self.is_invariant(right)
             }
@@ -180,34 +183,44 @@ impl<'t> Lowerer<'t> {
         self.push(Stmt::For { label, counter, bounds, inclusive, body });
     }
 
-    /// A loop over the items of a list, array, string or standard container.
+    /// A loop over the items of anything iterable.
     pub(super) fn each(&mut self, source: Atom, iteration: impl FnOnce(&mut Self, Label, Atom)) {
-        let ty = self.type_of(source);
-        if let TypeKind::List(_) = self.types.kind(ty) {
+        if let TypeKind::List(_) = self.types.kind(self.type_of(source)) {
             return self.each_in_list(source, iteration);
         }
         let source = self.snapshot(source);
-        let [Some(enter), has, Some(item), Some(leave)] =
-            [Hook::LoopEnter, Hook::LoopHas, Hook::LoopItem, Hook::LoopLeave].map(|hook| self.hook(ty, hook))
-        else {
-            let length = self.length(source);
-            return self.counting(length, |this, label, index| {
-                let item = this.apply(Op::Element, [source, index]);
-                iteration(this, label, item);
-            });
-        };
-        let positions = self.apply(Op::Call(enter), [source]);
-        self.with_cleanup(Expr::new(Op::Call(leave), [source]), |this| {
-            this.counting(positions, |this, label, position| {
-                if let Some(has) = has {
-                    let is_used = this.apply(Op::Call(has), [source, position]);
-                    let is_unused = this.not(is_used);
-                    this.when(is_unused, |this| this.push(Stmt::Continue(label)));
-                }
-                let item = this.apply(Op::Call(item), [source, position]);
-                iteration(this, label, item);
-            });
+        if self.is_declared(source) {
+            return self.each_by_instance(source, iteration);
+        }
+        let length = self.length(source);
+        self.counting(length, |this, label, index| {
+            let item = this.apply(Op::Element, [source, index]);
+            iteration(this, label, item);
         });
+    }
+
+    fn each_by_instance(&mut self, source: Atom, iteration: impl FnOnce(&mut Self, Label, Atom)) {
+        let forms = [Form::Prepare, Form::Start, Form::Step, Form::Finish];
+        let [prepare, Some(start), Some(step), finish] = forms.map(|form| self.form(form, self.type_of(source))) else {
+            unreachable!("the checker has found the instance");
+        };
+        let source = prepare.map_or(source, |prepare| self.apply(Op::Call(prepare), [source]));
+        let first = self.apply(Op::Call(start), [source]);
+        let at = self.frame.builder.declare(Local::variable(Some("at".into()), self.type_of(first)), first);
+        let body = |this: &mut Self, label| {
+            let next = this.apply(Op::Call(step), [source, at.into()]);
+            let selector = this.apply(Op::Tag, [next]);
+            let has_ended = this.binary(BinaryOp::NotEqual, selector, Atom::int(SOME.into()));
+            this.when(has_ended, |this| this.push(Stmt::Break(label)));
+            let item = this.apply(Op::Field(SOME, 0), [next]);
+            this.push(Stmt::Assign(at, Expr::new(Op::Field(SOME, 1), [next])));
+            iteration(this, label, item);
+        };
+        let run = |this: &mut Self| this.repeat(None, body, |_, _| {});
+        match finish {
+            Some(finish) => self.with_cleanup(Expr::new(Op::Call(finish), [source]), run),
+            None => run(self),
+        }
     }
 
     fn each_in_list(&mut self, source: Atom, iteration: impl FnOnce(&mut Self, Label, Atom)) {

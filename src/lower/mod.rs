@@ -4,6 +4,7 @@
 //! `expr` walk the tree, adding statements to the function in `frame`. The other files each lower one construct, or
 //! derive one function from a type. Last, `blame` passes call sites into the standard library.
 
+mod assert;
 mod assign;
 mod blame;
 mod branch;
@@ -37,7 +38,7 @@ mod tries;
 
 pub use foreign::call_may_collect;
 
-use crate::check::tree;
+use crate::check::tree::{self, library::Library};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Builder, GlobalId, Origin};
 use crate::options::Options;
@@ -48,7 +49,6 @@ use frame::Frame;
 use indexmap::IndexSet;
 use jobs::{Job, Jobs};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use standard::Standard;
 use std::rc::Rc;
 
 struct Lowerer<'t> {
@@ -66,7 +66,7 @@ struct Lowerer<'t> {
     reach: Reach<'t>,
     globals: FxHashMap<tree::GlobalId, GlobalId>,
     captures: FxHashMap<tree::FunctionId, Rc<Captures>>,
-    standard: Standard<'t>,
+    standard: &'t Library,
     /// The types that are given to `Gc::finalize`.
     finalized_types: FxHashSet<Type>,
     /// For each type asked about so far, whether it leads to one of those.
@@ -109,7 +109,7 @@ fn lower_with<'t>(
         reach: Reach::new(types),
         globals: FxHashMap::default(),
         captures: FxHashMap::default(),
-        standard: Standard::of(checked),
+        standard: &checked.library,
         finalized_types,
         held_types: FxHashMap::default(),
         fault: None,

@@ -2,15 +2,22 @@
 
 use super::Lowerer;
 use super::standard::PreludeException;
+use crate::check::tree::library::Form;
 use crate::check::tree::{self, BinaryOp, Bound, UnaryOp};
 use crate::ir::{Atom, Data, Expr, Op};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
 
 impl<'t> Lowerer<'t> {
+    /// Whether a value has a declared type, for which the language's forms go through instances.
+    pub(super) fn is_declared(&self, value: Atom) -> bool {
+        self.types.decl_of(self.type_of(value)).is_some()
+    }
+
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &'t tree::Expr, ty: Type) -> Expr {
-        let operand = self.value(operand);
+        let (operand, span) = (self.value(operand), operand.span);
         match (op, operand.as_float()) {
+            _ if self.is_declared(operand) => self.call_form(Form::Negate, &[operand], span),
             // A negative literal is a constant, so that it can be part of constant data.
             (UnaryOp::Negate, Some(constant)) => Atom::float(ty, -constant).into(),
             _ => Expr::new(Op::Unary(op), [operand]),
@@ -22,6 +29,15 @@ impl<'t> Lowerer<'t> {
         let ty = self.type_of(left);
         if op.is_comparison() {
             return self.comparison(op, left, right);
+        }
+        if self.is_declared(left) {
+            let form = match op {
+                BinaryOp::Add => Form::Add,
+                BinaryOp::Sub => Form::Subtract,
+                BinaryOp::Mul => Form::Multiply,
+                _ => Form::Divide,
+            };
+            return self.call_form(form, &[left, right], span);
         }
         if op == BinaryOp::Add && ty == Type::STRING {
             return self.join_strings(&[left, right], span).into();
@@ -44,6 +60,10 @@ impl<'t> Lowerer<'t> {
 
     pub(super) fn bound(&mut self, bound: Bound, container: Atom) -> Atom {
         match (bound, self.types.kind(self.type_of(container))) {
+            (Bound::Length, TypeKind::Named(..)) => {
+                let length = self.form(Form::Length, self.type_of(container)).expect("the checker has found it");
+                self.apply(Op::Call(length), [container])
+            }
             (Bound::Length, _) => self.length(container),
             (Bound::Low, TypeKind::BoundedArray { low, .. }) => Atom::int(low),
             (Bound::High, TypeKind::BoundedArray { high, .. }) => Atom::int(high),

@@ -1,8 +1,10 @@
 //! `show`, derived for each type: functions that append a value to the runtime's text.
 
-use super::standard::Hook;
+use super::standard::StandardFunction;
 use super::{Job, Lowerer};
-use crate::ir::{Atom, Case, Expr, Op, RuntimeFunction, Stmt};
+use crate::check::tree::TraitId;
+use crate::check::tree::library::Form;
+use crate::ir::{Atom, Case, Expr, FunctionId, Op, RuntimeFunction, Stmt};
 use crate::types::{Type, TypeKind};
 
 impl Lowerer<'_> {
@@ -41,14 +43,20 @@ impl Lowerer<'_> {
         let is_new = self.runtime(RuntimeFunction::TextEnter, [address]);
         let is_inside_itself = self.not(is_new);
         self.finish_with_if(is_inside_itself, "...");
+        let leave = Expr::new(Op::Runtime(RuntimeFunction::TextLeave), [address]);
+        if self.checked.traits.users_print {
+            // The program's own code may raise.
+            return self.with_cleanup(leave, |this| this.show_contents(value));
+        }
         self.show_contents(value);
-        self.runtime(RuntimeFunction::TextLeave, [address]);
+        self.bind(leave);
     }
 
     fn show_contents(&mut self, value: Atom) {
         let ty = self.type_of(value);
         match self.types.kind(ty) {
-            _ if let Some(write_text) = self.hook(ty, Hook::WriteText) => _ = self.apply(Op::Call(write_text), [value]),
+            _ if self.program.class_of(ty).is_some() => self.show_object(value),
+            _ if let Some(write) = self.writer(ty) => _ = self.apply(Op::Call(write), [value]),
             TypeKind::Bool => {
                 self.finish_with_if(value, "true");
                 self.write_literal("false");
@@ -59,10 +67,17 @@ impl Lowerer<'_> {
             TypeKind::Array(_) | TypeKind::BoundedArray { .. } => self.show_items(value, "[|", "|]"),
             TypeKind::Tuple(_) => self.show_parts(value, 0, ""),
             _ if self.types.is_union(ty) => self.show_union(value),
-            _ if self.program.class_of(ty).is_some() => self.show_object(value),
             TypeKind::Named(..) => self.show_fields(value),
             _ => self.write_literal("void"),
         }
+    }
+
+    /// The function that appends a value to the text, if an instance says how.
+    fn writer(&mut self, ty: Type) -> Option<FunctionId> {
+        if self.has_instance(TraitId::PRINTABLE, ty) {
+            return Some(self.standard_function(StandardFunction::WritePrintable, &[ty]));
+        }
+        self.form(Form::Write, ty)
     }
 
     /// If the condition holds, writes the text and returns.
@@ -130,7 +145,7 @@ impl Lowerer<'_> {
             let number = Atom::int(*self.program.class_numbers[&class].start());
             let ty = self.types.named(class, &[]);
             let body = self.block(|this| {
-                let function = this.require(Job::ShowObject(ty));
+                let function = this.writer(ty).unwrap_or_else(|| this.require(Job::ShowObject(ty)));
                 let object = this.retype(object, ty);
                 this.push(Stmt::Do(Expr::new(Op::Call(function), [object])));
             });

@@ -62,6 +62,20 @@ impl TypeKind {
         many.iter().copied().chain(last)
     }
 
+    /// Whether two types are built alike from parts, which may differ.
+    pub fn has_same_outside(&self, other: &Self) -> bool {
+        use TypeKind::*;
+        match (self, other) {
+            (List(_), List(_)) | (Array(_), Array(_)) => true,
+            (BoundedArray { low: a, high: b, .. }, BoundedArray { low, high, .. }) => (a, b) == (low, high),
+            (Pointer { constant: a, .. }, Pointer { constant: b, .. }) => a == b,
+            (Tuple(a), Tuple(b)) => a.len() == b.len(),
+            (Function(a), Function(b)) | (CFunction(a), CFunction(b)) => a.params.len() == b.params.len(),
+            (Named(a, _), Named(b, _)) => a == b,
+            _ => false,
+        }
+    }
+
     pub fn map_parts(&self, mut change: impl FnMut(Type) -> Type) -> Self {
         let mut each = |types: &[Type]| types.iter().map(|&ty| change(ty)).collect();
         match self {
@@ -178,6 +192,11 @@ impl Types {
 
     pub fn has_vars(&self, ty: Type) -> bool {
         self.summary(ty).has_vars
+    }
+
+    /// Whether `part` is `ty` or lies somewhere in it.
+    pub fn mentions(&self, ty: Type, part: Type) -> bool {
+        ty == part || self.kind(ty).parts().any(|inner| self.mentions(inner, part))
     }
 
     pub fn tuple(&self, parts: &[Type]) -> Type {

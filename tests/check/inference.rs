@@ -88,7 +88,9 @@ fn every_use_of_a_function_has_all_its_type_arguments() {
     );
     let program = &analysis.program;
     let mut uses = Vec::new();
-    for Function { lambda, type_params, .. } in program.functions.iter().rev().take(3) {
+    for Function { lambda, type_params, .. } in
+        program.functions.iter().rev().filter(|function| !program.types.modules[function.module].standard)
+    {
         Node::Lambda(lambda).walk(&mut |node| {
             if let Node::Expr(lamc::internal::check::tree::Expr { kind: ExprKind::Function(id, args), .. }) = node {
                 let args: Vec<_> = args.iter().map(|&arg| program.types.show(arg, type_params)).collect();

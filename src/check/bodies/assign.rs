@@ -4,9 +4,10 @@ use super::body::THIS;
 use super::expr::failed;
 use super::mismatch::Site;
 use crate::check::Checker;
+use crate::check::generalise::goals::Goal;
 use crate::check::names::members::MemberKind;
 use crate::check::tree::TraitId;
-use crate::check::tree::{BinaryOp, Expr, ExprKind, ExternKind, LocalId, StmtKind};
+use crate::check::tree::{BinaryOp, Expr, ExprKind, ExternKind, LocalId, Reason, StmtKind};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast;
@@ -49,6 +50,10 @@ impl Checker<'_> {
                 let ty = self.types().intern(TypeKind::Tuple(parts.iter().map(|part| part.ty).collect()));
                 (ExprKind::Tuple(parts), ty)
             }
+            ast::ExprKind::Brackets(head, args) => {
+                let element = self.brackets_through(TraitId::ASSIGNABLE, head, args, None, target.span);
+                return self.writable(element);
+            }
             _ => return self.place(target),
         };
         Expr { kind, ty, span: target.span }
@@ -57,6 +62,10 @@ impl Checker<'_> {
     /// A variable, field or element that is to be written.
     fn place(&mut self, place: &ast::Expr) -> Expr {
         let place = self.infer(place);
+        self.writable(place)
+    }
+
+    fn writable(&mut self, place: Expr) -> Expr {
         match self.allow_writing(&place) {
             Ok(()) => place,
             Err(error) => {
@@ -83,7 +92,9 @@ impl Checker<'_> {
                 ExternKind::Function => "a function",
             },
             ExprKind::Field(ref object, index) => return self.allow_writing_field(object, index, span),
-            ExprKind::Index(ref container, _) => return self.allow_writing_element(container.ty, span),
+            ExprKind::Index(ref container, ref index) => {
+                return self.allow_writing_element([container.ty, index.ty, place.ty], span);
+            }
             ExprKind::Function(..) => "a function",
             ExprKind::Method { .. } => "a method",
             ExprKind::Bound(..) => "fixed when the array or string is made",
@@ -114,23 +125,20 @@ impl Checker<'_> {
         if decl.is_record() { self.allow_writing_inside(object) } else { Ok(()) }
     }
 
-    /// A C struct is a value, so writing its field writes the place that holds it.
-    fn allow_writing_inside(&mut self, c_struct: &Expr) -> Result<(), Diagnostic> {
-        let is_a_copy = match &c_struct.kind {
-            // A library container's `index_get` returns a copy of the element.
-            ExprKind::Index(container, _) => matches!(self.kind(container.ty), TypeKind::Named(..)),
-            ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::Extern(_) | ExprKind::Field(..) => false,
-            _ => true,
-        };
-        if is_a_copy {
-            let message = "this is a copy of a C struct, so assigning its field would do nothing";
-            let help = "put the struct in a variable, change that, and store it back";
-            return Err(Diagnostic::error(c_struct.span, message).help(help));
+    /// A record is a value, so writing its field writes the place that holds it.
+    fn allow_writing_inside(&mut self, record: &Expr) -> Result<(), Diagnostic> {
+        use ExprKind::*;
+        if !matches!(record.kind, Local(_) | Global(_) | Extern(_) | Field(..) | Index(..) | Error) {
+            let message = format!("this {} is a copy, so assigning its field would do nothing", self.show(record.ty));
+            let help = "put the record in a variable, change that, and store it back";
+            return Err(Diagnostic::error(record.span, message).help(help));
         }
-        self.allow_writing(c_struct)
+        self.allow_writing(record)
     }
 
-    fn allow_writing_element(&mut self, container: Type, span: Span) -> Result<(), Diagnostic> {
+    /// `types` are those of the container, the index and the element.
+    fn allow_writing_element(&mut self, types: [Type; 3], span: Span) -> Result<(), Diagnostic> {
+        let container = types[0];
         match self.kind(container) {
             TypeKind::String => Err(Diagnostic::error(span, "a string cannot be changed")
                 .help("build a new one, with a `Buffer` or with `String::to_chars` and `String::of_chars`")),
@@ -138,9 +146,15 @@ impl Checker<'_> {
                 Err(Diagnostic::error(span, "this writes through a pointer to `const`")
                     .label(format!("the pointer has type {}", self.show(container))))
             }
-            TypeKind::Named(..) if self.container_operation(container, "index_set", span).is_none() => {
+            TypeKind::Named(..) | TypeKind::Var(_) if self.may_have_instance(TraitId::ASSIGNABLE, container) => {
+                let reason = Reason::Other("assigning an element");
+                self.want_exactly(Goal { of: TraitId::ASSIGNABLE, types: types[..].into(), reason, span });
+                Ok(())
+            }
+            TypeKind::Named(..) => {
+                let help = self.how_to_write_instance(TraitId::ASSIGNABLE, container);
                 Err(Diagnostic::error(span, format!("the elements of {} cannot be assigned", self.show(container)))
-                    .help("it never changes: its module's `add` gives a new one"))
+                    .help(help.unwrap_or_else(|| "it never changes: its module's `add` gives a new one".to_owned())))
             }
             _ => Ok(()),
         }

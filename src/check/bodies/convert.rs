@@ -15,8 +15,11 @@ pub fn converted(conversion: Conversion, value: Expr, ty: Type) -> Expr {
 impl Checker<'_> {
     /// Checks an expression that must have, or convert to, the type `expected`.
     pub fn check(&mut self, expr: &ast::Expr, expected: Type, site: Site) -> Expr {
+        self.pursue_goals();
         let value = self.expr(expr, Some(expected));
-        self.coerce(value, expected, site)
+        let value = self.coerce(value, expected, site);
+        self.pursue_goals();
+        value
     }
 
     pub fn coerce(&mut self, value: Expr, expected: Type, site: Site) -> Expr {

@@ -5,7 +5,7 @@ use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::report::index::Candidate;
 use crate::check::tree::TraitId;
-use crate::check::tree::{Expr, LoopHeader, LoopId, StmtKind};
+use crate::check::tree::{Expr, LoopHeader, LoopId, Reason, StmtKind};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
@@ -59,8 +59,8 @@ impl Checker<'_> {
             TypeKind::List(element) | TypeKind::Array(element) | TypeKind::BoundedArray { element, .. } => element,
             TypeKind::String => Type::CHAR,
             TypeKind::Error => Type::ERROR,
-            _ if let Some(loop_item) = self.container_operation(source.ty, "loop_item", source.span) => {
-                loop_item.result
+            _ if self.may_have_instance(TraitId::ITERABLE, source.ty) => {
+                self.want(TraitId::ITERABLE, source.ty, Reason::Other("`for ... in`"), source.span)[2]
             }
             _ => {
                 self.report(self.not_iterable(source));
@@ -70,11 +70,9 @@ impl Checker<'_> {
     }
 
     fn not_iterable(&self, source: &Expr) -> Diagnostic {
-        if self.unifier.is_unknown(source.ty) {
-            return self.type_needed("`for ... in`", source.ty, source.span);
-        }
+        const KINDS: &str = "it takes a range such as `0..<n`, an array, a list, a string, a container or a `Seq`";
         Diagnostic::error(source.span, format!("`for ... in` cannot run over {}", self.show(source.ty)))
-            .help("it takes a range such as `0..<n`, an array, a list, a string, a `Vec`, a `Set` or a `Map`")
+            .help(self.how_to_write_instance(TraitId::ITERABLE, source.ty).unwrap_or_else(|| KINDS.to_owned()))
     }
 
     pub fn jump_target(&mut self, keyword: &str, label: Option<Ident>, span: Span) -> Option<LoopId> {

@@ -8,7 +8,7 @@ use crate::check::Checker;
 use crate::check::names::members::{Member, MemberKind};
 use crate::check::report::habits;
 use crate::check::report::index::Candidate;
-use crate::check::tree::{Bound, Conversion, Expr, ExprKind, FunctionId, MethodTarget};
+use crate::check::tree::{Bound, Conversion, Expr, ExprKind, FunctionId, MethodTarget, Reason, TraitId};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident};
@@ -75,8 +75,12 @@ impl Checker<'_> {
         match self.kind(ty) {
             TypeKind::String => Candidate::built_in(["length"]),
             TypeKind::Array(_) | TypeKind::BoundedArray { .. } => Candidate::built_in(["length", "low", "high"]),
-            _ if self.library_module_for(ty).is_some() || self.is_option(ty) => Vec::new(),
-            TypeKind::Named(decl, _) if self.can_look_into(decl) => self.member_candidates(decl),
+            TypeKind::Named(decl, _) => {
+                let is_open = self.can_look_into(decl) && self.library_module_for(ty).is_none();
+                let mut members = if is_open { self.member_candidates(decl) } else { Vec::new() };
+                members.extend(Candidate::built_in(self.has_instance(TraitId::COUNTED, ty).then_some("length")));
+                members
+            }
             _ => Vec::new(),
         }
     }
@@ -97,9 +101,23 @@ impl Checker<'_> {
             (TypeKind::String | TypeKind::Array(_) | TypeKind::BoundedArray { .. }, "length") => Bound::Length,
             (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, "low") => Bound::Low,
             (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, "high") => Bound::High,
+            (_, "length") if self.length_is_counted(object.ty, name.name) => {
+                self.want(TraitId::COUNTED, object.ty, Reason::Other("`.length`"), span);
+                Bound::Length
+            }
             _ => return self.select(object, name, span),
         };
         Expr { kind: ExprKind::Bound(bound, Box::new(object)), ty: Type::INT, span }
+    }
+
+    /// Whether `.length` goes through the trait. A field of that name comes first.
+    fn length_is_counted(&self, ty: Type, length: Name) -> bool {
+        let is_a_field = match self.kind(ty) {
+            TypeKind::Named(decl, _) => self.can_look_into(decl) && self.member(decl, length).is_some(),
+            _ if self.unifier.is_rigid(ty) => false,
+            _ => self.members.structs_with_field(length).iter().any(|&decl| self.can_look_into(decl)),
+        };
+        !is_a_field && self.may_have_instance(TraitId::COUNTED, ty)
     }
 
     fn select(&mut self, object: Expr, name: Ident, span: Span) -> Expr {

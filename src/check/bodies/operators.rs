@@ -2,7 +2,7 @@
 
 use super::mismatch::Site;
 use crate::check::Checker;
-use crate::check::generalise::needs::{Need, Reason};
+use crate::check::generalise::needs::Reason;
 use crate::check::tree::TraitId;
 use crate::check::tree::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::check::unify::trait_set::TraitSet;
@@ -17,8 +17,8 @@ impl Checker<'_> {
             UnaryOp::Not => (self.check(operand, Type::BOOL, Site::Condition), Type::BOOL),
             UnaryOp::Negate | UnaryOp::Complement => {
                 let operand = self.infer(operand);
-                let wanted = if op == UnaryOp::Negate { TraitId::NUMBER } else { TraitId::INTEGER };
-                let ty = self.operand_type(&operand, wanted, op.symbol());
+                let wanted = if op == UnaryOp::Negate { TraitId::ADDITIVE } else { TraitId::INTEGER };
+                let ty = self.operand_type(&operand, wanted, op.symbol(), Reason::Other("`-`"));
                 (operand, ty)
             }
         };
@@ -32,8 +32,11 @@ impl Checker<'_> {
             }
             _ if op.is_comparison() => {
                 let (sides, ty) = self.pair([left, right], None, Site::Operand(op));
-                let need =
-                    if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) { Need::Equality } else { Need::Order };
+                let need = if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) {
+                    TraitId::EQUALITY
+                } else {
+                    TraitId::ORDERED
+                };
                 self.require(ty, need, Reason::Operator(op), span);
                 (sides, Type::BOOL)
             }
@@ -50,13 +53,14 @@ impl Checker<'_> {
     pub fn arithmetic(&mut self, op: BinaryOp, left: &Expr, right: &ast::Expr) -> (Expr, Type) {
         let wanted = match op {
             BinaryOp::Add => TraitId::ADDABLE,
-            BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => TraitId::NUMBER,
+            BinaryOp::Sub => TraitId::ADDITIVE,
+            BinaryOp::Mul | BinaryOp::Div => TraitId::MULTIPLICATIVE,
             _ => TraitId::INTEGER,
         };
-        let ty = self.operand_type(left, wanted, op.symbol());
+        let ty = self.operand_type(left, wanted, op.symbol(), Reason::Operator(op));
         if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) {
             let count = self.infer(right);
-            self.operand_type(&count, TraitId::INTEGER, op.symbol());
+            self.operand_type(&count, TraitId::INTEGER, op.symbol(), Reason::Operator(op));
             return (count, ty);
         }
         let right = self.expr(right, Some(ty));
@@ -66,8 +70,16 @@ impl Checker<'_> {
         (right, if self.reporter.count() == errors_before { ty } else { Type::ERROR })
     }
 
-    fn operand_type(&mut self, operand: &Expr, wanted: TraitId, symbol: &str) -> Type {
-        if self.unifier.restrict(operand.ty, wanted) {
+    fn operand_type(&mut self, operand: &Expr, wanted: TraitId, symbol: &str, reason: Reason) -> Type {
+        let by_instance = if wanted == TraitId::ADDABLE { TraitId::ADDITIVE } else { wanted };
+        if let TypeKind::Named(..) = self.kind(operand.ty) {
+            if self.has_instance(by_instance, operand.ty) {
+                return self.want(by_instance, operand.ty, reason, operand.span)[0];
+            }
+        } else if self.unifier.restrict(operand.ty, wanted) {
+            if wanted != TraitId::INTEGER {
+                self.require(operand.ty, wanted, reason, operand.span);
+            }
             return operand.ty;
         }
         let message = format!("`{symbol}` needs {}, not {}", TraitSet::from(wanted).describe(), self.show(operand.ty));
@@ -85,7 +97,11 @@ impl Checker<'_> {
             _ if self.is_option(operand.ty) => Some(crate::check::report::habits::MAY_BE_NONE),
             _ => None,
         };
-        self.report(Diagnostic { help: help.map(String::from), ..Diagnostic::error(operand.span, message) });
+        let instance = || self.how_to_write_instance(by_instance, operand.ty).filter(|_| by_instance.serves_a_form());
+        self.report(Diagnostic {
+            help: help.map(String::from).or_else(instance),
+            ..Diagnostic::error(operand.span, message)
+        });
         Type::ERROR
     }
 }

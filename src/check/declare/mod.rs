@@ -9,12 +9,17 @@ pub mod constant;
 mod fields;
 mod foreign;
 pub mod globals;
+mod instances;
+mod library;
 pub mod on_demand;
+mod traits;
 
 use crate::check::Checker;
 use crate::check::generalise::definitions::Source;
 use crate::check::names::table::{Entry, Tag, TypeName, Value};
-use crate::check::tree::{Function, FunctionId, GlobalId, Lambda, Role};
+use crate::check::tree::{
+    Demand, Function, FunctionId, GlobalId, Lambda, Obligation, Pattern, PatternKind, Reason, Role, TraitId,
+};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, ItemKind};
@@ -32,6 +37,7 @@ enum Task<'a> {
     Payloads(DeclId, &'a [Ident], &'a [ast::Constructor]),
     Exception(usize, &'a ast::Constructor),
     Alias(usize),
+    Trait(TraitId, &'a [Ident], &'a [ast::DocumentedFunction]),
     Extern(crate::check::tree::ExternId, &'a ast::ExternKind),
 }
 
@@ -46,6 +52,7 @@ struct Deferred<'a> {
 pub struct Agenda<'a> {
     tasks: Vec<Deferred<'a>>,
     classes: Vec<ClassSyntax<'a>>,
+    instances: Vec<(ModuleId, &'a ast::Type, &'a [ast::DocumentedFunction])>,
     /// The names that are exported to C, which has one namespace for all modules.
     exports: FxHashMap<Name, Span>,
 }
@@ -69,6 +76,10 @@ impl<'a> Checker<'a> {
         }
         self.declare_classes(&agenda.classes);
         self.check_c_struct_sizes();
+        self.program.library = self.find_library();
+        for (module, head, functions) in agenda.instances {
+            self.at_top_of(module, |checker| checker.declare_instance(head, functions));
+        }
     }
 
     fn defer(&self, task: Task<'a>, agenda: &mut Agenda<'a>) {
@@ -79,8 +90,9 @@ impl<'a> Checker<'a> {
         match &item.kind {
             ItemKind::Import { name, starred, .. } => self.enter_import(*name, *starred),
             ItemKind::Function(function) => {
-                let intrinsic = function.body.is_none() && self.in_standard_module();
-                self.enter_function(function, if intrinsic { Role::Intrinsic } else { Role::Plain }, item, agenda);
+                let intrinsic = function.body.is_none().then(|| self.intrinsic_named(function.name.name)).flatten();
+                let role = intrinsic.map_or(Role::Plain, |(intrinsic, _)| Role::Intrinsic(intrinsic));
+                self.enter_function(function, role, item, agenda);
             }
             ItemKind::Export(function) => {
                 self.check_export_name(function.name, agenda);
@@ -118,9 +130,8 @@ impl<'a> Checker<'a> {
                 agenda.classes.push(ClassSyntax { decl, parent: *parent, members });
             }
             ItemKind::Extern { header, links, items } => self.enter_extern_block(header, links, items, agenda),
-            ItemKind::Trait { .. } | ItemKind::Instance { .. } => {
-                self.report(Diagnostic::error(item.span, "traits cannot be used yet"));
-            }
+            ItemKind::Trait { name, params, functions } => self.enter_trait(*name, params, functions, agenda),
+            ItemKind::Instance { head, functions } => agenda.instances.push((self.body.module, head, functions)),
             ItemKind::Test { name, body } => {
                 let ident = Ident { name: "test".into(), span: name.span };
                 let id = self.add_function(ident, Role::Test(name.value.clone()), Source::Test(body));
@@ -150,6 +161,7 @@ impl<'a> Checker<'a> {
                     self.privacy.expose(decl.span);
                 }
             }
+            Task::Trait(id, params, functions) => self.declare_trait(id, params, functions),
             Task::Extern(id, syntax) => self.declare_extern(id, syntax),
         }
     }
@@ -224,6 +236,8 @@ impl<'a> Checker<'a> {
             public: false,
             doc: None,
             type_params: Vec::new(),
+            demands: Vec::new(),
+            served_by: Vec::new(),
             locals: Vec::new(),
             lambda,
             span,
@@ -251,9 +265,24 @@ impl<'a> Checker<'a> {
         let ty = self.signature(function);
         self.program.functions[id].type_params = self.body.type_variables.keys().copied().collect();
         self.definitions.set_type(id, ty);
+        if !self.program.functions[id].has_body() {
+            self.declare_intrinsic(id);
+        }
     }
 
-    /// Parameters come first, so a function over a container numbers its type parameters as the container does.
+    /// Finishes a function that has its type, and no body to infer demands from.
+    fn declare_without_body(&mut self, id: FunctionId, demands: Vec<Demand>) {
+        let signature = self.unifier.function_signature(self.definitions.type_of(id));
+        let function = &mut self.program.functions[id];
+        let span = function.span;
+        let param = |&ty| Pattern { kind: PatternKind::Wildcard, ty, span };
+        function.lambda.params = signature.params.iter().map(param).collect();
+        function.lambda.result = signature.result;
+        let obligation = |demand| Obligation { demand, reason: Reason::Signature, span };
+        function.demands = demands.into_iter().map(obligation).collect();
+        self.definitions.mark_done(id);
+    }
+
     pub fn signature(&mut self, function: &ast::Function) -> Type {
         let params: Vec<Type> = function
             .params

@@ -6,7 +6,8 @@
 //! int twice() => second * 2;
 //! ```
 //!
-//! An initialiser is taken to reach every function that it mentions, and every method of each object that it makes.
+//! An initialiser is taken to reach every function that it mentions, every method of each object that it makes, and
+//! every function of each instance that it needs.
 
 use crate::check::tree::walk::Node;
 use crate::check::tree::{Expr, ExprKind, FunctionId, GlobalId, MethodTarget, Program, Role};
@@ -49,6 +50,7 @@ impl Search<'_> {
             if was_seen || !super::is_checked(program, function.module) {
                 continue;
             }
+            queue.extend(function.served_by.iter().map(|&next| (next, origin.or(Some(function.lambda.span)))));
             Node::Lambda(&function.lambda).walk(&mut |node| {
                 let Node::Expr(expr) = node else { return };
                 if let ExprKind::Global(reached) = expr.kind

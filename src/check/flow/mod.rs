@@ -8,7 +8,7 @@ mod matches;
 mod paths;
 mod state;
 
-use super::tree::{Program, Role};
+use super::tree::Program;
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
 use crate::types::ModuleId;
@@ -18,7 +18,7 @@ pub fn check(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
     let matches = matches::Matches::new(&program.types, sources);
     let exit = paths::find_exit(program);
     for function in &program.functions {
-        if function.role != Role::Intrinsic && is_checked(program, function.module) {
+        if function.has_body() && is_checked(program, function.module) {
             diagnostics.extend(paths::check(program, &matches, exit, function));
         }
     }

@@ -1,9 +1,7 @@
 //! What is known so far of each function, and the state of the search for recursive groups.
 
-use super::needs::Need;
 use crate::check::bodies::body::Body;
 use crate::check::tree::{FunctionId, Lambda};
-use crate::check::unify::trait_set::TraitSet;
 use crate::syntax::ast;
 use crate::types::Type;
 
@@ -23,7 +21,8 @@ struct Definition<'a> {
     source: Source<'a>,
     ty: Type,
     progress: Progress,
-    parameters: Vec<TypeParameter>,
+    /// The inference variable that stands for each type parameter in the body.
+    variables: Vec<Type>,
 }
 
 /// The syntax of a function's body.
@@ -48,13 +47,6 @@ pub enum Progress {
     Done,
 }
 
-pub struct TypeParameter {
-    /// The inference variable that stands for it in the body.
-    pub variable: Type,
-    pub traits: TraitSet,
-    pub needs: Vec<Need>,
-}
-
 /// A body whose types may still hold variables.
 pub struct Checked {
     pub id: FunctionId,
@@ -72,7 +64,7 @@ pub struct Visit {
 
 impl<'a> Definitions<'a> {
     pub fn add(&mut self, source: Source<'a>) -> FunctionId {
-        self.all.push(Definition { source, ty: Type::ERROR, progress: Progress::Waiting, parameters: Vec::new() });
+        self.all.push(Definition { source, ty: Type::ERROR, progress: Progress::Waiting, variables: Vec::new() });
         FunctionId::new(self.all.len() - 1)
     }
 
@@ -93,27 +85,12 @@ impl<'a> Definitions<'a> {
         self.all[id.index()].ty = ty;
     }
 
-    pub fn parameters(&self, id: FunctionId) -> &[TypeParameter] {
-        &self.all[id.index()].parameters
+    pub fn variables(&self, id: FunctionId) -> &[Type] {
+        &self.all[id.index()].variables
     }
 
-    pub fn variables(&self, id: FunctionId) -> impl Iterator<Item = Type> {
-        self.parameters(id).iter().map(|parameter| parameter.variable)
-    }
-
-    pub fn set_parameters(&mut self, id: FunctionId, parameters: Vec<TypeParameter>) {
-        self.all[id.index()].parameters = parameters;
-    }
-
-    /// Constrains a type parameter. Says whether the constraint is new.
-    pub fn add_need(&mut self, id: FunctionId, parameter: u32, need: Need) -> bool {
-        let needs = &mut self.all[id.index()].parameters[parameter as usize].needs;
-        if needs.iter().any(|known| known.implies(need)) {
-            return false;
-        }
-        needs.retain(|&known| !need.implies(known));
-        needs.push(need);
-        true
+    pub fn set_variables(&mut self, id: FunctionId, variables: Vec<Type>) {
+        self.all[id.index()].variables = variables;
     }
 
     pub fn progress(&self, id: FunctionId) -> Progress {

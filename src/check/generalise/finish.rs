@@ -1,10 +1,14 @@
 //! Replaces the inference variables in a checked body, and gathers what must hold of its final types.
 
 use super::definitions::Checked;
-use super::needs::{Constraints, Need, Obligation, Reason};
+use super::goals::Goal;
+use super::needs::{Constraints, Wants, is_plainly_met};
 use crate::check::Checker;
+use crate::check::tree::library::Intrinsic;
 use crate::check::tree::walk::NodeMut;
-use crate::check::tree::{Expr, ExprKind, FunctionId, Lambda, Literal, Pattern, PatternKind, Role};
+use crate::check::tree::{
+    Demand, Expr, ExprKind, FunctionId, Lambda, Literal, Need, Obligation, Pattern, PatternKind, Reason, Role, TraitId,
+};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::types::{Type, Types};
@@ -15,21 +19,27 @@ impl Checker<'_> {
     pub fn finish(&mut self, checked: Checked) -> Constraints {
         let Checked { id, mut ty, mut lambda, body } = checked;
         let mut locals = body.locals.into_vec();
-        let mut instances = body.wants.instances;
-        let mut obligations = body.wants.obligations;
+        let Wants { mut obligations, mut uses, goals } = body.wants;
         let span = self.program.functions[id].span;
+        // A goal that came from a use is among that use's demands, where it has the better explanation.
+        let own_goals = goals.waiting.iter().filter(|goal| !matches!(goal.reason, Reason::Use(..)));
+        obligations.extend(own_goals.map(Goal::obligation));
+        for &variable in self.definitions.variables(id) {
+            let demands = self.unifier.traits_of(variable).iter().map(|of| Demand::new(of, variable));
+            obligations.extend(demands.map(|demand| Obligation { demand, reason: Reason::Signature, span }));
+        }
 
-        let known = self.definitions.variables(id).zip((0..).map(Type::param)).collect();
+        let known = self.definitions.variables(id).iter().copied().zip((0..).map(Type::param)).collect();
         let mut finisher = Finisher { checker: self, known, obligations: Vec::new(), too_large: None };
         finisher.lambda(&mut lambda);
         for local in &mut locals {
             finisher.ty(&mut local.ty, local.span);
         }
-        for instance in &mut instances {
-            finisher.type_arguments(instance.function, &mut instance.args, instance.span);
+        for used in &mut uses {
+            finisher.type_arguments(used.function, &mut used.args, used.span);
         }
         for obligation in &mut obligations {
-            finisher.ty(&mut obligation.ty, obligation.span);
+            obligation.demand.types.iter_mut().for_each(|ty| finisher.ty(ty, obligation.span));
         }
         finisher.ty(&mut ty, span);
         obligations.append(&mut finisher.obligations);
@@ -44,7 +54,7 @@ impl Checker<'_> {
         }
         function.lambda = lambda;
         function.locals = locals;
-        Constraints { function: id, obligations, instances }
+        Constraints { function: id, obligations, uses }
     }
 }
 
@@ -52,7 +62,7 @@ struct Finisher<'c, 'a> {
     checker: &'c mut Checker<'a>,
     /// The final form of each type so far. At first it maps the function's variables to its type parameters.
     known: FxHashMap<Type, Type>,
-    /// That each literal fits its type.
+    /// That each literal fits its type, and that what is printed can be.
     obligations: Vec<Obligation>,
     /// The first place whose type is too large.
     too_large: Option<Span>,
@@ -80,8 +90,25 @@ impl Finisher<'_, '_> {
     }
 
     fn literal(&mut self, need: Need, ty: Type, span: Span) {
-        if !need.is_plainly_met_by(ty) {
-            self.obligations.push(Obligation { ty, need, reason: Reason::Literal, span });
+        if !is_plainly_met(need, ty) {
+            self.obligations.push(Obligation { demand: Demand::new(need, ty), reason: Reason::Literal, span });
+        }
+    }
+
+    fn printed(&mut self, value: &Expr) {
+        if self.checker.program.traits.users_print {
+            let demand = Demand::new(TraitId::SHOWABLE, value.ty);
+            self.obligations.push(Obligation { demand, reason: Reason::Other("printing this"), span: value.span });
+        }
+    }
+
+    /// A failed `assert` prints the sides of its comparison.
+    fn printed_by_assert(&mut self, callee: &Expr, args: &[Expr]) {
+        if let (&ExprKind::Function(function, _), [Expr { kind: ExprKind::Binary(_, left, _), .. }]) =
+            (&callee.kind, args)
+            && self.checker.program.functions[function].role == Role::Intrinsic(Intrinsic::Assert)
+        {
+            self.printed(left);
         }
     }
 
@@ -107,11 +134,13 @@ impl Finisher<'_, '_> {
             ExprKind::Call(callee, args) => {
                 args.iter_mut().for_each(|arg| self.expr(arg));
                 self.expr(callee);
+                self.printed_by_assert(callee, args);
             }
             _ => self.children(NodeMut::Expr(expr)),
         }
         self.ty(&mut expr.ty, expr.span);
         match expr.kind {
+            ExprKind::Interpolation(ref parts) => parts.iter().for_each(|part| self.printed(part)),
             ExprKind::Int(value) => self.literal(Need::Holds(value), expr.ty, expr.span),
             ExprKind::Float(digits) if digits.parse().is_ok_and(f64::is_infinite) => {
                 self.checker.report(Diagnostic::error(expr.span, "this number is too large for `float`"));

@@ -1,7 +1,7 @@
 //! Generalises a recursive group: the variables that its signatures leave open become type parameters.
 
-use super::definitions::{Checked, TypeParameter};
-use super::needs::Instance;
+use super::definitions::Checked;
+use super::group_goals::goals_decided_by;
 use crate::check::Checker;
 use crate::check::tree::Role;
 use crate::diagnostic::Diagnostic;
@@ -11,15 +11,22 @@ use rustc_hash::FxHashSet;
 
 impl Checker<'_> {
     pub fn complete_group(&mut self, mut group: Vec<Checked>) {
-        self.share_traits(&mut group);
-        let mut generic = self.generic_variables(&group);
+        let generic = loop {
+            self.share_goals(&mut group);
+            let generic = self.generic_variables(&group);
+            if !self.default_goals(&mut group, &generic) {
+                break generic;
+            }
+        };
         for checked in &group {
-            self.keep_monomorphic(checked, &mut generic);
+            self.check_global_is_decided(checked);
         }
         for checked in &group {
             self.check_variables_stay_apart(checked);
             self.generalise(checked, &generic);
         }
+        // The calls within the group lack the type parameters that only goals mention.
+        self.share_goals(&mut group);
         let constraints: Vec<_> = group.into_iter().map(|checked| self.finish(checked)).collect();
         self.check_needs(&constraints);
         for member in constraints {
@@ -27,61 +34,41 @@ impl Checker<'_> {
         }
     }
 
-    /// Applies to the calls within a group what the callees' bodies have since demanded of their type parameters.
-    fn share_traits(&mut self, group: &mut [Checked]) {
-        let mut changed = true;
-        while changed {
-            changed = false;
-            for instance in group.iter_mut().flat_map(|checked| &mut checked.body.wants.instances) {
-                if !self.definitions.is_done(instance.function) {
-                    changed |= self.restrict_arguments(instance);
-                }
-            }
-        }
-    }
-
-    /// Says whether any of the type arguments was narrowed.
-    fn restrict_arguments(&mut self, instance: &mut Instance) -> bool {
-        let mut narrowed = false;
-        for (arg, variable) in instance.args.iter_mut().zip(self.definitions.variables(instance.function)) {
-            let traits = self.unifier.traits_of(variable);
-            let before = self.unifier.traits_of(*arg);
-            if self.unifier.restrict(*arg, traits) {
-                narrowed |= self.unifier.traits_of(*arg) != before;
-            } else {
-                let name = self.program.functions[instance.function].name;
-                let message = format!("`{name}` needs {}, not {}", traits.describe(), self.show(*arg));
-                self.reporter.add(Diagnostic::error(instance.span, message));
-                *arg = Type::ERROR;
-            }
-        }
-        narrowed
-    }
-
-    /// The open variables that become type parameters. A literal's type does only if a parameter has it.
+    /// The open variables that become type parameters, with those that their goals decide. Neither a global nor `main`
+    /// can be generic.
     fn generic_variables(&self, group: &[Checked]) -> FxHashSet<Type> {
-        let mut generic = FxHashSet::default();
-        for checked in group.iter().filter(|checked| self.types().has_vars(checked.ty)) {
-            let signature = self.unifier.function_signature(checked.ty);
-            generic.extend(self.unifier.open_variables(&signature.params));
-            let in_result = self.unifier.open_variables(&[signature.result]).into_iter();
-            generic.extend(in_result.filter(|&var| self.unifier.has_no_default(var)));
+        let is_fixed = |checked: &&Checked| {
+            matches!(self.program.functions[checked.id].role, Role::Initialiser(_))
+                || self.program.main == Some(checked.id)
+        };
+        let fixed: Vec<Type> = group.iter().filter(is_fixed).map(|checked| checked.ty).collect();
+        let fixed: FxHashSet<Type> = self.unifier.open_variables(&fixed).into_iter().collect();
+        let mut generic: FxHashSet<Type> = group.iter().flat_map(|checked| self.left_open(checked)).collect();
+        generic
+            .extend(group.iter().flat_map(|it| self.definitions.variables(it.id)).map(|&it| self.unifier.shallow(it)));
+        generic.retain(|var| !fixed.contains(var));
+        for checked in group {
+            goals_decided_by(self, &checked.body.wants.goals.waiting, &mut generic);
         }
+        generic.retain(|var| !fixed.contains(var));
         generic
     }
 
-    /// Neither a global nor `main` can be generic, so their variables are taken out of `generic`.
-    fn keep_monomorphic(&mut self, checked: &Checked, generic: &mut FxHashSet<Type>) {
-        let global = match self.program.functions[checked.id].role {
-            Role::Initialiser(global) => Some(global),
-            _ if self.program.main == Some(checked.id) => None,
-            _ => return,
-        };
-        let mut is_open = false;
-        for var in self.unifier.open_variables(&[checked.ty]) {
-            is_open |= generic.remove(&var) && self.unifier.has_no_default(var);
+    /// The variables that a signature leaves open. A literal's type counts only if a parameter has it.
+    fn left_open(&self, checked: &Checked) -> Vec<Type> {
+        if !self.types().has_vars(checked.ty) {
+            return Vec::new();
         }
-        if is_open && let Some(global) = global {
+        let signature = self.unifier.function_signature(checked.ty);
+        let mut open = self.unifier.open_variables(&signature.params);
+        let in_result = self.unifier.open_variables(&[signature.result]).into_iter();
+        open.extend(in_result.filter(|&var| self.unifier.has_no_default(var)));
+        open
+    }
+
+    fn check_global_is_decided(&mut self, checked: &Checked) {
+        let Role::Initialiser(global) = self.program.functions[checked.id].role else { return };
+        if !self.left_open(checked).is_empty() {
             self.report_open_global(global, self.program.globals[global].ty);
             self.unifier.give_up_on(checked.ty);
         }
@@ -99,33 +86,35 @@ impl Checker<'_> {
         self.report(error.help("write every parameter and result type of the functions that call each other"));
     }
 
-    /// Settles a function's type parameters: those that its signature names, and then those left open.
+    /// Settles a function's type parameters: those that its signature names, those that it leaves open, and those
+    /// that goals on all these decide.
     fn generalise(&mut self, checked: &Checked, generic: &FxHashSet<Type>) {
         let id = checked.id;
-        let parameter = |variable, needs| TypeParameter { variable, traits: self.unifier.traits_of(variable), needs };
-        let declared = self.definitions.parameters(id);
-        let mut parameters: Vec<_> =
-            declared.iter().map(|old| parameter(self.unifier.shallow(old.variable), old.needs.clone())).collect();
+        let mut variables: Vec<Type> =
+            self.definitions.variables(id).iter().map(|&it| self.unifier.shallow(it)).collect();
+        let mut open = self.unifier.open_variables(&[checked.ty]);
+        open.retain(|var| generic.contains(var));
+        let goals = &checked.body.wants.goals.waiting;
+        for goal in goals_decided_by(self, goals, &mut variables.iter().chain(&open).copied().collect()) {
+            open.extend(self.unifier.open_variables(&goal.types).into_iter().filter(|var| generic.contains(var)));
+        }
 
         let written = &checked.body.type_variables;
         let mut unused_names = (0..).map(type_variable_name).filter(|name| !written.contains_key(name));
-        for var in self.unifier.open_variables(&[checked.ty]) {
-            let is_declared = parameters[..declared.len()].iter().any(|parameter| parameter.variable == var);
-            if is_declared || !generic.contains(&var) {
-                continue;
-            }
+        let mut seen: FxHashSet<Type> = variables.iter().copied().collect();
+        for var in open.into_iter().filter(|&var| seen.insert(var)) {
             // The body may have given the variable a name that the signature does not mention.
             let written_name =
                 written.iter().find(|&(_, &other)| self.unifier.shallow(other) == var).map(|(&name, _)| name);
             self.program.functions[id].type_params.extend(written_name.or_else(|| unused_names.next()));
-            parameters.push(parameter(var, Vec::new()));
+            variables.push(var);
         }
-        self.definitions.set_parameters(id, parameters);
+        self.definitions.set_variables(id, variables);
     }
 }
 
 /// `a` to `z`, then `t26` and up.
-fn type_variable_name(index: u32) -> Name {
+pub fn type_variable_name(index: u32) -> Name {
     match char::from_digit(index + 10, 36) {
         Some(letter) => letter.to_string().into(),
         None => format!("t{index}").into(),

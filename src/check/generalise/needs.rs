@@ -1,57 +1,48 @@
-//! The constraints that depend on a whole type, such as equality.
+//! Checks what a function demands of its final types.
 //!
 //! ```lam
 //! bool same('a x, 'a y) => x == y;    // `'a` comes to need equality
 //! same(abs, abs)                      // an error, for functions have none
 //! ```
 //!
-//! They are checked once types are final. One that reaches a type parameter becomes a constraint of its function, and
-//! is checked at each use of that.
+//! A demand that reaches a type parameter becomes one of its function's own, and is checked at each use of that.
 
-use super::need_solver::NeedSolver;
+use super::goals::Goals;
+use super::need_solver::{Failure, Solution};
 use crate::check::Checker;
-use crate::check::tree::{BinaryOp, FunctionId};
+pub use crate::check::tree::Reason;
+use crate::check::tree::resolve::Resolver;
+use crate::check::tree::{Demand, FunctionId, Need, Obligation, TraitId};
+use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
-use crate::source::{Name, Span};
-use crate::types::{DeclId, DeclKind, Type, TypeKind};
-use rustc_hash::FxHashMap;
+use crate::source::Span;
+use crate::types::{Type, TypeKind};
+use rustc_hash::FxHashSet;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Need {
-    Equality,
-    Order,
-    /// Neither `void` nor opaque.
-    Size,
-    /// A pointer to something with a size.
-    SizedTarget,
-    /// A number type that this literal fits.
-    Holds(i128),
-    /// `float`, for these digits are too large for `f32`.
-    HoldsFloat(Name),
+/// The most that one function may demand of its type parameters.
+const MOST_DEMANDS: usize = 2000;
+/// A demand needs a round for each type parameter that it is passed through, and these few more.
+const SPARE_ROUNDS: usize = 8;
+
+/// All that one body asks of its types.
+#[derive(Default)]
+pub struct Wants {
+    pub obligations: Vec<Obligation>,
+    pub uses: Vec<Use>,
+    pub goals: Goals,
 }
 
-/// What in the source asks for a need.
-#[derive(Clone, Copy)]
-pub enum Reason {
-    Literal,
-    Operator(BinaryOp),
-    /// Words for the construct.
-    Other(&'static str),
-    /// A use of a generic function, which may be a container's indexing.
-    Use,
+impl Wants {
+    /// Drops the demands of a place that has had its error.
+    pub fn forget(&mut self, span: Span) {
+        self.obligations.retain(|obligation| obligation.span != span);
+        self.uses.retain(|used| used.span != span);
+    }
 }
 
-/// A need that one type must meet.
-#[derive(Clone, Copy)]
-pub struct Obligation {
-    pub ty: Type,
-    pub need: Need,
-    pub reason: Reason,
-    pub span: Span,
-}
-
-/// A use of a generic function that has, or may come to have, constraints.
-pub struct Instance {
+/// A use of a generic function that has, or may come to have, demands.
+#[derive(Clone)]
+pub struct Use {
     pub function: FunctionId,
     pub args: Vec<Type>,
     pub span: Span,
@@ -61,143 +52,160 @@ pub struct Instance {
 pub struct Constraints {
     pub function: FunctionId,
     pub obligations: Vec<Obligation>,
-    pub instances: Vec<Instance>,
+    pub uses: Vec<Use>,
 }
 
-impl Need {
-    /// A quick test that spares most literals and comparisons any further work.
-    pub fn is_plainly_met_by(self, ty: Type) -> bool {
-        match self {
-            Self::Holds(0..=127) => true,
-            Self::Holds(value) => ty.as_int().is_some_and(|kind| (kind.min()..=kind.max()).contains(&value)),
-            Self::HoldsFloat(_) => ty == Type::FLOAT,
-            _ => ty.is_number() || ty == Type::CHAR || ty == Type::STRING,
+/// A quick test that spares most literals and operators any further work.
+pub fn is_plainly_met(need: Need, ty: Type) -> bool {
+    match need {
+        Need::Holds(0..=127) => true,
+        Need::Holds(value) => ty.as_int().is_some_and(|kind| (kind.min()..=kind.max()).contains(&value)),
+        Need::HoldsFloat(_) => ty == Type::FLOAT,
+        Need::Trait(TraitId::EQUALITY | TraitId::ORDERED | TraitId::SHOWABLE | TraitId::SIZED) => {
+            ty.is_number() || [Type::CHAR, Type::STRING, Type::BOOL].contains(&ty)
         }
+        Need::Trait(TraitId::ADDABLE) => ty.is_number() || ty == Type::STRING,
+        Need::Trait(TraitId::NUMBER | TraitId::ADDITIVE | TraitId::MULTIPLICATIVE) => ty.is_number(),
+        Need::Trait(_) | Need::Call(_) => false,
     }
+}
 
-    pub fn implies(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Holds(value), Self::Holds(other)) => (value.min(0)..=value.max(0)).contains(&other),
-            (Self::Order, Self::Equality) | (Self::HoldsFloat(_), Self::HoldsFloat(_)) => true,
-            _ => self == other,
+fn implies(known: &Demand, other: &Demand) -> bool {
+    known.types == other.types
+        && match (known.need, other.need) {
+            (Need::Holds(value), Need::Holds(other)) => (value.min(0)..=value.max(0)).contains(&other),
+            (Need::HoldsFloat(_), Need::HoldsFloat(_)) => true,
+            (Need::Trait(known), Need::Trait(other)) if TraitSet::from(known).implies(other) => true,
+            (known, other) => known == other,
         }
-    }
 }
 
 impl Checker<'_> {
     pub fn require(&mut self, ty: Type, need: impl Into<Need>, reason: Reason, span: Span) {
         let need = need.into();
-        if !need.is_plainly_met_by(self.unifier.shallow(ty)) {
-            self.body.wants.obligations.push(Obligation { ty, need, reason, span });
+        let is_implied = || matches!(need, Need::Trait(id) if self.unifier.traits_of(ty).implies(id));
+        if !is_plainly_met(need, self.unifier.shallow(ty)) && !is_implied() {
+            self.body.wants.obligations.push(Obligation { demand: Demand::new(need, ty), reason, span });
         }
     }
 
-    /// To be called once all types have been declared.
-    pub fn prepare_need_solver(&self) -> NeedSolver {
-        let mut contents = FxHashMap::default();
-        for (index, decl) in self.types().decls.iter().enumerate() {
-            let id = DeclId::new(index);
-            if let Some(as_key) = self.container_function(id, "as_key") {
-                contents.insert(id, vec![self.unifier.function_signature(self.definitions.type_of(as_key)).result]);
-            } else if let DeclKind::Union { constructors } = &decl.kind {
-                contents.insert(id, constructors.iter().filter_map(|constructor| constructor.payload).collect());
-            }
-        }
-        NeedSolver::new(self.types(), contents)
-    }
-
-    /// Checks the functions of one group. In a recursive one, a function's new constraint also applies to the calls
-    /// that have been checked already, so this repeats until there is none.
+    /// Checks the functions of one group. In a recursive one, a function's new demand also applies to the calls that
+    /// have been checked already, so this repeats until there is none.
     pub fn check_needs(&mut self, group: &[Constraints]) {
-        let mut instances = group.iter().flat_map(|member| &member.instances);
-        let is_recursive = instances.any(|instance| !self.definitions.is_done(instance.function));
+        let is_recursive =
+            group.iter().flat_map(|member| &member.uses).any(|it| !self.definitions.is_done(it.function));
+        let params: usize = group.iter().map(|member| self.program.functions[member.function].type_params.len()).sum();
+        // Demands grow for longer than this only with the types, and `flow` reports such recursion.
+        let mut rounds_left = if is_recursive { params + SPARE_ROUNDS } else { 0 };
         loop {
             let mut errors = Vec::new();
             let mut grew = false;
             for member in group {
-                for obligation in self.obligations_of(member) {
-                    match self.discharge(member.function, obligation) {
-                        Ok(added_need) => grew |= added_need,
-                        Err(culprit) => errors.push(self.unmet(member.function, obligation, culprit)),
-                    }
-                }
+                grew |= self.discharge_all(member.function, self.obligations_of(member), &mut errors);
             }
-            if !(grew && is_recursive) {
-                errors.into_iter().for_each(|error| self.report(error));
-                return;
+            if !grew || rounds_left == 0 || !errors.is_empty() {
+                return self.report_one_for_each_place(errors);
+            }
+            rounds_left -= 1;
+        }
+    }
+
+    /// Checks the demands that had to wait for an instance's functions, and those on what any program may print.
+    pub fn check_postponed_needs(&mut self) {
+        let mut errors = Vec::new();
+        for (function, obligation) in std::mem::take(&mut self.needs.postponed) {
+            self.discharge_all(function, vec![obligation], &mut errors);
+        }
+        // What is still postponed met an error, which would be reported twice if this were not the only one.
+        for (function, obligation) in std::mem::take(&mut self.needs.postponed) {
+            if self.reporter.count() + errors.len() == 0 {
+                errors.push(self.unmet(function, &obligation, &Failure::endless(obligation.demand.clone())));
             }
         }
+        for (ty, span) in self.types_printed_by_any_holder() {
+            let demand = Demand::new(TraitId::SHOWABLE, ty);
+            if let Err(failure) = self.solve(&demand, &[]) {
+                let obligation = Obligation { demand, reason: Reason::Other("printing this"), span };
+                errors.push(self.unmet(FunctionId(0), &obligation, &failure));
+            }
+        }
+        self.report_one_for_each_place(errors);
+    }
+
+    /// An `exn` or an object can hold what its type does not tell.
+    fn types_printed_by_any_holder(&self) -> Vec<(Type, Span)> {
+        if !self.program.traits.users_print {
+            return Vec::new();
+        }
+        let payloads = self.types().exceptions.iter().filter_map(|each| Some((each.payload?, each.span)));
+        let classes = self.types().decls.iter().filter_map(|decl| decl.as_class());
+        payloads.chain(classes.flat_map(|class| &class.fields).map(|field| (field.ty, field.span))).collect()
+    }
+
+    fn report_one_for_each_place(&mut self, errors: Vec<Diagnostic>) {
+        let mut places = FxHashSet::default();
+        errors.into_iter().filter(|error| places.insert(error.span)).for_each(|error| self.report(error));
     }
 
     /// A function's own obligations, and those that come from the generic functions that it uses.
     fn obligations_of(&self, constraints: &Constraints) -> Vec<Obligation> {
         let mut obligations = constraints.obligations.clone();
-        for &Instance { function, ref args, span } in &constraints.instances {
-            for (&ty, parameter) in args.iter().zip(self.definitions.parameters(function)) {
-                for &need in &parameter.needs {
-                    obligations.push(Obligation { ty, need, reason: Reason::Use, span });
+        for &Use { function, ref args, span } in &constraints.uses {
+            let used = &self.program.functions[function];
+            for (position, own) in used.demands.iter().enumerate().filter(|_| args.len() == used.type_params.len()) {
+                let demand = own.demand.substitute(self.types(), args);
+                if !is_plainly_met(demand.need, demand.subject()) {
+                    obligations.push(Obligation { demand, reason: Reason::Use(function, position), span });
                 }
             }
         }
         obligations
     }
 
-    /// Says whether the obligation gave `function` a new constraint. Fails with the part of the type that is at fault.
-    fn discharge(&mut self, function: FunctionId, obligation: Obligation) -> Result<bool, Type> {
-        let mut grew = false;
-        for (parameter, need) in self.needs.solve(self.unifier.types(), obligation.ty, obligation.need)? {
-            grew |= self.definitions.add_need(function, parameter, need);
-        }
-        Ok(grew)
+    fn solve(&mut self, demand: &Demand, given: &[Demand]) -> Result<Solution, Failure> {
+        let resolver = Resolver::new(&self.program, self.unifier.types(), given);
+        self.needs.solve(resolver, &self.definitions, demand)
     }
 
-    fn unmet(&self, function: FunctionId, obligation: Obligation, culprit: Type) -> Diagnostic {
-        let Obligation { ty, need, reason, span } = obligation;
-        let names = &self.program.functions[function].type_params;
-        let (whole, part) = (self.show_resolved(ty, names), self.show_resolved(culprit, names));
-        let subject = match reason {
-            Reason::Literal => String::new(),
-            Reason::Operator(op) => format!("`{}`", op.symbol()),
-            Reason::Other(words) => words.to_owned(),
-            Reason::Use => self.reporter.quote(span, "this"),
-        };
-        let too_large = |literal: String| match reason {
-            Reason::Literal => format!("{literal} does not fit in {whole}"),
-            _ => format!("{subject} uses the literal {literal}, which does not fit in {whole}"),
-        };
-        let message = match need {
-            Need::Equality => format!("{subject} needs a type with equality, which {whole} lacks"),
-            Need::Order => format!("{subject} needs an ordered type, which {whole} is not"),
-            Need::Size | Need::SizedTarget => format!("{subject} needs a type with a size, which {part} lacks"),
-            Need::Holds(value) => too_large(value.to_string()),
-            Need::HoldsFloat(digits) => too_large(digits.to_string()),
-        };
-        let error = Diagnostic::error(span, message);
-        let error =
-            if culprit == ty || need == Need::SizedTarget { error } else { error.label(format!("it holds {part}")) };
-        match (need, self.types().kind(culprit)) {
-            (_, TypeKind::Int(kind)) => error.label(format!("{whole} runs from {} to {}", kind.min(), kind.max())),
-            (Need::Equality | Need::Order, TypeKind::Function(_)) => error.help("functions cannot be compared"),
-            (Need::Equality | Need::Order, TypeKind::Exn) => error.help("tell exceptions apart with a `switch`"),
-            (Need::Equality, _) => error.help("compare the fields of a C struct one by one"),
-            (Need::Order, _) => error.help(
-                "numbers, `bool`, `char` and `string` are ordered, \
-                 and so are tuples, lists and unions of ordered types",
-            ),
-            (Need::Size | Need::SizedTarget, _) => error.help("say what the pointer points at, as in `<u8>ptr`"),
-            _ => error,
+    /// Says whether the obligations gave `function` a new demand.
+    fn discharge_all(
+        &mut self,
+        function: FunctionId,
+        obligations: Vec<Obligation>,
+        errors: &mut Vec<Diagnostic>,
+    ) -> bool {
+        let is_on_a_param = |demand: &&Demand| matches!(self.types().kind(demand.subject()), TypeKind::Param(_));
+        let demands = obligations.iter().map(|each| &each.demand).filter(|demand| demand.types.len() > 1);
+        let given: Vec<Demand> = demands.filter(is_on_a_param).cloned().collect();
+        let demands_before = self.program.functions[function].demands.len();
+        for obligation in obligations {
+            match self.solve(&obligation.demand, &given) {
+                Ok(solution) => self.adopt(function, &obligation, solution),
+                Err(failure) => errors.push(self.unmet(function, &obligation, &failure)),
+            }
+            let function = &self.program.functions[function];
+            if function.demands.len() > MOST_DEMANDS {
+                let message = format!("`{}` makes more than {MOST_DEMANDS} demands of its types", function.name);
+                errors.push(Diagnostic::error(function.span, message).help("write the types that it is used at"));
+                break;
+            }
         }
+        self.program.functions[function].demands.len() > demands_before
     }
-}
 
-#[derive(Default)]
-pub struct Wants {
-    pub obligations: Vec<Obligation>,
-    pub instances: Vec<Instance>,
-}
-
-impl From<crate::check::tree::TraitId> for Need {
-    fn from(_: crate::check::tree::TraitId) -> Self {
-        Self::Size
+    /// Takes over what is left of an obligation.
+    fn adopt(&mut self, function: FunctionId, origin: &Obligation, solution: Solution) {
+        let own = &mut self.program.functions[function];
+        own.served_by.extend(solution.functions);
+        for demand in solution.rest {
+            let types = self.unifier.types();
+            let is_generic = demand.types.iter().any(|&ty| types.has_params(ty));
+            let obligation = Obligation { demand, ..*origin };
+            if !is_generic {
+                self.needs.postponed.push((function, obligation));
+            } else if !own.demands.iter().any(|known| implies(&known.demand, &obligation.demand)) {
+                own.demands.push(obligation);
+            }
+        }
     }
 }

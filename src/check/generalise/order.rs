@@ -1,7 +1,7 @@
 //! Checks each body when its type is first needed, and completes each recursive group as soon as it is known.
 
-use super::definitions::{Checked, LAST_GROUP, Progress, Source, TypeParameter};
-use super::needs::{Instance, Need};
+use super::definitions::{Checked, LAST_GROUP, Progress, Source};
+use super::needs::Use;
 use crate::check::Checker;
 use crate::check::bodies::body::Body;
 use crate::check::bodies::mismatch::Site;
@@ -11,18 +11,19 @@ use crate::check::tree::{FunctionId, GlobalId, Lambda, Role};
 use crate::check::unify::Rigid;
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
-use crate::source::{Name, Span};
+use crate::source::Span;
 use crate::syntax::ast::Ident;
 use crate::types::Type;
 
 impl Checker<'_> {
     pub fn check_bodies(&mut self) {
-        self.needs = self.prepare_need_solver();
         for id in self.definitions.ids() {
             self.check_if_waiting(id);
         }
         let last_group = self.definitions.take_last_group();
         self.complete_group(last_group);
+        self.check_instances_decide_their_types();
+        self.check_postponed_needs();
     }
 
     /// Makes as much known about a function as can be before the current body goes on.
@@ -50,19 +51,19 @@ impl Checker<'_> {
     pub fn instantiate(&mut self, function: FunctionId, span: Span) -> (Type, Vec<Type>) {
         self.depend_on(function);
         let declared = self.definitions.type_of(function);
-        let parameters = self.definitions.parameters(function);
+        let count = self.program.functions[function].type_params.len();
         let (ty, args) = match self.definitions.progress(function) {
             Progress::Active { ty, .. } if self.types().has_vars(declared) => (ty, Vec::new()),
-            _ if parameters.is_empty() => return (declared, Vec::new()),
+            _ if count == 0 => return (declared, Vec::new()),
             _ => {
-                let args: Vec<Type> =
-                    parameters.iter().map(|parameter| self.unifier.fresh_of(parameter.traits)).collect();
+                let args: Vec<Type> = (0..count).map(|_| self.unifier.fresh()).collect();
                 (self.types().substitute(declared, &args), args)
             }
         };
-        let has_needs = parameters.iter().any(|parameter| !parameter.needs.is_empty());
-        if has_needs || !self.definitions.is_done(function) {
-            self.body.wants.instances.push(Instance { function, args: args.clone(), span });
+        if !self.program.functions[function].demands.is_empty() || !self.definitions.is_done(function) {
+            let used = Use { function, args: args.clone(), span };
+            self.steer_by_demands(&used);
+            self.body.wants.uses.push(used);
         }
         (ty, args)
     }
@@ -77,6 +78,7 @@ impl Checker<'_> {
         let visit = self.definitions.begin_visit(id, ty);
         self.body.earliest = visit.order;
         let lambda = self.check_body(id, ty);
+        self.pursue_goals();
         let mut body = std::mem::replace(&mut self.body, interrupted);
 
         // In `_ names = #[];` a later use may decide the type, so the global and all that use it wait for the end.
@@ -106,17 +108,15 @@ impl Checker<'_> {
             Role::FieldDefault(_) => NewVariables::Unlisted,
             _ => NewVariables::Named,
         };
-        let mut parameters = Vec::new();
         for &name in &function.type_params {
-            let (traits, need) =
-                if function.role == Role::Intrinsic { constraint_named(name) } else { (TraitSet::NONE, None) };
-            let variable = self.unifier.fresh_rigid(traits, Rigid { name, function: id });
-            self.body.type_variables.insert(name, variable);
-            parameters.push(TypeParameter { variable, traits, needs: Vec::from_iter(need) });
+            let variable = self.unifier.fresh_rigid(TraitSet::NONE, Rigid { name, function: id });
+            self.body.type_variables.entry(name).or_insert(variable);
         }
-        self.definitions.set_parameters(id, parameters);
-        let variables: Vec<Type> = self.definitions.variables(id).collect();
-        self.types().substitute(self.definitions.type_of(id), &variables)
+        let variables: Vec<Type> = function.type_params.iter().map(|name| self.body.type_variables[name]).collect();
+        let ty = self.types().substitute(self.definitions.type_of(id), &variables);
+        self.assume_own_trait(id, &variables);
+        self.definitions.set_variables(id, variables);
+        ty
     }
 
     fn check_body(&mut self, id: FunctionId, ty: Type) -> Lambda {
@@ -152,18 +152,5 @@ impl Checker<'_> {
             return;
         };
         self.report(error);
-    }
-}
-
-/// A function without a body states its constraints by the names of its type variables.
-fn constraint_named(name: Name) -> (TraitSet, Option<Need>) {
-    match name.as_str() {
-        "equality" => (TraitSet::NONE, Some(Need::Equality)),
-        "ordered" => (TraitSet::NONE, Some(Need::Order)),
-        "sized" => (TraitSet::NONE, Some(Need::Size)),
-        "number" => (crate::check::tree::TraitId::NUMBER.into(), None),
-        "pointer" | "other_pointer" => (crate::check::tree::TraitId::POINTER.into(), None),
-        "sized_pointer" => (crate::check::tree::TraitId::POINTER.into(), Some(Need::SizedTarget)),
-        _ => (TraitSet::NONE, None),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::table::{Entry, Lookup, Meaning, Miss, Tag, TypeName, Value};
 use crate::check::Checker;
+use crate::check::tree::TraitId;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{Ident, Path};
 use crate::types::{DeclId, ModuleId, Type, TypeKind};
@@ -82,6 +83,14 @@ impl Checker<'_> {
     /// Like `look_up_value`, but reports a miss.
     pub fn value(&mut self, path: Path, expected: Option<Type>) -> Option<Value> {
         self.look_up_value(path, expected).map_err(|miss| self.report_missing_value(path, expected, miss)).ok()
+    }
+
+    /// The trait that a path names. Reports a miss.
+    pub fn trait_named(&mut self, path: Path) -> Option<TraitId> {
+        let found = self.qualifier(path).and_then(|qualifier| self.find(qualifier, path.name.name));
+        let entry = found.map_err(|miss| self.report_missing_trait(path, miss)).ok()?;
+        self.note_use(path.name.span, entry);
+        Some(entry.item)
     }
 
     /// The type that a function gives, or else the type itself.

@@ -1,7 +1,7 @@
 //! What each module declares and imports.
 
 use crate::check::ParsedModule;
-use crate::check::tree::{ExternId, FunctionId, GlobalId, LocalId};
+use crate::check::tree::{ExternId, FunctionId, GlobalId, LocalId, TraitId};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::Ident;
@@ -17,6 +17,7 @@ pub const INTERNAL_MODULES: [&str; 6] = ["Bytes", "Prelude", "Prim", "Sort", "St
 pub struct Scope {
     values: Namespace<Value>,
     types: Namespace<TypeName>,
+    traits: Namespace<TraitId>,
     imports: IndexMap<Name, Import, FxBuildHasher>,
     /// The modules that those imports found, and the ones among them that are imported with `::*`.
     imported: Modules,
@@ -87,7 +88,7 @@ pub enum Miss<T> {
     Ambiguous(Entry<T>, Entry<T>),
 }
 
-/// What a name can stand for. Values and types have separate namespaces.
+/// What a name can stand for. Values, types and traits have separate namespaces.
 pub trait Meaning: Copy {
     fn namespace(scope: &Scope) -> &Namespace<Self>;
 }
@@ -101,6 +102,12 @@ impl Meaning for Value {
 impl Meaning for TypeName {
     fn namespace(scope: &Scope) -> &Namespace<Self> {
         &scope.types
+    }
+}
+
+impl Meaning for TraitId {
+    fn namespace(scope: &Scope) -> &Namespace<Self> {
+        &scope.traits
     }
 }
 
@@ -175,12 +182,13 @@ impl<'a> Names<'a> {
     /// Fails with the place of an earlier type of that name.
     pub fn add_type(&mut self, name: Name, entry: Entry<TypeName>) -> Result<(), Span> {
         self.declaring_modules.entry(name).or_default().insert(entry.module);
-        let entries = self.scopes[entry.module.index()].types.entry(name).or_default();
-        if let Some(earlier) = entries.first() {
-            return Err(earlier.span);
-        }
-        entries.push(entry);
-        Ok(())
+        add_unique(&mut self.scopes[entry.module.index()].types, name, entry)
+    }
+
+    /// Fails with the place of an earlier trait of that name.
+    pub fn add_trait(&mut self, name: Name, entry: Entry<TraitId>) -> Result<(), Span> {
+        self.declaring_modules.entry(name).or_default().insert(entry.module);
+        add_unique(&mut self.scopes[entry.module.index()].traits, name, entry)
     }
 
     /// All that one module declares, private or not.
@@ -272,6 +280,15 @@ impl<'a> Names<'a> {
         }
         warnings
     }
+}
+
+fn add_unique<T>(namespace: &mut Namespace<T>, name: Name, entry: Entry<T>) -> Result<(), Span> {
+    let entries = namespace.entry(name).or_default();
+    if let Some(earlier) = entries.first() {
+        return Err(earlier.span);
+    }
+    entries.push(entry);
+    Ok(())
 }
 
 /// One search for a name.

@@ -4,6 +4,7 @@ use super::table::{Entry, Meaning, Miss, PRELUDE, Tag, TypeName, Value};
 use crate::check::Checker;
 use crate::check::report::habits;
 use crate::check::report::index::Candidate;
+use crate::check::tree::TraitId;
 use crate::diagnostic::Diagnostic;
 use crate::source::Name;
 use crate::syntax::ast::{Ident, Path};
@@ -170,12 +171,30 @@ impl Checker<'_> {
                 error.help(format!("`{name}` is a constructor of `{owner}`; a payload goes in brackets: `{name}[x]`"));
         } else if matches!(value, Ok(Value::Function(_))) {
             error = error.help(format!("`{name}` is a function; its arguments go in parentheses: `{name}(x)`"));
+        } else if self.find::<TraitId>(qualifier, name).is_ok() {
+            error = error.help(format!(
+                "`{name}` is a trait; write `'a`, and the body's use of the trait will demand it. \
+                 To keep values of several types together, use a union or a class"
+            ));
         } else if self.reporter.text_before(path.name.span).ends_with("let ") {
             error = error.help(habits::NESTED_FUNCTIONS);
         } else if qualifier.is_none() {
             error.help = error.help.or_else(|| habits::for_type(&name));
         }
         let error = self.suggest(error, path.name, |checker| checker.type_candidates(qualifier));
+        self.report(error);
+    }
+
+    pub fn report_missing_trait(&mut self, path: Path, miss: Miss<TraitId>) {
+        let name = path.name.name;
+        let Some((mut error, qualifier)) = self.begin_error(path, miss, "trait") else { return };
+        if self.find::<TypeName>(qualifier, name).is_ok() {
+            error =
+                error.help(format!("`{name}` is a type, which goes before the trait: `instance <{name}>printable`"));
+        } else if let Some(habit) = trait_for_habit(&name).filter(|_| qualifier.is_none()) {
+            error = error.help(habit);
+        }
+        let error = self.suggest(error, path.name, |checker| checker.candidates::<TraitId>(qualifier));
         self.report(error);
     }
 
@@ -187,4 +206,18 @@ impl Checker<'_> {
         }
         candidates
     }
+}
+
+/// The predeclared trait that does what one of another language does.
+fn trait_for_habit(name: &str) -> Option<&'static str> {
+    Some(match name.to_lowercase().as_str() {
+        "eq" | "ord" | "hash" | "equality" | "ordered" | "equatable" | "comparable" | "hashable" => {
+            "`==`, order and `hash` all follow from one key: `instance <t, int>keyed { key(x) => x.id; }`"
+        }
+        "show" | "showable" | "display" | "debug" | "stringer" => "write `instance <t>printable { text(x) => ...; }`",
+        "iterator" | "intoiterator" | "enumerable" => "`for` goes through `iterable`, with its `start` and `step`",
+        "num" | "number" | "add" | "addable" | "mul" => "the operators go through `additive` and `multiplicative`",
+        "index" => "`c[k]` goes through `indexable`, and `c[k] = v` through `assignable`",
+        _ => return None,
+    })
 }

@@ -2,7 +2,6 @@
 
 use crate::check::Checker;
 use crate::check::unify::Rigid;
-use crate::check::unify::same_outside;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::types::{Type, Types};
@@ -49,7 +48,7 @@ impl Checker<'_> {
                 continue;
             }
             let [first, second] = pair.map(|ty| self.types().kind(ty));
-            if !same_outside(&first, &second) {
+            if !first.has_same_outside(&second) {
                 return pair;
             }
             let parts: Vec<_> = first.parts().zip(second.parts()).map(<[Type; 2]>::from).collect();

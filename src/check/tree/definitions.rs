@@ -1,6 +1,7 @@
 //! A checked program's definitions: its functions, its globals, and what it takes from C.
 
-use super::{Lambda, Local};
+use super::library::{Intrinsic, Library};
+use super::{InstanceId, Lambda, Local, Obligation, TraitId, Traits};
 use crate::source::{Name, Span, define_id};
 use crate::types::{DeclId, ModuleId, Type, Types};
 use rustc_hash::FxHashMap;
@@ -19,6 +20,8 @@ pub struct Program {
     pub externs: Vec<Extern>,
     /// The body for each slot of each class's method table; absent where the method has none.
     pub method_tables: FxHashMap<DeclId, Vec<Option<FunctionId>>>,
+    pub traits: Traits,
+    pub library: Library,
     /// The root module's `main`.
     pub main: Option<FunctionId>,
 }
@@ -30,19 +33,36 @@ pub struct Function {
     pub role: Role,
     pub public: bool,
     pub doc: Option<String>,
-    /// The names, without quotes, of `Type::param(0)` and up.
+    /// The names, without quotes, of `Type::param(0)` and up. The last may occur only in `demands`, and a use within
+    /// a recursive group leaves those out.
     pub type_params: Vec<Name>,
+    /// What each use's type arguments must meet.
+    pub demands: Vec<Obligation>,
+    /// The functions of the program's own instances that meet the demands which it makes on known types.
+    pub served_by: Vec<FunctionId>,
     pub locals: Vec<Local>,
     pub lambda: Lambda,
     /// The span of the name.
     pub span: Span,
 }
 
+impl Function {
+    pub fn has_body(&self) -> bool {
+        !matches!(self.role, Role::Intrinsic(_) | Role::Declared(..))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
     Plain,
     /// A standard function without a body, which lowering supplies.
-    Intrinsic,
+    Intrinsic(Intrinsic),
+    /// A trait's function, by its position there. It has no body, but stands for that of an instance.
+    Declared(TraitId, usize),
+    /// The body that a trait gives one of its functions.
+    Default(TraitId),
+    /// An instance's body for one of the trait's functions.
+    Implementation(InstanceId),
     Export,
     /// Its first parameter is `this`.
     Method(DeclId),

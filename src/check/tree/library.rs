@@ -1,1 +1,189 @@
-//! What lowering calls or supplies in the standard library.
+//! What lowering calls or supplies in the standard library. The checker finds each by the name that is written here,
+//! and nowhere else, so lowering looks nothing up by name.
+
+use super::{FunctionId, TraitId};
+use crate::types::DeclId;
+use rustc_hash::FxHashMap;
+
+/// A standard function that has no body in Lam. The library documents each, and `lower/intrinsic.rs` lowers them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    Abs,
+    Address,
+    Assert,
+    BadIndexIf,
+    BadRangeIf,
+    Blank,
+    Compare,
+    CopyElements,
+    Element,
+    ExceptionDetail,
+    ExceptionPlace,
+    Hash,
+    IsOutside,
+    NewArray,
+    NewString,
+    PointerAdd,
+    PointerAllocate,
+    PointerCast,
+    Prefetch,
+    SameKey,
+    SetElement,
+    Text,
+    TextBare,
+    TypeOf,
+}
+
+/// Each intrinsic's module, name, and the type that lowering takes it to have.
+pub const INTRINSICS: &[(&str, &str, &str, Intrinsic)] = &[
+    ("Prelude", "abs", "*('a) -> 'a", Intrinsic::Abs),
+    ("Prelude", "assert", "*(bool) -> void", Intrinsic::Assert),
+    ("Prelude", "compare", "*('a, 'a) -> int", Intrinsic::Compare),
+    ("Prelude", "hash", "*('a) -> int", Intrinsic::Hash),
+    ("Prelude", "type_of", "*('a) -> string", Intrinsic::TypeOf),
+    ("Prim", "address", "*('a) -> <void>ptr", Intrinsic::Address),
+    ("Prim", "bad_index_if", "*(bool, int, int) -> void", Intrinsic::BadIndexIf),
+    ("Prim", "bad_range_if", "*(bool, int, int, int) -> void", Intrinsic::BadRangeIf),
+    ("Prim", "blank", "*() -> 'a", Intrinsic::Blank),
+    ("Prim", "char_at", "*(string, int) -> char", Intrinsic::Element),
+    ("Prim", "copy", "*(<'a>array, int, <'a>array, int, int) -> void", Intrinsic::CopyElements),
+    ("Prim", "filled_array", "*(int, 'a) -> <'a>array", Intrinsic::NewArray),
+    ("Prim", "get", "*(<'a>array, int) -> 'a", Intrinsic::Element),
+    ("Prim", "is_outside", "*(int, int) -> bool", Intrinsic::IsOutside),
+    ("Prim", "new_array", "*(int) -> <'a>array", Intrinsic::NewArray),
+    ("Prim", "new_string", "*(int) -> string", Intrinsic::NewString),
+    ("Prim", "prefetch", "*('a) -> void", Intrinsic::Prefetch),
+    ("Prim", "same_key", "*('a, 'a) -> bool", Intrinsic::SameKey),
+    ("Prim", "set", "*(<'a>array, int, 'a) -> void", Intrinsic::SetElement),
+    ("Prim", "set_char", "*(string, int, char) -> void", Intrinsic::SetElement),
+    ("Prim", "text", "*('a) -> void", Intrinsic::Text),
+    ("Prim", "text_bare", "*('a) -> void", Intrinsic::TextBare),
+    ("Ptr", "add", "*('a, int) -> 'a", Intrinsic::PointerAdd),
+    ("Ptr", "allocate", "*(int) -> <'a>ptr", Intrinsic::PointerAllocate),
+    ("Ptr", "cast", "*('a) -> 'b", Intrinsic::PointerCast),
+    ("Exception", "detail", "*() -> string", Intrinsic::ExceptionDetail),
+    ("Exception", "place", "*() -> string", Intrinsic::ExceptionPlace),
+];
+
+impl Intrinsic {
+    /// What it demands of each of its type parameters. There is no body to infer that from.
+    pub fn demand(self) -> Option<TraitId> {
+        match self {
+            Self::Abs => Some(TraitId::NUMBER),
+            Self::Compare => Some(TraitId::ORDERED),
+            Self::Hash | Self::SameKey => Some(TraitId::EQUALITY),
+            Self::Text | Self::TextBare => Some(TraitId::SHOWABLE),
+            Self::PointerAdd => Some(TraitId::SIZED_POINTER),
+            Self::PointerAllocate => Some(TraitId::SIZED),
+            Self::PointerCast => Some(TraitId::POINTER),
+            _ => None,
+        }
+    }
+}
+
+/// A standard function, written in Lam, that lowering calls or treats specially.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StandardFunction {
+    /// Takes the runtime's text as a string.
+    FinishText,
+    /// A string of some length, for the caller to fill.
+    NewString,
+    /// A NUL-terminated copy of a string.
+    CString,
+    /// Appends to the runtime's text what a `printable` instance gives.
+    WritePrintable,
+    Print,
+    Println,
+    Eprintln,
+    Finalize,
+    RunTests,
+}
+
+pub const STANDARD_FUNCTIONS: &[(&str, &str, StandardFunction)] = &[
+    ("Prelude", "finish_text", StandardFunction::FinishText),
+    ("Prelude", "new_string", StandardFunction::NewString),
+    ("Prelude", "c_string", StandardFunction::CString),
+    ("Prelude", "write_printable", StandardFunction::WritePrintable),
+    ("Prelude", "print", StandardFunction::Print),
+    ("Prelude", "println", StandardFunction::Println),
+    ("Prelude", "eprintln", StandardFunction::Eprintln),
+    ("Gc", "finalize", StandardFunction::Finalize),
+    ("Testing", "run", StandardFunction::RunTests),
+];
+
+/// A function of a predeclared trait, through which a form of the language goes. The prelude documents each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    Add,
+    Subtract,
+    Negate,
+    Multiply,
+    Divide,
+    Write,
+    Key,
+    MayBeEqual,
+    Length,
+    Get,
+    Set,
+    Prepare,
+    Start,
+    Step,
+    Finish,
+}
+
+pub const FORMS: &[(&str, Form)] = &[
+    ("add", Form::Add),
+    ("subtract", Form::Subtract),
+    ("negate", Form::Negate),
+    ("multiply", Form::Multiply),
+    ("divide", Form::Divide),
+    ("write", Form::Write),
+    ("key", Form::Key),
+    ("may_be_equal", Form::MayBeEqual),
+    ("length", Form::Length),
+    ("get", Form::Get),
+    ("set", Form::Set),
+    ("prepare", Form::Prepare),
+    ("start", Form::Start),
+    ("step", Form::Step),
+    ("finish", Form::Finish),
+];
+
+/// An exception of the prelude that the language's own checks raise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PreludeException {
+    AssertFailure,
+    DivisionByZero,
+    NullAccess,
+    OutOfBounds,
+}
+
+pub const PRELUDE_EXCEPTIONS: &[(&str, PreludeException)] = &[
+    ("Assert_failure", PreludeException::AssertFailure),
+    ("Division_by_zero", PreludeException::DivisionByZero),
+    ("Null_access", PreludeException::NullAccess),
+    ("Out_of_bounds", PreludeException::OutOfBounds),
+];
+
+/// The prelude's one-field struct, which holds a variable that is both captured and assigned.
+pub const VARIABLE_CELL: &str = "variable";
+
+/// What those names stand for in one program.
+#[derive(Debug, Default)]
+pub struct Library {
+    pub functions: FxHashMap<StandardFunction, FunctionId>,
+    pub forms: FxHashMap<Form, FunctionId>,
+    pub selectors: FxHashMap<PreludeException, u32>,
+    pub variable_cell: Option<DeclId>,
+}
+
+impl Library {
+    /// Absent if the program has not loaded the function's module.
+    pub fn function(&self, function: StandardFunction) -> Option<FunctionId> {
+        self.functions.get(&function).copied()
+    }
+
+    pub fn selector(&self, exception: PreludeException) -> u32 {
+        self.selectors[&exception]
+    }
+}

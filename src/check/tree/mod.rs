@@ -6,7 +6,7 @@
 mod definitions;
 pub mod library;
 mod predeclared;
-mod resolve;
+pub mod resolve;
 pub mod steps;
 mod traits;
 pub mod walk;

@@ -1,4 +1,4 @@
-//! The traits that the compiler knows. The prelude declares them first, in this order.
+//! The traits that the compiler knows. They are the first of every program, in this order.
 
 use super::TraitId;
 
@@ -15,20 +15,21 @@ macro_rules! predeclare {
 }
 
 predeclare! {
-    // The compiler decides which types have these.
+    // The compiler decides which types have these. Each name is as a hover shows it.
     NUMBER = "number",
     INTEGER = "integer",
     FLOATING = "floating",
-    DISCRETE = "discrete",
+    DISCRETE = "integer_or_char",
     NUMBER_OR_CHAR = "number_or_char",
     POINTER = "pointer",
     NULLABLE = "nullable",
     ADDABLE = "addable",
     EQUALITY = "equality",
     ORDERED = "ordered",
+    SHOWABLE = "showable",
     SIZED = "sized",
     SIZED_POINTER = "sized_pointer",
-    // The language's forms go through these.
+    // The prelude declares these, and the language's forms go through them.
     ADDITIVE = "additive",
     MULTIPLICATIVE = "multiplicative",
     PRINTABLE = "printable",

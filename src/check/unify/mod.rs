@@ -214,7 +214,7 @@ impl Unifier {
             (None, Some(index)) => self.bind(Variable(index), a, fuel),
             (None, None) => {
                 let (a, b) = (self.types.kind(a), self.types.kind(b));
-                if !same_outside(&a, &b) {
+                if !a.has_same_outside(&b) {
                     return Err(Clash::Different);
                 }
                 a.parts().zip(b.parts()).try_for_each(|(a, b)| self.unify_parts(a, b, fuel))
@@ -321,19 +321,5 @@ impl Unifier {
     /// The type that an open variable takes if nothing more decides it.
     pub fn default_of(&self, var: Type) -> Type {
         self.open(var).map_or(Type::VOID, |open| open.traits.default_type(&self.types))
-    }
-}
-
-/// Whether two types differ at most in their parts.
-pub fn same_outside(a: &TypeKind, b: &TypeKind) -> bool {
-    use TypeKind::*;
-    match (a, b) {
-        (List(_), List(_)) | (Array(_), Array(_)) => true,
-        (BoundedArray { low: a, high: b, .. }, BoundedArray { low, high, .. }) => (a, b) == (low, high),
-        (Pointer { constant: a, .. }, Pointer { constant: b, .. }) => a == b,
-        (Tuple(a), Tuple(b)) => a.len() == b.len(),
-        (Function(a), Function(b)) | (CFunction(a), CFunction(b)) => a.params.len() == b.params.len(),
-        (Named(a, _), Named(b, _)) => a == b,
-        _ => false,
     }
 }

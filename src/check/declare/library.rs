@@ -1,0 +1,60 @@
+//! Finds in the standard library what `tree/library.rs` lists.
+//!
+//! The library is embedded in the compiler, so a name that is missing is the compiler's own bug, and panics.
+
+use crate::check::Checker;
+use crate::check::names::table::{Meaning, PRELUDE, TypeName, Value};
+use crate::check::tree::library::{FORMS, INTRINSICS, Intrinsic, Library};
+use crate::check::tree::library::{PRELUDE_EXCEPTIONS, STANDARD_FUNCTIONS, VARIABLE_CELL};
+use crate::check::tree::{Demand, FunctionId, TraitId};
+use crate::source::Name;
+use crate::types::{ModuleId, Type};
+
+impl Checker<'_> {
+    /// The intrinsic of that name in the current module, and the type that it must be declared with.
+    pub fn intrinsic_named(&self, name: Name) -> Option<(Intrinsic, &'static str)> {
+        let module = self.types().modules[self.body.module].name;
+        let row = INTRINSICS.iter().find(|row| self.in_standard_module() && module == row.0 && name == row.1)?;
+        Some((row.3, row.2))
+    }
+
+    pub fn declare_intrinsic(&mut self, id: FunctionId) {
+        let function = &self.program.functions[id];
+        let (intrinsic, expected) = self.intrinsic_named(function.name).expect("its role says so");
+        let declared = || self.types().show(self.definitions.type_of(id), &function.type_params);
+        debug_assert_eq!(declared(), expected, "the intrinsic `{}` has the wrong type", function.name);
+        let params = (0..function.type_params.len() as u32).map(Type::param);
+        let demands = params.filter_map(|param| Some(Demand::new(intrinsic.demand()?, param))).collect();
+        self.declare_without_body(id, demands);
+    }
+
+    pub fn find_library(&self) -> Library {
+        let names = self.program.traits.all.iter().map(|each| each.name.as_str());
+        debug_assert!(names.zip(TraitId::PREDECLARED_NAMES).all(|(name, expected)| name == *expected));
+
+        let mut library = Library::default();
+        for &(module, name, function) in STANDARD_FUNCTIONS {
+            if let Some(module) = self.names.standard_module(PRELUDE, module.into()) {
+                library.functions.insert(function, self.library_function(module, name));
+            }
+        }
+        library.forms.extend(FORMS.iter().map(|&(name, form)| (form, self.library_function(PRELUDE, name))));
+        for &(name, exception) in PRELUDE_EXCEPTIONS {
+            let Value::Constructor(tag) = self.library_item(PRELUDE, name) else { panic!("`{name}` is no exception") };
+            library.selectors.insert(exception, tag.index);
+        }
+        if let TypeName::Decl(cell) = self.library_item(PRELUDE, VARIABLE_CELL) {
+            library.variable_cell = Some(cell);
+        }
+        library
+    }
+
+    fn library_function(&self, module: ModuleId, name: &str) -> FunctionId {
+        let Value::Function(function) = self.library_item(module, name) else { panic!("`{name}` is no function") };
+        function
+    }
+
+    fn library_item<T: Meaning>(&self, module: ModuleId, name: &str) -> T {
+        self.names.declared_in::<T>(module)[&Name::from(name)][0].item
+    }
+}

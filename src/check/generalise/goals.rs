@@ -1,0 +1,190 @@
+//! Lets traits steer inference. As soon as a trait's first type is known, its instance decides the others:
+//!
+//! ```lam
+//! Seq::map(names, fun (name) => name.length)    // `names` is a `<string>Vec::t`, so `name` is a `string`
+//! ```
+//!
+//! A goal whose first type is still a variable waits. A missing instance is left for `needs` to report.
+
+use super::needs::Use;
+use crate::check::Checker;
+use crate::check::tree::resolve::LONGEST_CHAIN;
+use crate::check::tree::{Demand, FunctionId, Need, Obligation, Reason, Role, TraitId, TypeList};
+use crate::check::unify::trait_set::TraitSet;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::types::Type;
+use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+
+#[derive(Clone)]
+pub struct Goal {
+    pub of: TraitId,
+    pub types: TypeList,
+    pub reason: Reason,
+    pub span: Span,
+}
+
+/// The goals of one body.
+#[derive(Default)]
+pub struct Goals {
+    pub waiting: Vec<Goal>,
+    /// The types of those that have been given their instance, by trait and first type.
+    reached: FxHashMap<(TraitId, Type), TypeList>,
+}
+
+impl Goal {
+    pub fn obligation(&self) -> Obligation {
+        let demand = Demand { need: self.of.into(), types: self.types.clone() };
+        Obligation { demand, reason: self.reason, span: self.span }
+    }
+}
+
+impl Checker<'_> {
+    /// Demands a trait of a type, and gives all of the trait's types.
+    pub fn want(&mut self, of: TraitId, first: Type, reason: Reason, span: Span) -> TypeList {
+        let others = self.program.traits.all[of].params[1..].iter().map(|_| self.unifier.fresh());
+        let types: TypeList = [first].into_iter().chain(others).collect();
+        self.want_exactly(Goal { of, types: types.clone(), reason, span });
+        types
+    }
+
+    pub fn want_exactly(&mut self, goal: Goal) {
+        self.body.wants.obligations.push(goal.obligation());
+        self.body.wants.goals.waiting.push(goal);
+        self.pursue_goals();
+    }
+
+    pub fn has_instance(&self, of: TraitId, ty: Type) -> bool {
+        self.program.traits.instance_for(self.types(), of, self.unifier.shallow(ty)).is_some()
+    }
+
+    /// Whether the type has an instance, or could yet be any type.
+    pub fn may_have_instance(&self, of: TraitId, ty: Type) -> bool {
+        self.unifier.open(ty).map_or_else(|| self.has_instance(of, ty), |open| !open.traits.is_scalar())
+    }
+
+    /// Applies to the new type arguments of a use whatever its function demands of them.
+    pub fn steer_by_demands(&mut self, used: &Use) {
+        let types = self.unifier.types();
+        for (position, own) in self.program.functions[used.function].demands.iter().enumerate() {
+            let Need::Trait(of) = own.demand.need else { continue };
+            if TraitSet::from(of) != TraitSet::NONE {
+                self.unifier.restrict(types.substitute(own.demand.subject(), &used.args), of);
+            } else if !of.is_built_in() {
+                let (types, reason) =
+                    (own.demand.substitute(types, &used.args).types, Reason::Use(used.function, position));
+                self.body.wants.goals.waiting.push(Goal { of, types, reason, span: used.span });
+            }
+        }
+    }
+
+    /// Inside a trait or an instance, the trait's types for its own first type are those that it names.
+    pub fn assume_own_trait(&mut self, function: FunctionId, variables: &[Type]) {
+        let span = self.program.functions[function].span;
+        match self.program.functions[function].role {
+            Role::Default(of) => {
+                let types = variables[..self.program.traits.all[of].params.len()].into();
+                self.body.wants.goals.waiting.push(Goal { of, types, reason: Reason::Signature, span });
+            }
+            Role::Implementation(instance) => {
+                let instance = &self.program.traits.instances[instance];
+                let types: TypeList = instance.types.iter().map(|&ty| self.types().substitute(ty, variables)).collect();
+                self.body.wants.goals.reached.insert((instance.of, types[0]), types);
+            }
+            _ => {}
+        }
+    }
+
+    /// Settles every goal whose first type is known by now.
+    pub fn pursue_goals(&mut self) {
+        for _ in 0..LONGEST_CHAIN {
+            if self.body.wants.goals.waiting.is_empty() || !self.pursue_each_goal() {
+                return;
+            }
+        }
+        // The chain of instances has no end, which `needs` reports.
+        self.body.wants.goals.waiting.clear();
+    }
+
+    /// Says whether anything was learnt.
+    fn pursue_each_goal(&mut self) -> bool {
+        let goals = std::mem::take(&mut self.body.wants.goals.waiting);
+        let count = goals.len();
+        let mut still_waiting: Vec<Goal> = Vec::with_capacity(count);
+        let mut positions = FxHashMap::default();
+        for goal in goals {
+            let first = self.unifier.shallow(goal.types[0]);
+            if first.as_var().is_none() {
+                self.reach(&goal, first);
+                continue;
+            }
+            match positions.entry((goal.of, first)) {
+                Entry::Vacant(entry) => {
+                    entry.insert(still_waiting.len());
+                    still_waiting.push(goal);
+                }
+                Entry::Occupied(same) => self.agree(&goal, &still_waiting[*same.get()].types),
+            }
+        }
+        let has_learnt = still_waiting.len() < count;
+        self.body.wants.goals.waiting.splice(0..0, still_waiting);
+        has_learnt
+    }
+
+    /// Makes a goal's other types those that its first type is known to decide.
+    fn agree(&mut self, goal: &Goal, decided: &[Type]) {
+        for (position, (&wanted, &found)) in goal.types.iter().zip(decided).enumerate().skip(1) {
+            if self.unifier.unify(wanted, found).is_err() {
+                self.report(self.disagreement(goal, position, found));
+                self.unifier.give_up_on(wanted);
+                self.body.wants.forget(goal.span);
+            }
+        }
+    }
+
+    fn disagreement(&self, goal: &Goal, position: usize, found: Type) -> Diagnostic {
+        let definition = &self.program.traits.all[goal.of];
+        let what = match (goal.of, position) {
+            (TraitId::ITERABLE, 2) => "the items".to_owned(),
+            (TraitId::INDEXABLE | TraitId::ASSIGNABLE, 1) => "the indices".to_owned(),
+            (TraitId::INDEXABLE | TraitId::ASSIGNABLE, 2) => "the elements".to_owned(),
+            _ => format!("the `'{}` of `{}`", definition.params[position], definition.name),
+        };
+        let [wanted, found] = self.show_both(goal.types[position], found);
+        let wanted = match self.unifier.open(goal.types[position]) {
+            Some(open) if open.rigid.is_none() => open.traits.describe().to_owned(),
+            _ => wanted,
+        };
+        let (subject, first) = (self.demander(goal.reason, goal.span), self.show(goal.types[0]));
+        Diagnostic::error(goal.span, format!("{subject} cannot be used with {first}"))
+            .label(format!("for {what}, expected {wanted}, found {found}"))
+    }
+
+    /// Unifies a goal with the instance that its first type picks.
+    fn reach(&mut self, goal: &Goal, first: Type) {
+        if let Some(decided) = self.body.wants.goals.reached.get(&(goal.of, first)) {
+            return self.agree(goal, &decided.clone());
+        }
+        let types = self.unifier.types();
+        let found = self.program.traits.instance_for(types, goal.of, first).and_then(|(instance, served)| {
+            let params: Vec<Type> = instance.params.iter().map(|_| self.unifier.fresh()).collect();
+            let decided: TypeList = instance.types.iter().map(|&ty| types.substitute(ty, &params)).collect();
+            self.unifier.unify(decided[0], served).ok().map(|()| (instance, params, decided))
+        });
+        let Some((instance, params, decided)) = found else {
+            self.body.wants.obligations.push(goal.obligation());
+            return goal.types[1..].iter().for_each(|&ty| self.unifier.give_up_on(ty));
+        };
+        let first_decides_all =
+            (0..params.len() as u32).all(|index| types.mentions(instance.types[0], Type::param(index)));
+        let functions: Vec<FunctionId> = instance.functions.iter().flatten().copied().collect();
+        self.body.wants.goals.reached.insert((goal.of, first), decided.clone());
+        // What the first type leaves open follows from the demands of the instance's functions.
+        for function in functions.into_iter().filter(|_| !first_decides_all) {
+            let (_, args) = self.instantiate(function, goal.span);
+            args.iter().zip(&params).for_each(|(&arg, &param)| _ = self.unifier.unify(arg, param));
+        }
+        self.agree(goal, &decided);
+    }
+}
