@@ -63,7 +63,7 @@ impl Body<'_, '_> {
             return array;
         }
         let elements = array.clone().arrow("items");
-        let is_table = items.iter().all(|item| item.is_constant()) && !self.unit.types.is_c_struct(element);
+        let is_table = items.iter().all(|item| item.is_constant()) && !self.unit.types.is_record(element);
         if is_table && items.len() > MOST_STORED_ELEMENTS {
             let table = self.table_of(element, items);
             self.out.push(c::Stmt::Expr(call("__builtin_memcpy", [elements, table, word(size)])));

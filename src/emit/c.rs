@@ -79,6 +79,11 @@ pub fn braces(items: impl IntoIterator<Item = Expr>) -> Expr {
     Expr::Braces(None, items.into_iter().collect())
 }
 
+/// C has no empty initialiser.
+pub fn or_zero(values: Vec<Expr>) -> Vec<Expr> {
+    if values.is_empty() { vec![word(0)] } else { values }
+}
+
 /// A compound literal.
 pub fn literal_of(ty: String, items: impl IntoIterator<Item = Expr>) -> Expr {
     Expr::Braces(Some(ty), items.into_iter().collect())

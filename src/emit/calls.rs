@@ -10,7 +10,7 @@ use crate::types::{Type, Types};
 pub enum Passing {
     Value(Storage),
     Slot,
-    /// A pointer to a float or a C struct, which is how unoptimised code passes those.
+    /// A pointer to a float or a record, which is how unoptimised code passes those.
     Boxed,
     /// As C declares it.
     Foreign,

@@ -13,7 +13,7 @@ impl Unit<'_> {
         if self.is_pointer(ty) { value.implicit() } else { call("lam_slot", [value]) }
     }
 
-    /// A new box in the heap, for a float or a C struct. `roots` is the first free slot of the root stack.
+    /// A new box in the heap, for a float or a record. `roots` is the first free slot of the root stack.
     pub fn boxed(&mut self, value: c::Expr, ty: Type, roots: c::Expr) -> c::Expr {
         match ty {
             Type::FLOAT => call("lam_box_float", [roots, value]),
@@ -65,11 +65,11 @@ impl Unit<'_> {
         Some(call("lam_box_at", [word(self.c_type(field)), cell.implicit(), word(offset)]))
     }
 
-    /// A field of a struct, object or C struct. An inherited field is reached through the class that declares it, so
+    /// A field of a struct, object or record. An inherited field is reached through the class that declares it, so
     /// that each is only ever seen at one type.
     pub fn member(&mut self, owner: c::Expr, ty: Type, index: u32) -> c::Expr {
         let name = &self.field_name(ty, index);
-        if self.types.is_c_struct(ty) {
+        if self.types.is_record(ty) {
             return owner.dot(name);
         }
         let declares = |class: &DeclId| self.types.decls[*class].fields().len() > index as usize;

@@ -7,16 +7,11 @@ use super::{numbers, print, strings};
 use crate::ir::{Atom, Data, Expr, FunctionId, Op, StaticId};
 use crate::types::{DeclId, Type, TypeKind};
 
-/// C has no empty initialiser.
-fn braces_or_zero(values: Vec<c::Expr>) -> c::Expr {
-    braces(if values.is_empty() { vec![word(0)] } else { values })
-}
-
 impl Unit<'_> {
     pub fn constant(&mut self, atom: Atom) -> c::Expr {
         match atom {
             Atom::Static(id) => self.static_data(id),
-            Atom::Bits(ty, _) if self.types.is_c_struct(ty) => c::literal_of(self.c_type(ty), [word(0)]),
+            Atom::Bits(ty, _) if self.types.is_record(ty) => c::literal_of(self.c_type(ty), [word(0)]),
             Atom::Bits(ty, _) if self.is_pointer(ty) => self.typed(word("NULL"), ty),
             Atom::Bits(ty, _) => numbers::literal(atom, ty),
             Atom::Local(_) => unreachable!("constant data holds no locals"),
@@ -80,7 +75,7 @@ impl Unit<'_> {
     fn define_cell(&mut self, name: &str, ty: Type, variant: u32, fields: &[Atom]) {
         let (c_type, value) = if !self.types.has_slots(ty) {
             let values = fields.iter().map(|&field| self.constant(field).implicit()).collect();
-            (self.struct_type(ty), braces_or_zero(values))
+            (self.struct_type(ty), braces(c::or_zero(values)))
         } else if fields.is_empty() {
             ("struct union_exp".into(), self.without_payload(ty, variant))
         } else {
@@ -169,7 +164,7 @@ impl Unit<'_> {
         self.method_table(class);
         let methods = &self.program.method_tables[&class];
         let methods = methods.iter().map(|&method| self.function(method).cast("lam_function")).collect();
-        let value = braces([word(self.program.class_numbers[&class].start()), braces_or_zero(methods)]);
+        let value = braces([word(self.program.class_numbers[&class].start()), braces(c::or_zero(methods))]);
         let attribute = if self.context.is_split { "" } else { "__attribute__((unused)) " };
         let declaration = format!("{attribute}{}{}", self.owned(), self.method_table_declaration(class));
         self.define_data(declaration, value);

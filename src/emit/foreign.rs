@@ -53,7 +53,7 @@ impl<'p> Unit<'p> {
     pub fn external(&mut self, id: ExternId) -> &'p str {
         if self.program.externs[id.index()].access.is_foreign() && self.thunks_used.insert(id) {
             let heading = self.thunk_heading(id, if self.context.is_split { "LAM_SHARED " } else { "static inline " });
-            self.sections.prototypes += &format!("{heading};\n");
+            self.sections.prototypes += &print::prototype(&heading);
         }
         &self.context.thunk_names[id.index()]
     }

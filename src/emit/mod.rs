@@ -37,6 +37,7 @@ mod split;
 mod start;
 mod stores;
 mod strings;
+mod struct_order;
 mod types;
 mod unit;
 mod variables;

@@ -107,8 +107,8 @@ impl Body<'_, '_> {
     fn make(&mut self, op: Op, fields: &[Atom], storage: Storage, traits: &mut Traits) -> c::Expr {
         let mut fields: Vec<_> = self.operands(fields, traits).into_iter().map(c::Expr::implicit).collect();
         match (op, storage) {
-            (Op::Construct(ty, _), _) if self.unit.types.is_c_struct(ty) => {
-                return c::literal_of(self.unit.c_type(ty), fields);
+            (Op::Construct(ty, _), _) if self.unit.types.is_record(ty) => {
+                return c::literal_of(self.unit.c_type(ty), c::or_zero(fields));
             }
             (Op::Construct(ty, variant), Storage::Flat) => return self.flat_value(ty, variant, fields),
             (_, Storage::Stack) => {
@@ -146,8 +146,8 @@ impl Body<'_, '_> {
     fn field_address(&mut self, cell: Atom, variant: u32, index: u32, traits: &mut Traits) -> c::Expr {
         let (owner, cell) = (self.type_of(cell), self.operand(cell, traits));
         let place = match self.unit.program.pointer_target(owner) {
-            Some(c_struct) => {
-                cell.cast(c::pointer_to(&self.unit.c_type(c_struct))).arrow(&self.unit.field_name(c_struct, index))
+            Some(record) => {
+                cell.cast(c::pointer_to(&self.unit.c_type(record))).arrow(&self.unit.field_name(record, index))
             }
             None => self.unit.slot(cell, owner, variant, index),
         };

@@ -18,7 +18,7 @@ pub fn store(roots: &str, index: usize, value: c::Expr) -> c::Expr {
 }
 
 impl Unit<'_> {
-    /// Follows fields from a struct, object or C struct.
+    /// Follows fields from a struct, object or record.
     fn follow(&mut self, mut value: c::Expr, mut ty: Type, path: &[u32]) -> c::Expr {
         for &index in path {
             value = self.member(value, ty, index);

@@ -40,7 +40,7 @@ impl Body<'_, '_> {
             (Op::SetField(variant, index), &[owner, value]) => self.set_field(owner, variant, index, value),
             (Op::SetElement, &[_, _, value]) if self.type_of(value) == Type::VOID => self.discard(&expr.args),
             (Op::SetElement, &[container, index, value]) => {
-                self.steady_if_c_struct(value);
+                self.steady_if_record(value);
                 let place = self.element(container, index, traits);
                 self.store(place, value, Barrier::Needed);
             }
@@ -74,7 +74,7 @@ impl Body<'_, '_> {
     }
 
     fn set_field(&mut self, owner: Atom, variant: u32, index: u32, value: Atom) {
-        self.steady_if_c_struct(value);
+        self.steady_if_record(value);
         let (types, traits) = (self.unit.types, &mut Traits::of(Effect::Writes));
         let (owner_type, value_type) = (self.type_of(owner), self.type_of(value));
         let cell = self.operand(owner, traits);
@@ -88,9 +88,9 @@ impl Body<'_, '_> {
         self.store(place, value, barrier);
     }
 
-    /// The barrier for a C struct mentions its place again, so that must have no operand that is held back.
-    fn steady_if_c_struct(&mut self, value: Atom) {
-        if self.unit.types.is_c_struct(self.type_of(value)) {
+    /// The barrier for a record mentions its place again, so that must have no operand that is held back.
+    fn steady_if_record(&mut self, value: Atom) {
+        if self.unit.types.is_record(self.type_of(value)) {
             self.flush_all();
         }
     }
@@ -100,7 +100,7 @@ impl Body<'_, '_> {
         self.make_way(Effect::Writes);
         if barrier == Barrier::Needless || value.is_constant() || !self.needs_barrier(ty) {
             self.out.push(place.assign(operand));
-        } else if self.unit.types.is_c_struct(ty) {
+        } else if self.unit.types.is_record(ty) {
             let size = word(self.unit.types.layout(ty).size);
             self.out.push(place.clone().assign(operand));
             self.out.push(c::Stmt::Expr(call("lam_touch_range", [place.prefix("&"), size])));

@@ -41,7 +41,7 @@ impl Unit<'_> {
     pub fn c_type(&mut self, ty: Type) -> String {
         match (plain_type(self.types, ty), self.types.kind(ty)) {
             (Some(plain), _) => plain,
-            (_, TypeKind::Named(..)) if self.types.is_c_struct(ty) => self.struct_type(ty),
+            (_, TypeKind::Named(..)) if self.types.is_record(ty) => self.struct_type(ty),
             (_, TypeKind::Named(..)) => c::pointer_to(&self.struct_type(ty)),
             _ => c::pointer_to(&self.array_struct(self.program.element_type(ty))),
         }
@@ -62,7 +62,7 @@ impl Unit<'_> {
     }
 
     pub fn is_pointer(&self, ty: Type) -> bool {
-        !(ty.is_number() || [Type::BOOL, Type::CHAR, Type::VOID].contains(&ty) || self.types.is_c_struct(ty))
+        !(ty.is_number() || [Type::BOOL, Type::CHAR, Type::VOID].contains(&ty) || self.types.is_record(ty))
     }
 
     /// The name of a struct that is defined once, with these members. Structs come before all that could mention one
@@ -75,7 +75,8 @@ impl Unit<'_> {
     ) -> String {
         let tag = self.item(item, wish, |unit, tag| {
             let text = struct_text(tag, members(unit));
-            unit.sections.types += &text;
+            let ty = if let Item::Struct(ty) = item { Some(ty) } else { None };
+            unit.sections.types.add(unit.types, ty, text);
         });
         format!("struct {tag}")
     }

@@ -4,6 +4,7 @@ use super::backtraces::LineTable;
 use super::indirect_calls::Notice;
 use super::names::Names;
 use super::sharing::StandIns;
+use super::struct_order::StructDefinitions;
 use super::{Context, body, c, split};
 use crate::ir::{Atom, ExternId, FunctionId, GlobalId, Op, Program, StaticId, Storage};
 use crate::options::Entry;
@@ -46,7 +47,7 @@ pub enum Item {
 /// The parts of the file, in order.
 #[derive(Default)]
 pub struct Sections {
-    pub types: String,
+    pub types: StructDefinitions,
     pub prototypes: String,
     pub data: String,
     pub helpers: String,
@@ -178,7 +179,7 @@ impl<'p> Unit<'p> {
             text += "#define LAM_LIBRARY\n";
         }
         text += "#include \"lam_generated.h\"\n";
-        let sections = [selectors, types, prototypes, data, helpers, macros, functions, foreign];
+        let sections = [selectors, types.text(), prototypes, data, helpers, macros, functions, foreign];
         for section in sections.iter().filter(|section| !section.is_empty()) {
             text.extend(["\n", section.trim_end(), "\n"]);
         }

@@ -28,9 +28,9 @@ pub enum Op {
     Ownership(u32),
     /// `(cell, word)`
     SetOwnership(u32),
-    /// `(C struct, value)`: a copy with one field changed.
+    /// `(record, value)`: a copy with one field changed.
     WithField(u32),
-    /// The address of a field, of a cell or of a C struct behind a pointer.
+    /// The address of a field, of a cell or of a record behind a pointer.
     FieldAddress(u32, u32),
     /// The address of a mutable local.
     LocalAddress,

@@ -179,7 +179,7 @@ impl<'t> Program<'t> {
             _ => return None,
         };
         let is_data = |atom: &Atom| match atom {
-            Atom::Bits(ty, _) => !self.types.is_c_struct(*ty),
+            Atom::Bits(ty, _) => !self.types.is_record(*ty),
             other => other.is_constant(),
         };
         expr.args.iter().all(is_data).then(|| self.add_static(ty, Data::Cell(expr.clone())))

@@ -56,7 +56,7 @@ impl RuntimeType {
             Self::Signed => ty.as_int().is_some_and(|kind| kind.is_signed()),
             Self::Unsigned => ty.as_int().is_some_and(|kind| !kind.is_signed()),
             Self::Float => ty.is_float(),
-            Self::Address => types.layout(ty).holds_pointers && !types.is_c_struct(ty),
+            Self::Address => types.layout(ty).holds_pointers && !types.is_record(ty),
             _ => ty == self.as_type(types),
         }
     }

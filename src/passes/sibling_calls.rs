@@ -54,16 +54,16 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
 
 /// Whether a function can be entered, and can make all its calls of closures, with nothing on the stack.
 fn can_jump(program: &Program<'_>, function: &Function) -> bool {
-    let has_c_struct = |types: &[Type]| types.iter().any(|&ty| program.types.is_c_struct(ty));
+    let has_record = |types: &[Type]| types.iter().any(|&ty| program.types.is_record(ty));
     let fits_closure = |ty: Type| {
         let params = program.signature(ty).params;
-        params.len() <= MOST_INTEGER_ARGUMENTS && !has_c_struct(&params)
+        params.len() <= MOST_INTEGER_ARGUMENTS && !has_record(&params)
     };
     let mut fits = match function.linkage {
         Linkage::Closure { ty, .. } => fits_closure(ty),
         _ => {
             let (floats, others): (Vec<_>, Vec<_>) = function.param_types().partition(|ty| ty.is_float());
-            floats.len() <= MOST_FLOAT_ARGUMENTS && others.len() <= MOST_INTEGER_ARGUMENTS && !has_c_struct(&others)
+            floats.len() <= MOST_FLOAT_ARGUMENTS && others.len() <= MOST_INTEGER_ARGUMENTS && !has_record(&others)
         }
     };
     each_stmt(&function.body, &mut |statement| {
@@ -71,5 +71,5 @@ fn can_jump(program: &Program<'_>, function: &Function) -> bool {
             fits &= fits_closure(program.atom_type(&function.locals, args[0]));
         }
     });
-    fits && !has_c_struct(&[function.result])
+    fits && !has_record(&[function.result])
 }

@@ -75,7 +75,7 @@ impl Analysis<'_> {
     fn cell_size(&self, expr: &Expr) -> Option<u32> {
         let types = self.program.types;
         match expr.op {
-            Op::Construct(ty, _) if !types.has_slots(ty) && !types.is_c_struct(ty) => {
+            Op::Construct(ty, _) if !types.has_slots(ty) && !types.is_record(ty) => {
                 Some(types.cell_layout(ty, 0).whole.size)
             }
             Op::Closure(..) => {

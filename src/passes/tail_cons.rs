@@ -126,7 +126,7 @@ fn first_of_nested_constructors(program: &Program<'_>, result: LocalId, statemen
 
 /// Whether an expression makes a cell that `Op::Fill` may store into.
 ///
-/// A list's cell may be of any size, as it is when it holds a large C struct. Its tail lies in its first granule, and
+/// A list's cell may be of any size, as it is when it holds a large record. Its tail lies in its first granule, and
 /// so on the same card of the write barrier as its start.
 fn can_have_hole(program: &Program<'_>, expr: &Expr) -> bool {
     let Op::Construct(ty, variant) = expr.op else { return false };

@@ -1,6 +1,6 @@
 //! The references that a function's locals hold, numbered, and which of them each statement reads and writes.
 //!
-//! Most locals hold one reference or none. A flat value or a C struct holds one for each part that is a pointer, and so
+//! Most locals hold one reference or none. A flat value or a record holds one for each part that is a pointer, and so
 //! does a cell in the frame that nothing but this function's own field accesses can reach.
 
 use crate::ir::{Atom, Expr, Function, Local, LocalId, Op, Program, Stmt, Storage, each_stmt};
@@ -23,10 +23,10 @@ pub struct References {
     pub pinned: Vec<LocalId>,
 }
 
-/// The fields that lead to each pointer in a value: one empty path for a pointer, and any number for a C struct.
+/// The fields that lead to each pointer in a value: one empty path for a pointer, and any number for a record.
 pub fn reference_paths(types: &Types, ty: Type) -> Vec<Vec<u32>> {
     match types.layout(ty).holds_pointers {
-        true if types.is_c_struct(ty) => paths_in_parts(types, types.field_types(ty, 0)),
+        true if types.is_record(ty) => paths_in_parts(types, types.field_types(ty, 0)),
         true => vec![Vec::new()],
         false => Vec::new(),
     }

@@ -84,7 +84,7 @@ fn own_safepoint(program: &Program<'_>, function: &Function, statement: &Stmt) -
         Op::Extern(id) if program.externs[id.index()].may_collect => Some(Safepoint::Native),
         Op::Runtime(function) if function.may_collect() => Some(Safepoint::Native),
         _ if storage != Some(Storage::Standard) => None,
-        Op::Construct(ty, _) if program.types.is_c_struct(ty) => None,
+        Op::Construct(ty, _) if program.types.is_record(ty) => None,
         Op::Construct(..) | Op::Closure(..) => Some(Safepoint::Cell),
         Op::NewArray(_) | Op::ArrayOf(_) => Some(Safepoint::Native),
         _ => None,

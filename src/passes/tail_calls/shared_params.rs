@@ -50,7 +50,7 @@ impl<'t> SharedParams<'t> {
 
     fn kind(&self, ty: Type) -> Kind {
         match self.types.kind(ty) {
-            _ if !self.mixes_references || self.types.is_c_struct(ty) => Kind::Exactly(ty),
+            _ if !self.mixes_references || self.types.is_record(ty) => Kind::Exactly(ty),
             TypeKind::Pointer { .. } => Kind::AnyCPointer,
             _ if self.types.layout(ty).holds_pointers => Kind::AnyReference,
             _ => Kind::Exactly(ty),
