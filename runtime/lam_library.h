@@ -61,8 +61,6 @@ LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
 ptroff lam_digits_parse(struct string *s, ptroff start, ptroff end);
 /* The nearest double to a decimal number; NaN if the range holds anything else. */
 double lam_float_parse(struct string *s, ptroff start, ptroff end);
-void lam_text_fixed(double x, ptroff digits);
-void lam_text_scientific(double x, ptroff digits);
 
 /* Gives `n`, but the C compiler cannot tell, and so cannot turn arithmetic on a comparison back into a branch. */
 LAM_INLINE ptroff lam_conceal(ptroff n) {

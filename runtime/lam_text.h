@@ -38,6 +38,18 @@ void lam_text_quoted_string(struct string *s);
 ptroff lam_text_enter(const void *object);
 void lam_text_leave(const void *object);
 
+/* As C's `%.*f` and `%.*e`. */
+void lam_text_fixed(double x, ptroff digits);
+void lam_text_scientific(double x, ptroff digits);
+/* The low `width` bits of `n`, in digits of `digit_bits` bits each. */
+void lam_text_bits(uint64_t n, ptroff width, ptroff digit_bits);
+
+/* Each of these changes the value that starts at `start` and ends the text. A width counts code points. Of the padding,
+   0, 1 or 2 halves go before the value; zeros go after its sign. */
+void lam_text_plus(ptroff start);
+void lam_text_pad(ptroff start, ptroff width, const char *fill, ptroff halves_before);
+void lam_text_pad_with_zeros(ptroff start, ptroff width);
+
 LAM_INLINE ptroff lam_text_length(void) { return lam_thread.text.next - lam_thread.text.start; }
 
 /* Starts a new text, for code that runs while one is half built. Gives the length of that one, for `resume`, which

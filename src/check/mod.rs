@@ -12,6 +12,7 @@
 
 mod bodies;
 mod declare;
+mod erase_never;
 mod flow;
 mod generalise;
 mod names;
@@ -62,12 +63,13 @@ pub fn check(
     checker.check_bodies();
     checker.check_main();
     checker.check_private_type_uses();
-    let (program, mut diagnostics) = checker.into_program();
+    let (mut program, mut diagnostics) = checker.into_program();
 
     // The only use of a variable may be in code that could not be checked, so errors silence the warnings.
     let has_errors = diagnostics.iter().any(Diagnostic::is_error);
     let flow_diagnostics = flow::check(&program, sources);
     diagnostics.extend(flow_diagnostics.into_iter().filter(|found| found.is_error() || !has_errors));
+    erase_never::run(&mut program);
     diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
     // `t a, b;` reads its type once for each name, and so reports a wrong type twice.
     diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);

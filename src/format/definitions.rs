@@ -8,16 +8,22 @@ use super::writer::Note;
 use crate::syntax::ast::*;
 use crate::syntax::token::Kind;
 
-/// A struct or union with no more members than this may stand on one line.
+/// A struct, union, trait or instance with no more members than this may stand on one line.
 const MOST_JOINED_MEMBERS: usize = 2;
 
 /// Whether a definition takes several lines whatever its length, and so gets a blank line on either side.
 fn stands_apart(item: &Item) -> bool {
     match &item.kind {
         ItemKind::Function(function) | ItemKind::Export(function) => matches!(function.body, Some(Body::Block(_))),
-        ItemKind::Trait { functions, .. } | ItemKind::Instance { functions, .. } => !functions.is_empty(),
+        ItemKind::Trait { functions, .. } | ItemKind::Instance { functions, .. } => !may_join(functions),
         kind => matches!(kind, ItemKind::Class { .. } | ItemKind::Extern { .. } | ItemKind::Test { .. }),
     }
+}
+
+/// Whether the functions of a trait or an instance may share its line.
+fn may_join(functions: &[DocumentedFunction]) -> bool {
+    let has_block = |each: &DocumentedFunction| matches!(each.function.body, Some(Body::Block(_)));
+    functions.len() <= MOST_JOINED_MEMBERS && !functions.iter().any(has_block)
 }
 
 fn member_lines(count: usize) -> Lines {
@@ -65,14 +71,14 @@ impl<'a> Printer<'a> {
                 if let Some(parent) = parent {
                     head += self.word() + self.run(parent.name.span.end) + " ";
                 }
-                head + self.members(members, Self::member)
+                head + self.members(members, Lines::Apart, Self::member)
             }
             ItemKind::Extern { items, .. } => {
                 let mut head = self.nil();
                 while !self.at(Kind::OpenBrace) {
                     head += self.word();
                 }
-                head + self.members(items, Self::extern_item)
+                head + self.members(items, Lines::Apart, Self::extern_item)
             }
             ItemKind::Trait { name, functions, .. } => {
                 self.word() + self.run(name.span.end) + " " + self.functions(functions)
@@ -83,8 +89,8 @@ impl<'a> Printer<'a> {
     }
 
     /// Members between braces, among which a stray `;` may stand.
-    fn members<T>(&mut self, members: &[T], print: impl Fn(&mut Self, &T) -> Doc<'a>) -> Doc<'a> {
-        self.braces_around(members.is_empty(), Lines::Apart, |printer, separator| {
+    fn members<T>(&mut self, members: &[T], style: Lines, print: impl Fn(&mut Self, &T) -> Doc<'a>) -> Doc<'a> {
+        self.braces_around(members.is_empty(), style, |printer, separator| {
             printer.drop_all(Kind::Semicolon);
             printer.lines(members, separator, |printer, member| {
                 let doc = print(printer, member);
@@ -95,7 +101,8 @@ impl<'a> Printer<'a> {
     }
 
     fn functions(&mut self, functions: &[DocumentedFunction]) -> Doc<'a> {
-        self.members(functions, |printer, each| printer.function(&each.function))
+        let style = if may_join(functions) { Lines::MayJoin } else { Lines::Apart };
+        self.members(functions, style, |printer, each| printer.function(&each.function))
     }
 
     fn member(&mut self, member: &Member) -> Doc<'a> {

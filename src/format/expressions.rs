@@ -27,8 +27,8 @@ fn ends_in_braces(expr: &Expr) -> bool {
     // A longer start would not fit on that line.
     for _ in 0..4 {
         last = match &last.kind {
-            ExprKind::Switch { .. } | ExprKind::Lambda { body: Body::Block(_), .. } => return true,
-            ExprKind::Lambda { body: Body::Expr(body), .. } => body,
+            ExprKind::Switch { .. } | ExprKind::Do(_) | ExprKind::Lambda { body: Body::Block(_), .. } => return true,
+            ExprKind::Lambda { body: Body::Expr(body), .. } | ExprKind::Try(body) => body,
             ExprKind::Call(_, args) if let Some(argument) = args.last() => argument,
             _ => return false,
         };
@@ -42,6 +42,7 @@ fn body_start(expr: &Expr) -> Option<u32> {
         ExprKind::Lambda { body: Body::Expr(body), .. } => Some(body.span.start),
         ExprKind::Lambda { body: Body::Block(body), .. } => Some(body.span.start),
         ExprKind::Switch { subject, .. } => Some(subject.span.end),
+        ExprKind::Do(body) => Some(body.span.start),
         _ => None,
     }
 }
@@ -88,7 +89,9 @@ impl<'a> Printer<'a> {
                 let head = self.binding(pattern, value) + " " + self.token();
                 (head + (self.arena.line() + self.indented_expr(body, 0)).nest(indent)).group()
             }
-            ExprKind::Raise(value) => self.word() + self.expr(value),
+            ExprKind::Raise(value) | ExprKind::Try(value) => self.word() + self.expr(value),
+            ExprKind::Do(block) => self.word() + self.do_block(block),
+            ExprKind::Jump(jump) => self.clause(jump),
             _ => self.run(expr.span.end),
         };
         comments + doc
@@ -120,7 +123,7 @@ impl<'a> Printer<'a> {
             head += self.spaced() + self.ty(result);
         }
         match body {
-            Body::Block(block) => head + " " + self.short_block(block),
+            Body::Block(block) => head + " " + self.lambda_block(block),
             Body::Expr(body) => head + self.arrow_body(body),
         }
     }
@@ -186,8 +189,10 @@ impl<'a> Printer<'a> {
         self.list(fields, Layout::OnePerLine, Self::field_value)
     }
 
-    fn field_value(&mut self, (_, value): &(Ident, Expr)) -> Doc<'a> {
-        self.token() + self.assigned(value)
+    /// `name = value`, or the shorthand `name`.
+    fn field_value(&mut self, (name, value): &(Ident, Expr)) -> Doc<'a> {
+        let is_shorthand = name.span == value.span;
+        if is_shorthand { self.token() } else { self.token() + self.assigned(value) }
     }
 
     /// Unlike a struct's, the braces after `new` have spaces inside.

@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 
 use pretty::{Arena, DocAllocator, DocBuilder};
+use rustc_hash::FxHashSet;
 
 use super::INDENT;
 use super::writer::Note;
@@ -25,6 +26,8 @@ pub struct Printer<'a> {
     printed: u32,
     /// Whether a blank line in the source here would be kept.
     keeps_blank_lines: bool,
+    /// Where the statements end that have no `;`, and would mean something else with one.
+    pub open_statements: FxHashSet<u32>,
 }
 
 /// Where a comment stands in the source.
@@ -57,7 +60,15 @@ pub enum Lines {
 
 impl<'a> Printer<'a> {
     pub fn new(arena: &'a Arena<'a, Note<'a>>, source: &'a str, tokens: &'a [Token], comments: &'a [Span]) -> Self {
-        Self { arena, source, tokens, comments, printed: 0, keeps_blank_lines: false }
+        Self {
+            arena,
+            source,
+            tokens,
+            comments,
+            printed: 0,
+            keeps_blank_lines: false,
+            open_statements: FxHashSet::default(),
+        }
     }
 
     pub fn next(&self) -> Token {

@@ -7,6 +7,9 @@ use super::printer::{Doc, Lines, Printer};
 use crate::syntax::ast::*;
 use crate::syntax::token::Kind;
 
+/// A `do` block with no more statements than this, counting its value, may stand on one line.
+const MOST_JOINED_STATEMENTS: usize = 2;
+
 /// Whether a statement holds no others.
 fn is_simple(statement: &Stmt) -> bool {
     use StmtKind::*;
@@ -29,6 +32,37 @@ impl<'a> Printer<'a> {
         self.braces(&block.statements, style, Self::statement)
     }
 
+    /// Without its `;`, the last expression of a lambda must not drop a value. So none is supplied there.
+    pub fn lambda_block(&mut self, block: &Block) -> Doc<'a> {
+        if let Some(last) = block.statements.last() {
+            self.keep_open(last);
+        }
+        self.short_block(block)
+    }
+
+    /// The value of a `do` block has no `;`. A short block stays on its line.
+    pub fn do_block(&mut self, block: &Block) -> Doc<'a> {
+        self.open_statements.extend(block.split_value().1.map(|value| value.span.end));
+        let is_flat = |statement: &Stmt| {
+            is_simple(statement)
+                || matches!(statement.kind, StmtKind::Variables(_) | StmtKind::Let { scope: LetScope::RestOfBlock, .. })
+        };
+        let is_short = block.statements.len() <= MOST_JOINED_STATEMENTS && block.statements.iter().all(is_flat);
+        self.braces(&block.statements, if is_short { Lines::MayJoin } else { Lines::Apart }, Self::statement)
+    }
+
+    fn keep_open(&mut self, last: &Stmt) {
+        match &last.kind {
+            StmtKind::Expr(expr) if expr.span.end == last.span.end => _ = self.open_statements.insert(last.span.end),
+            StmtKind::Block(block) => block.statements.last().into_iter().for_each(|last| self.keep_open(last)),
+            StmtKind::If { then, otherwise: Some(otherwise), .. } => {
+                self.keep_open(then);
+                self.keep_open(otherwise);
+            }
+            _ => {}
+        }
+    }
+
     fn statement(&mut self, statement: &Stmt) -> Doc<'a> {
         let comments = self.comments();
         let doc = match &statement.kind {
@@ -49,6 +83,7 @@ impl<'a> Printer<'a> {
                 self.word() + self.expr(subject) + " " + self.braces(arms, Lines::Unindented, Self::statement_arm)
             }
             StmtKind::Try { body, arms, finally } => self.try_statement(body, arms.as_deref(), finally.as_ref()),
+            StmtKind::Expr(expr) if self.open_statements.remove(&statement.span.end) => self.expr(expr),
             _ => self.clause(statement) + self.semicolon(),
         };
         comments + doc
@@ -66,7 +101,7 @@ impl<'a> Printer<'a> {
     }
 
     /// A statement that a `;` ends, without it.
-    fn clause(&mut self, statement: &Stmt) -> Doc<'a> {
+    pub fn clause(&mut self, statement: &Stmt) -> Doc<'a> {
         match &statement.kind {
             StmtKind::Variables(variables) => self.variables(variables),
             StmtKind::Let { pattern, value, .. } => self.binding(pattern, value),
@@ -174,7 +209,7 @@ impl<'a> Printer<'a> {
         if self.at(Kind::Default) {
             return self.token();
         }
-        let head = self.word() + self.pattern(&arm.pattern);
+        let head = self.word() + self.word_if(Kind::Exception) + self.pattern(&arm.pattern);
         head + arm.guard.as_ref().map(|guard| self.spaced() + self.expr(guard).nest(INDENT))
     }
 }

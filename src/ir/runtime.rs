@@ -167,6 +167,18 @@ runtime_functions! {
     TextFloat:          Writes    lam_text_float(Float) -> Void;
     TextF32:            Writes    lam_text_f32(F32) -> Void;
     TextPointer:        Writes    lam_text_pointer(Address) -> Void;
+    /// `(value, digits after the point)`
+    TextFixed:          Writes    lam_text_fixed(Float, Int) -> Void;
+    TextScientific:     Writes    lam_text_scientific(Float, Int) -> Void;
+    /// `(value, bits of its type, bits of a digit)`
+    TextBits:           Writes    lam_text_bits(Unsigned, Int, Int) -> Void;
+
+    // Formats. Each of the others changes what has been appended since the text had the length that it takes first.
+    TextLength:         Reads     lam_text_length() -> Int;
+    TextPlus:           Writes    lam_text_plus(Int) -> Void;
+    /// `(start, width, fill, how many halves of the padding go before)`
+    TextPad:            Writes    lam_text_pad(Int, Int, Site, Int) -> Void;
+    TextPadWithZeros:   Writes    lam_text_pad_with_zeros(Int, Int) -> Void;
 
     /// Notes that an object is being shown. Gives false if it already is, which means a cycle.
     TextEnter:          Writes    lam_text_enter(Address) -> Bool;

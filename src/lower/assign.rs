@@ -43,6 +43,7 @@ impl<'t> Lowerer<'t> {
             None => self.compute(value),
             Some(op) => {
                 let old = self.read(&place);
+                let old = self.steady(target, old);
                 let old = self.bind(old);
                 let operand = self.value(value);
                 self.operate(op, old, operand, span)

@@ -1,4 +1,4 @@
-//! Expressions that branch: `?:`, `&&`, `||`, `switch` and `let ... in`.
+//! Expressions that branch: `?:`, `&&`, `||`, `switch`, `let ... in` and `do`.
 //!
 //! Each branch sends its value to the destination itself, so a call that ends a branch can be a tail call:
 //!
@@ -7,9 +7,9 @@
 //! ```
 
 use super::Lowerer;
-use super::choice::Choice;
-use super::exit::Exit;
-use super::matching::Subject;
+use super::exit::{Exit, Scope};
+use super::holds::ExtentKind;
+use super::statement::Placement;
 use crate::check::tree::{self, Arm, BinaryOp, ExprKind};
 use crate::ir::{Atom, Block, Expr, LocalId, Stmt};
 use crate::types::Type;
@@ -29,8 +29,13 @@ pub enum Branches<'t> {
         otherwise: Branch<'t>,
     },
     Switch {
-        subject: Subject,
+        subject: &'t tree::Expr,
         arms: &'t [Arm<tree::Expr>],
+        handlers: &'t [Arm<tree::Expr>],
+    },
+    Block {
+        statements: &'t [tree::Stmt],
+        value: Option<&'t tree::Expr>,
     },
     /// The body of a `let ... in`.
     One(&'t tree::Expr),
@@ -71,8 +76,9 @@ impl<'t> Lowerer<'t> {
             ExprKind::Conditional(test, then, otherwise) => (test, Branch::Expr(then), Branch::Expr(otherwise)),
             ExprKind::Binary(BinaryOp::And, left, right) => (left, Branch::Expr(right), Branch::Constant(Atom::FALSE)),
             ExprKind::Binary(BinaryOp::Or, left, right) => (left, Branch::Constant(Atom::TRUE), Branch::Expr(right)),
-            ExprKind::Switch { subject, arms } => {
-                return Some(Branches::Switch { subject: self.subject(subject), arms });
+            ExprKind::Switch { subject, arms, handlers } => return Some(Branches::Switch { subject, arms, handlers }),
+            ExprKind::Block { statements, value } => {
+                return Some(Branches::Block { statements, value: value.as_deref() });
             }
             ExprKind::Let { pattern, value, body } => {
                 self.let_pattern(pattern, value);
@@ -90,14 +96,31 @@ impl<'t> Lowerer<'t> {
                 let otherwise = self.branch_block(otherwise, destination);
                 self.push(Stmt::If(test, then, otherwise));
             }
-            Branches::Switch { subject, arms } => {
-                let mut deliver_arm = |this: &mut Self, arm: usize| {
-                    this.mark_line(arms[arm].body.span);
-                    this.deliver(&arms[arm].body, destination);
-                };
-                self.switch(subject, Choice::of_arms(arms), &mut deliver_arm, None);
+            Branches::Switch { subject, arms, handlers } => {
+                self.source_switch(subject, arms, handlers, &|this, body| {
+                    this.mark_line(body.span);
+                    this.deliver(body, destination);
+                })
+            }
+            Branches::Block { statements, value } => {
+                self.holding(ExtentKind::Other, |this| this.deliver_block(statements, value, destination));
             }
             Branches::One(body) => self.deliver(body, destination),
+        }
+    }
+
+    fn deliver_block(&mut self, statements: &'t [tree::Stmt], value: Option<&'t tree::Expr>, destination: Destination) {
+        let ends_void_function = matches!(destination, Destination::Return)
+            && self.frame.builder.function.result == Type::VOID
+            && self.frame.scopes.iter().all(Scope::allows_tail_calls)
+            && value.is_none_or(|value| matches!(value.kind, ExprKind::Void));
+        self.each_statement(statements, if ends_void_function { Placement::Tail } else { Placement::Inner });
+        match value {
+            Some(value) => {
+                self.mark_line(value.span);
+                self.deliver(value, destination);
+            }
+            None => self.frame.builder.exit(Stmt::Unreachable),
         }
     }
 

@@ -1,4 +1,5 @@
-//! Which variables each lambda and nested function takes from around it.
+//! Which variables each lambda and nested function takes from around it, and which each block in an expression
+//! assigns around it.
 //!
 //! Nested functions are lifted: whatever mentions one captures that function's captures, not a closure of it.
 //!
@@ -9,6 +10,7 @@
 
 use crate::check::tree::walk::Node;
 use crate::check::tree::{Expr, ExprKind, Function, Lambda, LocalId, Pattern, PatternKind, Stmt, StmtKind};
+use crate::source::Span;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -21,6 +23,7 @@ pub struct Captures {
     of_lambda: FxHashMap<*const Lambda, Locals>,
     nested_functions: FxHashMap<LocalId, *const Lambda>,
     captured: FxHashSet<LocalId>,
+    assigned_inside_expressions: FxHashSet<LocalId>,
 }
 
 impl Captures {
@@ -29,6 +32,7 @@ impl Captures {
         captures.free_in(&function.lambda);
         captures.look_through_nested_functions();
         captures.captured = captures.of_lambda.values().flatten().copied().collect();
+        captures.find_assignments(function, Node::Lambda(&function.lambda), None);
         captures
     }
 
@@ -42,6 +46,23 @@ impl Captures {
 
     pub fn is_captured(&self, local: LocalId) -> bool {
         self.captured.contains(&local)
+    }
+
+    pub fn is_assigned_inside_expression(&self, local: LocalId) -> bool {
+        self.assigned_inside_expressions.contains(&local)
+    }
+
+    /// `block` is the innermost expression around the node that holds statements. Its own variables do not count.
+    fn find_assignments(&mut self, function: &Function, node: Node<'_>, mut block: Option<Span>) {
+        match (node, block) {
+            (Node::Expr(&Expr { kind: ExprKind::Block { .. }, span, .. }), _) => block = Some(span),
+            (Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }), Some(block)) => {
+                let is_outside = |&local: &LocalId| function.locals[local].span.start < block.start;
+                self.assigned_inside_expressions.extend(variables_at_root(target).into_iter().filter(is_outside));
+            }
+            _ => {}
+        }
+        node.children(&mut |child| self.find_assignments(function, child, block));
     }
 
     /// Records and gives the variables and nested functions that a lambda mentions but does not declare.
@@ -89,5 +110,15 @@ impl Captures {
             let variables: Locals = locals.filter(|local| !self.nested_functions.contains_key(local)).collect();
             self.of_lambda.extend(group.into_iter().map(|node| (mentions[node], variables.clone())));
         }
+    }
+}
+
+/// The variables that an assignment to the target may change. A record lies in place, so its fields are part of one.
+fn variables_at_root(target: &Expr) -> Vec<LocalId> {
+    match &target.kind {
+        &ExprKind::Local(local) => vec![local],
+        ExprKind::Field(owner, _) => variables_at_root(owner),
+        ExprKind::Tuple(parts) => parts.iter().flat_map(variables_at_root).collect(),
+        _ => Vec::new(),
     }
 }

@@ -24,7 +24,7 @@ impl Caught {
     }
 }
 
-/// The arms of one `with`.
+/// The arms of one `with`, or the `case exception` arms of one switch.
 pub struct Handler {
     caught: Caught,
     /// The variables that arms bind to the whole exception.
@@ -32,7 +32,7 @@ pub struct Handler {
 }
 
 impl Handler {
-    pub fn new(caught: Caught, arms: &[Arm<tree::Block>]) -> Self {
+    pub fn new<B>(caught: Caught, arms: &[Arm<B>]) -> Self {
         let name = |arm: &Arm<_>| if let PatternKind::Bind(name, _) = arm.pattern.kind { Some(name) } else { None };
         Self { caught, names: arms.iter().filter_map(name).collect() }
     }

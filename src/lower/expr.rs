@@ -1,7 +1,7 @@
 //! Expressions, strictly left to right.
 //!
-//! An operand may name a mutable local without copying it: only a statement can assign one, and the statements that
-//! can run inside an expression belong to closures, whose assigned variables live in cells.
+//! An operand may name a mutable local without copying it, unless a statement inside an expression assigns that local,
+//! as in `x + do { x = 5; 1 }`. A closure cannot, since the variables that it assigns live in cells.
 
 use super::Lowerer;
 use super::literal::is_constant;
@@ -20,7 +20,7 @@ impl<'t> Lowerer<'t> {
     pub(super) fn value(&mut self, expr: &'t tree::Expr) -> Atom {
         let computed = self.compute(expr);
         let value = self.bind(computed);
-        let is_plain_variable = matches!(expr.kind, ExprKind::Local(id) if !self.has_cell(id));
+        let is_plain_variable = matches!(expr.kind, ExprKind::Local(id) if !self.has_cell(id) && !self.is_unsteady(id));
         if !is_plain_variable {
             self.hold_temporary(value);
         }
@@ -44,7 +44,8 @@ impl<'t> Lowerer<'t> {
             &ExprKind::Char(value) => Atom::number(ty, value.into()).into(),
             ExprKind::String(bytes) => self.program.string(bytes.clone()).into(),
             ExprKind::Interpolation(parts) => self.interpolation(parts, expr.span).into(),
-            ExprKind::Null | ExprKind::Discard | ExprKind::Error => Atom::zero(ty).into(),
+            ExprKind::Null | ExprKind::Void | ExprKind::Discard | ExprKind::Error => Atom::zero(ty).into(),
+            ExprKind::Formatted(value, _) => self.compute(value),
             ExprKind::Local(_)
             | ExprKind::Extern(_)
             | ExprKind::Function(..)
@@ -83,9 +84,22 @@ impl<'t> Lowerer<'t> {
             &ExprKind::Sizeof(measured) => Atom::int(self.types.c_layout(self.ty(measured)).size.into()).into(),
             _ => {
                 let place = self.place(expr);
-                self.read(&place)
+                let value = self.read(&place);
+                self.steady(expr, value)
             }
         }
+    }
+
+    /// What has been read from `source`, safe from assignments later in the same expression.
+    pub(super) fn steady(&mut self, source: &tree::Expr, value: Expr) -> Expr {
+        match (&source.kind, value.as_copy()) {
+            (&ExprKind::Local(id), Some(variable)) if self.is_unsteady(id) => self.snapshot(variable).into(),
+            _ => value,
+        }
+    }
+
+    fn is_unsteady(&self, id: tree::LocalId) -> bool {
+        self.frame.instance().captures.is_assigned_inside_expression(id)
     }
 
     /// The number that a `const` global is, if that is written out.

@@ -30,12 +30,15 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn statements_at(&mut self, block: &'t [tree::Stmt], placement: Placement) {
-        self.holding(ExtentKind::Other, |this| {
-            for (index, statement) in block.iter().enumerate() {
-                let placement = block.get(index + 1).map_or(placement, |next| this.placement_before(next));
-                this.statement_at(statement, placement);
-            }
-        });
+        self.holding(ExtentKind::Other, |this| this.each_statement(block, placement));
+    }
+
+    /// Statements whose scope is the caller's.
+    pub(super) fn each_statement(&mut self, block: &'t [tree::Stmt], placement: Placement) {
+        for (index, statement) in block.iter().enumerate() {
+            let placement = block.get(index + 1).map_or(placement, |next| self.placement_before(next));
+            self.statement_at(statement, placement);
+        }
     }
 
     /// In `f(); return;` the call is a tail call.
@@ -87,10 +90,8 @@ impl<'t> Lowerer<'t> {
                 self.branch(condition, &mut then, &mut otherwise);
             }
             StmtKind::Loop { id, header, body } => self.loop_statement(*id, header, body, statement.span),
-            StmtKind::Switch { subject, arms } => {
-                let subject = self.subject(subject);
-                let mut arm = |this: &mut Self, arm: usize| this.statements_at(&arms[arm].body, placement);
-                self.switch(subject, Choice::of_arms(arms), &mut arm, None);
+            StmtKind::Switch { subject, arms, handlers } => {
+                self.source_switch(subject, arms, handlers, &|this, body| this.statements_at(body, placement));
             }
             StmtKind::Try { body, arms, finally: None } => self.try_with(body, arms, placement),
             StmtKind::Try { body, arms, finally: Some(finally) } => self.try_finally(body, arms, finally),

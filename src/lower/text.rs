@@ -4,19 +4,32 @@
 
 use super::Lowerer;
 use super::standard::StandardFunction;
-use crate::check::tree::{self, BinaryOp, ExprKind};
+use crate::check::tree::{self, Alignment, BinaryOp, ExprKind, Format, Notation};
 use crate::ir::{Atom, Data, Expr, RuntimeFunction};
 use crate::source::Span;
-use crate::types::Type;
+use crate::types::{IntKind, Type};
+
+/// The digits after the point for `e`, where the format gives none.
+const DEFAULT_DIGITS: u32 = 6;
+
+/// An evaluated part of an interpolation.
+#[derive(Clone, Copy)]
+struct Piece<'t> {
+    value: Atom,
+    format: Option<&'t Format>,
+}
 
 /// Whether evaluating an expression plainly changes nothing.
 fn is_inert(expr: &tree::Expr) -> bool {
-    matches!(expr.kind, ExprKind::String(_) | ExprKind::Local(_) | ExprKind::Global(_))
+    match &expr.kind {
+        ExprKind::Formatted(value, _) => is_inert(value),
+        kind => matches!(kind, ExprKind::String(_) | ExprKind::Local(_) | ExprKind::Global(_)),
+    }
 }
 
 impl<'t> Lowerer<'t> {
     /// Evaluates the parts. All must be evaluated before any is written, since each may use the runtime's one text.
-    fn interpolated_values(&mut self, parts: &'t [tree::Expr]) -> Vec<Atom> {
+    fn interpolated_values(&mut self, parts: &'t [tree::Expr]) -> Vec<Piece<'t>> {
         let last_effect = parts.iter().rposition(|part| !is_inert(part)).unwrap_or(0);
         let mut values = Vec::new();
         for (index, part) in parts.iter().enumerate() {
@@ -27,18 +40,19 @@ impl<'t> Lowerer<'t> {
                 self.write_bare(value);
                 value = self.call_standard(StandardFunction::FinishText, [], part.span);
             }
-            values.push(value);
+            let format = if let ExprKind::Formatted(_, format) = &part.kind { Some(&**format) } else { None };
+            values.push(Piece { value, format });
         }
         values
     }
 
     pub(super) fn interpolation(&mut self, parts: &'t [tree::Expr], span: Span) -> Atom {
         let values = self.interpolated_values(parts);
-        if values.iter().all(|&value| self.type_of(value) == Type::STRING) {
-            return self.join_strings(&values, span);
+        if values.iter().all(|piece| piece.format.is_none() && self.type_of(piece.value) == Type::STRING) {
+            return self.join_strings(&Vec::from_iter(values.iter().map(|piece| piece.value)), span);
         }
-        for value in values {
-            self.write_bare(value);
+        for piece in values {
+            self.write_piece(piece);
         }
         self.call_standard(StandardFunction::FinishText, [], span)
     }
@@ -53,8 +67,8 @@ impl<'t> Lowerer<'t> {
         let [tree::Expr { kind: ExprKind::Interpolation(parts), .. }] = args else { return None };
         let printers = [StandardFunction::Print, StandardFunction::Println, StandardFunction::Eprintln];
         let printer = printers.into_iter().find(|&printer| self.standard.function(printer) == Some(callee))?;
-        for value in self.interpolated_values(parts) {
-            self.write_bare(value);
+        for piece in self.interpolated_values(parts) {
+            self.write_piece(piece);
         }
         let print = self.standard_function(printer, &[Type::STRING]);
         let nothing = self.program.string("");
@@ -85,6 +99,55 @@ impl<'t> Lowerer<'t> {
             offset = self.runtime(RuntimeFunction::StringPut, [whole, offset, part]);
         }
         whole
+    }
+
+    /// Appends a value to the text, and then gives it its sign and its width where it lies.
+    fn write_piece(&mut self, Piece { value, format }: Piece<'t>) {
+        let Some(format) = format else {
+            self.write_bare(value);
+            return;
+        };
+        let needs_start = format.shows_plus || format.width > 0;
+        let start = needs_start.then(|| self.runtime(RuntimeFunction::TextLength, []));
+        self.write_in_notation(value, format);
+        let Some(start) = start else { return };
+        if format.shows_plus {
+            self.runtime(RuntimeFunction::TextPlus, [start]);
+        }
+        if format.width > 0 {
+            self.pad(start, format, self.type_of(value));
+        }
+    }
+
+    fn write_in_notation(&mut self, value: Atom, format: &Format) -> Atom {
+        let int = |number: u32| Atom::int(number.into());
+        if let Some((digit_bits, kind)) = format.notation.digit_bits().zip(self.type_of(value).as_int()) {
+            let bits = self.convert(value, Type::int(IntKind::U64));
+            return self.runtime(RuntimeFunction::TextBits, [bits, int(kind.bits()), int(digit_bits)]);
+        }
+        match (format.notation, format.digits) {
+            (Notation::Scientific, digits) => {
+                self.runtime(RuntimeFunction::TextScientific, [value, int(digits.unwrap_or(DEFAULT_DIGITS))])
+            }
+            (_, Some(digits)) => self.runtime(RuntimeFunction::TextFixed, [value, int(digits)]),
+            _ => self.write_bare(value),
+        }
+    }
+
+    fn pad(&mut self, start: Atom, format: &Format, ty: Type) -> Atom {
+        let width = Atom::int(format.width.into());
+        if format.pads_with_zeros {
+            return self.runtime(RuntimeFunction::TextPadWithZeros, [start, width]);
+        }
+        let halves_before = match format.alignment {
+            Some(Alignment::Left) => 0,
+            Some(Alignment::Centre) => 1,
+            Some(Alignment::Right) => 2,
+            None if ty.is_number() => 2,
+            None => 0,
+        };
+        let fill = self.program.add_static(self.program.site_type(), Data::CString(format.fill.to_string().into()));
+        self.runtime(RuntimeFunction::TextPad, [start, width, fill, Atom::int(halves_before)])
     }
 
     /// Appends a value to the text as `print` writes it.

@@ -1,4 +1,4 @@
-//! `try`, with its arms and its `finally`.
+//! `try`, with its arms and its `finally`, and the `case exception` arms of a switch.
 //!
 //! The IR's `Try` has one handler, so the arms become a switch in that, which raises again if none matches. A `finally`
 //! block is lowered once. All ways out of the `try` lead to it, and are resumed after it:
@@ -14,8 +14,9 @@
 //! ```
 
 use super::Lowerer;
+use super::branch::Destination;
 use super::caught::{Caught, Handler};
-use super::choice::Choice;
+use super::choice::{ArmBody, Choice};
 use super::exit::{Cleanup, Finally, Scope};
 use super::matching::Subject;
 use super::statement::Placement;
@@ -24,6 +25,9 @@ use crate::ir::{Atom, Catches, Expr, Local, Stmt};
 use crate::types::Type;
 
 type Arms = [Arm<tree::Block>];
+
+/// Lowers the body of an arm.
+type LowerBody<'f, 't, B> = &'f dyn Fn(&mut Lowerer<'t>, &'t B);
 
 /// The exceptions that any of the patterns can match.
 fn caught_by<'p>(patterns: impl IntoIterator<Item = &'p Pattern>) -> Catches {
@@ -80,13 +84,49 @@ impl<'t> Lowerer<'t> {
         let body = |this: &mut Self| {
             this.within(Scope::Catch, |this| this.statements(body));
         };
-        self.try_statement(catches, body, |this, caught| this.handler_arms(arms, caught, placement));
+        let arm = |this: &mut Self, body: &'t tree::Block| this.statements_at(body, placement);
+        self.try_statement(catches, body, |this, caught| this.handler_arms(arms, caught, &arm));
     }
 
-    fn handler_arms(&mut self, arms: &'t Arms, caught: Caught, placement: Placement) {
+    /// A switch as the source has it. Only its subject is inside the `try`, so every arm can end in a tail call:
+    ///
+    /// ```text
+    /// done: {
+    ///     try { value = subject; } catch e { switch e { handlers } break done; }
+    ///     switch value { arms }
+    /// }
+    /// ```
+    pub(super) fn source_switch<B: ArmBody>(
+        &mut self,
+        subject: &'t tree::Expr,
+        arms: &'t [Arm<B>],
+        handlers: &'t [Arm<B>],
+        body: LowerBody<'_, 't, B>,
+    ) {
+        let mut arm = |this: &mut Self, arm: usize| body(this, &arms[arm].body);
+        if handlers.is_empty() {
+            let subject = self.subject(subject);
+            return self.switch(subject, Choice::of_arms(arms), &mut arm, None);
+        }
+        self.labeled(|this, done| {
+            let ty = this.ty(subject.ty);
+            let variable = (ty != Type::VOID).then(|| this.frame.builder.declare_blank(ty));
+            let destination = variable.map_or(Destination::Discard, Destination::Assign);
+            let evaluate = |this: &mut Self| _ = this.within(Scope::Catch, |this| this.deliver(subject, destination));
+            this.try_statement(caught_by(handlers.iter().map(|arm| &arm.pattern)), evaluate, |this, caught| {
+                this.handler_arms(handlers, caught, body);
+                this.frame.builder.exit(Stmt::Break(done));
+            });
+            let value = variable.map_or(Atom::VOID, Atom::from);
+            this.hold_temporary(value);
+            this.switch(Subject::Value(value), Choice::of_arms(arms), &mut arm, None);
+        });
+    }
+
+    fn handler_arms<B: ArmBody>(&mut self, arms: &'t [Arm<B>], caught: Caught, body: LowerBody<'_, 't, B>) {
         // A guard may raise and catch exceptions of its own, and the runtime remembers only the latest.
         let has_guards = arms.iter().any(|arm| arm.guard.is_some());
-        let mut matched = |this: &mut Self, arm: usize| this.statements_at(&arms[arm].body, placement);
+        let mut matched = |this: &mut Self, arm: usize| body(this, &arms[arm].body);
         let mut unmatched =
             |this: &mut Self| if has_guards { this.restore_and_send_on(caught) } else { this.send_on(caught) };
         self.frame.handlers.push(Handler::new(caught, arms));

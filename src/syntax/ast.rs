@@ -196,6 +196,18 @@ pub struct Block {
     pub span: Span,
 }
 
+impl Block {
+    /// The statements of a `do` block, and its value: a last expression with no `;`.
+    pub fn split_value(&self) -> (&[Stmt], Option<&Expr>) {
+        match self.statements.split_last() {
+            Some((Stmt { kind: StmtKind::Expr(value), span }, others)) if span.end == value.span.end => {
+                (others, Some(value))
+            }
+            _ => (&self.statements, None),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Stmt {
     pub kind: StmtKind,
@@ -276,6 +288,8 @@ pub enum LoopHeader {
 
 #[derive(Debug)]
 pub struct Arm<B> {
+    /// The keyword, in `case exception P`.
+    pub exception: Option<Span>,
     /// `default` is a wildcard whose span is that keyword.
     pub pattern: Pattern,
     pub guard: Option<Expr>,
@@ -311,7 +325,7 @@ pub enum ExprKind {
         rest: Option<Box<Expr>>,
     },
     Array(Vec<Expr>),
-    /// `{x = 1}`, or with a base `{p with x = 1}`.
+    /// `{x = 1}`, or with a base `{p with x = 1}`. `{y}` is `{y = y}`, both with one span.
     Struct {
         base: Option<Box<Expr>>,
         fields: Vec<(Ident, Expr)>,
@@ -344,6 +358,10 @@ pub enum ExprKind {
         body: Box<Expr>,
     },
     Raise(Box<Expr>),
+    Try(Box<Expr>),
+    Do(Box<Block>),
+    /// A `return`, `break` or `continue`.
+    Jump(Box<Stmt>),
     Sizeof(Box<Type>),
     /// Did not parse, and has been reported.
     Error,
@@ -352,7 +370,48 @@ pub enum ExprKind {
 #[derive(Debug)]
 pub enum StringPart {
     Bytes(Vec<u8>),
-    Insert(Expr),
+    Insert(Expr, Option<Box<Format>>),
+}
+
+/// `[[fill]<^>][+][0][width][.digits][x o b e]`
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    pub fill: char,
+    pub alignment: Option<Alignment>,
+    pub shows_plus: bool,
+    pub pads_with_zeros: bool,
+    pub width: u32,
+    pub digits: Option<u32>,
+    pub notation: Notation,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alignment {
+    Left,
+    Centre,
+    Right,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notation {
+    Plain,
+    Hexadecimal,
+    Octal,
+    Binary,
+    Scientific,
+}
+
+impl Notation {
+    /// How many bits each digit stands for, in the notations that only integers have.
+    pub fn digit_bits(self) -> Option<u32> {
+        match self {
+            Self::Hexadecimal => Some(4),
+            Self::Octal => Some(3),
+            Self::Binary => Some(1),
+            Self::Plain | Self::Scientific => None,
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -216,6 +216,10 @@ impl<'a> Builder<'a> {
         self.pattern(name.span.start, PatternKind::Bind(name), name.span.end)
     }
 
+    pub fn variable(&mut self, name: Ident) -> Box<Expr> {
+        self.expr(name.span.start, ExprKind::Path(Path { module: None, name }), name.span.end)
+    }
+
     /// A name that a pattern binds.
     pub fn lower_case(&mut self, name: Ident) -> Ident {
         if is_capitalised(&name.name) {
@@ -250,6 +254,14 @@ impl<'a> Builder<'a> {
         arm(head.to(span), test, block(statements, span))
     }
 
+    /// The arms of a `with`.
+    pub fn handlers(&mut self, mut arms: Vec<Arm<Block>>) -> Vec<Arm<Block>> {
+        for keyword in arms.iter_mut().filter_map(|arm| arm.exception.take()) {
+            self.refuse(keyword, "every arm of a `with` is for an exception", "remove this word");
+        }
+        arms
+    }
+
     pub fn nested_function(&mut self, function: Function) -> StmtKind {
         if function.body.is_some() {
             return StmtKind::Function(function);
@@ -280,11 +292,11 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// An arm's pattern and guard.
-pub type ArmTest = (Box<Pattern>, Option<Box<Expr>>);
+/// An arm's `exception` keyword, pattern and guard.
+pub type ArmTest = (Option<Span>, Box<Pattern>, Option<Box<Expr>>);
 
-pub fn arm<B>(span: Span, (pattern, guard): ArmTest, body: B) -> Arm<B> {
-    Arm { pattern: *pattern, guard: guard.map(|guard| *guard), body, span }
+pub fn arm<B>(span: Span, (exception, pattern, guard): ArmTest, body: B) -> Arm<B> {
+    Arm { exception, pattern: *pattern, guard: guard.map(|guard| *guard), body, span }
 }
 
 pub fn push<T>(mut items: Vec<T>, item: T) -> Vec<T> {

@@ -26,7 +26,7 @@ struct Class {
 const CLASSES: &[Class] = &[
     Class { telltale: "import", description: "a definition", covers: &[";", "<", "}"] },
     Class { telltale: "virtual", description: "a field or a method", covers: &[";", "<"] },
-    Class { telltale: "return", description: "a statement", covers: &[";", "<", "(", "{", "while"] },
+    Class { telltale: "BEFORE_VALUE", description: "a statement", covers: &[";", "<", "(", "{", "while"] },
     Class { telltale: "sizeof", description: "an expression", covers: &["(", "{"] },
     Class { telltale: "null", description: "a pattern", covers: &["(", "{"] },
     Class { telltale: "struct", description: "a C declaration", covers: &[";", "<"] },
@@ -80,7 +80,7 @@ impl Stuck<'_> {
     }
 
     pub fn wants_statement(&self) -> bool {
-        self.expects("return")
+        self.expects("BEFORE_VALUE")
     }
 
     pub fn wants_type(&self) -> bool {
@@ -177,6 +177,7 @@ impl Stuck<'_> {
             Kind::String => "a string".to_owned(),
             Kind::StringHead => "a string with `${...}` in it".to_owned(),
             Kind::StringMiddle | Kind::StringTail => "`}`".to_owned(),
+            Kind::Format => "`:`".to_owned(),
             _ if self.word(0).len() > 60 => "a long word".to_owned(),
             _ => format!("`{}`", self.word(0)),
         }

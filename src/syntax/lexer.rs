@@ -4,8 +4,8 @@
 use logos::Logos;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::MOST_ERRORS;
 use super::token::{Kind, Token};
+use super::{MOST_ERRORS, formats};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
 
@@ -35,13 +35,20 @@ struct Lexer<'a> {
     text: &'a str,
     logos: logos::Lexer<'a, Kind>,
     out: Lexed,
-    /// For each open `${`, how many `{` are open inside it.
-    interpolations: Vec<u32>,
+    /// One for each open `${`.
+    interpolations: Vec<Interpolation>,
     /// The start of the first string that runs over the end of what looks like a line of code.
     suspect: Option<usize>,
     /// The start of a string that is known to lack its closing quote.
     unclosed: Option<usize>,
     ended_in_string: bool,
+}
+
+#[derive(Default)]
+struct Interpolation {
+    open_braces: u32,
+    /// How many `?` outside those braces still wait for their `:`. Any other colon starts a format.
+    open_conditionals: u32,
 }
 
 impl<'a> Lexer<'a> {
@@ -76,19 +83,8 @@ impl<'a> Lexer<'a> {
             Kind::LineComment | Kind::BlockComment => return self.comment(kind),
             Kind::String => self.string(Kind::String, Kind::StringHead),
             Kind::TypeVariable => self.quote(),
-            Kind::OpenBrace => {
-                if let Some(braces) = self.interpolations.last_mut() {
-                    *braces += 1;
-                }
-                kind
-            }
-            Kind::CloseBrace => match self.interpolations.pop() {
-                Some(0) => self.string(Kind::StringTail, Kind::StringMiddle),
-                braces => {
-                    self.interpolations.extend(braces.map(|braces| braces - 1));
-                    kind
-                }
-            },
+            Kind::RawString => self.raw_string(),
+            Kind::OpenBrace | Kind::CloseBrace | Kind::Question | Kind::Colon | Kind::DoubleColon => self.mark(kind),
             Kind::Int if self.rest().starts_with('.') && !self.rest().starts_with("..") => {
                 self.logos.bump(1);
                 let help = format!("write `{}0`", self.logos.slice());
@@ -98,6 +94,42 @@ impl<'a> Lexer<'a> {
             _ if (kind == Kind::Name || kind.is_keyword()) && self.extend_name() => Kind::Name,
             _ => kind,
         })
+    }
+
+    /// Punctuation that may end the expression in a `${`.
+    fn mark(&mut self, kind: Kind) -> Kind {
+        let is_before_alignment = formats::alignment(self.rest()).is_some();
+        let Some(inside) = self.interpolations.last_mut() else { return kind };
+        match kind {
+            Kind::OpenBrace => inside.open_braces += 1,
+            Kind::CloseBrace if inside.open_braces > 0 => inside.open_braces -= 1,
+            Kind::CloseBrace => {
+                self.interpolations.pop();
+                return self.string(Kind::StringTail, Kind::StringMiddle);
+            }
+            _ if inside.open_braces > 0 => {}
+            Kind::Question => inside.open_conditionals += 1,
+            Kind::Colon if inside.open_conditionals > 0 => inside.open_conditionals -= 1,
+            // In `${x::>8}` the second colon is the fill.
+            Kind::DoubleColon if !is_before_alignment => {}
+            _ => {
+                self.logos.bump(formats::length(self.rest()));
+                return Kind::Format;
+            }
+        }
+        kind
+    }
+
+    fn raw_string(&mut self) -> Kind {
+        if let Some(length) = self.rest().find('`') {
+            self.logos.bump(length + 1);
+            return Kind::String;
+        }
+        self.report(
+            Diagnostic::error(self.opening(1), "this raw string is never closed").help("end it with a backquote"),
+        );
+        self.logos.bump(first_line(self.rest()).trim_end_matches([';', '{']).len());
+        Kind::Invalid
     }
 
     fn rest(&self) -> &'a str {
@@ -165,7 +197,7 @@ impl<'a> Lexer<'a> {
         if piece.ends_with('"') {
             return closed;
         }
-        self.interpolations.push(0);
+        self.interpolations.push(Interpolation::default());
         open
     }
 

@@ -69,6 +69,9 @@ impl Builder<'_> {
     /// The bytes of a character, a string, or a piece of an interpolated string; `span` includes its delimiters.
     pub fn string(&mut self, span: Span) -> Vec<u8> {
         let written = self.text(span);
+        if written.starts_with('`') {
+            return written[1..written.len() - 1].replace("\r\n", "\n").into_bytes();
+        }
         let end = written.len() - if written.ends_with('{') { "${".len() } else { 1 };
         let mut bytes = Vec::with_capacity(end);
         let mut at = 1;

@@ -1,9 +1,11 @@
 //! Text to syntax tree. Knows nothing of what names mean.
 
 pub mod ast;
+mod block_values;
 mod builder;
 mod decode;
 mod expected;
+mod formats;
 pub mod lexer;
 mod literal;
 mod mistakes;
@@ -47,10 +49,11 @@ pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
     let lexer::Lexed { mut tokens, comments, mut errors } = lexer::lex(file, text);
     let mut builder = Builder::new(file, text, comments);
     let mut recovery = Recovery::new(tokens.len());
-    while let Err((at, _)) = resume(&mut builder, &tokens, None) {
+    let values = block_values::find(&tokens);
+    while let Err((at, _)) = resume(&mut builder, &tokens, &values, None) {
         // The parser may reduce before it finds a token wrong, and so forget some of what it would have taken. A token
         // that the grammar does not know stops it at once.
-        let expected = resume(&mut builder, &tokens, Some(at)).err().unwrap_or_default().1;
+        let expected = resume(&mut builder, &tokens, &values, Some(at)).err().unwrap_or_default().1;
         let tokens_parsed = 2 * at.saturating_sub(builder.resumption(&tokens));
         let stuck = Stuck { file, text, tokens: &tokens, at, expected };
         let Some(repair) = recovery.plan(&stuck, tokens_parsed, &mut errors) else { break };
@@ -64,19 +67,31 @@ pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
 }
 
 /// Adds to `builder` the definitions after those that it has, taking the token at `stop` as invalid. Fails with the
-/// index of the first token that does not fit, and the grammar's names for those that would have.
-fn resume(builder: &mut Builder, tokens: &[Token], stop: Option<usize>) -> Result<(), (usize, Vec<String>)> {
+/// index of the first token that does not fit, and the grammar's names for those that would have. `values` has the
+/// offsets from `block_values`.
+fn resume(
+    builder: &mut Builder,
+    tokens: &[Token],
+    values: &[u32],
+    stop: Option<usize>,
+) -> Result<(), (usize, Vec<String>)> {
     builder.rewind();
     let current = Cell::new(0);
     let feed = (builder.resumption(tokens)..tokens.len()).flat_map(|at| {
         current.set(at);
         let Token { kind, start, end } = tokens[at];
         let kind = if stop == Some(at) { Kind::Invalid } else { kind };
-        let before = (kind == Kind::CloseBrace).then(|| {
-            let previous = tokens[at.saturating_sub(1)].end.min(start);
-            (previous, Kind::BeforeBrace, previous)
-        });
-        before.into_iter().chain([(start, kind, end)])
+        let previous = || tokens[at.saturating_sub(1)].end.min(start);
+        let gap = |kind| (previous(), kind, previous());
+        let ends_bare_return = at > 0 && tokens[at - 1].kind == Kind::Return && tokens[at].kind.follows_expression();
+        let before = match kind {
+            Kind::CloseBrace => Some(gap(Kind::BeforeBrace)),
+            Kind::OpenBrace | Kind::Switch | Kind::Do if values.binary_search(&start).is_ok() => {
+                Some((start, Kind::BeforeValue, start))
+            }
+            _ => None,
+        };
+        ends_bare_return.then(|| gap(Kind::NoValue)).into_iter().chain(before).chain([(start, kind, end)])
     });
     grammar::FileParser::new().parse(builder, feed).map_err(|error| match error {
         ParseError::UnrecognizedToken { expected, .. } => (current.get(), expected),

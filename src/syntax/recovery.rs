@@ -130,8 +130,8 @@ fn unclosed_brace(stuck: &Stuck) -> Option<Diagnostic> {
     use Kind::*;
     let starts_definition =
         matches!(stuck.kind(0), Pub | Struct | OptStruct | Union | Class | Typedef | Exception | Export | Import)
-            || matches!(stuck.kind(0), Record | Trait | Instance)
-                && stuck.text[..stuck.token(0).start as usize].ends_with('\n');
+            || matches!(stuck.kind(0), Record | Trait | Instance);
+    let starts_definition = starts_definition && stuck.text[..stuck.token(0).start as usize].ends_with('\n');
     if !stuck.expects("}") || !(starts_definition || stuck.kind(0) == End) {
         return None;
     }

@@ -72,6 +72,7 @@ pub enum Kind {
 
     // Only the openings: the lexer finds where these end.
     #[token("\"")] String,
+    #[token("`")] RawString,
     #[token("//")] LineComment,
     #[token("/*")] BlockComment,
 
@@ -128,6 +129,8 @@ pub enum Kind {
     StringMiddle,
     /// `}text"`
     StringTail,
+    /// The `:>8.2` of `${x:>8.2}`.
+    Format,
     /// The `for` of `for (pattern in ...)`, which one token of lookahead cannot tell from C's.
     ForIn,
     /// These three words are keywords only where they start a definition, and names everywhere else.
@@ -136,6 +139,10 @@ pub enum Kind {
     Instance,
     /// Fed to the parser before each `}`, where it may stand for a `;`.
     BeforeBrace,
+    /// Fed to the parser before the value of a `do` block, if that starts as a statement would.
+    BeforeValue,
+    /// Fed to the parser after a `return` that has no value.
+    NoValue,
     /// Text that the lexer has reported.
     Invalid,
     /// What recovery puts in place of a statement, member or definition that has been reported.
@@ -165,6 +172,12 @@ impl Kind {
     pub fn is_atom(self) -> bool {
         use Kind::*;
         matches!(self, Name | Int | Float | Char | String | True | False | Null | This)
+    }
+
+    /// Whether this token ends whatever expression stands before it.
+    pub fn follows_expression(self) -> bool {
+        use Kind::*;
+        self.closes() || matches!(self, Semicolon | Comma | Colon | Else | In | With | StringMiddle | Format)
     }
 
     pub fn ends_operand(self) -> bool {

@@ -65,9 +65,9 @@ impl IntKind {
 }
 
 /// The names of the basic types, by code.
-const BASIC_NAMES: [&str; 17] = [
+const BASIC_NAMES: [&str; 18] = [
     "int", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "float", "f32", "void", "bool", "char", "string",
-    "exn", "_",
+    "exn", "_", "never",
 ];
 const DEPTH_SHIFT: u32 = 5;
 const CONST_SHIFT: u32 = 9;
@@ -109,6 +109,8 @@ impl Type {
     pub const EXN: Self = Self(15);
     /// The type of something whose fault has been reported; it fits anywhere.
     pub const ERROR: Self = Self(16);
+    /// The result of a function that does not return. In a checked program it has become `void`.
+    pub const NEVER: Self = Self(17);
 
     pub const fn int(kind: IntKind) -> Self {
         Self(kind as u32)

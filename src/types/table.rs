@@ -160,7 +160,7 @@ impl Types {
             Unpacked::Basic => match ty {
                 Type::FLOAT => TypeKind::Float(FloatKind::F64),
                 Type::F32 => TypeKind::Float(FloatKind::F32),
-                Type::VOID => TypeKind::Void,
+                Type::VOID | Type::NEVER => TypeKind::Void,
                 Type::BOOL => TypeKind::Bool,
                 Type::CHAR => TypeKind::Char,
                 Type::STRING => TypeKind::String,

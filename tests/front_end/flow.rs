@@ -164,6 +164,49 @@ fn variables_that_are_assigned() {
 }
 
 #[test]
+fn calls_that_only_give_a_value() {
+    let source = "struct counter { int n; }
+        int calls;
+        int square(int n) => n * n;
+        int bump(counter c) { c.n++; return c.n; }
+        int count() { calls++; return calls; }
+        int loud(int n) { println(n); return n; }
+        int checked(int n) => n < 0 ? raise Not_found : n;
+        int fill(<int>array a) { a[0] = 1; return 1; }
+        int scratch(int n) => fill([|n|]);
+        void f(<int>list l, <counter>list counters, <int>array a, <int>Vec::t v, <int>Set::t s, *(int) -> int g) {
+            int total = 0;
+            List::sort(l); // warns
+            l |> List::map(square); // warns
+            List::sort_by_key(counters, fun (c) => c.n); // warns
+            String::upper(\"a\"); // warns
+            String::trim(\"a\"); // warns
+            Array::map(a, fun (n) => n + total); // warns
+            Tree::add(Tree::empty(), 1, 2); // warns
+            square(2); // warns
+            scratch(2); // warns
+            _ = List::sort(l);
+            List::map(l, loud);
+            List::map(l, g);
+            List::map(l, fun (n) => g(n));
+            List::map(l, fun (n) { total += n; return n; });
+            List::map(counters, bump);
+            List::map(counters, fun (c) { c.n = 0; return c; });
+            count();
+            checked(1);
+            fill(a);
+            Vec::pop(v);
+            Set::remove(s, 1);
+            Option::get(Some[1]);
+            try { List::nth(l, 9); } with { case _: {} }
+        }";
+    let analysis = crate::analyse(source);
+    let found: Vec<_> = analysis.diagnostics.iter().map(|warning| analysis.sources.line(warning.span)).collect();
+    let marked = (1..).zip(source.lines()).filter(|(_, text)| text.ends_with("// warns")).map(|(line, _)| line);
+    assert_eq!(found, Vec::from_iter(marked), "{}", crate::rendered(&analysis.diagnostics, &analysis.sources));
+}
+
+#[test]
 fn unused_variables_and_unreachable_code() {
     let cases = [
         "void f(int parameter) { int a; let [b, _c] = [1, 2]; a = 1; for (turn in 1..3) {} void g() {} }",

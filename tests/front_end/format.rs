@@ -50,6 +50,19 @@ fn comments_stay_in_their_places() {
 }
 
 #[test]
+fn a_last_semicolon_is_kept_or_left_out_where_it_has_a_meaning() {
+    let kept = [
+        "_ a = do { f() };\n",
+        "_ a = do { f(); };\n",
+        "_ a = fun () { f() };\n",
+        "_ a = fun () { f(); };\n",
+        "_ a = fun () {\n    if (c) {\n        f()\n    } else {\n        g()\n    }\n};\n",
+    ];
+    assert_eq!(kept.map(format_faithfully), kept);
+    assert_eq!(format_faithfully("_ a = do { n = 1 };"), "_ a = do { n = 1; };\n");
+}
+
+#[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     let saved = format!("\u{feff}{}", EVERYTHING.replace('\n', "\r\n"));
     assert_eq!(format_faithfully(&saved), format(EVERYTHING).unwrap());

@@ -42,7 +42,10 @@ fn sources_in(folders: &[&str]) -> Vec<(PathBuf, String)> {
 
 /// The text cut after each token.
 fn pieces(text: &str) -> Vec<&str> {
-    let ends = lamc::internal::syntax::lexer::lex(FileId(0), text).tokens.into_iter().map(|token| token.end as usize);
+    let tokens = lamc::internal::syntax::lexer::lex(FileId(0), text).tokens.into_iter();
+    // Nothing can stand between a format and its `}`.
+    let is_format = |word: &str| word.starts_with(':') && !matches!(word, ":" | "::");
+    let ends = tokens.filter(|token| !is_format(token.text(text))).map(|token| token.end as usize);
     let cuts: Vec<_> = [0].into_iter().chain(ends).chain([text.len()]).collect();
     cuts.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()
 }

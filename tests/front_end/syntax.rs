@@ -136,6 +136,67 @@ fn habits_from_ocaml() {
 }
 
 #[test]
+fn habits_from_rust_and_java() {
+    assert_snapshot!(one_error_each(&[
+        "void f() { let n = parse(s)?; }",
+        "void f() { g(a? + b?); }",
+        "void f() { let n = a? - 1; }",
+        "void f() { find(a)?.run(); }",
+        "_ a = b ?? 0;",
+        "void f() { let x = { let y = 1; y }; }",
+        "impl Shape for circle { float area() => 1.0; }",
+        "impl circle { float area() => 1.0; }",
+        "interface shape { float area(); }",
+        "pub enum colour { Red, Green }",
+        "class <'a>box { 'a item; }",
+        "class box<T> { T item; }",
+        "class square extends shape { }",
+        "class square implements shape { }",
+        "'a sum(<'a>list l) where 'a: monoid { return l; }",
+        "instance <<'a>list>shape where <'a>shape { }",
+    ]));
+}
+
+#[test]
+fn broken_records_traits_and_instances() {
+    assert_snapshot!(one_error_each(&[
+        "record vec { x: float; }",
+        "record box<T> { T item; }",
+        "record { int x; }",
+        "record vec { float x, y }",
+        "record vec { float x; float length() => x; }",
+        "record vec { float x;\nrecord size { int n; }",
+        "trait shape<'a> { float area('a s); }",
+        "trait <a>shape { float area(a s); }",
+        "trait <'a>ordered : equal { }",
+        "trait <'a>monoid { 'a zero; }",
+        "trait <'a>shape { virtual float area('a s); }",
+        "instance shape<circle> { area(c) => 1.0; }",
+        "instance shape for circle { area(c) => 1.0; }",
+        "instance <circle>shape { area(c) => ; name(c) => 1; }",
+        "void f() {\n    record vec { float x; }\n}",
+    ]));
+}
+
+#[test]
+fn mistakes_in_formats_and_handlers() {
+    assert_snapshot!(one_error_each(&[
+        r#"_ a = "${x:5d}";"#,
+        r#"_ a = "${x:8.}";"#,
+        r#"_ a = "${x:.2x}";"#,
+        r#"_ a = "${x:>width}";"#,
+        r#"_ a = "${x:99999999999}";"#,
+        r#"_ a = "${x:.2000}";"#,
+        r#"_ a = "${:5}";"#,
+        r#"_ a = "${x:5";"#,
+        "_ a = `open;\nint b;",
+        "_ a = switch x { case exception A | exception B => 1; };",
+        "void f() { try { g(); } with { case exception A: {} } }",
+        "_ a = -return 1;",
+    ]));
+}
+
+#[test]
 fn misplaced_forms() {
     assert_snapshot!(one_error_each(&[
         "void f() {\n    int a = 1\n    g(a);\n}",

@@ -43,6 +43,8 @@ pub struct Body {
 pub struct Frame {
     pub result: Type,
     pub returns_a_value: bool,
+    /// Whether it is the value of a global or a field's default, and so no function that could be returned from.
+    pub is_initialiser: bool,
     pub enclosing: Vec<Enclosing>,
     /// The earliest local that it uses. It captures that local if it was declared outside.
     pub earliest_local: LocalId,
@@ -52,6 +54,8 @@ pub struct Frame {
 #[derive(Clone, Copy)]
 pub enum Enclosing {
     Loop(LoopId, Option<Ident>),
+    /// What a loop evaluates at each turn, outside its body.
+    LoopHeader,
     Switch,
     With,
     Finally,
@@ -59,7 +63,8 @@ pub enum Enclosing {
 
 impl Frame {
     pub fn new(result: Type) -> Self {
-        Self { result, returns_a_value: false, enclosing: Vec::new(), earliest_local: LocalId(u32::MAX) }
+        let (enclosing, earliest_local) = (Vec::new(), LocalId(u32::MAX));
+        Self { result, returns_a_value: false, is_initialiser: false, enclosing, earliest_local }
     }
 }
 
@@ -95,6 +100,12 @@ impl Checker<'_> {
         let result = work(self);
         self.body = outer;
         result
+    }
+
+    /// A variable that the source does not mention, for what stands at `span`.
+    pub fn hidden_local(&mut self, name: &str, ty: Type, span: Span) -> LocalId {
+        let name = Ident { name: name.into(), span: Span { end: span.start, ..span } };
+        self.scoped(|checker| checker.body.locals.declare(name, ty))
     }
 
     pub fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {

@@ -27,7 +27,11 @@ impl Checker<'_> {
 
     pub fn branch(&mut self, branches: &mut Branches, expr: &ast::Expr) -> Expr {
         let Some(mut ty) = branches.ty else {
-            let value = self.infer(expr);
+            let mut value = self.infer(expr);
+            // In `c ? Sys::exit : report` it is the later branch that says what the functions give.
+            if let Some(signature) = self.never_signature(value.ty) {
+                value = self.with_result(value, &signature, self.unifier.fresh());
+            }
             branches.ty = Some(value.ty);
             return value;
         };

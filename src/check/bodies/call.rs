@@ -1,5 +1,6 @@
 //! Calls, and what is written like them: constructors and conversions.
 
+use super::blocks::void_value;
 use super::convert::converted;
 use super::expr::failed;
 use super::mismatch::Site;
@@ -12,7 +13,7 @@ use crate::check::tree::{Conversion, Expr, ExprKind, Lambda, Stmt, StmtKind};
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
-use crate::syntax::ast::{self, Ident};
+use crate::syntax::ast;
 use crate::types::{DeclId, Signature, Type, TypeKind};
 
 impl Checker<'_> {
@@ -54,7 +55,31 @@ impl Checker<'_> {
         for (index, arg) in args.into_iter().enumerate() {
             checked.push(self.argument(arg, signature.params[index], Site::Argument(index + 1, callee.span)));
         }
-        Expr { kind: ExprKind::Call(Box::new(callee), checked), ty: signature.result, span }
+        let call = Expr { kind: ExprKind::Call(Box::new(callee), checked), ty: signature.result, span };
+        self.fit_never_call(call, expected)
+    }
+
+    /// `value |> (fun (x) ...)`. The value is checked first, so that the lambda knows the type of its parameter.
+    pub fn pipe_into_lambda(
+        &mut self,
+        value: &ast::Expr,
+        lambda: &ast::Expr,
+        expected: Option<Type>,
+        span: Span,
+    ) -> Expr {
+        let value = self.infer(value);
+        // As in any call, the expected type flows into the result.
+        let wanted = Signature { params: [value.ty].into(), result: self.unifier.fresh() };
+        if let Some(expected) = expected {
+            self.propagate_expected(&wanted, expected);
+        }
+        let wanted = self.types().intern(TypeKind::Function(wanted));
+        let callee = self.expr(lambda, Some(wanted));
+        let signature = self.unifier.function_signature(callee.ty);
+        let Some(&param) = signature.params.first() else { return failed(span) };
+        let args = vec![self.coerce(value, param, Site::Argument(1, callee.span))];
+        let call = Expr { kind: ExprKind::Call(Box::new(callee), args), ty: signature.result, span };
+        self.fit_never_call(call, expected)
     }
 
     /// The signature of something that is called with `given` arguments. Reports why it cannot be.
@@ -175,7 +200,7 @@ impl Checker<'_> {
             (None, None | Some([])) => return Expr { kind: ExprKind::Construct(tag.index, None), ty, span },
             // `void` has no literal, so `Ok` and `Ok[]` must be able to make a `<void, 'e>result`.
             (Some(payload), None | Some([])) if self.unifier.shallow(payload) == Type::VOID => {
-                return Expr { kind: ExprKind::Construct(tag.index, Some(Box::new(self.void_value(span)))), ty, span };
+                return Expr { kind: ExprKind::Construct(tag.index, Some(Box::new(void_value(span)))), ty, span };
             }
             (Some(payload), None) => {
                 return Expr {
@@ -199,13 +224,6 @@ impl Checker<'_> {
         };
         let value = self.coerce(value, payload, Site::Payload(name));
         Expr { kind: ExprKind::Construct(tag.index, Some(Box::new(value))), ty, span }
-    }
-
-    /// `(fun () {})()`
-    fn void_value(&self, span: Span) -> Expr {
-        let lambda = Box::new(Lambda { params: Vec::new(), result: Type::VOID, body: Vec::new(), span });
-        let callee = Expr { kind: ExprKind::Lambda(lambda), ty: self.types().function(&[], Type::VOID), span };
-        Expr { kind: ExprKind::Call(Box::new(callee), Vec::new()), ty: Type::VOID, span }
     }
 
     /// Whether a payload may be written as so many parts.
@@ -247,13 +265,20 @@ impl Checker<'_> {
     /// `float` on its own is `fun (x) => float(x)`.
     pub fn conversion_function(&mut self, target: Type, span: Span) -> Expr {
         let source = self.unifier.fresh_of(convertible_to(target));
-        let nowhere = Span { end: span.start, ..span };
-        let local =
-            self.scoped(|checker| checker.body.locals.declare(Ident { name: "value".into(), span: nowhere }, source));
+        let local = self.hidden_local("value", source, span);
         let value = converted(Conversion::Number, self.body.use_local(local, span), target);
         let body = vec![Stmt { kind: StmtKind::Return(Some(value)), span }];
         let lambda = Lambda { params: vec![binding(local, source, span)], result: target, body, span };
         Expr { kind: ExprKind::Lambda(Box::new(lambda)), ty: self.types().function(&[source], target), span }
+    }
+}
+
+/// Whether it is a lambda with one parameter, whose type is left out.
+pub fn is_lambda_of_untyped_parameter(expr: &ast::Expr) -> bool {
+    match &expr.kind {
+        ast::ExprKind::Paren(inner) => is_lambda_of_untyped_parameter(inner),
+        ast::ExprKind::Lambda { params, .. } => matches!(params[..], [ast::Param { ty: None, .. }]),
+        _ => false,
     }
 }
 

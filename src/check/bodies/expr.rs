@@ -1,6 +1,7 @@
 //! Expressions. An expected type flows inward as a guide; the caller then fits the result to it.
 
 use super::body::THIS;
+use super::call::is_lambda_of_untyped_parameter;
 use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::declare::constant::plain_text;
@@ -30,6 +31,14 @@ impl Checker<'_> {
     }
 
     pub fn expr(&mut self, expr: &ast::Expr, expected: Option<Type>) -> Expr {
+        let value = self.expr_itself(expr, expected);
+        match expected {
+            Some(expected) if value.ty != expected => self.fit_never_function(value, expected),
+            _ => value,
+        }
+    }
+
+    fn expr_itself(&mut self, expr: &ast::Expr, expected: Option<Type>) -> Expr {
         use ast::ExprKind as Syntax;
         let span = expr.span;
         let (kind, ty) = match &expr.kind {
@@ -63,6 +72,7 @@ impl Checker<'_> {
             Syntax::Pipe(value, target) => {
                 return match &target.kind {
                     Syntax::Call(callee, args) => self.call(callee, Some(value), args, expected, span),
+                    _ if is_lambda_of_untyped_parameter(target) => self.pipe_into_lambda(value, target, expected, span),
                     _ => self.call(target, Some(value), &[], expected, span),
                 };
             }
@@ -95,6 +105,12 @@ impl Checker<'_> {
                 let exception = Box::new(self.check(exception, Type::EXN, Site::Raised));
                 (ExprKind::Raise(exception), expected.unwrap_or_else(|| self.unifier.fresh()))
             }
+            Syntax::Try(operand) => return self.try_expression(operand, expected, span),
+            Syntax::Do(block) => return self.do_block(block, expected, span),
+            Syntax::Jump(jump) => {
+                let statements = self.statements(std::slice::from_ref(jump));
+                return self.stopping(statements, expected, span);
+            }
             Syntax::Sizeof(measured) => {
                 let ty = self.annotation(measured);
                 self.require(ty, TraitId::SIZED, Reason::Other("`sizeof`"), measured.span);
@@ -115,7 +131,8 @@ impl Checker<'_> {
         }
         let part = |part: &StringPart| match part {
             StringPart::Bytes(bytes) => Expr { kind: ExprKind::String(bytes.clone()), ty: Type::STRING, span },
-            StringPart::Insert(value) => self.infer(value),
+            StringPart::Insert(value, None) => self.infer(value),
+            StringPart::Insert(value, Some(format)) => self.formatted(value, format),
         };
         ExprKind::Interpolation(parts.iter().map(part).collect())
     }
@@ -219,24 +236,29 @@ impl Checker<'_> {
     ) -> (ExprKind, Type) {
         let subject = Box::new(self.infer(subject));
         let mut branches = self.branches(expected, Site::Branch);
-        let mut arms = self.arms(arms, subject.ty, |checker, arm| checker.branch(&mut branches, &arm.body));
-        let ty = self.join(branches, arms.iter_mut().map(|arm| &mut arm.body));
-        (ExprKind::Switch { subject, arms }, ty)
+        let (mut arms, mut handlers) =
+            self.arms(arms, subject.ty, |checker, arm| checker.branch(&mut branches, &arm.body));
+        let ty = self.join(branches, arms.iter_mut().chain(&mut handlers).map(|arm| &mut arm.body));
+        (ExprKind::Switch { subject, arms, handlers }, ty)
     }
 
+    /// Gives the arms for the subject's value, and then those that start with `case exception`.
     pub fn arms<S, B>(
         &mut self,
         arms: &[ast::Arm<S>],
         subject: Type,
         mut body: impl FnMut(&mut Self, &ast::Arm<S>) -> B,
-    ) -> Vec<Arm<B>> {
-        let arm = |arm: &ast::Arm<S>| {
-            self.scoped(|checker| Arm {
-                pattern: checker.pattern(&arm.pattern, subject),
+    ) -> (Vec<Arm<B>>, Vec<Arm<B>>) {
+        let (mut for_values, mut handlers) = (Vec::with_capacity(arms.len()), Vec::new());
+        for arm in arms {
+            let (matched, kin) =
+                if arm.exception.is_some() { (Type::EXN, &mut handlers) } else { (subject, &mut for_values) };
+            kin.push(self.scoped(|checker| Arm {
+                pattern: checker.pattern(&arm.pattern, matched),
                 guard: arm.guard.as_ref().map(|guard| checker.check(guard, Type::BOOL, Site::Condition)),
                 body: body(checker, arm),
-            })
-        };
-        arms.iter().map(arm).collect()
+            }));
+        }
+        (for_values, handlers)
     }
 }

@@ -1,5 +1,6 @@
 //! The parameters and bodies of functions: top-level, nested and anonymous.
 
+use super::blocks::gives_no_value;
 use super::body::Frame;
 use super::mismatch::Site;
 use crate::check::Checker;
@@ -25,13 +26,19 @@ impl Checker<'_> {
         let frame = std::mem::replace(&mut self.body.frame, outer);
         self.body.frame.earliest_local = self.body.frame.earliest_local.min(frame.earliest_local);
         let only_raises =
-            matches!(body.last(), Some(Stmt { kind: StmtKind::Expr(Expr { kind: ExprKind::Raise(_), .. }), .. }));
+            matches!(body.last(), Some(Stmt { kind: StmtKind::Expr(last), .. }) if self.leaves_result_open(last));
         if !frame.returns_a_value && !only_raises {
             // If the result is something else, the check on reaching the end explains it better.
             let _ = self.unifier.unify(signature.result, Type::VOID);
         }
         let captured = Some(frame.earliest_local).filter(|&local| local < first_own);
         (Lambda { params, result: signature.result, body, span }, captured)
+    }
+
+    /// Whether a function that ends in this expression, and returns no value, can have any result.
+    fn leaves_result_open(&self, last: &Expr) -> bool {
+        // A global cannot be generic, so in `_ quit = fun () { Sys::exit(0); };` the lambda gives `void`.
+        matches!(last.kind, ExprKind::Raise(_)) || gives_no_value(last) && !self.body.frame.is_initialiser
     }
 
     pub fn named_function(&mut self, function: &ast::Function, signature: &Signature) -> Lambda {
@@ -42,12 +49,7 @@ impl Checker<'_> {
         self.function_body(&function.params, signature, function.span, statements).0
     }
 
-    /// Only the standard library may leave out a body, which lowering then supplies.
     fn missing_body(&mut self, function: &ast::Function) -> Block {
-        if self.in_standard_module() {
-            self.body.frame.returns_a_value = true;
-            return Vec::new();
-        }
         let error = Diagnostic::error(function.name.span, format!("`{}` has no body", function.name.name)).help(
             "definitions see one another in any order, so none needs declaring first; \
              a C function is declared in an `extern` block",
@@ -62,9 +64,10 @@ impl Checker<'_> {
         }
     }
 
-    /// `return value;`
+    /// `return value;`. The site is a variable if this is the value of a global or a field's default.
     pub fn returning(&mut self, value: &ast::Expr, site: Site) -> Block {
         self.body.frame.returns_a_value = true;
+        self.body.frame.is_initialiser = matches!(site, Site::Variable(_));
         let checked = self.check(value, self.body.frame.result, site);
         vec![Stmt { kind: StmtKind::Return(Some(checked)), span: value.span }]
     }
@@ -89,9 +92,11 @@ impl Checker<'_> {
         let mut param_types = Vec::with_capacity(params.len());
         for (index, param) in params.iter().enumerate() {
             let wanted = wanted.map(|wanted| wanted.params[index]);
-            param_types.push(self.lambda_part(param.ty.as_ref(), wanted, fallback));
+            let written = param.ty.as_ref().map(|written| self.annotation(written));
+            param_types.push(self.lambda_part(written, wanted, fallback));
         }
-        let result = self.lambda_part(result, wanted.map(|wanted| wanted.result), fallback);
+        let written = result.map(|written| self.result_annotation(written));
+        let result = self.lambda_part(written, wanted.map(|wanted| wanted.result), fallback);
         let signature = Signature { params: param_types.into(), result };
         let (lambda, captured) = self.function_body(params, &signature, span, |checker| checker.statements_of(body));
         if let (Some(TypeKind::CFunction(_)), Some(captured)) = (&expected, captured) {
@@ -105,10 +110,9 @@ impl Checker<'_> {
     }
 
     /// The type of a lambda's parameter or result: as written, or else as the context wants it.
-    fn lambda_part(&mut self, written: Option<&ast::Type>, wanted: Option<Type>, fallback: Option<Type>) -> Type {
-        let Some(written) = written else { return wanted.or(fallback).unwrap_or_else(|| self.unifier.fresh()) };
-        let ty = self.annotation(written);
-        if let Some(wanted) = wanted {
+    fn lambda_part(&self, written: Option<Type>, wanted: Option<Type>, fallback: Option<Type>) -> Type {
+        let Some(ty) = written else { return wanted.or(fallback).unwrap_or_else(|| self.unifier.fresh()) };
+        if let Some(wanted) = wanted.filter(|_| ty != Type::NEVER) {
             // This fills in the `_`s. A clash is reported for the lambda as a whole.
             let _ = self.unifier.unify(ty, wanted);
         }

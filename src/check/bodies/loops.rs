@@ -26,16 +26,20 @@ impl Checker<'_> {
         StmtKind::Loop { id, header, body: check_body(self) }
     }
 
+    fn loop_condition(&mut self, condition: &ast::Expr) -> Expr {
+        self.inside(Enclosing::LoopHeader, |checker| checker.check(condition, Type::BOOL, Site::Condition))
+    }
+
     fn loop_header(&mut self, header: &ast::LoopHeader) -> LoopHeader {
         match header {
-            ast::LoopHeader::While(condition) => LoopHeader::While(self.condition(condition)),
-            ast::LoopHeader::DoWhile(condition) => {
-                LoopHeader::DoWhile(self.check(condition, Type::BOOL, Site::Condition))
+            ast::LoopHeader::While(condition) => {
+                LoopHeader::While(self.inside(Enclosing::LoopHeader, |checker| checker.condition(condition)))
             }
+            ast::LoopHeader::DoWhile(condition) => LoopHeader::DoWhile(self.loop_condition(condition)),
             ast::LoopHeader::For { init, condition, step } => LoopHeader::For {
                 init: self.statements(init),
-                condition: condition.as_ref().map(|condition| self.check(condition, Type::BOOL, Site::Condition)),
-                step: self.scoped(|checker| checker.statements(step)),
+                condition: condition.as_ref().map(|condition| self.loop_condition(condition)),
+                step: self.inside(Enclosing::LoopHeader, |checker| checker.scoped(|inner| inner.statements(step))),
             },
             ast::LoopHeader::Range { pattern, low, high, inclusive } => {
                 let ([low, high], mut ty) = self.pair([low, high], None, Site::RangeEnd);
@@ -80,6 +84,7 @@ impl Checker<'_> {
         let is_wanted = |own: Option<Ident>| label.is_none_or(|label| own.is_some_and(|own| own.name == label.name));
         let stops = |enclosing: &Enclosing| match *enclosing {
             Enclosing::Loop(_, own) => is_wanted(own),
+            Enclosing::LoopHeader => label.is_none(),
             Enclosing::Switch | Enclosing::With => is_plain_break,
             Enclosing::Finally => true,
         };
@@ -91,6 +96,10 @@ impl Checker<'_> {
                 return Some(id);
             }
             (Some(Enclosing::Finally), _) => leaves_finally(keyword, span),
+            (Some(Enclosing::LoopHeader), _) => {
+                Diagnostic::error(span, format!("a `{keyword}` in the header of a loop needs a label"))
+                    .help("move it into the loop's body, or name an outer loop's label")
+            }
             (Some(arms), _) => {
                 let construct = if matches!(arms, Enclosing::Switch) { "switch" } else { "with" };
                 Diagnostic::error(span, format!("a `break` inside a `{construct}` needs a label"))

@@ -18,6 +18,8 @@ pub enum Site {
     /// Counted from 1, with the callee's span.
     Argument(usize, Span),
     Result,
+    /// The payload of the `Err` that a `try` returns.
+    PassedError,
     Condition,
     Operand(BinaryOp),
     Branch,
@@ -51,6 +53,13 @@ impl Checker<'_> {
         let error = Diagnostic::error(span, self.headline(site)).label(format!("expected {wanted}, found {given}"));
         let help = match site {
             Site::Pattern => None,
+            Site::PassedError => Some("convert it first: `try Result::map_err(e, convert)`".to_owned()),
+            _ if self.unifier.shallow(expected) == Type::NEVER => {
+                Some("a `never` function gives no value: it raises, loops, or calls another such".to_owned())
+            }
+            _ if self.unifier.shallow(found) == Type::VOID && self.is_do_block(span) => {
+                Some("the value of a `do` block is its last expression, with no `;` after it".to_owned())
+            }
             Site::Argument(at, callee) if self.is_decided_by_use(callee, at) => Some(format!(
                 "lambdas and nested functions are never generic, and an earlier use decided this type; \
                  to use {} at several types, define it at the top level",
@@ -71,6 +80,7 @@ impl Checker<'_> {
             Site::Argument(at, callee) => {
                 format!("argument {at} of {} has the wrong type", self.reporter.quote(callee, "this call"))
             }
+            Site::PassedError => "this `try` returns an error of the wrong type".to_owned(),
             Site::Result => "the result has the wrong type".to_owned(),
             Site::Condition => "a condition must be a `bool`".to_owned(),
             Site::Operand(op) => format!("the two sides of `{}` have different types", op.symbol()),
@@ -81,6 +91,10 @@ impl Checker<'_> {
             Site::Raised => "only an exception can be raised".to_owned(),
             Site::Pattern => "this pattern does not fit the type of the value".to_owned(),
         }
+    }
+
+    fn is_do_block(&self, span: Span) -> bool {
+        self.reporter.text(span).strip_prefix("do").is_some_and(|rest| rest.trim_start().starts_with('{'))
     }
 
     /// Whether the callee is a local function that left the type of this parameter open, and it no longer is.

@@ -5,11 +5,13 @@
 //! not yet known is an inference variable, which `generalise` replaces afterwards.
 
 mod assign;
+mod blocks;
 pub mod body;
 mod branches;
 mod call;
 mod convert;
 pub mod expr;
+mod formats;
 mod functions;
 mod hints;
 mod indexing;
@@ -17,7 +19,9 @@ mod locals;
 mod loops;
 mod members;
 pub mod mismatch;
+mod never;
 mod operators;
 pub mod pattern;
 mod record;
 mod stmt;
+mod try_expression;

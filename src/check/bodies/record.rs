@@ -118,6 +118,16 @@ impl Checker<'_> {
         let known = base.as_ref().map(|base| base.ty).filter(|&ty| !self.unifier.is_unknown(ty)).or(expected);
         let names: Vec<Ident> = fields.iter().map(|(name, _)| *name).collect();
         let listed = if base.is_some() { Listed::SomeFields } else { Listed::AllRequiredFields };
+        if let (None, [(name, value)]) = (&base, fields)
+            && name.span == value.span
+            && !self.may_be_struct_with(known, name.name)
+        {
+            let error =
+                Diagnostic::error(span, format!("this is a struct literal, short for `{{{0} = {0}}}`", name.name));
+            self.check_for_errors([value]);
+            self.unifier.give_up_on(known.unwrap_or(Type::ERROR));
+            return self.fail(error.label("no such struct fits here").help("for the value alone, remove the braces"));
+        }
         let ty = self.struct_type(known, &names, listed, span);
         let base = base.map(|base| Box::new(self.coerce(base, ty, Site::Value)));
         match self.types().kind(ty) {
@@ -127,6 +137,13 @@ impl Checker<'_> {
         }
         self.check_for_errors(fields.iter().map(|(_, value)| value));
         failed(span)
+    }
+
+    fn may_be_struct_with(&self, known: Option<Type>, field: Name) -> bool {
+        match known.filter(|&ty| !self.unifier.is_unknown(ty)).map(|ty| self.kind(ty)) {
+            Some(kind) => matches!(kind, TypeKind::Named(..) | TypeKind::Error),
+            None => !self.members.structs_with_field(field).is_empty(),
+        }
     }
 
     fn has_literals(&self, decl: DeclId) -> bool {

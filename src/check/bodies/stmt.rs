@@ -67,11 +67,12 @@ impl Checker<'_> {
             Syntax::Loop { label, header, body } => self.scoped(|checker| checker.loop_statement(*label, header, body)),
             Syntax::Switch { subject, arms } => {
                 let subject = self.infer(subject);
-                StmtKind::Switch { arms: self.statement_arms(arms, subject.ty, Enclosing::Switch), subject }
+                let (arms, handlers) = self.statement_arms(arms, subject.ty, Enclosing::Switch);
+                StmtKind::Switch { subject, arms, handlers }
             }
             Syntax::Try { body, arms, finally } => StmtKind::Try {
                 body: self.block(body),
-                arms: self.statement_arms(arms.as_deref().unwrap_or_default(), Type::EXN, Enclosing::With),
+                arms: self.statement_arms(arms.as_deref().unwrap_or_default(), Type::EXN, Enclosing::With).0,
                 finally: finally.as_ref().map(|block| self.inside(Enclosing::Finally, |checker| checker.block(block))),
             },
             Syntax::Return(value) => self.return_statement(value.as_ref(), span),
@@ -159,7 +160,10 @@ impl Checker<'_> {
         let errors_before = self.reporter.count();
         let checked = match &expr.kind {
             Syntax::Paren(inner) => return self.expression_statement(inner),
-            Syntax::Call(..) | Syntax::Pipe(..) | Syntax::Raise(_) | Syntax::Error => return self.infer(expr),
+            Syntax::Call(..) | Syntax::Pipe(..) | Syntax::Raise(_) | Syntax::Try(_) | Syntax::Error => {
+                return self.infer(expr);
+            }
+            Syntax::Do(_) | Syntax::Jump(_) => return self.infer(expr),
             _ => self.infer(expr),
         };
         if self.reporter.count() == errors_before {
@@ -167,10 +171,13 @@ impl Checker<'_> {
                 (Syntax::Binary(BinaryOp::Equal, ..), _) => "to assign, write `=`",
                 (_, TypeKind::Function(_)) => "to call it, add `(...)`",
                 (_, TypeKind::Exn) => "to raise it, write `raise` before it",
-                (Syntax::Conditional(..), _) => "to choose between two actions, use `if`",
-                _ => "to give it as the result, write `return` before it; to discard it, `let _ =`",
+                (Syntax::Conditional(..) | Syntax::Binary(BinaryOp::And | BinaryOp::Or, ..), _) => {
+                    "to choose between two actions, use `if`"
+                }
+                _ => "to give it as the result, write `return` before it; to drop it, `_ =`",
             };
-            let error = Diagnostic::error(expr.span, "only a call, a pipeline or a `raise` can stand as a statement");
+            let error =
+                Diagnostic::error(expr.span, "only a call, a pipeline, a `try` or a `raise` can stand as a statement");
             self.report(error.label("this value is not used").help(help));
         }
         failed(expr.span)
@@ -191,16 +198,34 @@ impl Checker<'_> {
         arms: &[ast::Arm<ast::Block>],
         subject: Type,
         enclosing: Enclosing,
-    ) -> Vec<Arm<Block>> {
+    ) -> (Vec<Arm<Block>>, Vec<Arm<Block>>) {
         self.inside(enclosing, |checker| {
             checker.arms(arms, subject, |checker, arm| checker.statements(&arm.body.statements))
         })
     }
 
+    /// Whether the function can be left from here, by a `return` or a `try`. Reports why not.
+    pub fn allow_return(&mut self, keyword: &str, span: Span) -> bool {
+        let frame = &self.body.frame;
+        let error = if frame.is_initialiser {
+            Diagnostic::error(span, format!("this `{keyword}` has no function to return from"))
+                .help("move the value of this global or field into a function")
+        } else if frame.enclosing.iter().any(|enclosing| matches!(enclosing, Enclosing::Finally)) {
+            leaves_finally(keyword, span)
+        } else {
+            return true;
+        };
+        self.report(error);
+        false
+    }
+
     fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> StmtKind {
         let result = self.body.frame.result;
-        if self.body.frame.enclosing.iter().any(|enclosing| matches!(enclosing, Enclosing::Finally)) {
-            self.report(leaves_finally("return", span));
+        self.allow_return("return", span);
+        if value.is_none() && self.unifier.shallow(result) == Type::NEVER {
+            let error = Diagnostic::error(span, "a `never` function cannot return");
+            self.report(error.help("raise an exception here, or make the function `void`"));
+            return unchecked(span);
         }
         if value.is_none() && self.unifier.unify(result, Type::VOID).is_err() {
             self.report(Diagnostic::error(span, format!("this `return` needs a value of type {}", self.show(result))));

@@ -38,7 +38,22 @@ pub enum NewVariables {
 impl Checker<'_> {
     /// The type of a value.
     pub fn annotation(&mut self, syntax: &ast::Type) -> Type {
-        let ty = self.pointer_target(syntax);
+        let ty = self.result_annotation(syntax);
+        self.refuse_never(ty, syntax.span)
+    }
+
+    fn refuse_never(&mut self, ty: Type, span: Span) -> Type {
+        if ty != Type::NEVER {
+            return ty;
+        }
+        let error = Diagnostic::error(span, "`never` can only be the result of a function");
+        self.report(error.label("no value has this type").help("for a value that carries nothing, write `void`"));
+        Type::ERROR
+    }
+
+    /// The result of a function, which may also be `never`.
+    pub fn result_annotation(&mut self, syntax: &ast::Type) -> Type {
+        let ty = self.any_type(syntax);
         if self.types().is_opaque(ty) {
             let shown = self.types().show(ty, &[]);
             self.report(
@@ -58,7 +73,7 @@ impl Checker<'_> {
         }
     }
 
-    fn pointer_target(&mut self, syntax: &ast::Type) -> Type {
+    fn any_type(&mut self, syntax: &ast::Type) -> Type {
         let ty = match &syntax.kind {
             ast::TypeKind::Hole => self.hole(syntax.span),
             ast::TypeKind::Variable(name) => self.type_variable(*name, syntax.span),
@@ -69,7 +84,7 @@ impl Checker<'_> {
             }
             ast::TypeKind::Function { params, result, foreign } => {
                 let params = params.iter().map(|param| self.annotation(param)).collect();
-                let signature = Signature { params, result: self.annotation(result) };
+                let signature = Signature { params, result: self.result_annotation(result) };
                 self.types().intern(if *foreign {
                     TypeKind::CFunction(signature)
                 } else {
@@ -171,7 +186,11 @@ impl Checker<'_> {
         }
         let kind = match (name.as_str(), args) {
             ("ptr", [arg @ (TypeArg::Type(target) | TypeArg::Const(target))]) => {
-                TypeKind::Pointer { target: self.pointer_target(target), constant: matches!(arg, TypeArg::Const(_)) }
+                let ty = self.any_type(target);
+                TypeKind::Pointer {
+                    target: self.refuse_never(ty, target.span),
+                    constant: matches!(arg, TypeArg::Const(_)),
+                }
             }
             ("array", [TypeArg::Type(element), TypeArg::Bounds(low, high)]) => {
                 let element = self.annotation(element);
@@ -257,7 +276,7 @@ impl Checker<'_> {
                 let ty = self.at_top_of(module, |checker| {
                     checker.body.fully_annotated = Some("a `typedef`");
                     checker.enter_type_parameters(params);
-                    checker.pointer_target(syntax)
+                    checker.any_type(syntax)
                 });
                 self.aliases.finish(index, ty);
                 ty

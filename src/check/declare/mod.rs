@@ -289,7 +289,10 @@ impl<'a> Checker<'a> {
             .iter()
             .map(|param| self.optional_annotation(param.ty.as_ref(), param.pattern.span))
             .collect();
-        let result = self.optional_annotation(function.result.as_ref(), function.name.span);
+        let result = match &function.result {
+            Some(result) => self.result_annotation(result),
+            None => self.optional_annotation(None, function.name.span),
+        };
         self.types().function(&params, result)
     }
 }

@@ -1,7 +1,10 @@
-//! The checks that need a finished typed tree: coverage of patterns, paths through functions, the order in which
-//! globals are initialised, and recursion that needs ever larger types. Silent about whatever holds an `Error`.
+//! The checks that need a finished typed tree: coverage of patterns, paths through functions, dropped values, the order
+//! in which globals are initialised, and recursion that needs ever larger types.
+//! Silent about whatever holds an `Error`.
 
 mod coverage;
+mod dropped;
+mod effects;
 mod growth;
 mod initialisation;
 mod matches;
@@ -16,10 +19,10 @@ use crate::types::ModuleId;
 pub fn check(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     let matches = matches::Matches::new(&program.types, sources);
-    let exit = paths::find_exit(program);
     for function in &program.functions {
         if function.has_body() && is_checked(program, function.module) {
-            diagnostics.extend(paths::check(program, &matches, exit, function));
+            diagnostics.extend(paths::check(program, &matches, function));
+            diagnostics.extend(dropped::check(program, sources, function));
         }
     }
     diagnostics.extend(initialisation::check(program));

@@ -9,19 +9,10 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::types::{Type, Types};
 
-pub fn find_exit(program: &Program) -> Option<FunctionId> {
-    let is_exit = |function: &Function| {
-        let module = &program.types.modules[function.module];
-        module.standard && function.name == "exit" && module.name == "Sys"
-    };
-    program.functions.iter().position(is_exit).map(FunctionId::new)
-}
-
-pub fn check(program: &Program, matches: &Matches, exit: Option<FunctionId>, function: &Function) -> Vec<Diagnostic> {
+pub fn check(program: &Program, matches: &Matches, function: &Function) -> Vec<Diagnostic> {
     let mut walker = Walker {
         types: &program.types,
         matches,
-        exit,
         locals: &function.locals,
         usage: vec![Usage::default(); function.locals.len()],
         next_tracked: 0,
@@ -63,8 +54,6 @@ struct Closure {
 struct Walker<'a> {
     types: &'a Types,
     matches: &'a Matches<'a>,
-    /// `Sys::exit`, the one function that is known never to return.
-    exit: Option<FunctionId>,
     locals: &'a [Local],
     usage: Vec<Usage>,
     next_tracked: Tracked,
@@ -117,14 +106,18 @@ impl Walker<'_> {
     fn block(&mut self, statements: &[Stmt]) {
         let was_in_dead_code = self.in_dead_code;
         for statement in statements {
-            if !self.state.is_reachable() && !self.in_dead_code {
-                self.in_dead_code = true;
-                let warning = Diagnostic::warning(statement.span, "this code is unreachable");
-                self.diagnostics.push(warning.label("every path ends before it"));
-            }
+            self.warn_if_unreachable(statement.span);
             self.statement(statement);
         }
         self.in_dead_code = was_in_dead_code;
+    }
+
+    fn warn_if_unreachable(&mut self, span: Span) {
+        if !self.state.is_reachable() && !self.in_dead_code {
+            self.in_dead_code = true;
+            let warning = Diagnostic::warning(span, "this code is unreachable");
+            self.diagnostics.push(warning.label("every path ends before it"));
+        }
     }
 
     fn statement(&mut self, statement: &Stmt) {
@@ -167,10 +160,9 @@ impl Walker<'_> {
                 self.either(|walker| walker.block(then), |walker| walker.block(otherwise));
             }
             StmtKind::Loop { id, header, body } => self.loop_statement(*id, header, body),
-            StmtKind::Switch { subject, arms } => {
+            StmtKind::Switch { subject, arms, handlers } => {
                 self.diagnostics.extend(self.matches.switch(statement.span, subject, arms, "default: ..."));
-                self.expr(subject);
-                self.block_arms(arms);
+                self.switch(subject, arms, handlers, |walker, body| walker.block(body));
             }
             StmtKind::Try { body, arms, finally } => self.try_statement(body, arms, finally.as_deref()),
             StmtKind::Return(value) => {
@@ -188,7 +180,7 @@ impl Walker<'_> {
             let error = Diagnostic::error(span, "the `else` block of a `let` must leave")
                 .related(Span { start: span.end - 1, ..span }, "a path gets here, with the pattern's names unbound");
             self.diagnostics.push(error.help(
-                "end it with `return`, `raise`, `break` or `continue`; a call does not count, even if it always raises",
+                "end it with `return`, `raise`, `break`, `continue`, or a call of a function whose result is `never`",
             ));
         }
         self.state = start;
@@ -269,6 +261,19 @@ impl Walker<'_> {
         }
     }
 
+    /// The subject may raise before it has assigned anything, so the handlers start where it does.
+    fn switch<B>(&mut self, subject: &Expr, arms: &[Arm<B>], handlers: &[Arm<B>], body: impl Fn(&mut Self, &B) + Copy) {
+        let on_value = |walker: &mut Self| {
+            walker.expr(subject);
+            walker.arms(arms, body);
+        };
+        if handlers.is_empty() {
+            return on_value(self);
+        }
+        self.diagnostics.extend(self.matches.handlers(handlers));
+        self.either(on_value, |walker| walker.arms(handlers, body));
+    }
+
     fn block_arms(&mut self, arms: &[Arm<Block>]) {
         self.arms(arms, |walker, body| walker.block(body));
     }
@@ -314,10 +319,20 @@ impl Walker<'_> {
                 self.expr(condition);
                 self.either(|walker| walker.expr(yes), |walker| walker.expr(no));
             }
-            ExprKind::Switch { subject, arms } => {
+            ExprKind::Block { statements, value } => {
+                // A jump that cannot be reached is a part of a statement that can.
+                let was_in_dead_code = self.in_dead_code;
+                self.in_dead_code |= !self.state.is_reachable();
+                self.block(statements);
+                match value {
+                    Some(value) => self.block_value(statements, value),
+                    None => self.state = State::Unreachable,
+                }
+                self.in_dead_code = was_in_dead_code;
+            }
+            ExprKind::Switch { subject, arms, handlers } => {
                 self.diagnostics.extend(self.matches.switch(expr.span, subject, arms, "default => ...;"));
-                self.expr(subject);
-                self.arms(arms, Self::expr);
+                self.switch(subject, arms, handlers, Self::expr);
             }
             ExprKind::Let { pattern, value, body } => {
                 self.expr(value);
@@ -330,19 +345,18 @@ impl Walker<'_> {
                         self.expr(child);
                     }
                 });
-                if self.never_returns(expr) {
+                if matches!(expr.kind, ExprKind::Raise(_)) {
                     self.state = State::Unreachable;
                 }
             }
         }
     }
 
-    fn never_returns(&self, expr: &Expr) -> bool {
-        match &expr.kind {
-            ExprKind::Raise(_) => true,
-            ExprKind::Call(callee, _) => matches!(callee.kind, ExprKind::Function(id, _) if Some(id) == self.exit),
-            _ => false,
+    fn block_value(&mut self, statements: &[Stmt], value: &Expr) {
+        if !statements.is_empty() && !matches!(value.kind, ExprKind::Void) {
+            self.warn_if_unreachable(value.span);
         }
+        self.expr(value);
     }
 
     /// Walks what an assignment's target evaluates, and collects the variables that it stores into.
@@ -429,12 +443,18 @@ fn missing_return(lambda: &Lambda, name: Option<(Name, Span)>) -> Diagnostic {
         Some((name, span)) => (format!("`{name}`"), span),
         None => ("this function".to_owned(), lambda.span),
     };
+    let end = Span { start: lambda.span.end - 1, ..lambda.span };
+    if lambda.result == Type::NEVER {
+        return Diagnostic::error(head, format!("{subject} is `never`, but can reach its end"))
+            .related(end, "a path gets here")
+            .help("end every path with `raise` or a call of another `never` function, or make it `void`");
+    }
     let help = match lambda.body.last().map(|last| &last.kind) {
         Some(StmtKind::Expr(_)) => "a block's last expression is not its value: write `return` before it",
         _ => "end every path with `return` or `raise`",
     };
     Diagnostic::error(head, format!("{subject} can reach its end without returning a value"))
-        .related(Span { start: lambda.span.end - 1, ..lambda.span }, "a path gets here")
+        .related(end, "a path gets here")
         .help(help)
 }
 

@@ -185,6 +185,8 @@ pub fn for_type(name: &str) -> Option<String> {
     let sized = name.strip_suffix("_t").unwrap_or(name).replace("uint", "u").replace("int", "i");
     let instead = match name {
         "goto" => return Some("there is no `goto`: label a loop, and `break` or `continue` it".to_owned()),
+        "record" => "record point { int x, y; }",
+        "noreturn" | "_Noreturn" | "Never" | "Nothing" => "never",
         "throw" => "raise",
         "open" | "using" | "use" => "import Module::*;",
         "rec" => return Some(NESTED_FUNCTIONS.to_owned()),

@@ -1,6 +1,6 @@
 //! The typed tree: a whole program with every name resolved and every type known.
 //!
-//! Sugar is gone (pipelines, `x++`, aliases, `let ... in` blocks, `=>` bodies), and each implicit conversion is a
+//! Sugar is gone (pipelines, `x++`, `try e`, aliases, `let ... in` blocks, `=>` bodies), and each implicit conversion is a
 //! node. Inside a generic function, types may hold `Type::param`.
 
 mod definitions;
@@ -15,7 +15,7 @@ pub use definitions::*;
 pub use traits::*;
 
 use crate::source::{Name, Span, define_id};
-pub use crate::syntax::ast::{BinaryOp, Literal, UnaryOp};
+pub use crate::syntax::ast::{Alignment, BinaryOp, Format, Literal, Notation, UnaryOp};
 use crate::types::{DeclId, Type};
 
 define_id!(
@@ -89,6 +89,8 @@ pub enum StmtKind {
     Switch {
         subject: Expr,
         arms: Vec<Arm<Block>>,
+        /// The arms for exceptions that the subject raises.
+        handlers: Vec<Arm<Block>>,
     },
     Try {
         body: Block,
@@ -154,7 +156,11 @@ pub enum ExprKind {
     String(Vec<u8>),
     /// Its parts, of any types, as `print` would write them.
     Interpolation(Vec<Expr>),
+    /// Stands only as a part of an `Interpolation`, and has its operand's type.
+    Formatted(Box<Expr>, Box<Format>),
     Null,
+    /// The one value of `void`.
+    Void,
     /// `_` in an assignment's target.
     Discard,
     Local(LocalId),
@@ -196,6 +202,14 @@ pub enum ExprKind {
     Switch {
         subject: Box<Expr>,
         arms: Vec<Arm<Expr>>,
+        /// The arms for exceptions that the subject raises.
+        handlers: Vec<Arm<Expr>>,
+    },
+    /// Statements, and then a value. Without a value no path gets to the end, and the block has any type: so it is for
+    /// a jump, and for a call of a `never` function.
+    Block {
+        statements: Block,
+        value: Option<Box<Expr>>,
     },
     Let {
         pattern: Box<Pattern>,

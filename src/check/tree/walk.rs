@@ -34,7 +34,7 @@ macro_rules! define_children {
     ($Node:ident, $Ref:ident) => {
         impl<'t> $Node<'t> {
             /// Visits the nodes directly inside this one, in source order, except that a value comes before the
-            /// pattern that it is matched against.
+            /// pattern that it is matched against, and a switch's handlers after its other arms.
             pub fn children(self, visit: &mut dyn FnMut(Self)) {
                 match self {
                     Self::Stmt(Stmt { kind, .. }) => Self::in_statement(kind, visit),
@@ -127,9 +127,10 @@ macro_rules! define_children {
                         Self::loop_header(header, visit);
                         Self::block(body, visit);
                     }
-                    StmtKind::Switch { subject, arms } => {
+                    StmtKind::Switch { subject, arms, handlers } => {
                         visit(Self::Expr(subject));
                         Self::block_arms(arms, visit);
+                        Self::block_arms(handlers, visit);
                     }
                     StmtKind::Try { body, arms, finally } => {
                         Self::block(body, visit);
@@ -144,12 +145,12 @@ macro_rules! define_children {
             fn in_expr(expr: $Ref<'t, ExprKind>, visit: &mut dyn FnMut(Self)) {
                 use ExprKind::*;
                 match expr {
-                    Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | Sizeof(_) | Discard | Error => {}
+                    Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | Void | Sizeof(_) | Discard | Error => {}
                     Local(_) | Global(_) | Extern(_) | Function(..) | Constructor(_) | Construct(_, None) => {}
                     Interpolation(parts) | Tuple(parts) | Array(parts) => Self::exprs(parts, visit),
                     Method { object: inner, .. } | Field(inner, _) | Bound(_, inner) => visit(Self::Expr(inner)),
                     Construct(_, Some(inner)) | Unary(_, inner) | Raise(inner) => visit(Self::Expr(inner)),
-                    Convert(_, inner) => visit(Self::Expr(inner)),
+                    Convert(_, inner) | Formatted(inner, _) => visit(Self::Expr(inner)),
                     Lambda(lambda) => visit(Self::Lambda(lambda)),
                     Call(callee, args) => {
                         visit(Self::Expr(callee));
@@ -178,9 +179,15 @@ macro_rules! define_children {
                         visit(Self::Expr(then));
                         visit(Self::Expr(otherwise));
                     }
-                    Switch { subject, arms } => {
+                    Block { statements, value } => {
+                        Self::block(statements, visit);
+                        if let Some(value) = value {
+                            visit(Self::Expr(value));
+                        }
+                    }
+                    Switch { subject, arms, handlers } => {
                         visit(Self::Expr(subject));
-                        for Arm { pattern, guard, body } in arms {
+                        for Arm { pattern, guard, body } in [arms, handlers].into_iter().flatten() {
                             visit(Self::Pattern(pattern));
                             Self::exprs(guard, visit);
                             visit(Self::Expr(body));

@@ -1,9 +1,11 @@
-//! Messages of their own for the habits that programmers bring from C and OCaml. Consulted only once parsing has
+//! Messages of their own for the habits that programmers bring from other languages. Consulted only once parsing has
 //! failed, so nothing here can refuse a valid program.
 //!
 //! Each rule looks at the tokens around the one that does not fit, which has the offset 0, and at what the parser would
 //! have accepted there. In a pattern of four kinds, such as `[_, Let, Name, Colon]`, the last is the token that does
 //! not fit. The first rule that matches gives the message.
+
+mod definitions;
 
 use super::expected::Stuck;
 use super::is_capitalised;
@@ -22,13 +24,15 @@ const EXCEPTION: Advice = (
     "an exception's payload type comes before its name",
     "write `exception string Bad_input;`, or `exception void Stop;` for no payload",
 );
+const CATCH_FOR_A_VALUE: &str = "write `switch e { case exception Failure[why] => ...; case value => ...; }`";
 const LET_FUNCTION: Advice = (
     "`let` does not define functions",
     "write `int f(int x) => ...;`, which may be recursive, or `let f = fun (x) => ...;`",
 );
 
 pub fn recognise(stuck: &Stuck) -> Option<Diagnostic> {
-    let (offset, (message, help)) = match foreign_word(stuck).or_else(|| block_after_arrow(stuck)) {
+    let earlier = definitions::recognise(stuck).or_else(|| foreign_word(stuck)).or_else(|| question_mark(stuck));
+    let (offset, (message, help)) = match earlier.or_else(|| block_for_a_value(stuck)) {
         Some(at_earlier_token) => at_earlier_token,
         None => (0, from_ocaml(stuck).or_else(|| from_c(stuck)).or_else(|| misplaced(stuck))?),
     };
@@ -77,9 +81,6 @@ fn word_advice(stuck: &Stuck, offset: isize) -> Option<Advice> {
         "argc" if offset == -3 && stuck.word(-6) == "main" => {
             ("`main` takes no parameters", "write `int main()`, and get the arguments from `Sys::args()`")
         }
-        "enum" if offset < 0 && stuck.kind(0) == OpenBrace => {
-            ("Lam has no `enum`", "write `union colour { void Red; void Green; }`")
-        }
         "static" | "inline" | "volatile" | "register"
             if offset < -1 && stuck.kind(offset + 1) != Assign && stuck.kind(0) == Name =>
         {
@@ -95,25 +96,45 @@ fn word_advice(stuck: &Stuck, offset: isize) -> Option<Advice> {
     })
 }
 
-/// `=> { statements }`, which reads as a struct literal until it fails.
-fn block_after_arrow(stuck: &Stuck) -> Option<(isize, Advice)> {
+/// Rust's `e?`, which reads as the start of `?:` until it fails.
+fn question_mark(stuck: &Stuck) -> Option<(isize, Advice)> {
+    let is_postfix = |&offset: &isize| {
+        let reads_as_operand = matches!(stuck.kind(offset + 1), Minus | OpenParen | OpenBracket) && stuck.expects(":");
+        let touches = stuck.token(offset - 1).end == stuck.token(offset).start;
+        stuck.kind(offset) == Question && touches && (offset == -1 || reads_as_operand)
+    };
+    if stuck.kind(-1) == Question && stuck.kind(0) == Question {
+        return Some((-1, ("`??` is not an operator", "write `Option::get_or(value, fallback)`")));
+    }
+    let offset = (-12..0).rev().take_while(|&offset| stuck.kind(offset) != Semicolon).find(is_postfix)?;
+    Some((offset, ("`?` does not follow an expression", "write `try e`, which passes on an `Err` or a `None`")))
+}
+
+/// `=> { statements }` or `= { statements }`, which read as struct literals until they fail.
+fn block_for_a_value(stuck: &Stuck) -> Option<(isize, Advice)> {
     let brace = stuck.open_brackets().next()?;
-    if stuck.tokens[brace].kind != OpenBrace || stuck.tokens[brace.checked_sub(1)?].kind != FatArrow {
+    let introducer = stuck.tokens[brace.checked_sub(1)?].kind;
+    if stuck.tokens[brace].kind != OpenBrace || !matches!(introducer, FatArrow | Assign) {
         return None;
     }
-    let inside = stuck.tokens[brace + 1..].iter().map(|token| token.kind);
-    let has_statements = inside.take_while(|&kind| kind != CloseBrace).any(|kind| kind == Semicolon);
-    let is_struct_literal = !has_statements && stuck.tokens.get(brace + 2).is_some_and(|token| token.kind == Assign);
+    let kind_inside = |index: usize| stuck.tokens.get(brace + index).map_or(End, |token| token.kind);
+    let has_statements =
+        (1..).map(kind_inside).take_while(|kind| !matches!(kind, CloseBrace | End)).any(|it| it == Semicolon);
+    let starts_with_field = matches!(kind_inside(2), Assign | Comma);
+    let offset = brace as isize - stuck.at as isize;
+    if introducer == Assign {
+        let advice = ("a block that gives a value starts with `do`", "write `do { statements; value }`");
+        return (has_statements && !starts_with_field).then_some((offset, advice));
+    }
     let before = stuck.tokens[..brace - 1].iter().rev().map(|token| token.kind);
     let is_arm = before
         .take_while(|kind| !matches!(kind, Semicolon | FatArrow | Fun))
         .any(|kind| matches!(kind, Case | Default));
     let help = match is_arm {
-        true => "for statements in an arm, make the switch a statement, with arms like `case pattern: ...`",
+        true => "for statements in an arm, write `=> do { statements; value };`",
         false => "remove the `=>`: a block follows the parameters directly, as in `fun () { n = 1; }`",
     };
-    (!is_struct_literal)
-        .then_some((brace as isize - 1 - stuck.at as isize, ("`=>` takes an expression, not a block", help)))
+    (has_statements || !starts_with_field).then_some((offset - 1, ("`=>` takes an expression, not a block", help)))
 }
 
 /// The innermost open bracket, and the token before it.
@@ -149,10 +170,10 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
             ("a lambda's body follows `=>`", "write `fun (x) => ...`; `->` comes only before a result type")
         }
         [_, Exception, Name, Semicolon] => EXCEPTION,
-        [.., Try] if stuck.wants_operand() && !stuck.starts_line() => (
-            "`try` is a statement, and has no value",
-            "declare the variable first, and assign it in the `try` and in each arm; or `return` from them",
-        ),
+        [.., Try, OpenBrace] => ("`try { ... }` is a statement, and has no value", CATCH_FOR_A_VALUE),
+        [.., With] if follows_operand && is_after_try(stuck) => {
+            ("`try e` passes on an `Err` or a `None`, and catches nothing", CATCH_FOR_A_VALUE)
+        }
         [.., Arrow] if follows_pattern => {
             ("an arm's pattern is followed by `=>` or `:`", "`=>` gives a value, and `:` starts statements")
         }
@@ -221,6 +242,10 @@ fn from_ocaml(stuck: &Stuck) -> Option<Advice> {
         }
         _ => return None,
     })
+}
+
+fn is_after_try(stuck: &Stuck) -> bool {
+    (-24..0).rev().map(|offset| stuck.kind(offset)).take_while(|&kind| kind != Semicolon).any(|kind| kind == Try)
 }
 
 /// Whether the parser took the body in `fun (x) -> x + 1` for a result type.
@@ -332,8 +357,15 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
         }
         OpenArray if is_in_pattern => ("an array cannot be a pattern", "test its `.length` and elements in a guard"),
         StringHead if is_in_pattern => ("a pattern cannot hold `${...}`", "test the string in a guard"),
-        Return | Break | Continue | While | For | ForIn if stuck.wants_operand() && !stuck.starts_line() => {
-            ("this is a statement, and a value is needed here", "move it to a statement of its own")
+        While | For | ForIn if stuck.wants_operand() && !stuck.starts_line() => (
+            "this is a statement, and a value is needed here",
+            "move it to a statement of its own, or into `do { ... }`",
+        ),
+        Return | Break | Continue | Raise if stuck.wants_operand() && !stuck.starts_line() => {
+            ("this cannot follow a prefix operator", "put it in parentheses")
+        }
+        Exception if is_in_pattern => {
+            ("`exception` stands only directly after `case`", "write `case exception A | B`, in an arm of its own")
         }
         Range | RangeBelow if stuck.follows_operand() && !stuck.expects("]") => {
             ("a range stands only in the header of a `for`", "`List::range(low, high)` makes a list")

@@ -1,0 +1,139 @@
+//! `try e`, which is short for a switch:
+//!
+//! ```lam
+//! switch e { case Ok[value] => value; case Err[error] => return Err[error]; }
+//! switch e { case Some[value] => value; case None => return None; }
+//! ```
+
+use super::expr::failed;
+use super::mismatch::Site;
+use super::pattern::binding;
+use crate::check::Checker;
+use crate::check::names::table::PRELUDE;
+use crate::check::tree::{Arm, Expr, ExprKind, Pattern, PatternKind, Stmt, StmtKind};
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::syntax::ast;
+use crate::types::{DeclId, Type, TypeKind};
+
+/// An `option` or a `result`.
+#[derive(Clone, Copy)]
+struct Outcome {
+    decl: DeclId,
+    ty: Type,
+    /// The payload of `Some` or `Ok`.
+    value: Type,
+    /// The payload of `Err`.
+    error: Option<Type>,
+}
+
+impl Outcome {
+    /// The selectors of success and of failure, as the prelude orders them.
+    fn selectors(self) -> [u32; 2] {
+        if self.error.is_some() { [0, 1] } else { [1, 0] }
+    }
+}
+
+impl Checker<'_> {
+    pub fn try_expression(&mut self, operand: &ast::Expr, expected: Option<Type>, span: Span) -> Expr {
+        let guide = self.guide_for_tried(expected);
+        let subject = self.expr(operand, guide);
+        // In `try f(x)` with `f` a parameter, it is the function's result that says which of the two is meant.
+        if let Some(guide) = guide.filter(|_| self.unifier.is_unknown(subject.ty)) {
+            let _ = self.unifier.unify(subject.ty, guide);
+        }
+        let may_return = self.allow_return("try", span);
+        self.body.frame.returns_a_value = true;
+        let Some(tried) = self.as_outcome(subject.ty) else {
+            if self.kind(subject.ty) != TypeKind::Error {
+                self.report(self.cannot_try(&subject));
+            }
+            self.unifier.give_up_on(self.body.frame.result);
+            return failed(span);
+        };
+        let returned = if may_return { self.returned_outcome(tried, span) } else { None };
+        let Some(returned) = returned else { return Expr { ty: tried.value, ..failed(span) } };
+        let arms = vec![self.success_arm(tried, span), self.failure_arm(tried, returned, span)];
+        Expr {
+            kind: ExprKind::Switch { subject: Box::new(subject), arms, handlers: Vec::new() },
+            ty: tried.value,
+            span,
+        }
+    }
+
+    fn as_outcome(&self, ty: Type) -> Option<Outcome> {
+        let TypeKind::Named(decl, args) = self.kind(ty) else { return None };
+        let declared = &self.types().decls[decl];
+        let is_outcome = declared.module == PRELUDE && matches!(declared.name.as_str(), "option" | "result");
+        is_outcome.then(|| Outcome { decl, ty, value: args[0], error: args.get(1).copied() })
+    }
+
+    /// What to expect of the operand: the same union as the function gives, around the type expected of the `try`.
+    fn guide_for_tried(&self, expected: Option<Type>) -> Option<Type> {
+        let guide = self.instance_of(self.as_outcome(self.body.frame.result)?.decl, None);
+        // A value converts to these after it has been taken out, which it could not do inside.
+        let may_convert = |ty| {
+            self.as_class(ty).is_some()
+                || matches!(self.kind(ty), TypeKind::Array(_) | TypeKind::Pointer { .. } | TypeKind::Error)
+        };
+        if let Some(expected) = expected.filter(|&ty| !may_convert(ty) && !self.unifier.is_undecided(ty)) {
+            let _ = self.unifier.unify(self.as_outcome(guide)?.value, expected);
+        }
+        Some(guide)
+    }
+
+    fn cannot_try(&self, subject: &Expr) -> Diagnostic {
+        if self.unifier.is_unknown(subject.ty) && self.unifier.is_undecided(self.body.frame.result) {
+            return self.type_needed("`try`", subject.ty, subject.span);
+        }
+        let message = format!("`try` needs a `result` or an `option`, not {}", self.show(subject.ty));
+        Diagnostic::error(subject.span, message)
+            .help("remove the `try`; to catch an exception, write `switch e { case exception Failure[why] => ... }`")
+    }
+
+    /// The function's result, which must be the same union as what is tried.
+    fn returned_outcome(&mut self, tried: Outcome, span: Span) -> Option<Outcome> {
+        let result = self.body.frame.result;
+        if self.kind(result) == TypeKind::Error {
+            return None;
+        }
+        if self.unifier.unify(result, self.instance_of(tried.decl, Some(result))).is_ok() {
+            return self.as_outcome(result);
+        }
+        let (failure, help) = match (tried.error, self.as_outcome(result)) {
+            (Some(_), Some(_)) => ("an `Err`", "drop the error first: `try Result::to_option(e)`"),
+            (None, Some(_)) => ("`None`", "say what the error is: `try Option::to_result(e, error)`"),
+            (Some(_), None) => ("an `Err`", "make it give a `result`, or handle the `Err` here with a `switch`"),
+            (None, None) => ("`None`", "make it give an `option`, or write `let Some[x] = e else { ... }`"),
+        };
+        let message = format!("this `try` may return {failure}, but the function gives {}", self.show(result));
+        self.report(
+            Diagnostic::error(span, message).label("it returns from the nearest function or lambda").help(help),
+        );
+        None
+    }
+
+    fn success_arm(&mut self, tried: Outcome, span: Span) -> Arm<Expr> {
+        let local = self.hidden_local("payload", tried.value, span);
+        let kind = PatternKind::Construct(tried.selectors()[0], Some(Box::new(binding(local, tried.value, span))));
+        Arm { pattern: Pattern { kind, ty: tried.ty, span }, guard: None, body: self.body.use_local(local, span) }
+    }
+
+    fn failure_arm(&mut self, tried: Outcome, returned: Outcome, span: Span) -> Arm<Expr> {
+        let selector = tried.selectors()[1];
+        let (mut bound, mut payload) = (None, None);
+        if let Some((found, wanted)) = tried.error.zip(returned.error) {
+            let local = self.hidden_local("error", found, span);
+            let error = self.body.use_local(local, span);
+            bound = Some(Box::new(binding(local, found, span)));
+            payload = Some(Box::new(self.coerce(error, wanted, Site::PassedError)));
+        }
+        let failure = Expr { kind: ExprKind::Construct(selector, payload), ty: returned.ty, span };
+        let body = self.stopping(vec![Stmt { kind: StmtKind::Return(Some(failure)), span }], Some(tried.value), span);
+        Arm {
+            pattern: Pattern { kind: PatternKind::Construct(selector, bound), ty: tried.ty, span },
+            guard: None,
+            body,
+        }
+    }
+}

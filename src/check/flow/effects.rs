@@ -1,0 +1,251 @@
+//! Finds whether a call does nothing but give its value, from the bodies of all that it can call.
+//!
+//! `List::sort(l)` writes to an array, but only to one that it has made. That follows from its type: it is given
+//! nothing that it could change, and it mentions no such global. So writes are harmless below such a call.
+//!
+//! Whatever is not understood counts as an effect.
+
+use crate::check::names::table::PRELUDE;
+use crate::check::tree::library::Intrinsic;
+use crate::check::tree::walk::Node;
+use crate::check::tree::*;
+use crate::types::{DeclKind, Type, TypeKind};
+use rustc_hash::FxHashSet;
+
+/// A call that needs more bodies looked at than this is taken to have effects.
+const MOST_BODIES: usize = 100;
+/// How many variables and calls are looked through to find where a cell was made.
+const MOST_STEPS: u32 = 6;
+
+/// The standard modules whose C functions only compute, or fill in the memory that they are given.
+const COMPUTING_MODULES: [&str; 5] = ["Bytes", "Float", "Int", "Math", "Sort"];
+/// The one C function of the prelude that does more.
+const PRINTS: &str = "lam_text_print";
+
+/// Whose memory some code can reach.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Memory {
+    /// Only what has been made since the call in question began.
+    Own,
+    Any,
+}
+
+/// The code being looked at.
+#[derive(Clone, Copy)]
+struct Within<'a> {
+    function: &'a Function,
+    memory: Memory,
+    /// In the function that makes the call in question: where that starts. Earlier variables outlive it.
+    call_start: Option<u32>,
+}
+
+pub struct Effects<'a> {
+    program: &'a Program,
+    seen: FxHashSet<(FunctionId, Memory)>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn only_gives_its_value(program: &'a Program, function: &'a Function, call: &'a Expr) -> bool {
+        let ExprKind::Call(callee, args) = &call.kind else { return false };
+        let ExprKind::Function(id, _) = callee.kind else { return false };
+        let mut this = Self { program, seen: FxHashSet::default() };
+        let within = Within { function, memory: Memory::Any, call_start: Some(call.span.start) };
+        let params = &program.functions[id].lambda.params;
+        let is_harmless = |this: &mut Self, arg: &'a Expr, param: &Pattern| match arg.kind {
+            ExprKind::Lambda(_) | ExprKind::Function(..) => this.is_quiet(Node::Expr(arg), within),
+            _ => !this.holds(param.ty, may_be_code),
+        };
+        args.iter().zip(params).all(|(arg, param)| is_harmless(&mut this, arg, param))
+            && this.is_quiet_function(id, this.memory_given(id, args, Within { call_start: Some(u32::MAX), ..within }))
+    }
+
+    fn is_quiet_function(&mut self, id: FunctionId, memory: Memory) -> bool {
+        let function = &self.program.functions[id];
+        match function.role {
+            Role::Intrinsic(Intrinsic::Assert) => return false,
+            Role::Intrinsic(Intrinsic::CopyElements | Intrinsic::SetElement) => return memory == Memory::Own,
+            Role::Intrinsic(_) => return true,
+            Role::Plain | Role::FieldDefault(_) if function.served_by.is_empty() => {}
+            _ => return false,
+        }
+        let within = Within { function, memory, call_start: None };
+        !self.seen.insert((id, memory))
+            || self.seen.len() <= MOST_BODIES && self.is_quiet(Node::Lambda(&function.lambda), within)
+    }
+
+    /// Whether neither a node nor anything in it has an effect.
+    fn is_quiet(&mut self, node: Node<'a>, within: Within<'a>) -> bool {
+        let mut is_quiet = match node {
+            Node::Expr(Expr { kind: ExprKind::Call(callee, args), .. })
+                if let ExprKind::Function(id, _) = callee.kind =>
+            {
+                return self.is_quiet_function(id, self.memory_given(id, args, within))
+                    && args.iter().all(|arg| self.is_quiet(Node::Expr(arg), within));
+            }
+            Node::Expr(expr) => self.is_quiet_itself(expr, within),
+            Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => self.may_assign(target, within),
+            Node::Stmt(Stmt { kind: StmtKind::Loop { header, .. }, .. }) => {
+                !matches!(&**header, LoopHeader::Each { source, .. } if self.has_own_code(source.ty))
+            }
+            _ => true,
+        };
+        node.children(&mut |child| is_quiet = is_quiet && self.is_quiet(child, within));
+        is_quiet
+    }
+
+    fn is_quiet_itself(&mut self, expr: &Expr, within: Within<'a>) -> bool {
+        match &expr.kind {
+            &ExprKind::Function(id, _) => self.is_quiet_function(id, within.memory),
+            ExprKind::Global(_) => !self.holds(expr.ty, may_be_code) && !self.is_changeable(expr.ty),
+            &ExprKind::Local(local) if within.outlives_call(local) => !self.holds(expr.ty, may_be_code),
+            &ExprKind::Extern(id) => self.is_quiet_in_c(&self.program.externs[id], within.memory),
+            ExprKind::Index(container, _) => !self.has_own_code(container.ty),
+            ExprKind::Raise(exception) => self.reports_misuse(exception, within.function),
+            ExprKind::Method { .. } | ExprKind::Error => false,
+            _ => true,
+        }
+    }
+
+    fn is_quiet_in_c(&self, declared: &Extern, memory: Memory) -> bool {
+        let types = &self.program.types;
+        let id = self.program.extern_blocks[declared.block].module;
+        let module = &types.modules[id];
+        let only_computes = module.standard && COMPUTING_MODULES.contains(&module.name.as_str())
+            || id == PRELUDE && declared.c_name != PRINTS;
+        let writes =
+            id != PRELUDE && matches!(types.kind(declared.ty), TypeKind::Function(it) if it.result == Type::VOID);
+        only_computes && (memory == Memory::Own || !writes)
+    }
+
+    /// The library raises `Invalid_argument` for a mistake, which is not why anyone calls it.
+    fn reports_misuse(&self, exception: &Expr, function: &Function) -> bool {
+        let types = &self.program.types;
+        let ExprKind::Construct(selector, _) = exception.kind else { return false };
+        types.modules[function.module].standard && types.exceptions[selector as usize].name == "Invalid_argument"
+    }
+
+    fn may_assign(&self, target: &Expr, within: Within<'a>) -> bool {
+        match &target.kind {
+            ExprKind::Discard => true,
+            &ExprKind::Local(local) => !within.outlives_call(local),
+            ExprKind::Tuple(parts) => parts.iter().all(|part| self.may_assign(part, within)),
+            ExprKind::Field(owner, _) if self.program.types.is_record(owner.ty) => self.may_assign(owner, within),
+            ExprKind::Field(owner, _) | ExprKind::Index(owner, _) => {
+                within.memory == Memory::Own || self.is_new(owner, within, MOST_STEPS)
+            }
+            _ => false,
+        }
+    }
+
+    /// The memory that a function can reach when it is called with these arguments.
+    fn memory_given(&self, id: FunctionId, args: &[Expr], within: Within<'a>) -> Memory {
+        let callee = &self.program.functions[id];
+        // The library's own helpers fill in strings.
+        let may_change_strings = !callee.public || !callee.has_body();
+        let is_safe = |(arg, param): (&Expr, &Pattern)| match self.program.types.kind(param.ty) {
+            TypeKind::Array(element) => !self.is_changeable(element) && self.is_new(arg, within, MOST_STEPS),
+            TypeKind::String => !(may_change_strings && self.program.types.modules[callee.module].standard),
+            _ => !self.is_changeable(param.ty),
+        };
+        if args.iter().zip(&callee.lambda.params).all(is_safe) { Memory::Own } else { within.memory }
+    }
+
+    /// Whether an expression gives a cell that the code at hand has made. `steps` limits the search.
+    fn is_new(&self, expr: &Expr, within: Within<'a>, steps: u32) -> bool {
+        let Some(steps) = steps.checked_sub(1) else { return false };
+        match &expr.kind {
+            ExprKind::Array(_) | ExprKind::Record { .. } => true,
+            &ExprKind::Local(local) if !within.outlives_call(local) => {
+                only_value_of(within.function, local).is_some_and(|value| self.is_new(value, within, steps))
+            }
+            ExprKind::Call(callee, _) if let ExprKind::Function(id, _) = callee.kind => {
+                let function = &self.program.functions[id];
+                if function.role == Role::Intrinsic(Intrinsic::NewArray) {
+                    return true;
+                }
+                let within = Within { function, memory: Memory::Any, call_start: None };
+                let results = returned_values(&function.lambda);
+                !results.is_empty() && results.into_iter().all(|value| self.is_new(value, within, steps))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `for` and `[]` on the type may run an instance's functions.
+    fn has_own_code(&self, ty: Type) -> bool {
+        matches!(self.program.types.kind(ty), TypeKind::Named(..) | TypeKind::Param(_))
+    }
+
+    /// Whether a value of the type can lead to memory that can be written. Nothing can see into an `'a`.
+    fn is_changeable(&self, ty: Type) -> bool {
+        self.holds(ty, |program, kind| match *kind {
+            TypeKind::Named(decl, _) => {
+                matches!(program.types.decls[decl].kind, DeclKind::Struct { .. } | DeclKind::Class(_))
+            }
+            TypeKind::Array(_) | TypeKind::BoundedArray { .. } | TypeKind::Pointer { .. } | TypeKind::Exn => true,
+            _ => false,
+        })
+    }
+
+    /// Whether a type, or any that it is made of, is of a wanted kind.
+    fn holds(&self, ty: Type, is_wanted: fn(&Program, &TypeKind) -> bool) -> bool {
+        let types = &self.program.types;
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            if !seen.insert(ty) {
+                continue;
+            }
+            let kind = types.kind(ty);
+            if is_wanted(self.program, &kind) {
+                return true;
+            }
+            pending.extend(kind.parts());
+            if let TypeKind::Named(decl, _) = kind {
+                let decl = &types.decls[decl];
+                pending.extend(decl.fields().iter().map(|field| field.ty));
+                if let DeclKind::Union { constructors } = &decl.kind {
+                    pending.extend(constructors.iter().filter_map(|constructor| constructor.payload));
+                }
+            }
+        }
+        false
+    }
+}
+
+impl Within<'_> {
+    fn outlives_call(self, local: LocalId) -> bool {
+        self.call_start.is_some_and(|start| self.function.locals[local].span.start < start)
+    }
+}
+
+/// Objects and exceptions may hold anything.
+fn may_be_code(program: &Program, kind: &TypeKind) -> bool {
+    match *kind {
+        TypeKind::Named(decl, _) => matches!(program.types.decls[decl].kind, DeclKind::Class(_)),
+        _ => matches!(kind, TypeKind::Function(_) | TypeKind::CFunction(_) | TypeKind::Exn),
+    }
+}
+
+/// The initialiser of a variable that is never assigned.
+fn only_value_of(function: &Function, local: LocalId) -> Option<&Expr> {
+    let mut found = None;
+    Node::Lambda(&function.lambda).walk(&mut |node| {
+        if let Node::Stmt(Stmt { kind: StmtKind::Let { pattern, value, .. }, .. }) = node
+            && pattern.as_variable() == Some(local)
+        {
+            found = Some(value);
+        }
+    });
+    found.filter(|_| !function.locals[local].assigned)
+}
+
+/// Those of the lambdas inside it too.
+fn returned_values(lambda: &Lambda) -> Vec<&Expr> {
+    let mut values = Vec::new();
+    Node::Lambda(lambda).walk(&mut |node| {
+        if let Node::Stmt(Stmt { kind: StmtKind::Return(value), .. }) = node {
+            values.extend(value);
+        }
+    });
+    values
+}
