@@ -3,7 +3,7 @@
 use crate::types::TypeKind;
 
 /// For suggestions only: a standard module is loaded only when it is named correctly.
-pub const STANDARD_MODULES: [&str; 25] = [
+pub const STANDARD_MODULES: [&str; 26] = [
     "Array",
     "Buffer",
     "Char",
@@ -24,6 +24,7 @@ pub const STANDARD_MODULES: [&str; 25] = [
     "Ptr",
     "Random",
     "Result",
+    "Seq",
     "Set",
     "String",
     "Sys",
