@@ -57,6 +57,8 @@ pub struct Origin {
     pub variant: Option<&'static str>,
     /// For a function that is specialised on a closure, that closure's function.
     pub partner: Option<Box<Origin>>,
+    /// Whether it is a function of an `iterable` instance, and so a piece of each loop over that type.
+    pub iterates: bool,
 }
 
 impl Origin {
@@ -71,6 +73,7 @@ impl Origin {
             span: None,
             variant: None,
             partner: None,
+            iterates: false,
         }
     }
 

@@ -7,7 +7,7 @@ use super::frame::Instance;
 use super::holds::ExtentKind;
 use super::matching::Subject;
 use super::statement::Placement;
-use crate::check::tree::{self, Lambda, Pattern, PatternKind, Role};
+use crate::check::tree::{self, Lambda, Pattern, PatternKind, Role, TraitId};
 use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, Op, Origin, Stmt};
 use crate::source::Name;
 use crate::types::Type;
@@ -24,20 +24,17 @@ impl<'t> Lowerer<'t> {
             Role::FieldDefault(owner) => vec![self.types.decls[owner].name, function.name, "default".into()],
             Role::Initialiser(global) => vec![self.checked.globals[global].name, "initial".into()],
             Role::Test(_) => vec!["test".into()],
-            Role::Declared(of, _) | Role::Default(of) => vec![self.checked.traits.all[of].name, function.name],
-            Role::Implementation(instance) => {
-                let served = self.types.substitute(self.checked.traits.instances[instance].types[0], type_args);
-                let path = vec![function.name];
-                return Origin {
-                    module: Some(function.module),
-                    path,
-                    span: Some(function.span),
-                    ..Origin::derived("", &[served])
-                };
-            }
-            Role::Plain | Role::Intrinsic(_) | Role::Export => vec![function.name],
+            _ => vec![function.name],
         };
-        Origin { module: Some(function.module), path, span: Some(function.span), ..Origin::derived("", type_args) }
+        let mut origin =
+            Origin { module: Some(function.module), path, span: Some(function.span), ..Origin::derived("", type_args) };
+        if let Role::Implementation(instance) = function.role {
+            // It is told from the other instances' functions by the type that it serves.
+            let instance = &self.checked.traits.instances[instance];
+            origin.type_args = vec![self.types.substitute(instance.types[0], type_args)];
+            origin.iterates = instance.of == TraitId::ITERABLE;
+        }
+        origin
     }
 
     pub(super) fn instance_body(&mut self, id: FunctionId, function: tree::FunctionId, type_args: Rc<[Type]>) {
@@ -88,6 +85,7 @@ impl<'t> Lowerer<'t> {
             origin.path.push(name);
         }
         origin.span = Some(lambda.span);
+        origin.iterates = false;
         self.program.add_function(Function::new(origin, self.ty(lambda.result)))
     }
 

@@ -23,10 +23,8 @@ mod closure_switch;
 mod constants;
 mod dead_code;
 mod devirtualise;
-mod effects;
 mod entry_points;
 mod flatten;
-mod fuse;
 mod peel;
 mod releases;
 mod reuse;
@@ -72,8 +70,6 @@ const PASSES: &[Pass] = &[
     always("releases-after-calls", releases::after_last_calls),
     always("dead-code", dead_code::run),
     always("devirtualise", devirtualise::run),
-    // Before the calls of `List` are inlined.
-    optional("fuse", fuse::run),
     // A loop can be inlined, where a function that calls itself cannot.
     always("self-tail-calls", tail_calls::make_loops),
     optional("simplify", simplify::run),
@@ -97,7 +93,8 @@ const PASSES: &[Pass] = &[
 ];
 
 /// Work that a pass of another name, or one that always runs, does only if `Options::enables` says so.
-const OPTIONAL_PARTS: [&str; 5] = ["devirtualise", "inline", "specialise", "tail-cons", "sibling-calls"];
+const OPTIONAL_PARTS: [&str; 7] =
+    ["devirtualise", "inline", "specialise", "thread", "split", "tail-cons", "sibling-calls"];
 
 /// What `Options::disabled_passes` can name.
 pub fn switch_names() -> impl Iterator<Item = &'static str> {

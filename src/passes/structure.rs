@@ -8,7 +8,7 @@
 //! done:
 //! ```
 
-use crate::ir::{Block, Function, Label, Stmt, diverges};
+use crate::ir::{Block, Expr, Function, Label, Op, Raising, RuntimeFunction, Stmt, diverges};
 
 pub fn restore(function: &mut Function) {
     let mut restorer = Restorer { breaks: vec![0; function.labels as usize] };
@@ -54,6 +54,7 @@ impl Restorer {
             match statement {
                 Stmt::Labeled(label, body) if !self.is_jumped_to(label) => block.extend(body),
                 Stmt::Switch(_, cases, default) if cases.is_empty() => block.extend(default),
+                Stmt::Try { body, handler, .. } if only_sends_on(&handler) => block.extend(body),
                 other => block.push(other),
             }
             if !reaches_end {
@@ -113,6 +114,12 @@ impl Restorer {
             _ => {}
         }
     }
+}
+
+/// Whether a handler does nothing but raise again what it caught, as when a loop turns out to need no cleaning up.
+fn only_sends_on(handler: &Block) -> bool {
+    let reads_site = |expr: &Expr| expr.op == Op::Runtime(RuntimeFunction::RaiseSite);
+    matches!(&handler[..], [Stmt::Let(_, site), Stmt::Raise(Raising::Again, _)] if reads_site(site))
 }
 
 /// Where a branch jumps over the rest of the block, and only one other branch goes on, the rest moves into that one.

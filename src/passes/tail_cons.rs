@@ -53,9 +53,9 @@ fn is_candidate(program: &Program<'_>, options: &Options, id: FunctionId) -> boo
         && has_site(program, id, &function.body)
 }
 
-/// Whether a function is the library's, or is one that `fuse` made of several such. Those must take no stack.
+/// Whether a function is the library's. Those must take no stack.
 pub fn is_library_code(program: &Program<'_>, origin: &Origin) -> bool {
-    origin.variant == Some("pipeline") || origin.module.is_some_and(|module| program.types.modules[module].standard)
+    origin.module.is_some_and(|module| program.types.modules[module].standard)
 }
 
 fn has_site(program: &Program<'_>, id: FunctionId, block: &Block) -> bool {

@@ -47,13 +47,20 @@ class square : shape { override int sides() => 4; }
 export int f(shape s) => s.sides() + s.id();
 export shape make(bool b) => b ? new square {} : new shape {};
 ";
-    fuse: around("fuse", &[]), "
-export int f(int n) => List::range(0, n) |> List::map(fun (x) => x * n) |> List::filter(fun (x) => x > 3) |> List::sum;
+    thread: around("simplify", &["split"]), "
+record countdown { int from; }
+instance <countdown, int, *[int, int]>iterable {
+    start(c) => c.from;
+    step(_, at) => at > 0 ? Some[[at, at * at], at - 1] : None;
+}
+export int f(int n) { int sum = 0; countdown c = {from = n}; for ([x, square] in c) sum += square - x; return sum; }
 ";
-    fuse_keeps_effects_in_order: around("fuse", &[]), "
-int seen = 0;
-export int f(<int>list l) => l |> List::map(fun (x) -> int { seen++; return x; })
-    |> List::fold(0, fun (a, x) => a + x * seen);
+    split: around("simplify", &[]), "
+export int f(int n) {
+    let pair = [[0, 1], None];
+    for (i in 0..<n) { let [[a, b], _] = pair; pair = [[b, a + b], i % 2 == 0 ? Some[a] : None]; }
+    return switch pair { case [_, Some[even]] => even; case [[a, _], None] => a; };
+}
 ";
     self_tail_calls: around("self-tail-calls", &[]), "
 int rotate(int n, int a, int b) => n == 0 ? a : rotate(n - 1, b, a);

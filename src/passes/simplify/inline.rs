@@ -19,6 +19,8 @@ const SMALL_SIZE: usize = 20;
 const PROMISING_SIZE: usize = 64;
 /// The limit for a call whose inlining may let `reuse` rebuild a cell.
 const REBUILDING_SIZE: usize = 120;
+/// The limit for a call that is part of a loop over an `iterable`.
+const LOOP_PART_SIZE: usize = 300;
 /// Once this much has been inlined into a function, only trivial calls are.
 const MOST_GROWTH: usize = 1500;
 /// The most inlined calls, one inside another.
@@ -99,6 +101,7 @@ impl Rewriter<'_, '_, '_> {
     /// Whether a copy of the body is no longer than the call, or lets a later pass do what the C compiler cannot.
     fn gains_from_body(&self, callee: &Summary, call: &Expr) -> bool {
         callee.size <= TRIVIAL_SIZE
+            || self.is_part_of_loop(callee, call)
             || callee.makes_result && callee.size <= SMALL_SIZE
             || self.takes_apart_known_cell(&callee.function, call)
             || self.may_enable_reuse(callee)
@@ -109,7 +112,7 @@ impl Rewriter<'_, '_, '_> {
     fn takes_apart_known_cell(&self, callee: &Function, call: &Expr) -> bool {
         let is_known = |arg: Atom| {
             let made = self.facts.definition(arg).map(|made| made.op);
-            matches!(made, Some(Op::Construct(ty, _)) if self.simplifier.program.is_immutable(ty))
+            matches!(made, Some(Op::Construct(ty, _)) if self.keeps_its_fields(ty))
         };
         callee.params.iter().zip(&call.args).any(|(&param, &arg)| is_known(arg) && takes_apart(callee, param))
     }
@@ -124,6 +127,8 @@ impl Rewriter<'_, '_, '_> {
     fn size_limit(&self, callee: &Summary, call: &Expr) -> usize {
         if self.is_clearer_as_a_call(&callee.function) {
             0
+        } else if self.is_part_of_loop(callee, call) {
+            LOOP_PART_SIZE
         } else if self.growth > MOST_GROWTH {
             TRIVIAL_SIZE
         } else if self.may_enable_reuse(callee) {
@@ -133,6 +138,20 @@ impl Rewriter<'_, '_, '_> {
         } else {
             SMALL_SIZE
         }
+    }
+
+    /// Whether the callee steps through an `iterable`, or is given a record of known closures, such as a `Seq`. With
+    /// all such calls inlined, a chain is one loop that calls its lambdas directly.
+    fn is_part_of_loop(&self, callee: &Summary, call: &Expr) -> bool {
+        callee.function.origin.iterates || call.args.iter().any(|&arg| self.is_record_of_closures(arg))
+    }
+
+    fn is_record_of_closures(&self, value: Atom) -> bool {
+        let is_closure = |&field: &Atom| self.made(field).is_some_and(|made| matches!(made.op, Op::Closure(..)));
+        self.made(value).is_some_and(|made| {
+            matches!(made.op, Op::Construct(ty, _) if self.simplifier.program.types.is_record(ty))
+                && made.args.iter().any(|field| is_closure(field) || self.is_record_of_closures(*field))
+        })
     }
 
     /// Exports, `main` and the derived `show`s gain nothing by inlining, and are easier to find where they are.
@@ -153,7 +172,7 @@ impl Rewriter<'_, '_, '_> {
         let (program, result) = (&self.simplifier.program, callee.function.result);
         match program.types.kind(result) {
             TypeKind::Function(_) => true,
-            TypeKind::Named(..) => !program.is_immutable(result),
+            TypeKind::Named(..) => !self.keeps_its_fields(result),
             _ => false,
         }
     }
@@ -161,7 +180,7 @@ impl Rewriter<'_, '_, '_> {
     /// Whether an argument is a closure, a struct or an object that this function has made.
     fn is_stack_candidate(&self, arg: Atom) -> bool {
         match self.facts.definition(arg).map(|made| made.op) {
-            Some(Op::Construct(ty, _)) => !self.simplifier.program.is_immutable(ty),
+            Some(Op::Construct(ty, _)) => !self.keeps_its_fields(ty),
             Some(Op::Closure(..)) => true,
             _ => false,
         }

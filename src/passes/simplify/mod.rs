@@ -13,7 +13,8 @@
 //!
 //! These rewrites feed one another, so they share one forward walk of each function, in [`rewrite`]. It keeps [`facts`]
 //! about the locals that it has met, and offers each expression to [`fold`], [`specialise`] and [`inline`]. A callee is
-//! simplified before its caller looks into it.
+//! simplified before its caller looks into it. Facts end where several values meet in a variable, so between walks
+//! [`thread`] and [`split`] take such variables apart.
 
 mod callers;
 mod facts;
@@ -21,6 +22,8 @@ mod fold;
 mod inline;
 mod rewrite;
 mod specialise;
+mod split;
+mod thread;
 
 use super::{dead_code, tail_calls};
 use crate::ir::{Function, FunctionId, Program};
@@ -28,10 +31,15 @@ use crate::options::Options;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
+/// The most walks of one function. Each may uncover one more layer of a nested value.
+const MOST_WALKS: usize = 8;
+
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let total_size: usize = program.functions.iter().map(Function::size).sum();
     let mut simplifier = Simplifier {
         inlines: options.enables("inline"),
+        threads: options.enables("thread"),
+        splits: options.enables("split"),
         specialisation_budget: if options.enables("specialise") { specialise::budget(total_size) } else { 0 },
         marks_lines: options.line_directives,
         has_several_callers: callers::called_from_several_places(program),
@@ -50,6 +58,8 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
 struct Simplifier<'s, 't> {
     program: &'s mut Program<'t>,
     inlines: bool,
+    threads: bool,
+    splits: bool,
     marks_lines: bool,
     has_several_callers: FxHashSet<FunctionId>,
     /// How much more code specialisation may make.
@@ -69,18 +79,30 @@ impl Simplifier<'_, '_> {
         let unfinished = Rc::new(inline::Summary::unfinished(self.program.functions[id].clone()));
         self.summaries.insert(id, unfinished.clone());
         let mut function = self.rewrite(id, &unfinished.function);
-        let variables_before = variable_count(&function);
-        dead_code::clean(self.program, &mut function);
-        // A variable may turn out to have one value, such as the result of an inlined branch that was decided. Nothing
-        // was known of it in the first walk, so another is worthwhile.
-        if variable_count(&function) < variables_before {
+        for _ in 1..MOST_WALKS {
+            if !self.remove_variables(&mut function) {
+                break;
+            }
             function = self.rewrite(id, &function);
-            dead_code::clean(self.program, &mut function);
         }
+        dead_code::clean(self.program, &mut function);
         let summary = Rc::new(inline::Summary::finished(id, function.clone()));
         self.program.functions[id] = function;
         self.summaries.insert(id, summary.clone());
         summary
+    }
+
+    /// Says whether another walk could learn more. A variable may turn out to have one value, such as the result of an
+    /// inlined branch that was decided.
+    fn remove_variables(&self, function: &mut Function) -> bool {
+        let variables_before = variable_count(function);
+        dead_code::clean(self.program, function);
+        if self.threads && thread::run(self.program, function) {
+            dead_code::clean(self.program, function);
+            return true;
+        }
+        variable_count(function) < variables_before
+            || self.splits && split::run(self.program, function, self.marks_lines)
     }
 
     fn rewrite(&mut self, id: FunctionId, function: &Function) -> Function {
