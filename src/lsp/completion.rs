@@ -14,8 +14,8 @@ use std::collections::HashMap;
 /// It starts with a capital, so that a pattern looks it up instead of binding it.
 const STAND_IN: &str = "Z_at_the_cursor";
 const KEYWORDS: &str = "as break case class const continue default do else exception export extern false finally for \
-    fun if import in let new null opt_struct override pub raise return sizeof struct super switch this true try \
-    typedef union virtual while with";
+    fun if import in instance let new null opt_struct override pub raise record return sizeof struct super switch \
+    this trait true try typedef union virtual while with";
 
 pub fn complete(workspace: &mut Workspace, params: CompletionParams) -> Answer<CompletionResponse> {
     let place = params.text_document_position;

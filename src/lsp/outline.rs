@@ -118,11 +118,12 @@ impl<'a> Describer<'a> {
                 heading(name, parent.map_or(name.span, |parent| parent.name.span), SymbolKind::CLASS, members.collect())
             }
             ItemKind::Trait { name, functions, .. } => {
-                heading(name, name.span, SymbolKind::INTERFACE, self.functions(functions))
+                heading(name, name.span, SymbolKind::INTERFACE, self.functions(functions, SymbolKind::FUNCTION))
             }
             ItemKind::Instance { head, functions } => {
                 let detail = self.text(item.span.to(head.span));
-                let children = self.functions(functions);
+                // Like an override, each of its functions stands for one that is declared elsewhere.
+                let children = self.functions(functions, SymbolKind::METHOD);
                 Symbol { children, ..symbol(head.span, item.span, SymbolKind::OBJECT, detail, &item.doc) }
             }
             ItemKind::Test { name, .. } => {
@@ -154,17 +155,16 @@ impl<'a> Describer<'a> {
         };
         let params: Vec<String> = syntax.params.iter().enumerate().map(param).collect();
         let result = self.type_text(syntax.result.as_ref(), checked.map(|function| (function.lambda.result, function)));
-        symbol(
-            syntax.name.span,
-            syntax.span,
-            kind,
-            format!("{result} {}({})", syntax.name.name, params.join(", ")),
-            doc,
-        )
+        let mut detail = format!("{result} {}({})", syntax.name.name, params.join(", "));
+        let demands = checked.map(|function| self.analysis.program.show_demands(function)).unwrap_or_default();
+        if !demands.is_empty() {
+            detail += &format!(" // needs {}", demands.join(", "));
+        }
+        symbol(syntax.name.span, syntax.span, kind, detail, doc)
     }
 
-    fn functions(&self, functions: &[ast::DocumentedFunction]) -> Vec<Symbol> {
-        functions.iter().map(|each| self.function(&each.function, SymbolKind::FUNCTION, &each.doc)).collect()
+    fn functions(&self, functions: &[ast::DocumentedFunction], kind: SymbolKind) -> Vec<Symbol> {
+        functions.iter().map(|each| self.function(&each.function, kind, &each.doc)).collect()
     }
 
     fn variables(&self, variables: &ast::Variables, kind: SymbolKind, doc: &Option<String>) -> Vec<Symbol> {

@@ -63,7 +63,10 @@ impl Snapshot {
             let mut waiting = outline::everything(&self.analysis);
             while let Some(mut symbol) = waiting.pop() {
                 waiting.append(&mut symbol.children);
-                symbols.insert(symbol.name, symbol);
+                // An instance has no name of its own, and would hide the names in its heading.
+                if symbol.kind != SymbolKind::OBJECT {
+                    symbols.insert(symbol.name, symbol);
+                }
             }
             symbols
         })
@@ -83,7 +86,7 @@ impl Snapshot {
         defined.or_else(|| used().map(|mention| (mention.span, mention.definition)))
     }
 
-    /// For an override, the method that it replaces, or else the definition itself.
+    /// For an override, the method that it replaces; for an instance's function, the trait's.
     pub fn overridden(&self, definition: Span) -> Option<Span> {
         self.symbol(definition).filter(|symbol| symbol.kind == SymbolKind::METHOD)?;
         self.index.mentions.iter().find(|mention| mention.span == definition).map(|mention| mention.definition)

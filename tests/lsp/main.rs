@@ -93,6 +93,39 @@ fn hover_gives_the_inferred_type_and_the_doc_comment() {
     assert_eq!(editor.ask("hover", "my café.lam", "ret|urn", json!({})), Ok(Value::Null));
 }
 
+const TRAITS: &str = "trait <'a>shape {
+    /// How much it covers.
+    float area('a s);
+}
+record square { float side; }
+instance <square>shape { area(s) => s.side * s.side; }
+largest(shapes) { let most = 0.0; for (s in shapes) most = max(most, area(s)); return most; }
+void main() { let side = 2.0; println(largest(#[{side}])); }
+";
+
+#[test]
+fn traits_show_in_hover_and_are_renamed_with_their_instances() {
+    let mut editor = project();
+    editor.change("my café.lam", TRAITS);
+    for (place, detail, doc) in [
+        ("(larg|est(", "float largest('a shapes) // needs <'a, 'b, 'c>iterable, <'c>shape", ""),
+        (", ar|ea(s)", "float area('a s) // needs <'a>shape", "\n\nHow much it covers."),
+        ("{ ar|ea(s)", "float area(square s)", ""),
+        ("square>sh|ape", "trait <'a>shape", ""),
+        ("<squ|are>", "record square", ""),
+    ] {
+        let hover = editor.ask("hover", "my café.lam", place, json!({})).unwrap();
+        assert_eq!(hover["contents"]["value"], format!("```lam\n{detail}\n```{doc}"));
+    }
+    let definition = editor.ask("definition", "my café.lam", "{ ar|ea(s)", json!({})).unwrap();
+    assert_eq!(brief(&definition), "my%20caf%C3%A9.lam:2:10");
+    for (place, count) in [("{ ar|ea(s)", 3), ("'a>sh|ape", 2), ("float si|de", 4), ("let si|de", 2)] {
+        let renamed = editor.ask("rename", "my café.lam", place, json!({"newName": "other"})).unwrap();
+        let edits = renamed["changes"].as_object().unwrap().values().next().unwrap();
+        assert_eq!(edits.as_array().unwrap().len(), count, "{place}");
+    }
+}
+
 #[test]
 fn definitions_are_found_in_other_modules_and_in_broken_text() {
     let mut editor = project();

@@ -5,7 +5,7 @@
 
 use super::definitions::Checked;
 use super::goals::Goal;
-use super::needs::Use;
+use super::needs::{Use, Wants};
 use crate::check::Checker;
 use crate::check::tree::{FunctionId, Reason, TraitId};
 use crate::diagnostic::Diagnostic;
@@ -42,6 +42,7 @@ impl Checker<'_> {
         }
         for checked in group {
             if let Some(goal) = std::mem::take(&mut checked.body.wants.goals.waiting).pop() {
+                checked.body.wants = Wants::default();
                 let name = self.program.traits.all[goal.of].name;
                 let message = format!("this recursion needs a chain of `{name}` instances that never ends");
                 self.report(Diagnostic::error(goal.span, message).help("each call must be on the same types"));

@@ -183,7 +183,13 @@ impl<'a> Search<'a> {
                 return Ok(());
             }
         }
-        match self.types().kind(demand.subject()) {
+        let (traits, ty) = (&self.resolver.program.traits, demand.subject());
+        if ty == Type::EXN || self.types().decl_of(ty).is_some_and(|decl| decl.as_class().is_some()) {
+            // Its type does not tell what it holds.
+            let printables = traits.instances.iter().filter(|instance| instance.of == TraitId::PRINTABLE);
+            self.scope.solution.functions.extend(printables.flat_map(|instance| instance.functions.iter().flatten()));
+        }
+        match self.types().kind(ty) {
             TypeKind::Function(_) | TypeKind::CFunction(_) | TypeKind::Pointer { .. } => Ok(()),
             TypeKind::Named(decl, args) => self.check_declared(decl, &args, TraitId::SHOWABLE),
             kind => self.check_parts(TraitId::SHOWABLE, &kind),

@@ -4,6 +4,7 @@
 //! node. Inside a generic function, types may hold `Type::param`.
 
 mod definitions;
+mod demands;
 pub mod library;
 mod predeclared;
 pub mod resolve;
