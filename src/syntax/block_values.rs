@@ -1,4 +1,4 @@
-//! Finds the values of `do` blocks that start as a statement would: with `{`, `switch` or `do`.
+//! Finds the values of `do` blocks that start as a statement would: with `{`, `switch`, `do` or `let`.
 //!
 //! ```lam
 //! do { let y = 2; {x = 1, y} }
@@ -71,6 +71,10 @@ impl<'a> Nesting<'a> {
         match self.kind(at) {
             Do => self.kind(at + 1) == OpenBrace && !self.is_loop_body(at + 1),
             Switch => self.has_value_arms(at),
+            Let => {
+                let end = self.level(at).find(|&next| matches!(self.kind(next), In | Else));
+                end.is_some_and(|end| self.kind(end) == In && self.kind(end + 1) != OpenBrace)
+            }
             OpenBrace => self.is_struct_literal(at),
             _ => false,
         }

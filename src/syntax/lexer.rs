@@ -394,7 +394,8 @@ fn is_heading(tokens: &[Token]) -> bool {
     match kinds.next() {
         Some(Name) => kinds.next() == Some(OpenBrace),
         Some(Less | ShiftLeft) => {
-            kinds.find(|kind| matches!(kind, OpenBrace | Semicolon | Pipe | Question | Assign)) == Some(OpenBrace)
+            kinds.find(|kind| matches!(kind, OpenBrace | CloseBrace | Semicolon | Pipe | Question | Assign))
+                == Some(OpenBrace)
         }
         _ => false,
     }

@@ -86,7 +86,7 @@ fn resume(
         let ends_bare_return = at > 0 && tokens[at - 1].kind == Kind::Return && tokens[at].kind.follows_expression();
         let before = match kind {
             Kind::CloseBrace => Some(gap(Kind::BeforeBrace)),
-            Kind::OpenBrace | Kind::Switch | Kind::Do if values.binary_search(&start).is_ok() => {
+            Kind::OpenBrace | Kind::Switch | Kind::Do | Kind::Let if values.binary_search(&start).is_ok() => {
                 Some((start, Kind::BeforeValue, start))
             }
             _ => None,

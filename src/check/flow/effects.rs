@@ -12,8 +12,8 @@ use crate::check::tree::*;
 use crate::types::{DeclKind, Type, TypeKind};
 use rustc_hash::FxHashSet;
 
-/// A call that needs more bodies looked at than this is taken to have effects.
-const MOST_BODIES: usize = 100;
+/// A call that needs more nodes of the tree looked at than this is taken to have effects.
+const MOST_NODES: u32 = 10_000;
 /// How many variables and calls are looked through to find where a cell was made.
 const MOST_STEPS: u32 = 6;
 
@@ -42,13 +42,14 @@ struct Within<'a> {
 pub struct Effects<'a> {
     program: &'a Program,
     seen: FxHashSet<(FunctionId, Memory)>,
+    nodes_seen: u32,
 }
 
 impl<'a> Effects<'a> {
     pub fn only_gives_its_value(program: &'a Program, function: &'a Function, call: &'a Expr) -> bool {
         let ExprKind::Call(callee, args) = &call.kind else { return false };
         let ExprKind::Function(id, _) = callee.kind else { return false };
-        let mut this = Self { program, seen: FxHashSet::default() };
+        let mut this = Self { program, seen: FxHashSet::default(), nodes_seen: 0 };
         let within = Within { function, memory: Memory::Any, call_start: Some(call.span.start) };
         let params = &program.functions[id].lambda.params;
         let is_harmless = |this: &mut Self, arg: &'a Expr, param: &Pattern| match arg.kind {
@@ -69,13 +70,14 @@ impl<'a> Effects<'a> {
             _ => return false,
         }
         let within = Within { function, memory, call_start: None };
-        !self.seen.insert((id, memory))
-            || self.seen.len() <= MOST_BODIES && self.is_quiet(Node::Lambda(&function.lambda), within)
+        !self.seen.insert((id, memory)) || self.is_quiet(Node::Lambda(&function.lambda), within)
     }
 
     /// Whether neither a node nor anything in it has an effect.
     fn is_quiet(&mut self, node: Node<'a>, within: Within<'a>) -> bool {
+        self.nodes_seen += 1;
         let mut is_quiet = match node {
+            _ if self.nodes_seen > MOST_NODES => false,
             Node::Expr(Expr { kind: ExprKind::Call(callee, args), .. })
                 if let ExprKind::Function(id, _) = callee.kind =>
             {
