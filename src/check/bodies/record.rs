@@ -206,6 +206,8 @@ impl Checker<'_> {
         for (name, value) in written {
             match self.listed_field(ty, *name, &mut seen) {
                 Some((index, ty)) => fields.push((index, self.check(value, ty, Site::Field(name.name)))),
+                // In `{name}` a wrong field is the one mistake, though it is no variable either.
+                None if name.span == value.span => {}
                 None => self.check_for_errors([value]),
             }
         }

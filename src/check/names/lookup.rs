@@ -118,7 +118,7 @@ impl Checker<'_> {
     /// The number type or `char` that a path names, directly or through an alias.
     fn conversion_named(&mut self, path: Path, qualifier: Option<ModuleId>) -> Option<Type> {
         let ty = match Type::basic(&path.name.name) {
-            Some(basic) if qualifier.is_none() => basic,
+            Some(basic) if qualifier.is_none() && basic != Type::NEVER => basic,
             _ => {
                 let entry = self.find(qualifier, path.name.name).ok()?;
                 let TypeName::Alias(alias) = entry.item else { return None };
