@@ -1,7 +1,7 @@
 //! The typed tree: a whole program with every name resolved and every type known.
 //!
-//! Sugar is gone (pipelines, `x++`, `try e`, aliases, `let ... in` blocks, `=>` bodies), and each implicit conversion is a
-//! node. Inside a generic function, types may hold `Type::param`.
+//! Sugar is gone (pipelines, `x++`, `try e`, aliases, `let ... in` blocks, `=>` bodies), and each implicit conversion
+//! is a node. Inside a generic function, types may hold `Type::param`.
 
 mod definitions;
 mod demands;
