@@ -60,7 +60,7 @@ impl<'t> Lowerer<'t> {
 
     pub(super) fn bound(&mut self, bound: Bound, container: Atom) -> Atom {
         match (bound, self.types.kind(self.type_of(container))) {
-            (Bound::Length, TypeKind::Named(..)) => {
+            (Bound::Length, TypeKind::Named(..) | TypeKind::List(_)) => {
                 let length = self.form(Form::Length, self.type_of(container)).expect("the checker has found it");
                 self.apply(Op::Call(length), [container])
             }

@@ -35,7 +35,7 @@ impl<'t> Lowerer<'t> {
         self.types.named(self.standard.variable_cell.expect("the prelude declares it"), &[content])
     }
 
-    fn resolver(&self) -> Resolver<'t> {
+    pub(super) fn resolver(&self) -> Resolver<'t> {
         Resolver::new(self.checked, self.types, &[])
     }
 

@@ -119,8 +119,8 @@ impl<'a> Checker<'a> {
     /// The trait's functions that an instance here may define, with their positions.
     fn definable(&self, of: TraitId) -> Vec<(usize, FunctionId)> {
         let all = self.program.traits.all[of].functions.iter().map(|function| function.declared).enumerate();
-        let for_the_library = self.program.library.forms[&Form::Prepare];
-        all.filter(|&(_, declared)| declared != for_the_library || self.in_standard_module()).collect()
+        let for_the_library = [Form::Prepare, Form::IsStored].map(|form| self.program.library.forms[&form]);
+        all.filter(|(_, declared)| !for_the_library.contains(declared) || self.in_standard_module()).collect()
     }
 
     fn declare_implementation(&mut self, instance: InstanceId, syntax: &'a ast::Function) {
