@@ -8,7 +8,7 @@ use std::fs;
 
 #[test]
 fn test_blocks_pass() {
-    check_all(&["containers", "lazy", "sequences", "text", "system"], |name| {
+    check_all(&["containers", "lazy", "meddling", "sequences", "text", "system"], |name| {
         let folder = Folder::with(&[]);
         let mut command = folder.lamc_command(&["test"]);
         let outcome = run(command.arg(repository(&format!("tests/library/{name}.lam"))).env("CFLAGS", STRICT));
