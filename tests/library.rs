@@ -3,6 +3,8 @@
 mod common;
 
 use common::{Folder, STRICT, check_all, repository, run, run_with_input};
+use lamc::internal::check::tree::{Function, Program, Role};
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::fs;
 
@@ -111,37 +113,68 @@ const INTRODUCTION: &str = "# The standard library
 Standard modules need no `import`. The data comes first and the function last, so calls chain with `|>`. Absence is an
 `option`. An `order` gives a negative number, zero or a positive number, as `compare` does. `show` writes a container as
 its name and elements, such as `Vec[1, 2]` or `Map[[\"a\", 1]]`.
+
+\"Needs\" lists the traits that a function demands of its types. A module's opening lists its type's instances.
 ";
+
+const EVERYWHERE: &str = "These names need no module. A trait's functions take no global names: an instance defines them,
+and the language's forms call them. Strings, arrays and lists are `counted` and `iterable`.";
 
 /// A definition without its body or value.
 fn signature(definition: &str) -> String {
-    let shows_constructors = definition.starts_with("pub union");
-    // Whether a private type is a struct or a union is not its users' concern.
-    let (first_word, definition) = definition.split_once(' ').unwrap();
-    let prefix = if first_word == "pub" { "" } else { "type " };
-    let ends: &[&str] = if shows_constructors { &["\n\n", "\n///"] } else { &[" =", " {", ";"] };
+    let ends: &[&str] = if definition.starts_with("pub union") { &["\n\n", "\n///"] } else { &[" =", " {", ";"] };
     let end = ends.iter().filter_map(|end| definition.find(end)).min().unwrap();
-    prefix.to_owned() + &definition[..end].split_whitespace().collect::<Vec<_>>().join(" ")
+    let words: Vec<_> = definition[..end].split_whitespace().collect();
+    match words[0] {
+        "pub" => format!("`{}`", words[1..].join(" ")),
+        // Only a trait's functions are indented.
+        _ if definition.starts_with(' ') => format!("&emsp;`{}`", words.join(" ")),
+        // Whether a private type is a struct or a union is not its users' concern.
+        _ => format!("`type {}`", words[1..].join(" ")),
+    }
 }
 
-fn section(module: &str) -> String {
+/// What the function that a definition begins with demands, as a sentence. Empty for any other definition.
+fn needs(program: &Program, module: &str, signature: &str) -> String {
+    let is_meant = |function: &&Function| {
+        matches!(function.role, Role::Plain | Role::Intrinsic(_))
+            && program.types.modules[function.module].name == module
+            && signature.contains(&format!(" {}(", function.name))
+            && !signature.starts_with("&emsp;")
+    };
+    let mut demands = program.functions.iter().find(is_meant).map(|it| program.show_demands(it)).unwrap_or_default();
+    // A demand on a container is met already, and what must be iterable reads better in a comment's words.
+    demands.retain(|demand| demand.starts_with("<'") && !demand.ends_with(">iterable"));
+    if demands.is_empty() { String::new() } else { format!(" Needs `{}`.", demands.join("`, `")) }
+}
+
+/// The traits that users can name for which a module's types have instances, as a paragraph.
+fn instances(program: &Program, module: &str) -> String {
+    let own = program.traits.instances.iter().filter(|it| program.types.modules[it.module].name == module);
+    let mut names: Vec<_> = own.map(|it| program.traits.all[it.of].name.as_str()).collect();
+    names.retain(|&name| name != "streamed");
+    names.dedup();
+    if names.is_empty() { String::new() } else { format!("\nInstances: `{}`.\n", names.join("`, `")) }
+}
+
+fn section(program: &Program, module: &str) -> String {
     let source = fs::read_to_string(repository(&format!("runtime/std/{}.lam", module.to_lowercase()))).unwrap();
     let mut section = if module == "Prelude" {
-        "\n## Everywhere\n\nThese names need no module.\n".to_owned()
+        format!("\n## Everywhere\n\n{EVERYWHERE}\n")
     } else {
         let opening: Vec<_> = source.lines().map_while(|line| line.strip_prefix("// ")).collect();
-        format!("\n## {module}\n\n{}\n", opening.join("\n"))
+        format!("\n## {module}\n\n{}\n{}", opening.join("\n"), instances(program, module))
     };
     section.push_str("\n| Name | Meaning |\n|---|---|\n");
     let (mut comment, mut rest) = (Vec::new(), source.as_str());
     while let Some((line, after)) = rest.split_once('\n') {
-        if let Some(text) = line.strip_prefix("/// ") {
+        if let Some(text) = line.trim_start().strip_prefix("/// ") {
             comment.push(text);
         } else if comment.is_empty() {
             assert!(!line.starts_with("pub "), "{module} has no doc comment on: {line}");
         } else {
-            let meaning = std::mem::take(&mut comment).join(" ").replace('|', "\\|");
-            writeln!(section, "| `{}` | {meaning} |", signature(rest)).unwrap();
+            let (signature, meaning) = (signature(rest), std::mem::take(&mut comment).join(" ").replace('|', "\\|"));
+            writeln!(section, "| {signature} | {meaning}{} |", needs(program, module, &signature)).unwrap();
         }
         rest = after;
     }
@@ -157,7 +190,9 @@ fn reference_page_is_current() {
         assert!(is_listed || !fs::read_to_string(&path).unwrap().contains("\npub "), "add {name} to MODULES");
     }
     let links: Vec<_> = MODULES[1..].iter().map(|module| format!("[{module}](#{})", module.to_lowercase())).collect();
-    let sections: String = MODULES.iter().map(|module| section(module)).collect();
+    let imports = MODULES[1..].iter().map(|module| format!("import {module};\n")).collect();
+    let analysis = lamc::analyse("all.lam".as_ref(), &HashMap::from([("all.lam".into(), imports)])).unwrap();
+    let sections: String = MODULES.iter().map(|module| section(&analysis.program, module)).collect();
     let page = format!("{INTRODUCTION}\n[Everywhere](#everywhere) · {}\n{sections}", links.join(" · "));
     let path = repository("docs/library.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
