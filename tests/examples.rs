@@ -99,6 +99,12 @@ fn ray_tracer_draws_a_red_sphere_under_a_blue_sky() {
 }
 
 #[test]
+fn ordered_map_serves_the_languages_forms() {
+    let expected = "{v2.0: 41, v1.10: 259, v1.9: 700}\nv2.0    4.1%\nv1.10  25.9%\nv1.9   70.0%\ntrue\n";
+    assert_eq!(feed(&built("ordered_map.lam"), &[], "").success(), expected);
+}
+
+#[test]
 fn test_blocks_pass() {
     for example in ["lox/value.lam", "word_frequency.lam"] {
         let mut command = common::lamc();
