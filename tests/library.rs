@@ -117,7 +117,8 @@ its name and elements, such as `Vec[1, 2]` or `Map[[\"a\", 1]]`.
 \"Needs\" lists the traits that a function demands of its types. A module's opening lists its type's instances.
 ";
 
-const EVERYWHERE: &str = "These names need no module. A trait's functions take no global names: an instance defines them,
+const EVERYWHERE: &str =
+    "These names need no module. A trait's functions take no global names: an instance defines them,
 and the language's forms call them. Strings, arrays and lists are `counted` and `iterable`.";
 
 /// A definition without its body or value.
