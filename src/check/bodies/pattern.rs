@@ -337,7 +337,10 @@ impl Checker<'_> {
         // `{}` names no field that could be found missing, so it needs a test of its own.
         let has_fields = self.types().decl_of(found).is_some() && self.types().constructors(found).is_empty();
         if fits && written.is_empty() && !has_fields {
-            self.report(Diagnostic::error(span, format!("expected {}, found a struct pattern", self.show(ty))));
+            self.report(Diagnostic::error(
+                span,
+                format!("expected {}, found a struct or record pattern", self.show(ty)),
+            ));
             fits = false;
         }
         let mut seen = FxHashSet::default();

@@ -47,18 +47,21 @@ impl Checker<'_> {
         let error = match names {
             _ if !found.is_empty() => {
                 let structs: Vec<Name> = found.iter().map(|&decl| self.types().name_of(decl)).collect();
-                Diagnostic::error(span, format!("several structs have the {fields}"))
+                Diagnostic::error(span, format!("several types have the {fields}"))
                     .label(format!("{} would fit", list_names(&structs)))
                     .help(HELP)
             }
-            [] => Diagnostic::error(span, "the type of this struct is not known here").help(HELP),
+            [] => Diagnostic::error(span, "the type of this struct or record is not known here").help(HELP),
             [name] if listed == Listed::SomeFields && self.could_be_member(name.name) => {
                 self.type_needed(&format!("`.{}`", name.name), known.unwrap_or(Type::ERROR), span)
             }
             [first, ..] => {
                 let is_in_no_struct = |name: &&Ident| self.members.structs_with_field(name.name).is_empty();
                 let suspect = *names.iter().find(is_in_no_struct).unwrap_or(first);
-                let error = Diagnostic::error(suspect.span, format!("no struct that is visible here has the {fields}"));
+                let error = Diagnostic::error(
+                    suspect.span,
+                    format!("no struct or record that is visible here has the {fields}"),
+                );
                 self.suggest(error, suspect, Self::field_candidates)
             }
         };
@@ -162,7 +165,7 @@ impl Checker<'_> {
                 Diagnostic::error(span, format!("{shown} is a class, so `{{...}}` can neither make nor copy one"))
                     .help(format!("write `new {} {{ ... }}`", self.types().decls[decl].name))
             }
-            _ => Diagnostic::error(span, format!("expected {shown}, found a struct literal")),
+            _ => Diagnostic::error(span, format!("expected {shown}, found a struct or record literal")),
         }
     }
 

@@ -313,7 +313,7 @@ impl Checker<'_> {
         let is_struct = self.types().decl_of(ty).is_some_and(|decl| !decl.fields().is_empty());
         let is_before_a_name = self.reporter.text_after(span).trim_start().starts_with(char::is_alphabetic);
         if is_struct {
-            error.help("a struct is made and matched by its fields alone: `{field = value}`")
+            error.help("a struct or record is made and matched by its fields alone: `{field = value}`")
         } else if is_before_a_name {
             error.help("in a pattern, and before the `in` of a `for`, write the variable without its type")
         } else {

@@ -83,7 +83,7 @@ impl Checker<'_> {
         if !std::mem::replace(&mut self.body.reported_too_large, true) {
             self.report(
                 Diagnostic::error(span, format!("this type is too large: it has over {} parts", Types::SIZE_LIMIT))
-                    .help("a struct or union counts as one part, however much it holds"),
+                    .help("a struct, record or union counts as one part, however much it holds"),
             );
         }
     }
