@@ -12,6 +12,7 @@ pub enum Suite {
     Library,
     Boundary,
     Startup,
+    Abstraction,
     Build,
     Scaling,
 }
@@ -25,6 +26,7 @@ impl Suite {
             Suite::Library => "library",
             Suite::Boundary => "boundary",
             Suite::Startup => "startup",
+            Suite::Abstraction => "abstraction",
             Suite::Build => "build",
             Suite::Scaling => "scaling",
         }
@@ -38,7 +40,7 @@ impl Suite {
         }
     }
 
-    /// The rows that time a running program.
+    /// The rows that time a running program beside its twins.
     pub fn cases(self) -> Vec<Case> {
         match self {
             Suite::Programs => programs(),
@@ -46,7 +48,7 @@ impl Suite {
             Suite::Library => library(),
             Suite::Boundary => boundary(),
             Suite::Startup => vec![Case::new("hello", Program::new(Suite::Startup, "hello"), "")],
-            Suite::Build | Suite::Scaling => Vec::new(),
+            Suite::Abstraction | Suite::Build | Suite::Scaling => Vec::new(),
         }
     }
 }
@@ -74,7 +76,7 @@ pub struct Program {
 }
 
 impl Program {
-    fn new(suite: Suite, stem: &'static str) -> Self {
+    pub fn new(suite: Suite, stem: &'static str) -> Self {
         Program { suite, stem, companion: None }
     }
 

@@ -1,6 +1,7 @@
 //! `cargo bench`: times Lam programs, and lamc itself, beside twins in OCaml, Go and C. Tables go to standard output as
 //! Markdown, and progress to standard error. docs/performance.md describes the method.
 
+mod abstraction;
 mod build_time;
 mod cases;
 mod chart;
@@ -27,7 +28,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[command(bin_name = "cargo bench --")]
 struct Options {
     /// Run only rows whose SUITE/NAME contains one of these. The suites are programs, untuned, library, boundary,
-    /// startup, build and scaling
+    /// startup, abstraction, build and scaling
     filters: Vec<String>,
     /// Take the best of this many runs [default: 3; 200 for startup, 1 for scaling]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
@@ -112,6 +113,7 @@ fn run(options: Options) -> Result<()> {
             fs::write(path, chart::draw(&rows)).map_err(|error| format!("{}: {error}", path.display()))?;
         }
     }
+    abstraction::report(&mut bench);
     build_time::report_builds(&mut bench);
     build_time::report_scaling(&mut bench);
 
