@@ -49,6 +49,8 @@ pub struct HeaderFacts {
     pub(crate) includes: BTreeMap<usize, Include>,
     /// The declared names of the structs that have no typedef, so that C must write `struct name`.
     pub(crate) struct_tags: BTreeSet<String>,
+    /// The header's type for each parameter that is declared as a record, by the function's C name and the position.
+    pub(crate) record_parameters: BTreeMap<(String, usize), String>,
 }
 
 /// How C includes the header of an `extern` block.

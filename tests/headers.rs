@@ -11,6 +11,9 @@ enum colour { RED, GREEN };
 struct point { int x, y; };
 typedef struct { char tag; double weight; char name[12]; unsigned low : 4, high : 4; } record;
 typedef struct handle handle;
+struct flagged { bool on; int n; };
+struct packed { int low : 16, high : 16; };
+void set(struct flagged *all, struct packed p);
 struct hooks { int (*order)(const void *, const void *); const char *name; };
 long long widen(unsigned short n, enum colour c, bool b, char letter);
 float halve(double x);
@@ -29,6 +32,7 @@ extern double table[4];
 #define TWICE(n) ((n) * 2)
 #define X_OF(p) ((p)->x)
 #define RESET(p) do { (p)->x = 0; } while (0)
+#define NOTHING(p) 0
 #define ALIAS count
 "#;
 
@@ -103,6 +107,21 @@ const DATA: &str = r#"extern "api.h" {
 }
 "#;
 
+const RECORDS: &str = r#"record pair { i32 a, b; }
+record single { i32 a; }
+record wide { int a, b; }
+record switch_on { bool on; i32 n; }
+extern "api.h" {
+    pair agrees(pair p) = "flip";
+    pair too_few(single p) = "flip";
+    wide too_wide(pair p) = "flip";
+    f32 not_a_struct(pair p) = "halve";
+    void wide_bool(<switch_on>ptr all, single p) = "set";
+    void bit_fields(<void>ptr all, pair p) = "set";
+    i32 in_macro(pair p) = "NOTHING";
+}
+"#;
+
 fn check(compiler: &str, program: &str, status: i32) -> String {
     let folder = Folder::with(&[("a.lam", program), ("api.h", HEADER), ("broken.h", "FILE *log_file(void);\n")]);
     let mut command = folder.lamc_command(&["check", "a.lam", "--cc", compiler]);
@@ -127,6 +146,11 @@ fn functions_that_contradict() {
 #[test]
 fn structs_and_values_that_contradict() {
     insta::assert_snapshot!(usual_spelling(&check("cc", DATA, 1)));
+}
+
+#[test]
+fn records_that_contradict() {
+    insta::assert_snapshot!(usual_spelling(&check("cc", RECORDS, 1)));
 }
 
 fn usual_spelling(report: &str) -> String {

@@ -33,6 +33,36 @@ fn a_c_program_links_a_static_library() {
 }
 
 #[test]
+fn a_library_takes_and_gives_records_as_plain_structs() {
+    let library = r#"
+        record vec { float x, y; }
+        record body { vec at; string name; bool on; }
+        record <'a>tagged { u8 tag; 'a item; }
+        record listed { i32 n; }
+        export body shifted(body b, vec by) => {b with at = {x = b.at.x + by.x, y = b.at.y}, name = b.name + "!"};
+        export <<vec>tagged>array several(int n) => Array::init(n, fun (i) => {tag = u8(i), item = {x = 0.5, y = 1.5}});
+        export <<listed>option>list boxed() => #[Some[{n = 4}]];
+        export float apply(extern *(vec) -> vec f) => f({x = 1.0, y = 2.0}).x;"#;
+    let host = r#"
+        #include <stdio.h>
+        #include "bodies.h"
+        static struct vec swap(struct vec v) { return (struct vec){v.y, v.x}; }
+        int main(void) {
+            struct lam_array *array = several(3);
+            struct tagged_vec *items = (struct tagged_vec *)lam_array_elements(array);
+            struct body b = shifted((struct body){{1, 2}, lam_string_from_c("b"), true}, items[2].item);
+            struct listed *first = ((struct union_exp *)boxed()->head)->data;
+            printf("%g %.*s %d %d %d %g",
+                   b.at.x, b.name->len, b.name->data, (int)b.on, items[2].tag, first->n, apply(swap));
+        }"#;
+    let folder = Folder::with(&[("bodies.lam", library), ("host.c", host)]);
+    for level in ["-O0", "-O2"] {
+        let build = format!("CFLAGS='{STRICT}' \"$LAMC\" build bodies.lam --lib {level}");
+        assert_eq!(shell(&folder, &format!("{build}; cc {STRICT} host.c libbodies.a -lm; ./a.out")), "1.5 b! 1 2 4 2");
+    }
+}
+
+#[test]
 fn a_shared_library_shows_only_its_exports_and_the_runtime() {
     let folder = embedding();
     shell(
@@ -143,6 +173,8 @@ opt_struct <'a>node { 'a data; <'a>node next; }
 union shape { void Empty; float Circle; *[int, string] Label; }
 class base { u8 tag; virtual int size(); virtual void reset() {} }
 class derived : base { u8 more; float weight; override int size() => 1; virtual bool grow(int by) => by > 0; }
+record unit {}
+record nested { u8 first; unit none; mixed inside; bool flag; f32 ratio; }
 exception string Oops;
 "#;
 
@@ -158,6 +190,8 @@ typedef struct { void *data, *next; } node;
 typedef struct union_exp shape, exn;
 typedef struct { void *methods; uint8_t tag; } base;
 typedef struct { void *methods; uint8_t tag, more; double weight; } derived;
+typedef struct { char unused; } unit;
+typedef struct { uint8_t first; unit none; mixed inside; ptroff flag; float ratio; } nested;
 "#;
 
 #[test]
@@ -182,7 +216,7 @@ fn layout_agrees_with_the_c_compiler() {
             _ => {}
         }
     }
-    assert_eq!(claims.len(), 8 + 21, "{layout}");
+    assert_eq!(claims.len(), 10 + 26, "{layout}");
     let asserts: String = claims.iter().map(|claim| format!("_Static_assert({claim}, \"\");\n")).collect();
     folder.write("check.c", format!("#include \"types.h\"\n{asserts}"));
     run(folder.command("cc").args(["-fsyntax-only", "check.c", "-I"]).arg(repository("runtime"))).success();
@@ -276,6 +310,28 @@ void main() {
     {
         assert!(session.contains(text), "no {text:?} in\n{session}");
     }
+}
+
+#[test]
+#[ignore = "needs gdb"]
+fn gdb_shows_the_fields_of_records() {
+    let program = "record vec { float x, y; }
+record body { vec at; int hits; }
+int hit(body b) {
+    b.hits++;
+    let at = b.at;
+    return b.hits + int(at.x);
+}
+void main() {
+    println(hit({at = {x = 1.5, y = 2.5}, hits = 3}));
+}";
+    let folder = Folder::with(&[("a.lam", program)]);
+    folder.lamc(&["build", "a.lam", "-g", "-O0"]).success();
+    let steps = ["break a.lam:6", "run", "print b", "print at.y"];
+    let mut gdb = folder.command("gdb");
+    let session =
+        run(gdb.args(["-batch", "-nx"]).args(steps.iter().flat_map(|step| ["-ex", step])).arg("./a")).success();
+    assert!(session.contains("$1 = {at = {x = 1.5, y = 2.5}, hits = 4}\n$2 = 2.5"), "{session}");
 }
 
 #[test]

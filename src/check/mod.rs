@@ -20,6 +20,7 @@ mod report;
 pub mod tree;
 mod unify;
 
+pub use flow::sizes::check as check_record_sizes;
 pub use names::table::INTERNAL_MODULES;
 pub use report::index::{Candidate, Index};
 

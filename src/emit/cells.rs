@@ -88,14 +88,18 @@ impl Unit<'_> {
         self.as_class(object, ty, self.types.named(root.expect("it is an object"), &[]))
     }
 
-    /// Where a field's value is stored: a member, a box inside the cell, or a slot.
-    pub fn settable_field(&mut self, cell: c::Expr, ty: Type, variant: u32, index: u32) -> c::Expr {
-        match self.types.has_slots(ty) {
-            true => {
-                self.inner_box(cell.clone(), ty, variant, index).unwrap_or_else(|| self.slot(cell, ty, variant, index))
-            }
-            false => self.member(cell, ty, index),
+    /// Where the value of a slot is stored: in a box inside the cell, or in the slot itself.
+    pub fn settable_slot(&mut self, cell: c::Expr, ty: Type, variant: u32, index: u32) -> c::Expr {
+        self.inner_box(cell.clone(), ty, variant, index).unwrap_or_else(|| self.slot(cell, ty, variant, index))
+    }
+
+    /// Follows fields from a struct, object or record.
+    pub fn follow(&mut self, mut value: c::Expr, mut ty: Type, path: impl IntoIterator<Item = u32>) -> c::Expr {
+        for index in path {
+            value = self.member(value, ty, index);
+            ty = self.types.field_type(ty, 0, index);
         }
+        value
     }
 
     pub fn field(&mut self, cell: c::Expr, ty: Type, variant: u32, index: u32) -> c::Expr {

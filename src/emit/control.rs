@@ -94,6 +94,10 @@ impl Body<'_, '_> {
                 self.assign(slot, expr, Storage::Standard)
             }
             Stmt::Let(local, expr) => self.let_statement(*local, expr),
+            Stmt::Assign(local, expr @ Expr { op: Op::WithPart, args }) if args[0] == Atom::Local(*local) => {
+                let variable = word(self.name(*local));
+                self.set_part(variable, expr.as_store().expect("it has a store's operands"))
+            }
             Stmt::Assign(local, expr) => {
                 let variable = word(self.name(*local));
                 self.assign(variable, expr, self.function.locals[*local].storage)

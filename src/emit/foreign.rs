@@ -4,7 +4,7 @@
 use super::c::{self, call, word};
 use super::unit::Unit;
 use super::{gates, print};
-use crate::ir::{Access, ExternId, Program};
+use crate::ir::{Access, Extern, ExternId, Program};
 use crate::types::{Type, TypeKind};
 
 /// The header check has compared each declaration with its header; these are differences that it allows.
@@ -80,7 +80,15 @@ impl<'p> Unit<'p> {
         let declared = &self.program.externs[id.index()];
         let (mut body, mut args) = (Vec::new(), Vec::new());
         for (place, &ty) in declared.params.iter().enumerate() {
-            args.push(self.argument_for_c(&format!("lam_{place}"), ty, &mut body));
+            let param = format!("lam_{place}");
+            args.push(match self.struct_in_header(declared, place) {
+                Some(c_name) => {
+                    let converted = format!("{param}_in_c");
+                    body.extend(copy_as(&c_name, &converted, &param));
+                    word(converted)
+                }
+                None => self.argument_for_c(&param, ty),
+            });
         }
         let value = match declared.access {
             Access::Call => call(&declared.c_name, args),
@@ -92,7 +100,7 @@ impl<'p> Unit<'p> {
             true => body.extend(in_c(&result, value)),
             false => body.extend(gates::return_after(&result, value, Vec::new())),
         }
-        if self.types.is_c_struct(declared.result) {
+        if self.types.is_record(declared.result) {
             // The header's struct is returned as the unit's own.
             body.pop();
             body.extend(copy_as(&self.c_type(declared.result), "lam_converted", gates::RESULT));
@@ -101,13 +109,19 @@ impl<'p> Unit<'p> {
         body
     }
 
-    /// A thunk's parameter at the type that the header expects. Converting a struct adds statements to `body`.
-    fn argument_for_c(&mut self, param: &str, ty: Type, body: &mut Vec<c::Stmt>) -> c::Expr {
-        if let Some(c_name) = header_name(self.program, ty) {
-            let converted = format!("{param}_in_c");
-            body.extend(copy_as(c_name, &converted, param));
-            return word(converted);
+    /// The header's type for a parameter that is a record or a C struct.
+    fn struct_in_header(&self, declared: &Extern, place: usize) -> Option<String> {
+        let ty = declared.params[place];
+        match header_name(self.program, ty) {
+            Some(c_name) => Some(c_name.into()),
+            None if !self.types.is_record(ty) => None,
+            None if declared.access == Access::Write => Some(format!("__typeof__({})", declared.c_name)),
+            None => self.program.interface.record_parameters.get(&(declared.c_name.to_string(), place)).cloned(),
         }
+    }
+
+    /// Any other parameter of a thunk, at the type that the header expects.
+    fn argument_for_c(&mut self, param: &str, ty: Type) -> c::Expr {
         let cast = match self.types.kind(ty) {
             TypeKind::Pointer { target, .. } => self.target_in_c(target).map(|target| c::pointer_to(&target)),
             TypeKind::Char => Some("char".into()),
@@ -130,6 +144,7 @@ impl<'p> Unit<'p> {
         match header_name(self.program, ty) {
             _ if ty == Type::VOID => ("void".into(), value),
             Some(c_name) => (c_name.into(), value),
+            None if self.types.is_record(ty) => ("__auto_type".into(), value),
             // A macro's text is unknown, so it goes in parentheses.
             None => (self.c_type(ty), value.parenthesised().cast(self.foreign_type(ty))),
         }

@@ -10,7 +10,7 @@ use crate::ir::Program;
 use crate::ir::interface::{Export, Interface};
 use crate::types::{DeclId, Signature, Type, TypeKind, Types};
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn library_header(program: &Program<'_>) -> String {
     let exports = &program.interface.exports;
@@ -19,6 +19,7 @@ pub fn library_header(program: &Program<'_>) -> String {
         types: program.types,
         names: Names::default(),
         type_names: FxHashMap::default(),
+        searched: FxHashSet::default(),
         includes: IndexMap::new(),
         tags: String::new(),
         definitions: String::new(),
@@ -61,6 +62,8 @@ struct Header<'h> {
     /// The names at file scope.
     names: Names,
     type_names: FxHashMap<Type, String>,
+    /// The types that `add_records_inside` has looked into.
+    searched: FxHashSet<Type>,
     /// The path to include for each file, by its `Include::first_path`.
     includes: IndexMap<&'h str, &'h str>,
     /// A forward declaration of each struct, since structs may mention one another.
@@ -93,8 +96,9 @@ impl Header<'_> {
         }
     }
 
-    /// The type in a field of a Lam struct.
+    /// The type in a field of a Lam struct or record.
     fn c_type(&mut self, ty: Type) -> String {
+        self.add_records_inside(ty);
         if let Some(c_struct) = self.interface.c_struct(self.types, ty) {
             self.includes.entry(&c_struct.header.first_path).or_insert(&c_struct.header.path);
             return c_struct.name.clone();
@@ -110,6 +114,28 @@ impl Header<'_> {
                 if self.types.is_record(ty) { format!("struct {tag}") } else { format!("struct {tag} *") }
             }
             _ => plain_type(self.types, ty).expect("the others have plain types"),
+        }
+    }
+
+    /// An array, list, tuple or union has one C type whatever it holds. C needs the records in it all the same.
+    fn add_records_inside(&mut self, ty: Type) {
+        let kind = self.types.kind(ty);
+        let inner: Vec<_> = match kind {
+            TypeKind::Array(_) | TypeKind::BoundedArray { .. } | TypeKind::Function(_) => kind.parts().collect(),
+            _ if self.types.has_slots(ty) && ty != Type::EXN => {
+                (0..self.types.variant_count(ty)).flat_map(|variant| self.types.field_types(ty, variant)).collect()
+            }
+            _ => return,
+        };
+        if !self.searched.insert(ty) {
+            return;
+        }
+        for ty in inner {
+            if self.types.is_lam_record(ty) {
+                self.c_type(ty);
+            } else {
+                self.add_records_inside(ty);
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use super::body::Body;
 use super::c::{self, call, word};
 use super::numbers;
 use super::operands::Traits;
-use crate::ir::{Atom, Effect, Expr, FunctionId, Op, Storage};
+use crate::ir::{Atom, Effect, Expr, FunctionId, Op, Storage, Store};
 use crate::operator::BinaryOp;
 use crate::types::Type;
 
@@ -50,7 +50,7 @@ impl Body<'_, '_> {
             (Op::Construct(..) | Op::Closure(..), fields) => self.make(expr.op, fields, storage, traits),
             (Op::Field(variant, index), &[cell]) => self.field(cell, variant, index, traits),
             (Op::Ownership(variant), &[cell]) => self.ownership(cell, variant, traits),
-            (Op::WithField(index), &[whole, part]) => self.with_field(whole, index, part),
+            (Op::WithPart, _) if let Some(store) = expr.as_store() => self.with_part(store),
             (Op::FieldAddress(variant, index), &[cell]) => self.field_address(cell, variant, index, traits),
             (Op::LocalAddress, &[variable]) => self.local_address(variable, traits),
             (Op::Tag, &[cell]) => self.tag(cell, traits),
@@ -178,10 +178,10 @@ impl Body<'_, '_> {
         call("lam_ownership", [self.operand(cell, traits), word(offset)])
     }
 
-    fn with_field(&mut self, whole: Atom, index: u32, part: Atom) -> c::Expr {
-        let (ty, [whole, part]) = (self.type_of(whole), [whole, part].map(|atom| self.steady_operand(atom)));
-        let copy = self.scratch(ty, whole);
-        self.out.push(self.unit.member(copy.clone(), ty, index).assign(part));
+    fn with_part(&mut self, store: Store<'_>) -> c::Expr {
+        let whole = self.steady_operand(store.place[0]);
+        let copy = self.scratch(self.type_of(store.place[0]), whole);
+        self.set_part(copy.clone(), store);
         copy
     }
 

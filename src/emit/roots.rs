@@ -18,18 +18,9 @@ pub fn store(roots: &str, index: usize, value: c::Expr) -> c::Expr {
 }
 
 impl Unit<'_> {
-    /// Follows fields from a struct, object or record.
-    fn follow(&mut self, mut value: c::Expr, mut ty: Type, path: &[u32]) -> c::Expr {
-        for &index in path {
-            value = self.member(value, ty, index);
-            ty = self.types.field_type(ty, 0, index);
-        }
-        value
-    }
-
     /// Each pointer in a value.
     pub fn pointers_in(&mut self, value: &c::Expr, ty: Type) -> Vec<c::Expr> {
-        reference_paths(self.types, ty).iter().map(|path| self.follow(value.clone(), ty, path)).collect()
+        reference_paths(self.types, ty).into_iter().map(|path| self.follow(value.clone(), ty, path)).collect()
     }
 }
 
@@ -131,9 +122,9 @@ impl Body<'_, '_> {
         match (local.storage, &reference.path[..]) {
             (Storage::Flat, &[part, ref rest @ ..]) => {
                 let member = variable.dot(&self.unit.flat_member_names(local.ty)[part as usize]);
-                self.unit.follow(member, self.unit.types.simple_parts(local.ty)[part as usize], rest)
+                self.unit.follow(member, self.unit.types.simple_parts(local.ty)[part as usize], rest.iter().copied())
             }
-            (_, path) => self.unit.follow(variable, local.ty, path),
+            (_, path) => self.unit.follow(variable, local.ty, path.iter().copied()),
         }
     }
 }

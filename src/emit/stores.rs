@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::c::{self, call, word};
 use super::operands::Traits;
-use crate::ir::{Atom, Effect, Expr, Op, Storage};
+use crate::ir::{Atom, Effect, Expr, Op, Storage, Store};
 use crate::types::Type;
 
 /// Whether the collector has to learn of a reference that is stored in a place.
@@ -37,17 +37,11 @@ impl Body<'_, '_> {
             }
             (Op::CheckIndex | Op::CheckedElement, operands) => self.check_index(operands),
             (Op::CopyElements, &[from, start, to, at, count]) => self.copy_elements([from, start], [to, at], count),
-            (Op::SetField(variant, index), &[owner, value]) => self.set_field(owner, variant, index, value),
+            (Op::SetField(variant, index), &[owner, value]) if self.unit.types.has_slots(self.type_of(owner)) => {
+                self.set_slot(owner, variant, index, value)
+            }
             (Op::SetElement, &[_, _, value]) if self.type_of(value) == Type::VOID => self.discard(&expr.args),
-            (Op::SetElement, &[container, index, value]) => {
-                self.steady_if_record(value);
-                let place = self.element(container, index, traits);
-                self.store(place, value, Barrier::Needed);
-            }
-            (Op::SetGlobal(global), &[value]) => {
-                let place = self.unit.global(global);
-                self.store(place, value, Barrier::Needless);
-            }
+            (Op::SetField(..) | Op::SetElement | Op::SetGlobal(_), _) => self.set(expr),
             (Op::Fill, &[hole, value]) => {
                 let place = self.operand(hole, traits).cast("void **").prefix("*");
                 self.store(place, value, Barrier::Needless);
@@ -73,19 +67,47 @@ impl Body<'_, '_> {
         self.evaluate(place.binary("=", name));
     }
 
-    fn set_field(&mut self, owner: Atom, variant: u32, index: u32, value: Atom) {
+    /// A store to a global, a member or an element, or to a part of the record that lies there.
+    fn set(&mut self, expr: &Expr) {
+        let (store, traits) = (expr.as_store().expect("it is a store"), &mut Traits::of(Effect::Writes));
+        self.steady_if_record(store.value);
+        let (whole, barrier) = match (expr.op, store.place) {
+            (Op::SetGlobal(global), _) => (self.unit.global(global), Barrier::Needless),
+            (Op::SetField(_, index), &[owner]) => {
+                let cell = self.operand(owner, traits);
+                (self.unit.member(cell, self.type_of(owner), index), self.barrier_in(owner))
+            }
+            (_, place) => (self.element(place[0], place[1], traits), Barrier::Needed),
+        };
+        let ty = self.unit.program.expr_type(&self.function.locals, &expr.read_of_stored().expect("it is a store"));
+        let place = self.unit.follow(whole, ty, store.field_indexes());
+        self.store(place, store.value, barrier);
+    }
+
+    /// `Op::WithPart`, on a variable that already holds the rest of the record.
+    pub fn set_part(&mut self, variable: c::Expr, store: Store<'_>) {
+        let value = self.operand(store.value, &mut Traits::of(Effect::None)).implicit();
+        self.flush_all();
+        let place = self.unit.follow(variable, self.type_of(store.place[0]), store.field_indexes());
+        self.out.push(place.assign(value));
+    }
+
+    fn barrier_in(&self, cell: Atom) -> Barrier {
+        if self.storage_of(cell) == Storage::Stack { Barrier::Needless } else { Barrier::Needed }
+    }
+
+    fn set_slot(&mut self, owner: Atom, variant: u32, index: u32, value: Atom) {
         self.steady_if_record(value);
         let (types, traits) = (self.unit.types, &mut Traits::of(Effect::Writes));
         let (owner_type, value_type) = (self.type_of(owner), self.type_of(value));
         let cell = self.operand(owner, traits);
-        let place = self.unit.settable_field(cell, owner_type, variant, index);
+        let place = self.unit.settable_slot(cell, owner_type, variant, index);
         let is_integer = !self.unit.is_pointer(value_type) && !types.is_boxed_in_slots(value_type);
-        if types.has_slots(owner_type) && is_integer {
+        if is_integer {
             let slot = call("lam_slot", [self.operand(value, traits)]);
             return self.evaluate(place.binary("=", slot));
         }
-        let barrier = if self.storage_of(owner) == Storage::Stack { Barrier::Needless } else { Barrier::Needed };
-        self.store(place, value, barrier);
+        self.store(place, value, self.barrier_in(owner));
     }
 
     /// The barrier for a record mentions its place again, so that must have no operand that is held back.

@@ -5,12 +5,15 @@ use crate::options::Include;
 use crate::source::Name;
 use crate::types::{DeclId, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 #[derive(Clone)]
 pub struct Interface {
     /// The program's own C headers, in order, each once.
     pub headers: Vec<String>,
     pub structs: FxHashMap<DeclId, CStruct>,
+    /// As in `HeaderFacts`.
+    pub record_parameters: BTreeMap<(String, usize), String>,
     /// In source order.
     pub exports: Vec<Export>,
 }

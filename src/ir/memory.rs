@@ -1,7 +1,7 @@
 //! What an operation reads or writes in memory, and whether a read can change. Passes ask here before they move an
 //! expression, or use its value in place of computing it again.
 
-use super::{Effect, Expr, GlobalId, Local, Op, Program};
+use super::{Atom, Effect, Expr, GlobalId, Local, Op, Program};
 use crate::types::Type;
 
 /// A set of places in memory. A store to one location cannot change what is read from another.
@@ -18,6 +18,48 @@ pub enum Location {
     /// The elements of every array and string with this element type. Arrays of different types may be one array, seen
     /// with bounds and without.
     Elements(Type),
+}
+
+/// The operands of a store to a global, field or element, or of `Op::WithPart`.
+///
+/// Where a record lies there, a *path* of constant field indexes may lead into it, and only that part is stored.
+/// So `a[i].at.y = v` is `SetElement(a, i, v, 0, 1)`.
+#[derive(Clone, Copy)]
+pub struct Store<'e> {
+    /// The operands that a read of the whole would have.
+    pub place: &'e [Atom],
+    pub value: Atom,
+    pub path: &'e [Atom],
+}
+
+impl Store<'_> {
+    pub fn field_indexes(&self) -> impl Iterator<Item = u32> {
+        self.path.iter().map(|index| index.as_integer().expect("a path is constant") as u32)
+    }
+}
+
+impl Expr {
+    pub fn as_store(&self) -> Option<Store<'_>> {
+        let at = match self.op {
+            Op::SetGlobal(_) => 0,
+            Op::SetField(..) | Op::WithPart => 1,
+            Op::SetElement => 2,
+            _ => return None,
+        };
+        Some(Store { place: &self.args[..at], value: *self.args.get(at)?, path: &self.args[at + 1..] })
+    }
+
+    /// For a store, the read of the whole global, field or element that it goes to.
+    pub fn read_of_stored(&self) -> Option<Expr> {
+        let op = match self.op {
+            Op::SetGlobal(global) => Op::Global(global),
+            Op::SetField(variant, index) => Op::Field(variant, index),
+            Op::SetElement => Op::Element,
+            Op::WithPart => Op::Copy,
+            _ => return None,
+        };
+        Some(Expr::new(op, self.as_store()?.place.iter().copied()))
+    }
 }
 
 impl Program<'_> {

@@ -33,7 +33,7 @@ mod walk;
 
 pub use build::Builder;
 pub use initial_value::InitialValue;
-pub use memory::Location;
+pub use memory::{Location, Store};
 pub use op::{Effect, Op};
 pub use phase::Phase;
 pub use position::{Call, Position};

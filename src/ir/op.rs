@@ -20,7 +20,7 @@ pub enum Op {
     Construct(Type, u32),
     /// A field, by variant and index.
     Field(u32, u32),
-    /// `(cell, value)`. A union's field is set only when its cell is rebuilt.
+    /// `(cell, value, path...)`. A union's field is set only when its cell is rebuilt.
     SetField(u32, u32),
     /// `(cell, selector)`
     SetTag,
@@ -28,9 +28,9 @@ pub enum Op {
     Ownership(u32),
     /// `(cell, word)`
     SetOwnership(u32),
-    /// `(record, value)`: a copy with one field changed.
-    WithField(u32),
-    /// The address of a field, of a cell or of a record behind a pointer.
+    /// `(record, value, path...)`: a copy with one part changed. See `Store`.
+    WithPart,
+    /// The address of a field, of a cell or of a C struct behind a pointer.
     FieldAddress(u32, u32),
     /// The address of a mutable local.
     LocalAddress,
@@ -56,13 +56,14 @@ pub enum Op {
     CheckIndex,
     /// The same check, and then the element.
     CheckedElement,
-    /// `(array, string or pointer, index, value)`
+    /// `(array, string or pointer, index, value, path...)`
     SetElement,
     /// `(from, start, to, at, count)`
     CopyElements,
     /// `(array or pointer, index)`, as a pointer of this type.
     ElementAddress(Type),
     Global(GlobalId),
+    /// `(value, path...)`
     SetGlobal(GlobalId),
     Call(FunctionId),
     /// A call from the program into the standard library, with its `Data::Site`. See `lower/blame.rs`.
@@ -154,7 +155,7 @@ impl Program<'_> {
         match expr.op {
             Op::Binary(op) if op.is_comparison() => Type::BOOL,
             Op::Outside | Op::IsClosureOf(_) => Type::BOOL,
-            Op::Copy | Op::Hold | Op::Unary(_) | Op::Binary(_) | Op::WithField(_) => first(),
+            Op::Copy | Op::Hold | Op::Unary(_) | Op::Binary(_) | Op::WithPart => first(),
             Op::Convert(ty)
             | Op::Retype(ty)
             | Op::Construct(ty, _)

@@ -6,7 +6,7 @@ use super::foreign::Use;
 use super::standard::PreludeException;
 use crate::check::tree::library::Form;
 use crate::check::tree::{self, BinaryOp, ExprKind};
-use crate::ir::{Atom, Expr, GlobalId, LocalId, Op, Raising, Stmt};
+use crate::ir::{Atom, Effect, Expr, GlobalId, LocalId, Op, Raising, Stmt, each_stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
 
@@ -21,9 +21,17 @@ pub enum Place {
     Field(Atom, u32, Span),
     /// A container, an index or key, and where a bad one is reported.
     Element(Atom, Atom, Span),
-    /// A field of a record, which is a value: to assign the field is to assign the record.
-    Part(Box<Place>, u32),
+    /// The place of a record, and the fields that lead to a part of it.
+    Part(Box<Place>, Vec<u32>),
     Tuple(Vec<Place>),
+}
+
+fn path_operands(path: &[u32]) -> impl Iterator<Item = Atom> {
+    path.iter().map(|&index| Atom::int(index.into()))
+}
+
+fn with_part(record: Atom, path: &[u32], value: Atom) -> Expr {
+    Expr::new(Op::WithPart, [record, value].into_iter().chain(path_operands(path)))
 }
 
 impl<'t> Lowerer<'t> {
@@ -36,8 +44,12 @@ impl<'t> Lowerer<'t> {
         span: Span,
     ) {
         let place = self.place(target);
-        if matches!(place, Place::Tuple(_)) {
-            return self.tuple_assignment(place, value);
+        match (&place, op) {
+            (Place::Tuple(_), _) => return self.tuple_assignment(place, value),
+            (Place::Part(whole, path), Some(op)) if !self.has_parts_in_place(whole) => {
+                return self.update_part_of_copy(whole, path, op, value, span);
+            }
+            _ => {}
         }
         let value = match op {
             None => self.compute(value),
@@ -50,6 +62,28 @@ impl<'t> Lowerer<'t> {
             }
         };
         self.store(&place, value);
+    }
+
+    /// `container[key].x += value`. The element is fetched again only if something may have changed it meanwhile.
+    fn update_part_of_copy(&mut self, whole: &Place, path: &[u32], op: BinaryOp, value: &'t tree::Expr, span: Span) {
+        let record = self.read(whole);
+        let record = self.bind(record);
+        let old = self.read_path(record, path);
+        let old = self.bind(old);
+        let start = self.frame.builder.function.body.len();
+        let operand = self.value(value);
+        let new = self.operate(op, old, operand, span);
+        let new = self.bind(new);
+
+        let mut may_have_changed = false;
+        each_stmt(&self.frame.builder.function.body[start..], &mut |statement| {
+            may_have_changed |= statement.expr().is_some_and(|expr| self.program.effect(expr.op) == Effect::Writes);
+        });
+        if may_have_changed {
+            self.store_part(whole, path, new);
+        } else {
+            self.store(whole, with_part(record, path, new));
+        }
     }
 
     /// Evaluates everything before the first store, so that `[a, b] = [b, a]` swaps.
@@ -84,7 +118,7 @@ impl<'t> Lowerer<'t> {
             Place::Element(container, index, span) => {
                 Place::Element(self.snapshot(container), self.snapshot(index), span)
             }
-            Place::Part(whole, index) => Place::Part(Box::new(self.snapshot_place(*whole)), index),
+            Place::Part(whole, path) => Place::Part(Box::new(self.snapshot_place(*whole)), path),
             Place::Tuple(places) => Place::Tuple(places.into_iter().map(|place| self.snapshot_place(place)).collect()),
             other => other,
         }
@@ -101,22 +135,41 @@ impl<'t> Lowerer<'t> {
             ExprKind::Index(container, index) => Place::Element(self.value(container), self.value(index), expr.span),
             ExprKind::Field(owner, index) if self.types.is_record(self.ty(owner.ty)) => {
                 let whole = self.place(owner);
-                self.record_field(whole, *index)
+                self.record_field(whole, self.ty(owner.ty), *index)
             }
             ExprKind::Field(owner, index) => Place::Field(self.value(owner), *index, expr.span),
             _ => Place::Value(self.value(expr)),
         }
     }
 
-    /// Behind a pointer, a field is used through its own address, so that the rest of the struct is left alone.
-    fn record_field(&mut self, whole: Place, index: u32) -> Place {
+    /// A C struct behind a pointer may be huge, or cut short. So its field is used through an address of its own.
+    fn record_field(&mut self, whole: Place, ty: Type, index: u32) -> Place {
         match whole {
-            Place::Element(pointer, offset, span) if self.program.pointer_target(self.type_of(pointer)).is_some() => {
+            Place::Element(pointer, offset, span)
+                if self.types.is_c_struct(ty) && self.program.pointer_target(self.type_of(pointer)).is_some() =>
+            {
                 let address = self.offset_pointer(pointer, offset);
                 Place::Element(self.apply(Op::FieldAddress(0, index), [address]), Atom::int(0), span)
             }
-            _ => Place::Part(Box::new(whole), index),
+            Place::Part(whole, mut path) => {
+                path.push(index);
+                Place::Part(whole, path)
+            }
+            _ => Place::Part(Box::new(whole), vec![index]),
         }
+    }
+
+    /// Whether a part of the record at a place can be stored by itself. Otherwise the record is read and written whole.
+    fn has_parts_in_place(&self, place: &Place) -> bool {
+        match *place {
+            Place::Extern(_) => false,
+            Place::Element(container, ..) => !self.is_declared(container),
+            _ => true,
+        }
+    }
+
+    fn read_path(&mut self, record: Atom, path: &[u32]) -> Expr {
+        path.iter().fold(record.into(), |whole, &index| Expr::new(Op::Field(0, index), [self.bind(whole)]))
     }
 
     fn offset_pointer(&mut self, pointer: Atom, offset: Atom) -> Atom {
@@ -143,9 +196,10 @@ impl<'t> Lowerer<'t> {
             Place::Element(container, index, span) => {
                 Expr::new(Op::Element, [container, self.checked_index(container, index, span)])
             }
-            Place::Part(ref whole, index) => {
+            Place::Part(ref whole, ref path) => {
                 let whole = self.read(whole);
-                Expr::new(Op::Field(0, index), [self.bind(whole)])
+                let whole = self.bind(whole);
+                self.read_path(whole, path)
             }
             Place::Discard | Place::Tuple(_) => unreachable!("the checker refuses to read these"),
         }
@@ -158,8 +212,35 @@ impl<'t> Lowerer<'t> {
             return self.hold_again(local);
         }
         let value = self.bind(value);
-        let store = match *place {
-            Place::Value(_) | Place::Discard | Place::Local(_) => return,
+        match place {
+            Place::Value(_) | Place::Discard => {}
+            Place::Part(whole, path) => self.store_part(whole, path, value),
+            Place::Tuple(places) => {
+                for (index, part) in (0..).zip(places) {
+                    self.store(part, Expr::new(Op::Field(0, index), [value]));
+                }
+            }
+            _ => {
+                let store = self.store_operation(place, value);
+                self.push(Stmt::Do(store));
+            }
+        }
+    }
+
+    fn store_part(&mut self, whole: &Place, path: &[u32], value: Atom) {
+        if matches!(whole, Place::Local(_) | Place::Value(_)) || !self.has_parts_in_place(whole) {
+            let old = self.read(whole);
+            let changed = with_part(self.bind(old), path, value);
+            return self.store(whole, changed);
+        }
+        let mut store = self.store_operation(whole, value);
+        store.args.extend(path_operands(path));
+        self.push(Stmt::Do(store));
+    }
+
+    /// Makes the checks for a store to a global, field or element, and gives the store.
+    fn store_operation(&mut self, place: &Place, value: Atom) -> Expr {
+        match *place {
             Place::Global(global) => {
                 self.program.globals[global].assigned = true;
                 Expr::new(Op::SetGlobal(global), [value])
@@ -175,19 +256,8 @@ impl<'t> Lowerer<'t> {
             Place::Element(container, index, span) => {
                 Expr::new(Op::SetElement, [container, self.checked_index(container, index, span), value])
             }
-            Place::Part(ref whole, index) => {
-                let old = self.read(whole);
-                let changed = Expr::new(Op::WithField(index), [self.bind(old), value]);
-                return self.store(whole, changed);
-            }
-            Place::Tuple(ref places) => {
-                for (index, part) in (0..).zip(places) {
-                    self.store(part, Expr::new(Op::Field(0, index), [value]));
-                }
-                return;
-            }
-        };
-        self.push(Stmt::Do(store));
+            _ => unreachable!("`store` deals with the others"),
+        }
     }
 
     pub(super) fn check_not_null(&mut self, owner: Atom, span: Span) {

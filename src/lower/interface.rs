@@ -22,7 +22,8 @@ pub fn interface(checked: &Program, facts: &HeaderFacts) -> Interface {
         }
     }
     let exports = checked.functions.iter().filter(|function| function.role == Role::Export).map(export).collect();
-    Interface { headers: headers.into_iter().collect(), structs, exports }
+    let record_parameters = facts.record_parameters.clone();
+    Interface { headers: headers.into_iter().collect(), structs, record_parameters, exports }
 }
 
 fn export(function: &Function) -> Export {

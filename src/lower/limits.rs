@@ -23,6 +23,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn check_type_limits(&self) -> Result<(), Diagnostic> {
+        if let Some(error) = crate::check::check_record_sizes(self.checked) {
+            return Err(error);
+        }
         let (decl, message) = match self.reach.excess() {
             None => return Ok(()),
             Some(Excess::TooManyInstances(decl)) => {

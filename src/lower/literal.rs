@@ -1,8 +1,8 @@
-//! Literals of lists, arrays, structs and objects, and the zero values of types.
+//! Literals of lists, arrays, structs, records and objects.
 
 use super::{Job, Lowerer};
 use crate::check::tree::{self, BinaryOp, ExprKind, UnaryOp};
-use crate::ir::{Atom, Atoms, Data, Expr, Local, Op, Stmt};
+use crate::ir::{Atom, Atoms, Expr, Local, Op, Stmt};
 use crate::types::{DeclId, Type, TypeKind};
 
 /// A literal with more computed items than this is filled item by item, so that few values are live at once.
@@ -104,28 +104,5 @@ impl<'t> Lowerer<'t> {
         let slots = self.checked.method_tables.get(&class).map_or(&[][..], Vec::as_slice);
         let table = slots.iter().flatten().map(|&method| self.require(Job::Instance(method, [].into()))).collect();
         self.program.method_tables.insert(class, table);
-    }
-
-    /// The type's zero value. A type that has none gets zero bits, which the checker lets nothing read.
-    pub(super) fn zero_value(&mut self, ty: Type) -> Atom {
-        match self.types.kind(ty) {
-            TypeKind::String => self.program.string(""),
-            TypeKind::Array(_) => self.program.add_static(ty, Data::EmptyArray),
-            TypeKind::BoundedArray { element, .. } if self.types.has_zero(element) => self.array_of_zeros(ty, element),
-            _ => Atom::zero(ty),
-        }
-    }
-
-    fn array_of_zeros(&mut self, bounded_array: Type, element: Type) -> Atom {
-        let length = self.length(Atom::zero(bounded_array));
-        let array = self.apply(Op::NewArray(bounded_array), [length]);
-        // A new array has zero bits, which are not the zero value of these.
-        if matches!(self.types.kind(element), TypeKind::String | TypeKind::Array(_) | TypeKind::BoundedArray { .. }) {
-            self.counting(length, |this, _, index| {
-                let zero = this.zero_value(element);
-                this.apply(Op::SetElement, [array, index, zero]);
-            });
-        }
-        array
     }
 }

@@ -35,6 +35,7 @@ mod start;
 mod statement;
 mod text;
 mod tries;
+mod zero;
 
 pub use foreign::call_may_collect;
 

@@ -101,9 +101,14 @@ impl References {
     /// The references that the statement itself reads.
     pub fn read_by(&self, types: &Types, function: &Function, statement: &Stmt) -> impl Iterator<Item = u32> {
         let op = statement.expr().map(|expr| expr.op);
+        let has_path = statement.expr().and_then(Expr::as_store).is_some_and(|store| !store.path.is_empty());
         statement.atoms().iter().enumerate().flat_map(move |(place, &atom)| match (op, atom) {
             _ if place > 0 || !self.is_in_parts(atom) => self.of_atom(atom),
             (Some(Op::Field(variant, index)), Atom::Local(local)) => {
+                self.of_field(types, function, local, variant, index)
+            }
+            // The references that a store into part of a field leaves alone are still needed.
+            (Some(Op::SetField(variant, index)), Atom::Local(local)) if has_path => {
                 self.of_field(types, function, local, variant, index)
             }
             (Some(Op::Tag | Op::SetField(..)), _) => 0..0,

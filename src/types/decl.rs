@@ -1,6 +1,7 @@
 //! Declared types, and the modules that declare them.
 
 use super::Type;
+use super::records::{FieldCount, ZeroRule};
 use crate::source::{FileId, Name, Span, define_id};
 
 define_id!(ModuleId => Module);
@@ -41,6 +42,9 @@ pub struct RecordDecl {
     pub has_defaults: bool,
     /// Present for a C struct: a record that is declared in an `extern` block, and has C's layout.
     pub foreign: Option<ForeignStruct>,
+    // `Types::sum_up_records` fills in these two.
+    pub field_count: FieldCount,
+    pub zero_rule: ZeroRule,
 }
 
 #[derive(Clone, Debug)]
@@ -86,6 +90,11 @@ impl Decl {
 
     pub fn is_record(&self) -> bool {
         matches!(self.kind, DeclKind::Record(_))
+    }
+
+    /// What a message calls a declaration for which `is_record` holds.
+    pub fn record_noun(&self) -> &'static str {
+        if self.as_c_struct().is_some() { "C struct" } else { "record" }
     }
 
     pub fn as_c_struct(&self) -> Option<&ForeignStruct> {

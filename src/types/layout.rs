@@ -130,6 +130,11 @@ impl Types {
         self.decl_of(ty).and_then(Decl::as_c_struct).is_some()
     }
 
+    /// Whether the type is a record that no C header declares.
+    pub fn is_lam_record(&self, ty: Type) -> bool {
+        self.is_record(ty) && !self.is_c_struct(ty)
+    }
+
     /// Whether a slot holds a pointer to the value rather than the value.
     pub fn is_boxed_in_slots(&self, ty: Type) -> bool {
         ty.is_float() || self.is_record(ty)
@@ -209,6 +214,10 @@ impl Types {
         }
         if self.has_slots(ty) {
             return self.lay_out_slots(0, fields);
+        }
+        if self.is_record(ty) && fields.is_empty() {
+            // C has no empty struct, so it is given one unused byte.
+            return CellLayout { whole: Layout::scalar(1), fields: Vec::new() };
         }
         if self.is_c_struct(ty) {
             return lay_out_members(0, fields, |field| self.c_layout(field));

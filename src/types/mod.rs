@@ -7,6 +7,7 @@ mod decl;
 pub mod layout;
 mod names;
 mod reach;
+mod records;
 mod show;
 mod table;
 
@@ -14,4 +15,5 @@ pub use classes::ClassNumbers;
 pub use code::{FloatKind, IntKind, Type};
 pub use decl::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, ForeignStruct, Module, ModuleId, RecordDecl};
 pub use reach::{Contents, Excess, Reach};
+pub use records::Cycle;
 pub use table::{Signature, TypeKind, Types};

@@ -257,19 +257,10 @@ impl Types {
         }
     }
 
-    /// Whether a variable of this type can start without an initialiser.
-    pub fn has_zero(&self, ty: Type) -> bool {
-        match self.kind(ty) {
-            TypeKind::Exn | TypeKind::Tuple(_) | TypeKind::Function(_) | TypeKind::Param(_) | TypeKind::Var(_) => false,
-            TypeKind::BoundedArray { element, .. } => self.has_zero(element),
-            TypeKind::Named(decl, _) => match &self.decls[decl].kind {
-                DeclKind::Record(record) if record.foreign.is_some() => true,
-                DeclKind::Record(record) => {
-                    !record.has_defaults && self.field_types(ty, 0).into_iter().all(|field| self.has_zero(field))
-                }
-                kind => matches!(kind, DeclKind::Struct { nullable: true, .. }),
-            },
-            _ => true,
-        }
+    /// Every type that has been made from a declaration so far.
+    pub fn named_types(&self) -> Vec<Type> {
+        let composites = self.composites.borrow();
+        let named = composites.keys().enumerate().filter(|(_, kind)| matches!(kind, TypeKind::Named(..)));
+        named.map(|(index, _)| Type::interned(index)).collect()
     }
 }

@@ -32,6 +32,33 @@ fn types_that_double_after_they_are_used_are_refused() {
 }
 
 #[test]
+fn records_that_double_are_refused_once() {
+    let refused = |source: &str, start: &str| {
+        let errors = errors(&analyse(source));
+        assert!(errors.starts_with(start) && errors.matches("error:").count() == 1, "{errors}");
+    };
+    let wider = lines(80, |n| format!("record r{n} {{ r{} a, b; }}", n - 1));
+    refused(
+        &format!("record r0 {{ string s; }} {wider} r80 zero;"),
+        "error: the record `r13` has more than 20000 fields",
+    );
+    let deeper = lines(80, |n| format!("record <'a>r{n} {{ <<'a>r{0}>r{0} a; }}", n - 1));
+    refused(&format!("record <'a>r0 {{ 'a a; }} {deeper} <int>r80 zero;"), "error: an instance of the record `r13`");
+    let in_c = lines(80, |n| format!("struct s{n} {{ s{} a, b; }}", n - 1));
+    refused(
+        &format!("extern \"a.h\" {{ struct s0 {{ int n; }} {in_c} }}"),
+        "error: the C struct `s28` is larger than 1 GiB",
+    );
+}
+
+#[test]
+fn a_record_that_doubles_in_generic_functions_is_refused() {
+    let calls = lines(12, |n| format!("void f{n}('a x) => f{}({{a = x, b = x, c = x}});", n - 1));
+    let source = format!("record <'a>three {{ 'a a, b, c; }} void f0('a _x) {{}} {calls} void main() {{ f12(1); }}");
+    Folder::with(&[("main.lam", &source)]).lamc(&["emit-c", "main.lam"]).failure(1, &["has more than 20000 fields"]);
+}
+
+#[test]
 fn long_literals_and_wide_unions_are_accepted() {
     accept(&format!("_ table = [|{}|];", lines(10_000, |n| format!("[{n}, 0.5],"))));
     let constructors = lines(1500, |n| format!("int K{n};"));

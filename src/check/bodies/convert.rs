@@ -5,8 +5,12 @@ use crate::check::Checker;
 use crate::check::tree::TraitId;
 use crate::check::tree::{Conversion, Expr, ExprKind, ExternKind};
 use crate::check::unify::Clash;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
 use crate::syntax::ast;
-use crate::types::{Type, TypeKind};
+use crate::types::{Reach, Type, TypeKind};
+use crate::worklist;
+use rustc_hash::FxHashSet;
 
 pub fn converted(conversion: Conversion, value: Expr, ty: Type) -> Expr {
     Expr { span: value.span, kind: ExprKind::Convert(conversion, Box::new(value)), ty }
@@ -117,11 +121,44 @@ impl Checker<'_> {
                 if (target == Type::VOID || self.unifier.unify(element, target).is_ok())
                     && self.has_c_layout(element) =>
             {
+                if target == Type::VOID && !constant && self.is_record_with_references(element) {
+                    self.report(self.references_as_bytes(element, value.span));
+                }
                 converted(Conversion::ArrayToPointer, value, pointer(self, element, false))
             }
             _ => value,
         };
         self.coerce(value, expected, site)
+    }
+
+    /// C may fill or move what a `<void>ptr` points to as mere bytes, which would break references.
+    fn references_as_bytes(&self, record: Type, span: Span) -> Diagnostic {
+        Diagnostic::error(span, "this array cannot be passed as a `<void>ptr`")
+            .label(format!("{} holds references, which C must not change as bytes", self.show(record)))
+            .help("declare the parameter as a pointer to that record, or as `<const void>ptr` if C only reads")
+    }
+
+    fn is_record_with_references(&self, record: Type) -> bool {
+        let (types, record) = (self.types(), self.unifier.shallow(record));
+        if !types.is_lam_record(record) {
+            return false;
+        }
+        let (mut seen, mut has_references) = (FxHashSet::default(), false);
+        worklist::run([record], |ty, pending| {
+            let ty = self.unifier.shallow(ty);
+            // A record with more types in it than this is refused for its size.
+            if !seen.insert(ty) || seen.len() > Reach::MOST_INSTANCES || types.is_c_struct(ty) {
+                return;
+            }
+            match types.kind(ty) {
+                TypeKind::Pointer { .. } => {}
+                _ if types.is_record(ty) => pending.extend(types.field_types(ty, 0)),
+                // An open type may still be known to be a number, as a literal's is.
+                TypeKind::Var(_) => has_references |= !self.unifier.restrict(ty, TraitId::NUMBER_OR_CHAR),
+                _ => has_references |= types.layout(ty).holds_pointers,
+            }
+        });
+        has_references
     }
 
     fn has_c_layout(&self, element: Type) -> bool {

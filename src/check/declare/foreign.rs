@@ -6,10 +6,7 @@ use crate::check::names::table::Value;
 use crate::check::tree::{Extern, ExternBlock, ExternId, ExternKind};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{self, Ident, Text};
-use crate::types::{Decl, DeclId, DeclKind, ForeignStruct, RecordDecl, Type, TypeKind};
-use petgraph::graph::{DiGraph, NodeIndex};
-
-const LARGEST_C_STRUCT: u32 = 1 << 30;
+use crate::types::{DeclId, DeclKind, ForeignStruct, RecordDecl, Type};
 
 const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double \
     else enum extern false float for goto if inline int long nullptr register restrict return short signed sizeof \
@@ -152,49 +149,5 @@ impl<'a> Checker<'a> {
         } else if let Some(first) = agenda.exports.insert(name, span).filter(|first| first.file != span.file) {
             self.report(refusal("another module exports that name").related(first, "exported here"));
         }
-    }
-
-    /// A C struct holds its fields in place, so none can hold itself, and a few lines can declare a huge one.
-    pub fn check_c_struct_sizes(&mut self) {
-        let graph = self.c_structs_inside_others();
-        // Inner structs come first. One that holds a refused struct has no size, so measuring stops at the first error.
-        let mut is_measurable = true;
-        for group in petgraph::algo::tarjan_scc(&graph) {
-            let first: NodeIndex = group.iter().copied().min().unwrap_or_default();
-            let id = DeclId::new(first.index());
-            let Decl { name, span, .. } = self.types().decls[id];
-            let error = if group.len() > 1 || graph.contains_edge(first, first) {
-                Diagnostic::error(span, format!("the C struct `{name}` contains itself"))
-                    .help(format!("hold it through a pointer: `<{name}>ptr`"))
-            } else if is_measurable && self.is_too_large(id) {
-                Diagnostic::error(span, format!("the C struct `{name}` is larger than 1 GiB"))
-                    .help(format!("`struct {name};` declares an opaque one, to use through a pointer"))
-            } else {
-                continue;
-            };
-            self.report(error);
-            is_measurable = false;
-        }
-    }
-
-    /// A graph whose nodes are numbered like declarations, with an edge from each C struct to those that it holds.
-    fn c_structs_inside_others(&self) -> DiGraph<(), ()> {
-        let types = self.types();
-        let mut edges = Vec::new();
-        for &outer in self.program.extern_blocks.iter().flat_map(|block| &block.structs) {
-            for field in types.decls[outer].fields() {
-                if let TypeKind::Named(inner, _) = types.kind(field.ty)
-                    && types.is_c_struct(field.ty)
-                {
-                    edges.push((outer.0, inner.0));
-                }
-            }
-        }
-        DiGraph::from_edges(edges)
-    }
-
-    fn is_too_large(&self, decl: DeclId) -> bool {
-        let types = self.types();
-        types.decls[decl].as_c_struct().is_some() && types.layout(types.named(decl, &[])).size > LARGEST_C_STRUCT
     }
 }

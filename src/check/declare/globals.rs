@@ -43,13 +43,26 @@ impl<'a> Checker<'a> {
                 self.report_open_global(id, ty);
                 ty = Type::ERROR;
             }
-            None if !self.types().has_zero(ty) => self.report(
-                Diagnostic::error(span, format!("the global `{name}` needs an initialiser"))
-                    .label(format!("{} has no zero value", self.show(ty))),
-            ),
             None => {}
         }
         self.program.globals[id].ty = ty;
+    }
+
+    /// A global without an initialiser starts at its type's zero value.
+    pub fn check_zero_globals(&mut self) {
+        for index in 0..self.program.globals.len() {
+            let Global { name, module, ty, span, initialiser, constant, .. } = self.program.globals[index];
+            if initialiser.is_none() && !constant && !self.types().has_zero(ty) {
+                self.at_top_of(module, |checker| {
+                    let error = Diagnostic::error(span, format!("the global `{name}` needs an initialiser"));
+                    let error = error.label(format!("{} has no zero value", checker.show(ty)));
+                    checker.report(match checker.types().is_record(ty) {
+                        true => error.help("a record has one if every field has one, and none has a default"),
+                        false => error,
+                    });
+                });
+            }
+        }
     }
 
     pub fn report_open_global(&mut self, id: GlobalId, ty: Type) {

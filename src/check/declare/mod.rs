@@ -12,6 +12,7 @@ pub mod globals;
 mod instances;
 mod library;
 pub mod on_demand;
+mod records;
 mod traits;
 
 use crate::check::Checker;
@@ -75,7 +76,8 @@ impl<'a> Checker<'a> {
             });
         }
         self.declare_classes(&agenda.classes);
-        self.check_c_struct_sizes();
+        self.check_records();
+        self.check_zero_globals();
         self.program.library = self.find_library();
         for (module, head, functions) in agenda.instances {
             self.at_top_of(module, |checker| checker.declare_instance(head, functions));

@@ -2,6 +2,7 @@
 //! in which globals are initialised, and recursion that needs ever larger types.
 //! Silent about whatever holds an `Error`.
 
+mod copies;
 mod coverage;
 mod dropped;
 mod effects;
@@ -9,6 +10,7 @@ mod growth;
 mod initialisation;
 mod matches;
 mod paths;
+pub mod sizes;
 mod state;
 
 use super::tree::Program;
@@ -22,12 +24,14 @@ pub fn check(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
     for function in &program.functions {
         if function.has_body() && is_checked(program, function.module) {
             diagnostics.extend(paths::check(program, &matches, function));
+            diagnostics.extend(copies::check(&program.types, sources, function));
             diagnostics.extend(dropped::check(program, sources, function));
         }
     }
     diagnostics.extend(initialisation::check(program));
     diagnostics.extend(growth::check_functions(program));
     diagnostics.extend(growth::check_types(&program.types));
+    diagnostics.extend(sizes::check(program));
     diagnostics
 }
 

@@ -1,5 +1,23 @@
 //! A C type, as far as it matters to a call or a layout.
 
+use rustc_hash::FxHashMap;
+
+/// What the C compiler has said about a probe.
+#[derive(Default)]
+pub struct Answers {
+    /// By the number of each question that it accepted.
+    pub types: FxHashMap<usize, CType>,
+    /// By the identity of each struct that is complete.
+    pub members: FxHashMap<usize, Vec<CMember>>,
+}
+
+pub struct CMember {
+    pub name: String,
+    /// Absent for a bit-field.
+    pub offset: Option<u64>,
+    pub ty: CType,
+}
+
 #[derive(Clone, Debug)]
 pub struct CType {
     pub kind: CKind,

@@ -2,12 +2,14 @@
 //!
 //! Signedness and the name of an integer type make no difference to a call, and are let pass.
 
-use super::c_type::{CKind, CSignature, CType};
+use super::c_type::{Answers, CKind, CMember, CSignature, CType};
 use super::probe::{Form, Probe, Question, Subject};
 use crate::check::tree::{Extern, ExternKind};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::types::layout::WORD;
 use crate::types::{DeclId, Signature, Type, TypeKind, Types};
-use rustc_hash::FxHashMap;
+
+const DECLARE_C_STRUCT: &str = "to use the header's own struct, declare it in the `extern` block";
 
 /// Who makes a value, and so who must respect its `const`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,12 +48,11 @@ fn most_severe(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
     differences.min_by_key(|difference| difference.severity != Severity::Error).map_or(Ok(()), Err)
 }
 
-/// `answers` has the header's type for each question that the compiler accepted.
-pub fn compare(probe: &Probe, answers: &FxHashMap<usize, CType>) -> Vec<Diagnostic> {
+pub fn compare(probe: &Probe, answers: &Answers) -> Vec<Diagnostic> {
     let comparer = Comparer { types: &probe.program.types, probe, answers };
     let mut diagnostics = Vec::new();
     for (number, question) in probe.questions.iter().enumerate() {
-        if let Some(answer) = answers.get(&number) {
+        if let Some(answer) = answers.types.get(&number) {
             diagnostics.extend(comparer.judge(question, answer));
         }
     }
@@ -62,7 +63,7 @@ pub fn compare(probe: &Probe, answers: &FxHashMap<usize, CType>) -> Vec<Diagnost
 struct Comparer<'a> {
     types: &'a Types,
     probe: &'a Probe<'a>,
-    answers: &'a FxHashMap<usize, CType>,
+    answers: &'a Answers,
 }
 
 impl Comparer<'_> {
@@ -121,7 +122,7 @@ impl Comparer<'_> {
     }
 
     fn offset_in_c(&self, decl: DeclId, index: usize) -> Option<u64> {
-        let array = self.answers.get(&self.probe.structs[&decl].fields[index].offset)?;
+        let array = self.answers.types.get(&self.probe.structs[&decl].fields[index].offset)?;
         Some(array.size - 1)
     }
 
@@ -136,6 +137,10 @@ impl Comparer<'_> {
     fn function(&self, name: &str, declared: &Signature, form: Form, c: &CType) -> Verdict {
         // A macro has no signature: `c` is the type of a call of it.
         if form == Form::MacroCall {
+            if declared.params.iter().any(|&param| self.types.is_lam_record(param)) {
+                let difference = differ("a macro cannot take a record, since its parameters have no types".to_owned());
+                return Err(difference.help(DECLARE_C_STRUCT));
+            }
             return self.value("the result", declared.result, &c.decayed(), Flow::FromC);
         }
         let Some(signature) = c.signature() else {
@@ -180,9 +185,48 @@ impl Comparer<'_> {
                 let owner = if what == "it" { String::new() } else { format!(" of the function that is {what}") };
                 self.signature(&declared, signature, arguments, &owner)
             }
+            _ if self.types.is_lam_record(ty) => self.record(what, ty, c),
             _ if self.agrees(ty, c) => Ok(()),
             _ => Err(self.mismatch(what, ty, c)),
         }
+    }
+
+    fn members(&self, c: &CType) -> Option<&[CMember]> {
+        let CKind::Record { identity } = c.kind else { return None };
+        self.answers.members.get(&identity).map(Vec::as_slice)
+    }
+
+    /// A record stands for any struct whose members are laid out as its fields are, whatever their names.
+    fn record(&self, what: &str, ty: Type, c: &CType) -> Verdict {
+        let Some(members) = self.members(c) else { return Err(self.mismatch(what, ty, c)) };
+        let (layout, shown) = (self.types.cell_layout(ty, 0), self.types.show(ty, &[]));
+        let unlike = |how: String| Err(differ(format!("{what} is the record `{shown}`, {how}")).help(DECLARE_C_STRUCT));
+        if members.len() != layout.fields.len() {
+            let (count, wanted) = (layout.fields.len(), members.len());
+            return unlike(format!("whose number of fields is {count}, but that of `{}` is {wanted}", c.spelling));
+        }
+        let names = self.types.decl_of(ty).into_iter().flat_map(|decl| decl.fields()).map(|field| field.name);
+        let mut verdicts = Vec::new();
+        for ((name, field), member) in names.zip(&layout.fields).zip(members) {
+            // Unlike C's, a record's `bool` takes a word.
+            let is_word = field.ty == Type::BOOL || field.ty == Type::VOID;
+            if is_word && member.ty.size != u64::from(WORD) {
+                return unlike(format!(
+                    "whose `{name}` takes {WORD} bytes, but `{}` in C has {}",
+                    member.name, member.ty.size
+                ));
+            }
+            let what = format!("the field `{name}` of `{shown}`");
+            verdicts.push(self.value(&what, if is_word { Type::INT } else { field.ty }, &member.ty, Flow::Shared));
+            if member.offset != Some(field.offset.into()) {
+                verdicts.push(unlike(format!("whose `{name}` does not lie where `{}` does in C", member.name)));
+            }
+        }
+        if u64::from(layout.whole.size) != c.size {
+            verdicts
+                .push(unlike(format!("which takes {} bytes, but `{}` has {}", layout.whole.size, c.spelling, c.size)));
+        }
+        most_severe(verdicts)
     }
 
     /// For types that have no parts to compare.
@@ -204,7 +248,7 @@ impl Comparer<'_> {
     }
 
     fn is_same_struct(&self, decl: DeclId, c: &CType) -> bool {
-        let declared = self.probe.structs.get(&decl).and_then(|asked| self.answers.get(&asked.whole));
+        let declared = self.probe.structs.get(&decl).and_then(|asked| self.answers.types.get(&asked.whole));
         let Some(CType { kind: CKind::Record { identity: own }, .. }) = declared else {
             // The struct has an error of its own.
             return true;
@@ -216,7 +260,8 @@ impl Comparer<'_> {
     fn pointer(&self, what: &str, target: Type, constant: bool, c: &CType, flow: Flow) -> Verdict {
         let is_code = matches!(c.kind, CKind::Function(_));
         let neither_is_bytes = c.size > 1 && self.types.c_layout(target).size > 1;
-        if target.is_number() && c.is_number() && neither_is_bytes {
+        let are_structs = self.types.is_lam_record(target) && self.members(c).is_some();
+        if are_structs || target.is_number() && c.is_number() && neither_is_bytes {
             self.value(&format!("what {what} points to"), target, c, flow)?;
         }
         if flow == Flow::ToC && constant && !c.constant && !is_code {

@@ -1,10 +1,9 @@
 //! Reads the types of a probe's variables out of its object file.
 
-use super::c_type::{CKind, CSignature, CType};
+use super::c_type::{Answers, CKind, CMember, CSignature, CType};
 use gimli::{AttributeValue, DebuggingInformationEntry, EndianSlice, RelocateReader, RunTimeEndian, UnitRef};
 use gimli::{Reader as _, constants as dw};
 use object::{Object, ObjectSection, RelocationMap};
-use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -28,8 +27,8 @@ impl gimli::Relocate for &Section<'_> {
     }
 }
 
-/// For each pointer variable whose name is `prefix` and a number: the type that it points to, by that number.
-pub fn read(object: &[u8], prefix: &str) -> Result<FxHashMap<usize, CType>> {
+/// Each answer is the type that a variable points to, whose name is `prefix` and the question's number.
+pub fn read(object: &[u8], prefix: &str) -> Result<Answers> {
     let file = object::File::parse(object)?;
     let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
     let sections = gimli::DwarfSections::load(|id| load_section(&file, id.name()))?;
@@ -37,14 +36,16 @@ pub fn read(object: &[u8], prefix: &str) -> Result<FxHashMap<usize, CType>> {
     let unit = dwarf.unit(dwarf.units().next()?.ok_or("no debugging information")?)?;
     let types = TypeReader(unit.unit_ref(&dwarf));
 
-    let mut answers = FxHashMap::default();
+    let mut answers = Answers::default();
     let mut entries = unit.entries();
     while let Some(entry) = entries.next_dfs()? {
         if entry.tag() == dw::DW_TAG_variable
             && let Some(number) = types.name(entry)?.strip_prefix(prefix)
             && let CKind::Pointer(target) = types.type_of(entry)?.kind
         {
-            answers.insert(number.parse()?, *target);
+            answers.types.insert(number.parse()?, *target);
+        } else if entry.tag() == dw::DW_TAG_structure_type && !entry.has_attr(dw::DW_AT_declaration) {
+            answers.members.insert(entry.offset().0, types.members(entry)?);
         }
     }
     Ok(answers)
@@ -105,6 +106,14 @@ impl<'a> TypeReader<'a, '_> {
             dw::DW_TAG_subroutine_type => CType::function(self.signature(entry)?),
             _ => CType::new(CKind::Other, size, "a vector".to_owned()),
         })
+    }
+
+    fn members(&self, c_struct: &Entry<'a>) -> Result<Vec<CMember>> {
+        let member = |entry: &Entry<'a>| {
+            let offset = number(entry, dw::DW_AT_data_member_location).filter(|_| !entry.has_attr(dw::DW_AT_bit_size));
+            Ok(CMember { name: self.name(entry)?, offset, ty: self.type_of(entry)? })
+        };
+        self.children(c_struct)?.iter().filter(|child| child.tag() == dw::DW_TAG_member).map(member).collect()
     }
 
     fn signature(&self, function: &Entry<'a>) -> Result<CSignature> {

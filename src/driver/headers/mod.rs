@@ -17,10 +17,9 @@ use super::compile::Object;
 use super::flags::language_flags;
 use super::{Error, Project, Result};
 use crate::diagnostic::Diagnostic;
-use c_type::CType;
+use c_type::Answers;
 use probe::Probe;
 use probe_text::{ANSWER, probe_text};
-use rustc_hash::FxHashMap;
 use std::ffi::OsString;
 
 const PROBE_FLAGS: &[&str] = &[
@@ -53,13 +52,14 @@ fn disturbs_probe(flag: &OsString) -> bool {
 }
 
 impl Project<'_> {
-    /// Also finds out which structs their headers know only by their tags.
+    /// Also finds out what the headers call the structs that generated code must name.
     pub(super) fn check_declarations(&mut self) -> Result<Vec<Diagnostic>> {
         let flags = self.probe_flags()?;
         let mut probe = Probe::new(&self.analysis.program, &self.extern_blocks().collect(), &self.headers);
         let Some(object) = self.compile_probe(&mut probe, &flags)? else { return Ok(probe.errors()) };
 
-        let mut diagnostics = compare::compare(&probe, &read_answers(&probe, &object)?);
+        let answers = read_answers(&probe, &object)?;
+        let mut diagnostics = compare::compare(&probe, &answers);
         let calls = jumps::Calls::new(&probe, &diagnostics);
         let expanded = self.preprocess(&(self.include_lines() + &calls.text()), &flags)?;
         diagnostics.extend(calls.refusals(&expanded));
@@ -67,6 +67,7 @@ impl Project<'_> {
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
 
         self.headers.struct_tags = probe.struct_tags();
+        self.headers.record_parameters = probe.record_parameters(&answers);
         self.inputs.extend(&object.inputs);
         Ok(diagnostics)
     }
@@ -106,11 +107,10 @@ impl Project<'_> {
     }
 }
 
-/// The type that answers each question, by its number.
-fn read_answers(probe: &Probe, object: &Object) -> Result<FxHashMap<usize, CType>> {
+fn read_answers(probe: &Probe, object: &Object) -> Result<Answers> {
     let bytes = std::fs::read(&object.path).map_err(Error::cannot("read", &object.path))?;
     match dwarf::read(&bytes, ANSWER) {
-        Ok(answers) if answers.contains_key(&probe.control_question()) => Ok(answers),
+        Ok(answers) if answers.types.contains_key(&probe.control_question()) => Ok(answers),
         _ => Err(Error::Message(NO_DEBUGGING_INFORMATION.to_owned())),
     }
 }

@@ -4,6 +4,7 @@
 //! question starts in its likeliest form. When the compiler rejects it, it moves to its next form and the probe is
 //! compiled again. A question that has no form left becomes an error at its declaration.
 
+use super::c_type::{Answers, CType};
 use super::messages::rejections;
 use crate::check::tree::{Extern, ExternBlock, ExternKind, Program};
 use crate::diagnostic::Diagnostic;
@@ -154,6 +155,22 @@ impl<'a> Probe<'a> {
     pub fn struct_tags(&self) -> BTreeSet<String> {
         let tagged = self.structs.iter().filter(|(_, asked)| self.questions[asked.whole].form == Form::Tag);
         tagged.map(|(&decl, _)| self.declared_name(decl).to_owned()).collect()
+    }
+
+    /// The header's type for each parameter that is declared as a record, by the function's C name and the position.
+    pub fn record_parameters(&self, answers: &Answers) -> BTreeMap<(String, usize), String> {
+        let types = &self.program.types;
+        let mut found = BTreeMap::new();
+        for (number, question) in self.questions.iter().enumerate() {
+            let Subject::Item(item) = question.subject else { continue };
+            let Some(signature) = answers.types.get(&number).and_then(CType::signature) else { continue };
+            for (place, (ty, in_c)) in types.kind(item.ty).parts().zip(&signature.params).enumerate() {
+                if types.is_lam_record(ty) {
+                    found.insert((item.c_name.clone(), place), in_c.spelling.trim_start_matches("const ").to_owned());
+                }
+            }
+        }
+        found
     }
 
     /// Moves the questions that the compiler rejected to their next forms. Gives whether there were any.

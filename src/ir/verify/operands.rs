@@ -56,6 +56,22 @@ impl Operands<'_> {
         names.join(", ")
     }
 
+    fn check_store(&self, expr: &Expr) -> Outcome {
+        let (Some(store), Some(read)) = (expr.as_store(), expr.read_of_stored()) else {
+            return Err("a store lacks operands".into());
+        };
+        self.check_types(&read)?;
+        let types = self.program.types;
+        let mut ty = self.program.expr_type(&self.function.locals, &read);
+        for index in store.field_indexes() {
+            if !types.is_record(ty) {
+                return Err("a store's path leads into what is not a record".into());
+            }
+            ty = types.field_type(ty, 0, index);
+        }
+        self.have_types(&[store.value], [ty])
+    }
+
     fn check_types(&self, expr: &Expr) -> Outcome {
         let (program, types, args) = (self.program, self.program.types, &expr.args[..]);
         let first = || self.type_of(args[0]);
@@ -65,12 +81,9 @@ impl Operands<'_> {
             Op::Binary(_) => self.have_types(args, [first(); 2]),
             Op::Outside => self.have_types(args, [Type::INT; 2]),
             Op::Construct(ty, variant) => self.have_types(args, types.field_types(ty, variant)),
-            Op::SetField(variant, index) => self.have_types(&args[1..], [types.field_type(first(), variant, index)]),
-            Op::WithField(index) => self.have_types(&args[1..], [types.field_type(first(), 0, index)]),
+            Op::SetField(..) | Op::SetElement | Op::SetGlobal(_) | Op::WithPart => self.check_store(expr),
             Op::ArrayOf(ty) => self.all_have_type(args, program.element_type(ty)),
             Op::Element | Op::ElementAddress(_) => self.have_types(&args[1..], [Type::INT]),
-            Op::SetElement => self.have_types(&args[1..], [Type::INT, program.element_type(first())]),
-            Op::SetGlobal(global) => self.have_types(args, [program.globals[global].ty]),
             Op::Call(function) | Op::CallAt(function, _) => {
                 self.have_types(args, program.functions[function].param_types())
             }
