@@ -25,6 +25,7 @@ mod dead_code;
 mod devirtualise;
 mod entry_points;
 mod flatten;
+mod part_stores;
 mod peel;
 mod releases;
 mod reuse;
@@ -73,6 +74,7 @@ const PASSES: &[Pass] = &[
     // A loop can be inlined, where a function that calls itself cannot.
     always("self-tail-calls", tail_calls::make_loops),
     optional("simplify", simplify::run),
+    optional("part-stores", part_stores::run),
     optional("peel", peel::run),
     optional("bounds", bounds::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),

@@ -74,6 +74,10 @@ export int f(int n) => switch Some[swap([n, SCALE])] { case Some[a, b] => a + b;
     simplify_specialises: around("simplify", &[]), "
 export <int>list f(<int>list l, int by) => List::map(l, fun (x) => x * by);
 ";
+    part_stores: around("part-stores", &[]), "
+record body { string name; int hits; }
+export void f(<body>Vec::t v, int i) { v[i].hits++; }
+";
     peel: around("peel", &[]), "
 union tree { void Leaf; *[tree, tree] Node; }
 int count(tree t) => switch t { case Leaf => 1; case Node[a, b] => count(a) + count(b); };
