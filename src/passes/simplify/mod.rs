@@ -32,7 +32,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// The most walks of one function. Each may uncover one more layer of a nested value.
-const MOST_WALKS: usize = 8;
+const MOST_WALKS: usize = 16;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let total_size: usize = program.functions.iter().map(Function::size).sum();

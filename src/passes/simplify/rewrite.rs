@@ -6,7 +6,7 @@
 use super::Simplifier;
 use super::facts::Facts;
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Label, Local, LocalId, Op, Stmt};
-use crate::ir::{Atoms, Call, Position, assigned_in};
+use crate::ir::{Atoms, Call, Position, assigned_in, each_stmt};
 use crate::types::Type;
 
 pub struct Rewriter<'r, 's, 't> {
@@ -58,6 +58,12 @@ impl Source<'_> {
     fn label(&self, label: Label) -> Label {
         Label(label.0 + self.first_label)
     }
+}
+
+fn may_raise(block: &[Stmt]) -> bool {
+    let mut found = false;
+    each_stmt(block, &mut |statement| found |= statement.is_call_or_raise());
+    found
 }
 
 impl<'r, 's, 't> Rewriter<'r, 's, 't> {
@@ -182,7 +188,10 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
                 }
             }
             Stmt::Try { catches, body, exception, handler } => {
-                let body = self.block(source, body);
+                let mut body = self.block(source, body);
+                if !may_raise(&body) {
+                    return self.builder.function.body.append(&mut body);
+                }
                 let exception = self.fresh(source, *exception);
                 let handler = self.block(source, handler);
                 self.push(Stmt::Try { catches: catches.clone(), body, exception, handler });

@@ -11,7 +11,8 @@
 //! ```
 //!
 //! Variables that are copied to one another form a *group*, and are split together or not at all. A group with several
-//! constructors also gets a variable for the selector. A closure is split into its captures.
+//! constructors also gets a variable for the selector. A closure is split into its captures. A struct has an
+//! identity, so it is split only if it has one name, which is never assigned.
 
 use crate::ir::{Atom, Block, Data, Expr, Function, Local, LocalId, Op, Program, Stmt, each_block_mut, each_stmt};
 use crate::types::{Type, TypeKind};
@@ -27,7 +28,9 @@ pub fn run(program: &Program<'_>, function: &mut Function, keeps_names: bool) ->
     let mut splitter = Splitter { program, parts: FxHashMap::default() };
     for local in (0..group_of.len()).map(LocalId::new) {
         if let Some(group) = groups.get(&group_of[local.index()]).filter(|group| group.is_worth_splitting()) {
-            splitter.parts.insert(local, Parts::new(function, local, group));
+            splitter
+                .parts
+                .insert(local, Parts::new(function, local, group, can_change(program, function.locals[local].ty)));
         }
     }
     if splitter.parts.is_empty() {
@@ -44,9 +47,13 @@ pub fn run(program: &Program<'_>, function: &mut Function, keeps_names: bool) ->
 fn has_parts(program: &Program<'_>, ty: Type) -> bool {
     match program.types.kind(ty) {
         TypeKind::Tuple(_) | TypeKind::Function(_) => true,
-        TypeKind::Named(..) => program.types.is_union(ty) || program.types.is_record(ty),
+        TypeKind::Named(..) => program.class_of(ty).is_none(),
         _ => false,
     }
+}
+
+fn can_change(program: &Program<'_>, ty: Type) -> bool {
+    program.types.decl_of(ty).is_some() && !program.is_immutable(ty) && !program.types.is_record(ty)
 }
 
 /// The `Construct` or `Closure` that gives a value, here or as constant data.
@@ -91,7 +98,9 @@ fn find_groups(program: &Program<'_>, function: &Function, keeps_names: bool) ->
     let group_of = sets.into_labeling();
     let mut groups: FxHashMap<usize, Group> = FxHashMap::default();
     for (index, local) in function.locals.iter().enumerate().filter(|(_, local)| has_parts(program, local.ty)) {
+        let is_shared = local.mutable || groups.contains_key(&group_of[index]);
         let group = groups.entry(group_of[index]).or_default();
+        group.needs_cells |= is_shared && can_change(program, local.ty);
         group.needs_cells |= function.params.contains(&LocalId::new(index)) || keeps_names && local.name.is_some();
     }
     each_stmt(&function.body, &mut |statement| {
@@ -118,6 +127,7 @@ fn find_groups(program: &Program<'_>, function: &Function, keeps_names: bool) ->
 fn takes_apart_or_copies(statement: &Stmt, position: usize) -> bool {
     statement.expr().is_some_and(|expr| match expr.op {
         Op::Field(..) | Op::Tag | Op::CallClosure => position == 0,
+        Op::SetField(..) => position == 0 && matches!(statement, Stmt::Do(_)),
         Op::Copy => statement.target().is_some(),
         _ => false,
     })
@@ -144,8 +154,8 @@ impl Part {
 }
 
 impl Parts {
-    fn new(function: &mut Function, whole: LocalId, group: &Group) -> Self {
-        let model = function.locals[whole];
+    fn new(function: &mut Function, whole: LocalId, group: &Group, can_change: bool) -> Self {
+        let model = Local { mutable: function.locals[whole].mutable || can_change, ..function.locals[whole] };
         let mut add = |ty| function.add_local(Local { ty, ..model });
         let selector = (group.makers.len() > 1).then(|| add(Type::INT));
         let mut part = |&ty: &Type| Part { local: (ty != Type::VOID).then(|| add(ty)), ty };
@@ -187,6 +197,12 @@ impl Splitter<'_> {
     }
 
     fn statement(&self, mut statement: Stmt, out: &mut Block) {
+        if let Stmt::Do(Expr { op: Op::SetField(_, index), args }) = &statement
+            && let Some(parts) = self.parts_of(args[0])
+        {
+            let part = parts.fields[0].1[*index as usize];
+            return out.extend(part.local.map(|local| Stmt::Assign(local, args[1].into())));
+        }
         let (Some(parts), Some(value)) = (statement.target().and_then(|it| self.parts.get(&it)), statement.expr())
         else {
             if let Some(expr) = statement.expr_mut() {
