@@ -47,6 +47,11 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn call(&mut self, callee: &'t tree::Expr, args: &'t [tree::Expr], span: Span) -> Expr {
+        if self.is_yield(callee) {
+            let item = self.value(&args[0]);
+            self.yield_item(item);
+            return Atom::VOID.into();
+        }
         if let ExprKind::Function(id, _) = callee.kind {
             if let Role::Intrinsic(intrinsic) = self.checked.functions[id].role {
                 let result = self.program.signature(self.ty(callee.ty)).result;

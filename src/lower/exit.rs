@@ -14,6 +14,8 @@ pub enum Exit {
 /// A construct around the statement being lowered.
 pub enum Scope {
     Loop(LoopId, Label),
+    /// The body of an expanded loop, which `continue` leaves by breaking from the label.
+    Turn(LoopId, Label),
     Cleanup(Cleanup),
     /// The body of a `try` that has arms.
     Catch,
@@ -24,7 +26,7 @@ pub enum Scope {
 impl Scope {
     /// Whether a `return` from inside it can be a tail call.
     pub fn allows_tail_calls(&self) -> bool {
-        matches!(self, Scope::Loop(..) | Scope::Cleanup(_))
+        matches!(self, Scope::Loop(..) | Scope::Turn(..) | Scope::Cleanup(_))
     }
 }
 
@@ -77,7 +79,8 @@ impl Lowerer<'_> {
             let jump = match &mut self.frame.scopes[index] {
                 &mut Scope::Loop(id, label) if exit == Exit::Break(id) => Stmt::Break(label),
                 &mut Scope::Loop(id, label) if exit == Exit::Continue(id) => Stmt::Continue(label),
-                Scope::Loop(..) => continue,
+                &mut Scope::Turn(id, label) if exit == Exit::Continue(id) => Stmt::Break(label),
+                Scope::Loop(..) | Scope::Turn(..) => continue,
                 Scope::Catch => {
                     // The arms must see what the value raises, so it cannot be a tail call.
                     value = self.bind(value).into();

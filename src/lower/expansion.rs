@@ -56,12 +56,15 @@ struct Source<'t> {
 impl<'t> Lowerer<'t> {
     /// Says whether the source's instance has an `each` to expand.
     pub(super) fn expand_loop(&mut self, source: Atom, body: LoopBody<'t>) -> bool {
-        let Some(Job::Instance(each, type_args)) = self.form_job(Form::Each, self.type_of(source)) else { return false };
+        let Some(Job::Instance(each, type_args)) = self.form_job(Form::Each, self.type_of(source)) else {
+            return false;
+        };
         let (source, instance) = (self.snapshot(source), self.source_instance(each, type_args));
         let lambda = &self.checked.functions[each].lambda;
         let yield_param = lambda.params[1].as_variable().expect("`each` names its second parameter");
         // A debugger sees all of `each` as the line of the loop.
-        let mut other = Source { instance: Some(instance), variables: FxHashMap::default(), expansion: None, marks_lines: false };
+        let mut other =
+            Source { instance: Some(instance), variables: FxHashMap::default(), expansion: None, marks_lines: false };
         self.labeled(|this, end| {
             this.within(Scope::Loop(body.id, end), |this| {
                 this.exchange(&mut other);

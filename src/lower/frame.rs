@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::captures::Captures;
 use super::caught::Handler;
 use super::exit::Scope;
+use super::expansion::Expansion;
 use super::holds::Keepers;
 use super::standard::PreludeException;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
@@ -26,7 +27,8 @@ pub struct Instance<'t> {
 
 pub struct Frame<'t> {
     pub builder: Builder,
-    instance: Option<Rc<Instance<'t>>>,
+    pub instance: Option<Rc<Instance<'t>>>,
+    pub expansion: Option<Box<Expansion<'t>>>,
     pub variables: FxHashMap<tree::LocalId, LocalId>,
     pub scopes: Vec<Scope>,
     /// The `with`s whose arms are being lowered, innermost last.
@@ -37,7 +39,7 @@ pub struct Frame<'t> {
 impl<'t> Frame<'t> {
     pub fn new(builder: Builder, instance: Option<Rc<Instance<'t>>>) -> Self {
         let (variables, scopes, handlers, keepers) = Default::default();
-        Self { builder, instance, variables, scopes, handlers, keepers }
+        Self { builder, instance, expansion: None, variables, scopes, handlers, keepers }
     }
 
     pub fn instance(&self) -> &Rc<Instance<'t>> {

@@ -37,10 +37,14 @@ impl<'t> Lowerer<'t> {
         origin
     }
 
-    pub(super) fn instance_body(&mut self, id: FunctionId, function: tree::FunctionId, type_args: Rc<[Type]>) {
+    pub(super) fn source_instance(&mut self, function: tree::FunctionId, type_args: Rc<[Type]>) -> Rc<Instance<'t>> {
         let source = &self.checked.functions[function];
         let captures = self.captures.entry(function).or_insert_with(|| Rc::new(Captures::of(source))).clone();
-        let instance = Rc::new(Instance { source, type_args, captures, nested_functions: Default::default() });
+        Rc::new(Instance { source, type_args, captures, nested_functions: Default::default() })
+    }
+
+    pub(super) fn instance_body(&mut self, id: FunctionId, function: tree::FunctionId, type_args: Rc<[Type]>) {
+        let (source, instance) = (&self.checked.functions[function], self.source_instance(function, type_args));
         self.define(id, Some(instance), |this| match source.role {
             Role::Intrinsic(intrinsic) => this.intrinsic_body(intrinsic, source),
             _ => this.lambda_body(&source.lambda),

@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::exit::Scope;
+use super::expansion::LoopBody;
 use super::matching::Subject;
 use crate::check::tree::library::Form;
 use crate::check::tree::walk::Node;
@@ -69,6 +70,9 @@ impl<'t> Lowerer<'t> {
             }
             LoopHeader::Each { pattern, source } => {
                 let source = self.value(source);
+                if self.expand_loop(source, LoopBody { id, pattern, statements: body, span }) {
+                    return;
+                }
                 self.each(source, |this, label, item| {
                     this.mark_line(span);
                     this.bind_pattern(pattern, Subject::Value(item));

@@ -14,6 +14,7 @@ mod caught;
 mod choice;
 mod compare;
 mod exit;
+mod expansion;
 mod expr;
 mod foreign;
 mod frame;

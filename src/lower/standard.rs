@@ -77,11 +77,15 @@ impl<'t> Lowerer<'t> {
 
     /// The function through which a form goes for a type, unless it has no instance or leaves it to the default.
     pub(super) fn form(&mut self, form: Form, ty: Type) -> Option<FunctionId> {
+        Some(self.require(self.form_job(form, ty)?))
+    }
+
+    pub(super) fn form_job(&self, form: Form, ty: Type) -> Option<Job> {
         let declared = self.standard.forms[&form];
         let Role::Declared(of, position) = self.checked.functions[declared].role else { return None };
         self.resolver().instance_for(of, ty)?.0.functions[position]?;
         let type_args = self.resolver().trait_types(of, ty).expect(CHECKED);
-        Some(self.require(self.job_for(declared, &type_args)))
+        Some(self.job_for(declared, &type_args))
     }
 
     /// A call of that function, for the type of the first argument.

@@ -43,11 +43,10 @@ impl Checker<'_> {
     fn report_missing_member(&mut self, ty: Type, member: Ident) {
         let error = self.missing_member(ty, member);
         let error = self.suggest(error, member, |checker| checker.members_of_type(ty));
-        let means_length = habits::means_length(&member.name);
-        let has_length = || self.members_of_type(ty).iter().any(|candidate| candidate.name == "length");
         let error = match self.library_module_for(ty) {
-            _ if means_length && has_length() => error.help("write `.length`"),
-            Some(module) if means_length => error.help(format!("write `{module}::length(...)`")),
+            _ if habits::means_length(&member.name) && self.has_instance(TraitId::COUNTED, ty) => {
+                error.help("write `.length`")
+            }
             Some(module) if error.help.is_none() => error.help(format!(
                 "only objects have methods; a library function is called as `{module}::name(value, ...)`"
             )),
@@ -73,7 +72,7 @@ impl Checker<'_> {
     /// What could follow a `.` after a value of this type.
     fn members_of_type(&self, ty: Type) -> Vec<Candidate> {
         match self.kind(ty) {
-            TypeKind::String => Candidate::built_in(["length"]),
+            TypeKind::String | TypeKind::List(_) => Candidate::built_in(["length"]),
             TypeKind::Array(_) | TypeKind::BoundedArray { .. } => Candidate::built_in(["length", "low", "high"]),
             TypeKind::Named(decl, _) => {
                 let is_open = self.can_look_into(decl) && self.library_module_for(ty).is_none();

@@ -119,7 +119,7 @@ impl<'a> Checker<'a> {
     /// The trait's functions that an instance here may define, with their positions.
     fn definable(&self, of: TraitId) -> Vec<(usize, FunctionId)> {
         let all = self.program.traits.all[of].functions.iter().map(|function| function.declared).enumerate();
-        let for_the_library = [Form::Prepare, Form::IsStored].map(|form| self.program.library.forms[&form]);
+        let for_the_library = [Form::Prepare, Form::Each, Form::IsStored].map(|form| self.program.library.forms[&form]);
         all.filter(|(_, declared)| !for_the_library.contains(declared) || self.in_standard_module()).collect()
     }
 

@@ -114,11 +114,8 @@ impl Checker<'_> {
         if ty != obligation.demand.subject() {
             error = error.label(format!("it is used with {}", self.show_resolved(obligation.demand.subject(), names)));
         }
-        let help = match self.types().kind(ty) {
-            _ if of.serves_a_form() && self.is_option(ty) => Some(MAY_BE_NONE.to_owned()),
-            TypeKind::List(_) if of == TraitId::COUNTED => Some("a list is counted by `List::length`".to_owned()),
-            _ => self.how_to_write_instance(of, ty),
-        };
+        let may_be_none = of.serves_a_form() && self.is_option(ty);
+        let help = if may_be_none { Some(MAY_BE_NONE.to_owned()) } else { self.how_to_write_instance(of, ty) };
         Diagnostic { help, ..error }
     }
 

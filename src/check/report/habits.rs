@@ -59,9 +59,7 @@ pub fn for_value(name: &str) -> Option<String> {
         "printf" | "puts" | "putchar" | "fprintf" | "sprintf" | "snprintf" | "cout" | "print_endline"
         | "print_string" | "print_int" | "print_float" | "print_newline" => return Some(PRINTING.to_owned()),
         "len" | "strlen" | "length" => {
-            return Some(
-                "a string or array has `.length`; for others, `List::length(l)`, `Vec::length(v)` and so on".to_owned(),
-            );
+            return Some("write `.length` after the string, array, list or container".to_owned());
         }
         "malloc" | "calloc" | "free" => {
             return Some(
