@@ -4,18 +4,37 @@ use super::c::{self, braces, word};
 use super::names::{cell_words, variant_words};
 use super::unit::{Item, Unit};
 use super::{numbers, print, strings};
-use crate::ir::{Atom, Data, Expr, FunctionId, Op, StaticId};
+use crate::ir::{Atom, Data, Expr, FunctionId, Op, StaticId, Storage};
 use crate::types::{DeclId, Type, TypeKind};
 
 impl Unit<'_> {
     pub fn constant(&mut self, atom: Atom) -> c::Expr {
         match atom {
             Atom::Static(id) => self.static_data(id),
-            Atom::Bits(ty, _) if self.types.is_record(ty) => c::literal_of(self.c_type(ty), [word(0)]),
+            Atom::Bits(ty, _) if self.types.is_record(ty) => self.zero_struct(ty, Storage::Standard),
             Atom::Bits(ty, _) if self.is_pointer(ty) => self.typed(word("NULL"), ty),
             Atom::Bits(ty, _) => numbers::literal(atom, ty),
             Atom::Local(_) => unreachable!("constant data holds no locals"),
         }
+    }
+
+    /// All zero bits, for a record or a flat value.
+    ///
+    /// Inside another initialiser, gcc warns of `{0}` if the first member is itself a struct. So the first scalar is
+    /// named then, as in `{.at.x = 0}`.
+    pub fn zero_struct(&mut self, ty: Type, storage: Storage) -> c::Expr {
+        let mut first = match storage {
+            Storage::Flat if self.types.is_union(ty) => None,
+            Storage::Flat => Some((self.flat_member_names(ty).remove(0), self.types.simple_parts(ty)[0])),
+            _ => Some(self.first_member(ty)),
+        };
+        let mut names = Vec::new();
+        while let Some((name, member)) = first {
+            names.push(name);
+            first = self.types.is_record(member).then(|| self.first_member(member));
+        }
+        let zero = if names.len() > 1 { word(format!(".{} = 0", names.join("."))) } else { word(0) };
+        c::literal_of(self.stored_type(ty, storage), [zero])
     }
 
     pub fn define_data(&mut self, declaration: String, value: c::Expr) {

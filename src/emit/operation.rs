@@ -16,7 +16,7 @@ impl Body<'_, '_> {
     /// An operand in the storage that is wanted, which only a blank can lack.
     pub fn stored_operand(&mut self, atom: Atom, storage: Storage, traits: &mut Traits) -> c::Expr {
         match atom {
-            Atom::Bits(ty, _) if storage == Storage::Flat => c::literal_of(self.unit.flat_struct(ty), [word(0)]),
+            Atom::Bits(ty, _) if storage == Storage::Flat => self.unit.zero_struct(ty, storage),
             _ => self.operand(atom, traits),
         }
     }

@@ -6,6 +6,9 @@ use super::unit::{Item, Unit};
 use crate::ir::Storage;
 use crate::types::{FloatKind, IntKind, Type, TypeKind, Types};
 
+/// The one member of a struct that has no fields, since C has no empty struct.
+const FILLER: &str = "unused";
+
 /// The C type of a type that needs no struct of its own.
 pub fn plain_type(types: &Types, ty: Type) -> Option<String> {
     let name = match types.kind(ty) {
@@ -34,7 +37,8 @@ pub fn field_names(types: &Types, ty: Type) -> Vec<String> {
 
 pub fn struct_text(tag: &str, members: impl IntoIterator<Item = String>) -> String {
     let members: String = members.into_iter().map(|member| format!("    {member};\n")).collect();
-    format!("struct {tag} {{\n{}}};\n", if members.is_empty() { "    char unused;\n" } else { &members })
+    let members = if members.is_empty() { format!("    char {FILLER};\n") } else { members };
+    format!("struct {tag} {{\n{members}}};\n")
 }
 
 impl Unit<'_> {
@@ -50,6 +54,14 @@ impl Unit<'_> {
     /// One of `field_names`, which are worked out once for each type.
     pub fn field_name(&mut self, ty: Type, index: u32) -> String {
         self.field_names.entry(ty).or_insert_with(|| field_names(self.types, ty))[index as usize].clone()
+    }
+
+    /// The name and type of the first member of a record's struct.
+    pub fn first_member(&mut self, record: Type) -> (String, Type) {
+        match self.types.field_types(record, 0).first() {
+            Some(&field) => (self.field_name(record, 0), field),
+            None => (FILLER.to_owned(), Type::CHAR),
+        }
     }
 
     pub fn stored_type(&mut self, ty: Type, storage: Storage) -> String {
