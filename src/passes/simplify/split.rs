@@ -200,8 +200,10 @@ impl Splitter<'_> {
         if let Stmt::Do(Expr { op: Op::SetField(_, index), args }) = &statement
             && let Some(parts) = self.parts_of(args[0])
         {
-            let part = parts.fields[0].1[*index as usize];
-            return out.extend(part.local.map(|local| Stmt::Assign(local, args[1].into())));
+            let Some(field) = parts.fields[0].1[*index as usize].local else { return };
+            // Further operands are a path into a record.
+            let changed = Expr::new(Op::WithPart, [field.into()].into_iter().chain(args[1..].iter().copied()));
+            return out.push(Stmt::Assign(field, if args.len() > 2 { changed } else { args[1].into() }));
         }
         let (Some(parts), Some(value)) = (statement.target().and_then(|it| self.parts.get(&it)), statement.expr())
         else {
