@@ -17,7 +17,11 @@ struct Pair {
     arguments: &'static str,
 }
 
-const PAIRS: &[Pair] = &[Pair { name: "records", baseline: ("records", Language::C), arguments: "10000 15000" }];
+const PAIRS: &[Pair] = &[
+    Pair { name: "seq_chain", baseline: ("seq_chain_by_hand", Language::Lam), arguments: "100000 1000" },
+    Pair { name: "ordered_map", baseline: ("ordered_map_of_int", Language::Lam), arguments: "10000 120" },
+    Pair { name: "records", baseline: ("records", Language::C), arguments: "10000 15000" },
+];
 
 pub fn report(bench: &mut Bench) {
     let mut lines = Vec::new();
