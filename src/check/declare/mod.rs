@@ -242,6 +242,7 @@ impl<'a> Checker<'a> {
             served_by: Vec::new(),
             locals: Vec::new(),
             lambda,
+            has_body: false,
             span,
         });
         self.definitions.add(source)
@@ -267,7 +268,7 @@ impl<'a> Checker<'a> {
         let ty = self.signature(function);
         self.program.functions[id].type_params = self.body.type_variables.keys().copied().collect();
         self.definitions.set_type(id, ty);
-        if !self.program.functions[id].has_body() {
+        if let Role::Intrinsic(_) = self.program.functions[id].role {
             self.declare_intrinsic(id);
         }
     }

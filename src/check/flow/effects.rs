@@ -143,7 +143,7 @@ impl<'a> Effects<'a> {
     fn memory_given(&self, id: FunctionId, args: &[Expr], within: Within<'a>) -> Memory {
         let callee = &self.program.functions[id];
         // The library's own helpers fill in strings.
-        let may_change_strings = !callee.public || !callee.has_body();
+        let may_change_strings = !callee.public || !callee.has_body;
         let is_safe = |(arg, param): (&Expr, &Pattern)| match self.program.types.kind(param.ty) {
             TypeKind::Array(element) => !self.is_changeable(element) && self.is_new(arg, within, MOST_STEPS),
             TypeKind::String => !(may_change_strings && self.program.types.modules[callee.module].standard),

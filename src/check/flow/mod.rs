@@ -22,7 +22,7 @@ pub fn check(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     let matches = matches::Matches::new(&program.types, sources);
     for function in &program.functions {
-        if function.has_body() && is_checked(program, function.module) {
+        if function.has_body && is_checked(program, function.module) {
             diagnostics.extend(paths::check(program, &matches, function));
             diagnostics.extend(copies::check(&program.types, sources, function));
             diagnostics.extend(dropped::check(program, sources, function));

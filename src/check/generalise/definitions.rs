@@ -15,6 +15,8 @@ pub struct Definitions<'a> {
     /// Tarjan's stack: the checked bodies of the groups that are not yet complete.
     pending: Vec<Checked>,
     bodies_begun: u32,
+    /// Functions that a body has used without having to wait for theirs to be checked.
+    pub used: Vec<FunctionId>,
 }
 
 struct Definition<'a> {

@@ -52,6 +52,7 @@ impl Checker<'_> {
         if let Role::Initialiser(global) = function.role {
             self.program.globals[global].ty = lambda.result;
         }
+        function.has_body = true;
         function.lambda = lambda;
         function.locals = locals;
         Constraints { function: id, obligations, uses }

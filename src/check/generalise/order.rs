@@ -7,17 +7,22 @@ use crate::check::bodies::body::Body;
 use crate::check::bodies::mismatch::Site;
 use crate::check::bodies::pattern::binding;
 use crate::check::declare::annotation::NewVariables;
-use crate::check::tree::{FunctionId, GlobalId, Lambda, Role};
+use crate::check::tree::library::STANDARD_FUNCTIONS;
+use crate::check::tree::{Function, FunctionId, GlobalId, Lambda, Role};
 use crate::check::unify::Rigid;
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::Ident;
-use crate::types::Type;
+use crate::types::{ModuleId, Type};
+use rustc_hash::FxHashSet;
 
 impl Checker<'_> {
     pub fn check_bodies(&mut self) {
-        for id in self.definitions.ids() {
+        for id in self.roots() {
+            self.check_if_waiting(id);
+        }
+        while let Some(id) = self.definitions.used.pop() {
             self.check_if_waiting(id);
         }
         let last_group = self.definitions.take_last_group();
@@ -26,11 +31,30 @@ impl Checker<'_> {
         self.check_postponed_needs();
     }
 
+    /// The functions that are checked whether or not anything uses them. That is all but the plain functions of the
+    /// standard modules, most of which a program never reaches. Those of instances come first, so that what they
+    /// demand is known where they serve.
+    fn roots(&self) -> Vec<FunctionId> {
+        let users = self.names.modules().iter().filter(|module| !module.standard);
+        let imported: FxHashSet<ModuleId> = users.flat_map(|module| module.imports.values().copied()).collect();
+        let is_root = |&id: &FunctionId| {
+            let Function { role, module, .. } = &self.program.functions[id];
+            *role != Role::Plain || !self.names.is_standard(*module) || imported.contains(module)
+        };
+        let mut roots: Vec<FunctionId> = self.definitions.ids().filter(is_root).collect();
+        roots.sort_by_key(|&id| !matches!(self.program.functions[id].role, Role::Default(_) | Role::Implementation(_)));
+        roots.extend(STANDARD_FUNCTIONS.iter().filter_map(|row| self.program.library.function(row.2)));
+        roots
+    }
+
     /// Makes as much known about a function as can be before the current body goes on.
     fn depend_on(&mut self, id: FunctionId) {
         let is_inferred = self.types().has_vars(self.definitions.type_of(id));
         let is_generic = !self.program.functions[id].type_params.is_empty();
         if !is_inferred && !is_generic {
+            if self.definitions.progress(id) == Progress::Waiting {
+                self.definitions.used.push(id);
+            }
             return;
         }
         self.check_if_waiting(id);

@@ -46,7 +46,7 @@ impl Checker<'_> {
             for link in std::iter::successors(Some(start), |&link| used(cause(link).reason)).take(MOST_LINKS) {
                 let (function, cause) = (&self.program.functions[link.0], cause(link));
                 let is_new = cause.span != obligation.span && links.iter().all(|(span, _)| *span != cause.span);
-                if is_new && function.has_body() && !self.names.is_standard(function.module) {
+                if is_new && function.has_body && !self.names.is_standard(function.module) {
                     links.push((cause.span, format!("{} {}", self.user_of(link.0), self.needs(&cause.demand, link.0))));
                 }
             }

@@ -42,14 +42,10 @@ pub struct Function {
     pub served_by: Vec<FunctionId>,
     pub locals: Vec<Local>,
     pub lambda: Lambda,
+    /// False for an intrinsic, for a trait's function, and for a standard function that the program never reaches.
+    pub has_body: bool,
     /// The span of the name.
     pub span: Span,
-}
-
-impl Function {
-    pub fn has_body(&self) -> bool {
-        !matches!(self.role, Role::Intrinsic(_) | Role::Declared(..))
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
