@@ -44,7 +44,9 @@ fn programs_reach_across_the_language() {
     let sources: String = (0..150).map(|seed| generate(seed).to_string()).collect();
     let features = "opt_struct,class ,override ,super.,exception ,finally, with ,raise ,break loop,continue,do {,\
         while (let ,if (let , else {, as ,'a,f32,u64,i8,>array,..<, |> ,<<=,++,] = [,.high,compare(,List::filter,${,\
-        churn(),const ,Vec::,Map::,Set::,Deque::,Heap::,Buffer::,Tree::,extern ,check_space(),Gc::finalize(, - base";
+        churn(),const ,Vec::,Map::,Set::,Deque::,Heap::,Buffer::,Tree::,extern ,check_space(),Gc::finalize(, - base,\
+        record ,trait ,>printable,>keyed,>additive,>multiplicative,>indexable,>assignable,>iterable,finish(,>counted,\
+        Seq::flat_map,Seq::zip,>result,never ,case exception ,_ = ,`,(return,(continue,(break,[try ,.2}";
     for feature in features.split(',') {
         assert!(sources.contains(feature), "no program has `{feature}`");
     }

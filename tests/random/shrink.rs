@@ -1,7 +1,7 @@
 //! Makes a failing program smaller, one edit at a time, for as long as it still fails.
 
 use crate::program::evaluate::evaluate;
-use crate::program::tree::{Arm, Block, Body, Expr, Function, Header, Kind, Program, Stmt};
+use crate::program::tree::{Arm, Block, Body, Expr, Function, Header, Instance, Kind, Program, Stmt};
 use crate::program::types::{Declarations, EXCEPTIONS, PREDECLARED_EXCEPTIONS, PREDECLARED_TYPES, Type};
 
 pub fn shrink(mut program: Program, mut still_fails: impl FnMut(&Program) -> bool) -> Program {
@@ -33,6 +33,7 @@ fn drop_unused(program: &mut Program) {
         let used =
             |name: &str| text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| *word == name).count() > 1;
         program.functions.retain(|function| used(&function.name));
+        program.traits.retain(|declared| used(&declared.name));
         program.globals.retain(|global| used(&global.name));
         let declarations = &mut program.declarations.0;
         let own = declarations[EXCEPTIONS].members.split_off(PREDECLARED_EXCEPTIONS);
@@ -70,7 +71,19 @@ impl Editor<'_> {
         program.functions.iter_mut().rev().try_for_each(|function| self.function(function))?;
         let mut methods = program.declarations.0.iter_mut().flat_map(|class| &mut class.methods);
         methods.try_for_each(|(_, method)| self.function(method))?;
+        program.traits.iter_mut().try_for_each(|declared| {
+            self.instances(&mut declared.instances)?;
+            declared.defaults.iter_mut().try_for_each(|function| self.function(function))
+        })?;
+        program.declarations.0.iter_mut().try_for_each(|declaration| self.instances(&mut declaration.instances))?;
         program.globals.iter_mut().filter_map(|global| global.value.as_mut()).try_for_each(|value| self.expr(value))
+    }
+
+    fn instances(&mut self, instances: &mut Vec<Instance>) -> Option<()> {
+        for at in (0..instances.len()).rev() {
+            self.offer(|| drop(instances.remove(at)))?;
+        }
+        instances.iter_mut().flat_map(|instance| &mut instance.functions).try_for_each(|it| self.function(it))
     }
 
     fn function(&mut self, function: &mut Function) -> Option<()> {
@@ -141,6 +154,8 @@ impl Editor<'_> {
         match &mut expr.kind {
             Kind::Lambda(function) => self.function(function)?,
             Kind::Switch(_, arms) => self.arms(arms)?,
+            Kind::Do(block, _) => self.block(block)?,
+            Kind::Jump(jump) => self.statement(jump)?,
             Kind::List(items, None) | Kind::Array(items) | Kind::Interpolation(items) if self.expressions => {
                 (0..items.len()).try_for_each(|at| self.offer(|| drop(items.remove(at))))?;
             }
@@ -190,7 +205,7 @@ fn operands(expr: &mut Expr) -> Vec<&mut Expr> {
     match &mut expr.kind {
         Kind::Interpolation(parts) | Kind::Tuple(parts) | Kind::Array(parts) => parts.iter_mut().collect(),
         Kind::List(items, rest) => items.iter_mut().chain(rest.as_deref_mut()).collect(),
-        Kind::Record(base, fields) => {
+        Kind::Fields(base, fields) => {
             base.as_deref_mut().into_iter().chain(fields.iter_mut().map(|(_, value)| value)).collect()
         }
         Kind::Call { callee, arguments, .. } => {
@@ -203,6 +218,9 @@ fn operands(expr: &mut Expr) -> Vec<&mut Expr> {
         | Kind::Unary(_, only)
         | Kind::Convert(only)
         | Kind::Widen(only)
+        | Kind::Do(_, only)
+        | Kind::Try(only)
+        | Kind::Formatted(only, _)
         | Kind::Raise(only) => vec![only],
         Kind::Index(first, second) | Kind::Binary(_, first, second) | Kind::Let(_, first, second) => {
             vec![first, second]

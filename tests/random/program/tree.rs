@@ -5,9 +5,39 @@ use super::types::{Container, Declarations, Form, INT, Type};
 #[derive(Clone, Debug)]
 pub struct Program {
     pub declarations: Declarations,
+    pub traits: Vec<Trait>,
     pub globals: Vec<Variable>,
     pub functions: Vec<Function>,
     pub main: Block,
+}
+
+#[derive(Clone, Debug)]
+pub struct Trait {
+    pub name: String,
+    /// `'a`, and perhaps `'b`.
+    pub types: Vec<Type>,
+    /// The names and types of the functions that have no default.
+    pub required: Vec<Expr>,
+    pub defaults: Vec<Function>,
+    pub instances: Vec<Instance>,
+}
+
+impl Trait {
+    pub fn signatures(&self) -> impl Iterator<Item = Expr> {
+        self.required.iter().cloned().chain(self.defaults.iter().map(|it| Expr::name(&it.name, &it.ty())))
+    }
+
+    pub fn instance(&self, ty: &Type) -> Option<&Instance> {
+        self.instances.iter().find(|instance| instance.types[0] == ty.constructor())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Instance {
+    /// The trait's name.
+    pub of: String,
+    pub types: Vec<Type>,
+    pub functions: Vec<Function>,
 }
 
 pub type Block = Vec<Stmt>;
@@ -144,8 +174,8 @@ pub enum Kind {
     Tuple(Vec<Expr>),
     List(Vec<Expr>, Option<Box<Expr>>),
     Array(Vec<Expr>),
-    /// A struct, its changed copy, or an object.
-    Record(Option<Box<Expr>>, Vec<(String, Expr)>),
+    /// A record or struct, its changed copy, or an object.
+    Fields(Option<Box<Expr>>, Vec<(String, Expr)>),
     /// Of a function type, a bare constructor.
     Construct(String, Option<Box<Expr>>),
     Field(Box<Expr>, String),
@@ -169,6 +199,25 @@ pub enum Kind {
     Switch(Box<Expr>, Vec<Arm<Expr>>),
     Let(Pattern, Box<Expr>, Box<Expr>),
     Raise(Box<Expr>),
+    Do(Block, Box<Expr>),
+    /// A `return`, `break` or `continue`.
+    Jump(Box<Stmt>),
+    Try(Box<Expr>),
+    /// The string that `${value:format}` inserts.
+    Formatted(Box<Expr>, Format),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Format {
+    /// Only with an alignment.
+    pub fill: Option<char>,
+    pub alignment: Option<char>,
+    pub plus: bool,
+    /// Never with an alignment.
+    pub zeros: bool,
+    pub width: Option<usize>,
+    pub digits: Option<usize>,
+    pub notation: Option<char>,
 }
 
 #[derive(Clone, Debug)]
@@ -185,6 +234,8 @@ pub enum Pattern {
     Or(Box<Pattern>, Box<Pattern>),
     As(Box<Pattern>, String),
     Class(usize, String),
+    /// The whole pattern of a `case exception` arm.
+    Raised(Box<Pattern>),
 }
 
 impl Kind {
@@ -252,6 +303,21 @@ impl Expr {
         Self { ty: function.ty(), kind: Kind::Lambda(Box::new(function)) }
     }
 
+    pub fn tuple(parts: Vec<Self>) -> Self {
+        let ty = Type::Tuple(parts.iter().map(|part| part.ty.clone()).collect());
+        Kind::Tuple(parts).typed(&ty)
+    }
+
+    pub fn construct(name: &str, payload: Self, ty: &Type) -> Self {
+        Kind::Construct(name.into(), Some(Box::new(payload))).typed(ty)
+    }
+
+    /// Runs statements first, in a `do` block.
+    pub fn in_block(self, effects: Block) -> Self {
+        let ty = self.ty.clone();
+        Kind::Do(effects, Box::new(self)).typed(&ty)
+    }
+
     /// Runs a statement first, in a closure that is called on the spot.
     pub fn after(self, effect: Stmt) -> Self {
         let result = self.ty.clone();
@@ -264,7 +330,7 @@ impl Expr {
     pub fn simplest(ty: &Type, declarations: &Declarations) -> Option<Self> {
         let simplest = |ty: &Type| Self::simplest(ty, declarations);
         let kind = match ty {
-            Type::Void | Type::Variable(..) | Type::Bounded(..) => return None,
+            Type::Void | Type::Never | Type::Variable(..) | Type::Bounded(..) | Type::Sequence(_) => return None,
             Type::Bool => Kind::Literal(Literal::Bool(false)),
             Type::Char => Kind::Literal(Literal::Char(0)),
             Type::String => Kind::Literal(Literal::String(vec![])),
@@ -292,9 +358,9 @@ impl Expr {
                         let payload = if first.ty == Type::Void { None } else { Some(Box::new(simplest(&first.ty)?)) };
                         Kind::Construct(first.name, payload)
                     }
-                    Form::Struct | Form::Class { .. } => {
+                    Form::Record | Form::Struct | Form::Class { .. } => {
                         let fields = members.map(|field| Some((field.name, simplest(&field.ty)?)));
-                        Kind::Record(None, fields.collect::<Option<_>>()?)
+                        Kind::Fields(None, fields.collect::<Option<_>>()?)
                     }
                 }
             }
@@ -316,6 +382,11 @@ impl Stmt {
 
     pub fn assign(target: Expr, value: Expr) -> Self {
         Self::Assign { target, operator: None, value }
+    }
+
+    /// `_ = value;`
+    pub fn discard(value: Expr) -> Self {
+        Self::assign(Expr::name("_", &value.ty), value)
     }
 
     pub fn update(target: Expr, operator: &'static str, value: Expr) -> Self {

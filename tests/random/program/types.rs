@@ -1,6 +1,6 @@
 //! The types of generated programs, and the declarations that name them.
 
-use super::tree::{Expr, Function};
+use super::tree::{Expr, Function, Instance};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Number {
@@ -96,6 +96,8 @@ impl Container {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
     Void,
+    /// Only the result of a function.
+    Never,
     Bool,
     Char,
     String,
@@ -107,6 +109,8 @@ pub enum Type {
     Function(Vec<Type>, Box<Type>),
     /// Its arguments are never generic, since they would need constraints of their own.
     Container(Container, Vec<Type>),
+    /// A chain of `Seq` functions, by its item. Its type is left to the compiler.
+    Sequence(Box<Type>),
     /// An index into the declarations, with the argument if the declaration is generic.
     Named(usize, Option<Box<Type>>),
     /// `'a` is 0 and `'b` is 1.
@@ -118,17 +122,19 @@ pub const FLOAT: Type = Type::Number(Number::Float);
 pub const ELEMENT: Type = Type::Variable(0, Constraint::Any);
 pub const EXCEPTIONS: usize = 0;
 pub const OPTION: usize = 1;
+/// Its error is always a string, so it has one argument here.
+pub const RESULT: usize = 2;
 pub const EXN: Type = Type::Named(EXCEPTIONS, None);
-pub const C_PAIR: Type = Type::Named(2, None);
-pub const C_TRIPLE: Type = Type::Named(3, None);
-pub const LDIV_T: Type = Type::Named(4, None);
+pub const C_PAIR: Type = Type::Named(3, None);
+pub const C_TRIPLE: Type = Type::Named(4, None);
+pub const LDIV_T: Type = Type::Named(5, None);
 /// How many of the types are the language's or C's.
-pub const PREDECLARED_TYPES: usize = 5;
+pub const PREDECLARED_TYPES: usize = 6;
 /// How many of the exceptions need no declaration.
 pub const PREDECLARED_EXCEPTIONS: usize = 5;
 
 /// The types that `'a` and `'b` stand for.
-pub type Instance = [Option<Type>; 2];
+pub type Substitution = [Option<Type>; 2];
 
 impl Type {
     pub fn list(self) -> Self {
@@ -143,6 +149,10 @@ impl Type {
         Self::Named(OPTION, Some(Box::new(self)))
     }
 
+    pub fn or_error(self) -> Self {
+        Self::Named(RESULT, Some(Box::new(self)))
+    }
+
     pub fn function(params: Vec<Self>, result: Self) -> Self {
         Self::Function(params, Box::new(result))
     }
@@ -151,6 +161,7 @@ impl Type {
         match self {
             Self::Tuple(parts) | Self::Container(_, parts) => parts.iter().collect(),
             Self::List(part) | Self::Array(part) | Self::Bounded(part, ..) | Self::Named(_, Some(part)) => vec![part],
+            Self::Sequence(item) => vec![item],
             Self::Function(params, result) => params.iter().chain([&**result]).collect(),
             _ => vec![],
         }
@@ -162,7 +173,7 @@ impl Type {
         result
     }
 
-    /// What a loop over a string, list, array or container gives.
+    /// What a loop over a string, list, array, container or sequence gives.
     pub fn item(&self) -> Self {
         match self {
             Self::Container(kind, parts) if kind.has_keys() => Self::Tuple(parts.clone()),
@@ -190,16 +201,32 @@ impl Type {
         }
     }
 
+    /// With every type variable replaced by `argument`.
+    pub fn at(&self, argument: &Self) -> Self {
+        self.replace(&mut |part| matches!(part, Self::Variable(..)).then(|| argument.clone()))
+    }
+
+    /// The type as the head of an instance has it: `<'a>list` for every list.
+    pub fn constructor(&self) -> Self {
+        match self {
+            Self::List(_) => ELEMENT.list(),
+            Self::Array(_) => ELEMENT.array(),
+            Self::Named(index, Some(_)) => Self::Named(*index, Some(Box::new(ELEMENT))),
+            other => other.clone(),
+        }
+    }
+
     /// The type of a declaration's member, as seen through `owner`.
     fn within(&self, owner: &Self) -> Self {
         let Self::Named(_, Some(argument)) = owner else { return self.clone() };
-        self.replace(&mut |part| matches!(part, Self::Variable(..)).then(|| (**argument).clone()))
+        self.at(argument)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Union,
+    Record,
     Struct,
     OptStruct,
     Class { parent: Option<usize> },
@@ -211,11 +238,12 @@ pub struct Member {
     pub name: String,
     pub ty: Type,
     pub default: Option<Expr>,
+    pub constant: bool,
 }
 
 impl Member {
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
-        Self { name: name.into(), ty, default: None }
+        Self { name: name.into(), ty, default: None, constant: false }
     }
 }
 
@@ -228,6 +256,8 @@ pub struct Declaration {
     pub members: Vec<Member>,
     /// Each with the word before it: `virtual `, `override ` or nothing.
     pub methods: Vec<(&'static str, Function)>,
+    /// Those of the predeclared traits. A type that can be indexed or looped over is generic in its item.
+    pub instances: Vec<Instance>,
 }
 
 #[derive(Clone, Debug)]
@@ -241,16 +271,18 @@ impl Declarations {
             generic,
             members,
             methods: vec![],
+            instances: vec![],
         };
         let c_struct = |name, fields: &[(&str, Number)]| {
             let fields = fields.iter().map(|&(name, number)| Member::new(name, Type::Number(number)));
-            Declaration { form: Form::Struct, ..union(name, false, fields.collect()) }
+            Declaration { form: Form::Record, ..union(name, false, fields.collect()) }
         };
         let checks = ["Null_access", "Out_of_bounds", "Division_by_zero", "Not_found"];
         let exceptions = checks.map(|name| Member::new(name, Type::Void));
         Self(vec![
             union("exn", false, exceptions.into_iter().chain([Member::new("Failure", Type::String)]).collect()),
             union("option", true, vec![Member::new("None", Type::Void), Member::new("Some", ELEMENT)]),
+            union("result", true, vec![Member::new("Ok", ELEMENT), Member::new("Err", Type::String)]),
             c_struct("c_pair", &[("whole", Number::Int), ("real", Number::Float)]),
             c_struct("c_triple", &[("first", Number::I8), ("second", Number::Int), ("third", Number::F32)]),
             c_struct("ldiv_t", &[("quot", Number::Int), ("rem", Number::Int)]),
@@ -259,6 +291,20 @@ impl Declarations {
 
     pub fn form(&self, ty: &Type) -> Option<Form> {
         if let Type::Named(index, _) = ty { Some(self.0[*index].form) } else { None }
+    }
+
+    pub fn is_record(&self, ty: &Type) -> bool {
+        self.form(ty) == Some(Form::Record)
+    }
+
+    /// The type's instance of a predeclared trait.
+    pub fn instance(&self, ty: &Type, of: &str) -> Option<&Instance> {
+        let Type::Named(index, _) = ty else { return None };
+        self.0[*index].instances.iter().find(|instance| instance.of == of)
+    }
+
+    pub fn has_instance(&self, ty: &Type, of: &str) -> bool {
+        self.instance(ty, of).is_some()
     }
 
     /// A declaration and then its ancestors, nearest first.
@@ -294,13 +340,14 @@ impl Declarations {
         match ty {
             Type::Bool | Type::Char | Type::String | Type::Number(_) | Type::List(_) | Type::Array(_) => true,
             Type::Bounded(element, ..) => self.has_zero(element),
+            _ if self.is_record(ty) => self.members(ty).iter().all(|it| it.default.is_none() && self.has_zero(&it.ty)),
             _ => self.form(ty) == Some(Form::OptStruct),
         }
     }
 
     pub fn satisfies(&self, ty: &Type, constraint: Constraint) -> bool {
         match ty {
-            Type::Void | Type::Bounded(..) => false,
+            Type::Void | Type::Never | Type::Bounded(..) | Type::Sequence(_) => false,
             _ if constraint == Constraint::Any => true,
             Type::Variable(_, own) => *own >= constraint,
             Type::Number(number) => number.is_integer() || constraint <= Constraint::Number,
@@ -310,19 +357,23 @@ impl Declarations {
             Type::Tuple(_) | Type::List(_) | Type::Container(Container::Tree, _) => {
                 ty.parts().into_iter().all(|part| self.satisfies(part, constraint))
             }
-            Type::Named(..) if self.form(ty) == Some(Form::Union) => self.members(ty).iter().all(|member| {
-                let payload = member.ty.replace(&mut |part| (part == ty).then_some(INT));
-                payload == Type::Void || self.satisfies(&payload, constraint)
-            }),
+            _ if let Some(keyed) = self.instance(ty, "keyed") => self.satisfies(&keyed.types[1].within(ty), constraint),
+            Type::Named(..) if matches!(self.form(ty), Some(Form::Union | Form::Record)) => {
+                self.members(ty).iter().all(|member| {
+                    let payload = member.ty.replace(&mut |part| (part == ty).then_some(INT));
+                    payload == Type::Void || self.satisfies(&payload, constraint)
+                })
+            }
             Type::Array(_) | Type::Named(..) | Type::Container(..) => constraint == Constraint::Equality,
         }
     }
 
-    /// Extends `instance` so that `generic` becomes `wanted`, if that can be done.
-    pub fn unify(&self, generic: &Type, wanted: &Type, instance: &mut Instance) -> bool {
+    /// Extends `substitution` so that `generic` becomes `wanted`, if that can be done.
+    pub fn unify(&self, generic: &Type, wanted: &Type, substitution: &mut Substitution) -> bool {
         match (generic, wanted) {
             (Type::Variable(index, constraint), _) => {
-                self.satisfies(wanted, *constraint) && instance[*index].get_or_insert_with(|| wanted.clone()) == wanted
+                self.satisfies(wanted, *constraint)
+                    && substitution[*index].get_or_insert_with(|| wanted.clone()) == wanted
             }
             _ if !generic.is_generic() => generic == wanted,
             (Type::Named(left, _), Type::Named(right, _)) if left != right => false,
@@ -330,7 +381,7 @@ impl Declarations {
                 let (left, right) = (generic.parts(), wanted.parts());
                 std::mem::discriminant(generic) == std::mem::discriminant(wanted)
                     && left.len() == right.len()
-                    && left.into_iter().zip(right).all(|(left, right)| self.unify(left, right, instance))
+                    && left.into_iter().zip(right).all(|(left, right)| self.unify(left, right, substitution))
             }
         }
     }

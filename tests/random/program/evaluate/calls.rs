@@ -19,8 +19,8 @@ impl<'p> Machine<'p> {
         self.depth += 1;
         let caller_in_try = std::mem::take(&mut self.in_try);
         let mut outcome = self.run_function(function, scope, arguments);
-        while let Err(Stop::TailCall(function, arguments)) = outcome {
-            outcome = self.run_function(function, Scope::default(), arguments);
+        while let Err(Stop::TailCall(function, scope, arguments)) = outcome {
+            outcome = self.run_function(function, scope, arguments);
         }
         self.in_try = caller_in_try;
         self.depth -= 1;
@@ -31,15 +31,26 @@ impl<'p> Machine<'p> {
         for ((_, pattern), argument) in function.params.iter().zip(arguments) {
             self.matches(pattern, &argument, &mut scope);
         }
-        match &function.body {
+        let outcome = match &function.body {
             Body::Expr(body) => self.holding_temporaries(|this| this.result(body, &scope)),
-            Body::Block(body) => match self.block(body, &scope) {
-                Ok(()) if function.result == Type::Void => Ok(Value::Void),
-                Ok(()) => ILL_TYPED.into(),
-                Err(Stop::Return(value)) => Ok(value),
-                Err(stop) => Err(stop),
-            },
+            Body::Block(body) => self.block(body, &scope).and_then(|()| match function.result {
+                Type::Void => Ok(Value::Void),
+                _ => ILL_TYPED.into(),
+            }),
+        };
+        match outcome {
+            Err(Stop::Return(value)) => Ok(value),
+            Err(Stop::Break(_) | Stop::Continue(_)) => ILL_TYPED.into(),
+            outcome => outcome,
         }
+    }
+
+    /// Runs code that something waits to finish after, so that no call in it is a tail call.
+    pub fn without_tail_calls<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let was_in_try = std::mem::replace(&mut self.in_try, true);
+        let result = run(self);
+        self.in_try = was_in_try;
+        result
     }
 
     /// Evaluates what a function returns. Only a call of a top-level function is taken as a tail call, and only through
@@ -53,19 +64,13 @@ impl<'p> Machine<'p> {
             }
             Kind::Call { callee, arguments, .. }
                 if !self.in_try
-                    && let Some(function) = self.top_level_function(callee) =>
+                    && let Some((function, types)) = self.named_callee(expr, scope) =>
             {
                 self.note_reached(expr)?;
                 self.note_reached(callee)?;
-                Err(Stop::TailCall(function, self.all(arguments, scope)?))
+                Err(Stop::TailCall(function, types, self.all(arguments, scope)?))
             }
             _ => self.expr(expr, scope),
         }
-    }
-
-    /// No variable ever has the name of a top-level function.
-    fn top_level_function(&self, callee: &Expr) -> Option<&'p Function> {
-        let Kind::Name(name) = &callee.kind else { return None };
-        self.program.functions.iter().find(|function| function.name == *name)
     }
 }

@@ -14,7 +14,7 @@ pub struct Contents<'p> {
     pub kind: Container,
     pub items: RefCell<Vec<Value<'p>>>,
     /// How many loops are running over it.
-    loops: Cell<usize>,
+    pub loops: Cell<usize>,
 }
 
 impl<'p> Contents<'p> {
@@ -47,15 +47,6 @@ impl<'p> Contents<'p> {
             _ => item,
         }
     }
-}
-
-/// Runs a loop over any sequence. A container may not grow or shrink meanwhile.
-pub fn looping_over<'p, T>(source: &Value<'p>, run: impl FnOnce() -> T) -> T {
-    let Value::Container(contents) = source else { return run() };
-    contents.loops.update(|loops| loops + 1);
-    let result = run();
-    contents.loops.update(|loops| loops - 1);
-    result
 }
 
 /// The position as an index, if it is below `end`.
@@ -91,7 +82,7 @@ impl<'p> Machine<'p> {
             ("first" | "peek" | "peek_front", []) => self.option(source.item(0))?,
             ("last" | "peek_back", []) => self.option(source.items().last())?,
             ("clear", []) => contents.resize(Vec::clear).map(|()| Value::Void)?,
-            ("iter" | "filter" | "fold", _) => looping_over(source, || self.visit(kind, name, source, rest))?,
+            ("iter" | "filter" | "fold", _) => self.visit(kind, name, source, rest)?,
             _ => match kind {
                 Container::Vec | Container::Deque => self.sequence_function(contents, name, rest)?,
                 Container::Buffer => self.buffer_function(contents, name, rest)?,
@@ -112,15 +103,16 @@ impl<'p> Machine<'p> {
     fn visit(&mut self, kind: Container, name: &str, source: &Value<'p>, arguments: &[Value<'p>]) -> Flow<'p> {
         let Some((function, start)) = arguments.split_last() else { return ILL_TYPED.into() };
         let (mut total, mut kept) = (start.first().cloned(), vec![]);
-        for item in source.items() {
+        self.for_each(source, &mut |this, item| {
             let parts = if kind.has_keys() { parts_of(item.clone()) } else { vec![item.clone()] };
-            let result = self.call(function, total.iter().cloned().chain(parts).collect())?;
+            let result = this.call(function, total.iter().cloned().chain(parts).collect())?;
             match name {
                 "fold" => total = Some(result),
                 "filter" if result.truth()? => kept.push(item),
                 _ => {}
             }
-        }
+            Ok(true)
+        })?;
         Ok(if name == "filter" { Value::Container(Contents::new(kind, kept)) } else { total.unwrap_or(Value::Void) })
     }
 
@@ -193,7 +185,7 @@ impl<'p> Machine<'p> {
             Ok(at) => at,
         };
         let present = contents.items.borrow()[at].clone();
-        if self.shown(contents.key_of(&present))? != self.shown(contents.key_of(&item))? {
+        if self.spelled_out(contents.key_of(&present))? != self.spelled_out(contents.key_of(&item))? {
             return Unusable("which of two equal keys is kept or comes first is not specified").into();
         }
         match contents.kind {

@@ -1,4 +1,4 @@
-//! What the C functions do. A C struct is a record here, since programs never assign to its fields or compare it.
+//! What the C functions do.
 
 use super::super::types::{C_PAIR, C_TRIPLE, LDIV_T, Number, Type};
 use super::Machine;
@@ -7,7 +7,7 @@ use super::value::{Flow, ILL_TYPED, Stop, Unusable, Value, invalid_argument};
 
 fn c_struct<'p>(ty: Type, fields: Vec<Value<'p>>) -> Value<'p> {
     let Type::Named(declaration, _) = ty else { unreachable!("a C struct has a declaration") };
-    Value::record(declaration, fields)
+    Value::Record(declaration, fields.into())
 }
 
 fn integer<'p>(number: Number, value: i128) -> Value<'p> {
@@ -35,7 +35,7 @@ impl<'p> Machine<'p> {
             ("c_first_bit", [n]) => integer(Number::I32, i128::from(n.whole()?.trailing_zeros()) + 1),
             ("c_xor", [a, b]) => Value::int(a.whole()? ^ b.whole()?),
             ("c_narrow_sum", [a, b, c]) => integer(Number::I16, a.whole()? + b.whole()? + c.whole()?),
-            (_, [Value::Record(_, fields)]) => convert_struct(name, &fields.borrow())?,
+            (_, [Value::Record(_, fields)]) => convert_struct(name, fields)?,
             ("c_fold", [items, count, _]) if count.whole()? > items.length() as i128 => {
                 return Unusable("C reads past the end of an array").into();
             }

@@ -1,5 +1,5 @@
-//! The standard functions that generated programs call. Each finishes with its whole input, in order, before it
-//! returns.
+//! The standard functions that generated programs call. Outside `Seq`, each finishes with its whole input, in order,
+//! before it returns.
 
 use super::super::foreign::is_foreign;
 use super::super::types::Container;
@@ -8,9 +8,12 @@ use super::operators::{Nan, real, unary};
 use super::value::{Flow, ILL_TYPED, Value, raise};
 
 impl<'p> Machine<'p> {
-    pub fn library(&mut self, name: &str, arguments: &[Value<'p>]) -> Flow<'p> {
+    pub fn library(&mut self, name: &'p str, arguments: &[Value<'p>]) -> Flow<'p> {
         if let ("List::length", [Value::Ballast(list)]) = (name, arguments) {
             return Ok(Value::int(list.length as i128));
+        }
+        if let Some(name) = name.strip_prefix("Seq::") {
+            return self.seq_function(name, arguments);
         }
         self.spend(arguments.iter().map(Value::length).sum())?;
         if let Some(ballast) = self.ballast(name, arguments)? {

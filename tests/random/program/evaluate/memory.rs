@@ -67,7 +67,7 @@ impl<'p> Machine<'p> {
     /// Runs the finalizers of dead structs. A program may run them later or never, so what they store is unspecified.
     pub fn collect(&mut self) -> Flow<'p, ()> {
         self.spend(FUEL_FOR_BULK)?;
-        let is_dead = |object: &Value| matches!(object, Value::Record(_, fields) if Rc::strong_count(fields) == 1);
+        let is_dead = |object: &Value| matches!(object, Value::Struct(_, fields) if Rc::strong_count(fields) == 1);
         let dead: Vec<_> = self.memory.finalizers.extract_if(.., |(object, _)| is_dead(object)).collect();
         self.memory.in_finalizer = true;
         for (object, finalizer) in dead {

@@ -4,11 +4,15 @@
 mod calls;
 mod containers;
 mod foreign;
+mod formats;
+mod instances;
+mod iteration;
 mod library;
 mod memory;
 mod operators;
 mod patterns;
 mod places;
+mod sequences;
 mod statements;
 mod text;
 mod value;
@@ -18,7 +22,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::tree::{Expr, Kind, Literal, Program};
-use super::types::Type;
+use super::types::{Form, Type};
 use memory::Memory;
 use places::{Place, low_bound};
 pub use value::Unusable;
@@ -101,7 +105,7 @@ impl<'p> Machine<'p> {
                 Err(Stop::Raise(exception @ Value::Variant(_, name, _))) => {
                     return Ok(Some(Uncaught {
                         name: name.into(),
-                        text: self.shown(&exception)?,
+                        text: self.silently(|this| this.shown(&exception))?,
                         statement: position,
                     }));
                 }
@@ -140,7 +144,7 @@ impl<'p> Machine<'p> {
         exprs.into_iter().map(|expr| self.expr(expr, scope)).collect()
     }
 
-    fn record(
+    fn fields_literal(
         &mut self,
         index: usize,
         base: Option<&'p Expr>,
@@ -150,7 +154,8 @@ impl<'p> Machine<'p> {
         let base = base.map(|base| self.expr(base, scope)).transpose()?;
         let values = self.all(fields.iter().map(|(_, value)| value), scope)?;
         let mut cells = match base {
-            Some(Value::Record(_, cells)) => cells.borrow().clone(),
+            Some(Value::Struct(_, cells)) => cells.borrow().clone(),
+            Some(Value::Record(_, fields)) => fields.to_vec(),
             Some(_) => return raise("Null_access"),
             None => {
                 let members = self.program.declarations.declared_members(index).into_iter();
@@ -162,7 +167,8 @@ impl<'p> Machine<'p> {
         for ((name, _), value) in fields.iter().zip(values) {
             cells[self.field_position(index, name)?] = value;
         }
-        Ok(Value::record(index, cells))
+        let is_record = self.program.declarations.0[index].form == Form::Record;
+        Ok(if is_record { Value::Record(index, cells.into()) } else { Value::new_struct(index, cells) })
     }
 
     fn note_reached(&mut self, expr: &'p Expr) -> Flow<'p, ()> {
@@ -210,9 +216,9 @@ impl<'p> Machine<'p> {
                 Value::List(items.into())
             }
             Kind::Array(items) => Value::array(self.all(items, scope)?),
-            Kind::Record(base, fields) => {
+            Kind::Fields(base, fields) => {
                 let Type::Named(index, _) = expr.ty else { return ILL_TYPED.into() };
-                self.record(index, base.as_deref(), fields, scope)?
+                self.fields_literal(index, base.as_deref(), fields, scope)?
             }
             Kind::Construct(name, None) if matches!(expr.ty, Type::Function(..)) => Value::Constructor(name),
             Kind::Construct(name, payload) => {
@@ -222,6 +228,9 @@ impl<'p> Machine<'p> {
             Kind::Field(owner, name) => match (self.expr(owner, scope)?, name.as_str()) {
                 (_, "low") => Value::int(low_bound(&owner.ty)),
                 (array, "high") => Value::int(low_bound(&owner.ty) + array.length() as i128 - 1),
+                (own, "length") if let Some(length) = self.instance_function(&own, "length") => {
+                    self.call(&length, vec![own])?
+                }
                 (sequence, "length") => Value::int(sequence.length() as i128),
                 (record, _) => self.load(&Place::Field(record, name))?,
             },
@@ -230,7 +239,7 @@ impl<'p> Machine<'p> {
                 self.load(&place)?
             }
             Kind::Method(object, name) => match self.expr(object, scope)? {
-                object @ Value::Record(class, _) => self.method(class, name, object)?,
+                object @ Value::Struct(class, _) => self.method(class, name, object)?,
                 _ => return ILL_TYPED.into(),
             },
             Kind::Super(parent, name) => match scope.find("this") {
@@ -238,11 +247,17 @@ impl<'p> Machine<'p> {
                 None => return ILL_TYPED.into(),
             },
             Kind::Call { callee, arguments, .. } => {
-                let callee = self.expr(callee, scope)?;
+                let callee = match self.named_callee(expr, scope) {
+                    Some((function, types)) => self.note_reached(callee).map(|()| Value::Closure(function, types))?,
+                    None => self.expr(callee, scope)?,
+                };
                 let arguments = self.all(arguments, scope)?;
                 self.call(&callee, arguments)?
             }
-            Kind::Unary(operator, operand) => operators::unary(operator, &self.expr(operand, scope)?)?,
+            Kind::Unary(operator, operand) => match self.expr(operand, scope)? {
+                own if let Some(negate) = self.instance_function(&own, "negate") => self.call(&negate, vec![own])?,
+                operand => operators::unary(operator, &operand)?,
+            },
             Kind::Binary(operator @ ("&&" | "||"), left, right) => match self.expr(left, scope)?.truth()? {
                 decided if decided == (*operator == "||") => Value::Bool(decided),
                 _ => self.expr(right, scope)?,
@@ -259,8 +274,7 @@ impl<'p> Machine<'p> {
             }
             Kind::Lambda(function) => Value::Closure(function, scope.clone()),
             Kind::Switch(subject, arms) => {
-                let subject = self.expr(subject, scope)?;
-                let Some((body, inner)) = self.select(&subject, arms, scope)? else { return ILL_TYPED.into() };
+                let (body, inner) = self.switch(subject, arms, scope)?;
                 self.expr(body, &inner)?
             }
             Kind::Let(pattern, value, body) => {
@@ -270,6 +284,20 @@ impl<'p> Machine<'p> {
                 self.expr(body, &inner)?
             }
             Kind::Raise(exception) => return Err(Stop::Raise(self.expr(exception, scope)?)),
+            Kind::Do(block, value) => {
+                let mut inner = scope.clone();
+                block.iter().try_for_each(|statement| self.statement(statement, &mut inner))?;
+                self.expr(value, &inner)?
+            }
+            Kind::Jump(jump) => return self.statement(jump, &mut scope.clone()).and(ILL_TYPED.into()),
+            Kind::Try(operand) => match self.expr(operand, scope)? {
+                Value::Variant(_, "Ok" | "Some", payload) => (*payload).clone(),
+                failure => return Err(Stop::Return(failure)),
+            },
+            Kind::Formatted(value, format) => {
+                let value = self.expr(value, scope)?;
+                Value::String(self.formatted(&value, format)?.into())
+            }
         })
     }
 }

@@ -58,6 +58,11 @@ impl<'p> Machine<'p> {
             }));
         }
         match (left, right) {
+            (Value::Record(..) | Value::Struct(..), _) => {
+                let names = [("+", "add"), ("-", "subtract"), ("*", "multiply"), ("/", "divide")];
+                let Some((_, name)) = names.into_iter().find(|it| it.0 == operator) else { return ILL_TYPED.into() };
+                self.call_instance(name, vec![left.clone(), right.clone()])
+            }
             (Value::String(left), Value::String(right)) => {
                 self.spend(left.len() + right.len())?;
                 Ok(Value::String([&**left, &**right].concat().into()))
@@ -92,6 +97,10 @@ impl<'p> Machine<'p> {
     /// `None` for values that are neither equal nor ordered: NaN, or different identities.
     pub fn order(&mut self, left: &Value<'p>, right: &Value<'p>, nan: Nan) -> Flow<'p, Option<Ordering>> {
         self.spend(1)?;
+        if let Some(key) = self.instance_function(left, "key") {
+            let [left, right] = [left, right].map(|value| self.call(&key, vec![value.clone()]));
+            return self.order(&left?, &right?, nan);
+        }
         Ok(match (left, right) {
             (Value::Void, Value::Void) | (Value::Null, Value::Null) => Some(Ordering::Equal),
             (Value::Bool(left), Value::Bool(right)) => Some(left.cmp(right)),
@@ -101,7 +110,9 @@ impl<'p> Machine<'p> {
             (Value::Real(_, left), Value::Real(_, right)) => {
                 left.partial_cmp(right).or((nan == Nan::Least).then(|| right.is_nan().cmp(&left.is_nan())))
             }
-            (Value::Tuple(left), Value::Tuple(right)) | (Value::List(left), Value::List(right)) => {
+            (Value::Tuple(left), Value::Tuple(right))
+            | (Value::List(left), Value::List(right))
+            | (Value::Record(_, left), Value::Record(_, right)) => {
                 for (left, right) in left.iter().zip(right.iter()) {
                     let order = self.order(left, right, nan)?;
                     if order != Some(Ordering::Equal) {
@@ -115,7 +126,7 @@ impl<'p> Machine<'p> {
             (Value::Array(left), Value::Array(right)) if left.borrow().is_empty() && right.borrow().is_empty() => {
                 return Unusable("the identity of an empty array is not specified").into();
             }
-            (Value::Array(left), Value::Array(right)) | (Value::Record(_, left), Value::Record(_, right)) => {
+            (Value::Array(left), Value::Array(right)) | (Value::Struct(_, left), Value::Struct(_, right)) => {
                 Rc::ptr_eq(left, right).then_some(Ordering::Equal)
             }
             (Value::Container(tree), Value::Container(_)) if tree.kind == Container::Tree => {

@@ -1,8 +1,8 @@
 //! Matching values against patterns, one arm after another.
 
-use super::super::tree::{Arm, Literal, Pattern};
+use super::super::tree::{Arm, Expr, Literal, Pattern};
 use super::Machine;
-use super::value::{Flow, Scope, Unusable, Value};
+use super::value::{Flow, ILL_TYPED, Scope, Stop, Unusable, Value};
 
 fn compare(value: &Value, literal: &Literal) -> Option<std::cmp::Ordering> {
     match (value, literal) {
@@ -19,18 +19,34 @@ fn reads_fields(pattern: &Pattern) -> bool {
         Pattern::Fields(_) => true,
         Pattern::Tuple(parts) => parts.iter().any(reads_fields),
         Pattern::List(items, rest) => items.iter().chain(rest.as_deref()).any(reads_fields),
-        Pattern::Construct(_, Some(inner)) | Pattern::As(inner, _) => reads_fields(inner),
+        Pattern::Construct(_, Some(inner)) | Pattern::As(inner, _) | Pattern::Raised(inner) => reads_fields(inner),
         Pattern::Or(left, right) => reads_fields(left) || reads_fields(right),
         _ => false,
     }
 }
 
 impl<'p> Machine<'p> {
+    /// The arm that takes the subject's value, or the exception that it raises, and the scope of its body.
+    pub fn switch<B>(
+        &mut self,
+        subject: &'p Expr,
+        arms: &'p [Arm<B>],
+        scope: &Scope<'p>,
+    ) -> Flow<'p, (&'p B, Scope<'p>)> {
+        let is_handler = |arm: &&Arm<B>| matches!(arm.pattern, Pattern::Raised(_));
+        let (handlers, others): (Vec<_>, Vec<_>) = arms.iter().partition(is_handler);
+        match self.without_tail_calls(|this| this.expr(subject, scope)) {
+            Ok(value) => self.select(&value, others, scope)?.ok_or(Stop::Unusable(ILL_TYPED)),
+            Err(Stop::Raise(exception)) => self.select(&exception, handlers, scope)?.ok_or(Stop::Raise(exception)),
+            Err(stop) => Err(stop),
+        }
+    }
+
     /// The first arm that takes `value`, and the scope of its body.
     pub fn select<B>(
         &mut self,
         value: &Value<'p>,
-        arms: &'p [Arm<B>],
+        arms: impl IntoIterator<Item = &'p Arm<B>>,
         scope: &Scope<'p>,
     ) -> Flow<'p, Option<(&'p B, Scope<'p>)>> {
         let stores = self.field_stores;
@@ -71,12 +87,16 @@ impl<'p> Machine<'p> {
                     && all(patterns, items)
                     && self.matches(rest, &Value::List(items[patterns.len()..].into()), scope)
             }
-            (Pattern::Fields(fields), Value::Record(index, cells)) => fields.iter().all(|(name, pattern)| {
+            (Pattern::Fields(fields), Value::Struct(index, cells)) => fields.iter().all(|(name, pattern)| {
                 self.field_position(*index, name).is_ok_and(|at| self.matches(pattern, &cells.borrow()[at], scope))
             }),
+            (Pattern::Fields(fields), Value::Record(index, values)) => fields.iter().all(|(name, pattern)| {
+                self.field_position(*index, name).is_ok_and(|at| self.matches(pattern, &values[at], scope))
+            }),
+            (Pattern::Raised(inner), _) => self.matches(inner, value, scope),
             (Pattern::Or(left, right), _) => self.matches(left, value, scope) || self.matches(right, value, scope),
             (Pattern::As(inner, _), _) if !self.matches(inner, value, scope) => false,
-            (Pattern::Class(class, _), Value::Record(index, _))
+            (Pattern::Class(class, _), Value::Struct(index, _))
                 if self.program.declarations.lineage(*index).all(|ancestor| ancestor != *class) =>
             {
                 false

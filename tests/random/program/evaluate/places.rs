@@ -16,6 +16,10 @@ pub enum Place<'p> {
     Element(Value<'p>, i128),
     /// With a position or a key.
     Entry(Rc<Contents<'p>>, Value<'p>),
+    /// A value whose type has its own `get` and `set`, and a key.
+    Indexed(Value<'p>, Value<'p>),
+    /// A field of the record that is in another place.
+    Part(Box<Place<'p>>, &'p str),
     Several(Vec<Place<'p>>),
 }
 
@@ -31,9 +35,13 @@ impl<'p> Machine<'p> {
                 Some(binding) => Place::Variable(binding.clone()),
                 None => return ILL_TYPED.into(),
             },
+            Kind::Field(owner, name) if self.program.declarations.is_record(&owner.ty) => {
+                Place::Part(Box::new(self.place(owner, scope)?), name)
+            }
             Kind::Field(owner, name) => Place::Field(self.expr(owner, scope)?, name),
             Kind::Index(owner, index) => match (self.expr(owner, scope)?, self.expr(index, scope)?) {
                 (Value::Container(contents), key) => Place::Entry(contents, key),
+                (own @ (Value::Record(..) | Value::Struct(..)), key) => Place::Indexed(own, key),
                 (sequence, index) => Place::Element(sequence, index.whole()? - low_bound(&owner.ty)),
             },
             Kind::Tuple(parts) => {
@@ -52,9 +60,12 @@ impl<'p> Machine<'p> {
         match place {
             Place::Variable(binding) => Ok(binding.value.borrow().clone()),
             Place::Field(Value::Null, _) => raise("Null_access"),
-            Place::Field(Value::Record(index, cells), name) => {
+            Place::Field(Value::Struct(index, cells), name) => {
                 Ok(cells.borrow()[self.field_position(*index, name)?].clone())
             }
+            Place::Field(Value::Record(index, fields), name) => Ok(fields[self.field_position(*index, name)?].clone()),
+            Place::Part(whole, name) => self.load(whole).and_then(|record| self.load(&Place::Field(record, name))),
+            Place::Indexed(owner, key) => self.call_instance("get", vec![owner.clone(), key.clone()]),
             Place::Element(owner, position) => {
                 usize::try_from(*position).ok().and_then(|at| owner.item(at)).map_or_else(|| raise("Out_of_bounds"), Ok)
             }
@@ -69,7 +80,7 @@ impl<'p> Machine<'p> {
             (Place::Nowhere, _) => {}
             (Place::Variable(binding), value) => drop(binding.value.replace(value)),
             (Place::Field(Value::Null, _), _) => return raise("Null_access"),
-            (Place::Field(Value::Record(index, cells), name), value) => {
+            (Place::Field(Value::Struct(index, cells), name), value) => {
                 self.field_stores += 1;
                 cells.borrow_mut()[self.field_position(*index, name)?] = value;
             }
@@ -78,6 +89,17 @@ impl<'p> Machine<'p> {
                 cells.borrow_mut()[*position as usize] = value;
             }
             (Place::Entry(contents, key), value) => self.container_store(contents, key, value)?,
+            (Place::Indexed(owner, key), value) => {
+                self.call_instance("set", vec![owner.clone(), key.clone(), value])?;
+            }
+            (Place::Part(whole, name), value) => {
+                let Value::Record(index, fields) = self.silently(|this| this.load(whole))? else {
+                    return ILL_TYPED.into();
+                };
+                let mut fields = fields.to_vec();
+                fields[self.field_position(index, name)?] = value;
+                self.store(whole, Value::Record(index, fields.into()))?;
+            }
             (Place::Several(places), Value::Tuple(parts)) => {
                 places.iter().zip(parts.iter()).try_for_each(|(place, part)| self.store(place, part.clone()))?;
             }

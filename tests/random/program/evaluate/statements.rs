@@ -1,19 +1,22 @@
 //! Running statements.
 
 use super::super::tree::{Arm, Block, Condition, Header, Stmt, Variable};
-use super::super::types::Type;
+use super::super::types::{Declarations, Type};
 use super::Machine;
-use super::containers::looping_over;
 use super::operators::convert;
 use super::value::{Flow, ILL_TYPED, Scope, Stop, Value};
 
-fn zero<'p>(ty: &Type) -> Value<'p> {
+fn zero<'p>(ty: &Type, declarations: &Declarations) -> Value<'p> {
+    let zero = |ty: &Type| zero(ty, declarations);
     match ty {
         Type::Bool => Value::Bool(false),
         Type::String => Value::String([].into()),
         Type::List(_) => Value::List([].into()),
         Type::Array(_) => Value::array(vec![]),
         Type::Bounded(element, low, high) => Value::array((*low..=*high).map(|_| zero(element)).collect()),
+        Type::Named(index, _) if declarations.is_record(ty) => {
+            Value::Record(*index, declarations.members(ty).iter().map(|field| zero(&field.ty)).collect())
+        }
         _ => convert(&Value::int(0), ty).unwrap_or(Value::Null),
     }
 }
@@ -25,7 +28,10 @@ impl<'p> Machine<'p> {
     }
 
     pub fn first_value(&mut self, variable: &'p Variable, scope: &Scope<'p>) -> Flow<'p> {
-        variable.value.as_ref().map_or_else(|| Ok(zero(&variable.ty)), |value| self.expr(value, scope))
+        match &variable.value {
+            Some(value) => self.expr(value, scope),
+            None => Ok(zero(&variable.ty, &self.program.declarations)),
+        }
     }
 
     pub fn statement(&mut self, statement: &'p Stmt, scope: &mut Scope<'p>) -> Flow<'p, ()> {
@@ -84,15 +90,12 @@ impl<'p> Machine<'p> {
             },
             Stmt::Loop { label, header, body } => self.repeat(label, header, body, scope)?,
             Stmt::Switch(subject, arms) => {
-                let subject = self.expr(subject, scope)?;
-                let Some((body, inner)) = self.select(&subject, arms, scope)? else { return ILL_TYPED.into() };
+                let (body, inner) = self.switch(subject, arms, scope)?;
                 self.block(body, &inner)?;
             }
             Stmt::Try { body, arms, finally } => {
-                let was_in_try = std::mem::replace(&mut self.in_try, true);
-                let outcome = self.try_statement(body, arms, finally.as_deref().unwrap_or_default(), scope);
-                self.in_try = was_in_try;
-                outcome?;
+                let finally = finally.as_deref().unwrap_or_default();
+                self.without_tail_calls(|this| this.try_statement(body, arms, finally, scope))?;
             }
             Stmt::Return(None) => return Err(Stop::Return(Value::Void)),
             Stmt::Return(Some(value)) => return Err(Stop::Return(self.result(value, scope)?)),
@@ -185,14 +188,9 @@ impl<'p> Machine<'p> {
             }
             Header::Each(pattern, source) => {
                 let source = self.expr(source, scope)?;
-                looping_over(&source, || {
-                    for item in source.items() {
-                        let mut inner = scope.clone();
-                        if !(self.matches(pattern, &item, &mut inner) && self.turn(label, body, &inner)?) {
-                            break;
-                        }
-                    }
-                    Ok(())
+                self.for_each(&source, &mut |this, item| {
+                    let mut inner = scope.clone();
+                    Ok(this.matches(pattern, &item, &mut inner) && this.turn(label, body, &inner)?)
                 })?;
             }
             Header::Often => {

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use super::super::types::{Container, Form, Number};
 use super::Machine;
 use super::containers::buffer_text;
-use super::value::{Cells, Flow, Unusable, Value};
+use super::value::{Cells, Flow, ILL_TYPED, Unusable, Value};
 
 #[derive(Default)]
 struct Text<'p> {
     bytes: Vec<u8>,
     /// The structs, objects and arrays that are being written, outermost first.
     open: Vec<Cells<'p>>,
+    ignores_instances: bool,
 }
 
 impl<'p> Text<'p> {
@@ -51,9 +52,28 @@ impl<'p> Machine<'p> {
         Ok(text.bytes)
     }
 
+    /// As if no type were `printable`. It runs none of the program's code, and hides no field.
+    pub fn spelled_out(&mut self, value: &Value<'p>) -> Flow<'p, Vec<u8>> {
+        let mut text = Text { ignores_instances: true, ..Text::default() };
+        self.write(value, &mut text)?;
+        Ok(text.bytes)
+    }
+
+    fn field_names(&self, declaration: usize) -> Vec<&'p str> {
+        self.program.declarations.declared_members(declaration).iter().map(|field| &*field.name).collect()
+    }
+
     fn write(&mut self, value: &Value<'p>, text: &mut Text<'p>) -> Flow<'p, ()> {
         self.spend(2)?;
         match value {
+            _ if !text.ignores_instances
+                && let Some(own) = self.instance_function(value, "text") =>
+            {
+                let own = self.call(&own, vec![value.clone()])?;
+                text.bytes.extend(self.printed(&own)?);
+            }
+            Value::Sequence(..) | Value::Type(_) => return ILL_TYPED.into(),
+            Value::Record(index, fields) => self.write_all(["{", "}"], &self.field_names(*index), fields, text)?,
             Value::Void => return Unusable("the text of void is not specified").into(),
             Value::Unspecified | Value::Ballast(_) => {
                 return Unusable("it shows ballast, or something unspecified").into();
@@ -76,17 +96,16 @@ impl<'p> Machine<'p> {
                     _ => self.write_all(["[", "]"], &[], std::slice::from_ref(payload), text)?,
                 }
             }
-            Value::Array(cells) | Value::Record(_, cells) if text.open.iter().any(|open| Rc::ptr_eq(open, cells)) => {
+            Value::Array(cells) | Value::Struct(_, cells) if text.open.iter().any(|open| Rc::ptr_eq(open, cells)) => {
                 text.push("...");
             }
             Value::Array(cells) => self.write_cells(["[|", "|]"], &[], cells, text)?,
-            Value::Record(index, cells) => {
+            Value::Struct(index, cells) => {
                 let declarations = &self.program.declarations;
                 if matches!(declarations.0[*index].form, Form::Class { .. }) {
                     text.push(&format!("{} ", declarations.0[*index].name));
                 }
-                let names: Vec<_> = declarations.declared_members(*index).iter().map(|field| &*field.name).collect();
-                self.write_cells(["{", "}"], &names, cells, text)?;
+                self.write_cells(["{", "}"], &self.field_names(*index), cells, text)?;
             }
             Value::Container(contents) => {
                 let items = match contents.kind {

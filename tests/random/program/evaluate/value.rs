@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::super::tree::Function;
-use super::super::types::Number;
+use super::super::types::{Number, Type};
 use super::containers::Contents;
 use super::memory::Ballast;
 
@@ -24,7 +24,11 @@ pub enum Value<'p> {
     Variant(usize, &'p str, Rc<Value<'p>>),
     Array(Cells<'p>),
     /// A struct or object: its declaration and its fields in order.
-    Record(usize, Cells<'p>),
+    Struct(usize, Cells<'p>),
+    /// A record or C struct. It never changes: assigning a field makes another.
+    Record(usize, Rc<[Value<'p>]>),
+    /// A chain of `Seq` functions that has not run: the name and arguments of the last.
+    Sequence(&'p str, Rc<[Value<'p>]>),
     Container(Rc<Contents<'p>>),
     Ballast(Rc<Ballast<'p>>),
     /// Something that the language leaves open. A program that depends on it cannot be used.
@@ -32,6 +36,8 @@ pub enum Value<'p> {
     Closure(&'p Function, Scope<'p>),
     Constructor(&'p str),
     Library(&'p str),
+    /// What `'a` stands for, in the scope of a generic function.
+    Type(Rc<Type>),
 }
 
 pub type Cells<'p> = Rc<RefCell<Vec<Value<'p>>>>;
@@ -45,8 +51,8 @@ impl<'p> Value<'p> {
         Self::Array(Rc::new(RefCell::new(items)))
     }
 
-    pub fn record(declaration: usize, fields: Vec<Self>) -> Self {
-        Self::Record(declaration, Rc::new(RefCell::new(fields)))
+    pub fn new_struct(declaration: usize, fields: Vec<Self>) -> Self {
+        Self::Struct(declaration, Rc::new(RefCell::new(fields)))
     }
 
     pub fn truth(&self) -> Flow<'p, bool> {
@@ -118,7 +124,7 @@ pub enum Stop<'p> {
     Raise(Value<'p>),
     Return(Value<'p>),
     /// The function that is running has ended, and this one is to give its result.
-    TailCall(&'p Function, Vec<Value<'p>>),
+    TailCall(&'p Function, Scope<'p>, Vec<Value<'p>>),
     Break(&'p Option<String>),
     Continue(&'p Option<String>),
     Unusable(Unusable),

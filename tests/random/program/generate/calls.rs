@@ -1,7 +1,7 @@
 //! Functions, and calls of the program's own and the library's.
 
 use super::super::tree::{Body, Expr, Function, Kind, Pattern, Stmt};
-use super::super::types::{Constraint, ELEMENT, FLOAT, Form, INT, Instance, Type};
+use super::super::types::{Constraint, ELEMENT, FLOAT, Form, INT, Substitution, Type};
 use super::Generator;
 
 /// A parameter that has to be small and not negative is an `int` in these functions.
@@ -107,18 +107,24 @@ impl Generator {
         callee.call(params.iter().map(|param| self.expr(param, depth)).collect(), &result)
     }
 
-    /// Calls a top-level function, choosing the types that `instance` leaves open.
-    pub fn instantiate(&mut self, callee: Expr, mut instance: Instance, first: Option<Expr>, depth: usize) -> Expr {
+    /// Calls a top-level function, choosing the types that `substitution` leaves open.
+    pub fn instantiate(
+        &mut self,
+        callee: Expr,
+        mut substitution: Substitution,
+        first: Option<Expr>,
+        depth: usize,
+    ) -> Expr {
         if let Some(first) = &first {
-            self.program.declarations.unify(callee.ty.parts()[0], &first.ty, &mut instance);
+            self.program.declarations.unify(callee.ty.parts()[0], &first.ty, &mut substitution);
         }
         let ty = callee.ty.replace(&mut |part| {
             let Type::Variable(index, constraint) = part else { return None };
-            while instance[*index].is_none() {
-                instance[*index] =
+            while substitution[*index].is_none() {
+                substitution[*index] =
                     Some(self.any_type()).filter(|ty| self.program.declarations.satisfies(ty, *constraint));
             }
-            instance[*index].clone()
+            substitution[*index].clone()
         });
         let Type::Function(params, result) = ty else { unreachable!("a signature is a function type") };
         let mut arguments: Vec<_> = first.into_iter().collect();
@@ -137,14 +143,17 @@ impl Generator {
 
     fn call_signature(&mut self, ty: &Type, own: bool, depth: usize) -> Option<Expr> {
         let fitting = self.signatures.iter().filter(|callee| is_own(callee) == own).filter_map(|callee| {
-            let mut instance = Instance::default();
-            self.program.declarations.unify(result_of(&callee.ty)?, ty, &mut instance).then_some((callee, instance))
+            let mut substitution = Substitution::default();
+            self.program
+                .declarations
+                .unify(result_of(&callee.ty)?, ty, &mut substitution)
+                .then_some((callee, substitution))
         });
-        let (callee, instance) = self.random.any(&fitting.collect::<Vec<_>>())?;
+        let (callee, substitution) = self.random.any(&fitting.collect::<Vec<_>>())?;
         let callee = callee.clone();
         // One that gives any type at all would otherwise crowd out the rest.
         let vague = matches!(result_of(&callee.ty), Some(Type::Variable(..)));
-        (own || !vague || self.random.chance(40)).then(|| self.instantiate(callee, instance, None, depth))
+        (own || !vague || self.random.chance(40)).then(|| self.instantiate(callee, substitution, None, depth))
     }
 
     pub fn call_existing(&mut self, ty: &Type, depth: usize) -> Option<Expr> {

@@ -57,7 +57,7 @@ impl Generator {
             }
             _ => {
                 let field = self.program.declarations.fields(ty).remove(0);
-                Kind::Record(None, vec![(field.name, self.cargo(&field.ty, load))]).typed(ty)
+                Kind::Fields(None, vec![(field.name, self.cargo(&field.ty, load))]).typed(ty)
             }
         }
     }

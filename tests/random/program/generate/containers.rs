@@ -1,7 +1,7 @@
 //! The standard containers: their types, literals and functions, and a scenario that works on one.
 
 use super::super::tree::{Arm, Block, Body, Expr, Header, Kind, Pattern, Stmt};
-use super::super::types::{Constraint, Container, ELEMENT, INT, Instance, Type};
+use super::super::types::{Constraint, Container, ELEMENT, INT, Substitution, Type};
 use super::Generator;
 use super::helpers::library_call;
 
@@ -80,7 +80,8 @@ impl Generator {
             Container::Map | Container::Set => Constraint::Equality,
             Container::Heap | Container::Tree => Constraint::Ordered,
         };
-        let key = Some(self.any_type()).filter(|key| self.program.declarations.satisfies(key, key_constraint));
+        let key = if self.random.chance(25) { self.record_type() } else { self.any_type() };
+        let key = Some(key).filter(|key| self.program.declarations.satisfies(key, key_constraint));
         let value = kind.has_keys().then(|| self.any_type());
         Type::Container(kind, [key.unwrap_or(INT)].into_iter().chain(value).collect())
     }
@@ -101,12 +102,13 @@ impl Generator {
     fn call_on(&mut self, container: Expr, wanted: Option<&Type>, depth: usize) -> Option<Expr> {
         let Type::Container(kind, _) = container.ty else { return None };
         let fitting = functions(&container.ty, kind).into_iter().filter_map(|function| {
-            let mut instance = Instance::default();
-            let fits = wanted.is_none_or(|ty| self.program.declarations.unify(function.ty.result(), ty, &mut instance));
-            fits.then_some((if adds(&function) { 4 } else { 1 }, (function, instance)))
+            let mut substitution = Substitution::default();
+            let fits =
+                wanted.is_none_or(|ty| self.program.declarations.unify(function.ty.result(), ty, &mut substitution));
+            fits.then_some((if adds(&function) { 4 } else { 1 }, (function, substitution)))
         });
-        let (function, instance) = self.random.weighted(&fitting.collect::<Vec<_>>())?;
-        Some(self.instantiate(function, instance, Some(container), depth))
+        let (function, substitution) = self.random.weighted(&fitting.collect::<Vec<_>>())?;
+        Some(self.instantiate(function, substitution, Some(container), depth))
     }
 
     /// Changes a container and asks about it, then compares it and prints it.
@@ -151,7 +153,7 @@ impl Generator {
                 _ => this.keep(&mut body, scattered),
             };
             let adder = this.random.pick(&adders);
-            let call = this.instantiate(adder, Instance::default(), Some(container.clone()), 0);
+            let call = this.instantiate(adder, Substitution::default(), Some(container.clone()), 0);
             body.push(statement_for(call, container));
             body
         })
@@ -164,6 +166,9 @@ impl Generator {
             let place = container.clone().index(key);
             let reads = *kind == Container::Tree || self.random.chance(30);
             return if reads { Stmt::print(place) } else { self.assignment_to(place, 1) };
+        }
+        if self.random.chance(8) {
+            return Stmt::print(container.clone().field("length", &INT));
         }
         statement_for(self.call_on(container.clone(), None, 0).expect("a container has functions"), container)
     }

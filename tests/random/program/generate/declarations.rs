@@ -15,12 +15,14 @@ impl Generator {
             self.global();
         }
         for _ in 0..self.random.between(2, 4) {
-            let ty = match self.random.below(15) {
+            let ty = match self.random.below(21) {
                 0..=2 => self.union(),
                 3..=5 => self.structure(),
                 6 if self.methods.is_empty() => self.classes(),
                 7 | 8 => self.any_type().list(),
                 9 => self.container_type(),
+                10..=13 => self.record_type(),
+                14 => self.collection_type(),
                 _ => self.compound_type(),
             };
             self.palette.push(ty);
@@ -32,6 +34,10 @@ impl Generator {
         }
         for _ in 0..self.random.below(3) {
             self.global();
+        }
+        // Instances use globals freely, so no initialiser may reach one.
+        if self.random.chance(25) {
+            self.new_trait();
         }
     }
 
@@ -65,11 +71,12 @@ impl Generator {
     }
 
     pub fn compound_type(&mut self) -> Type {
-        match self.random.below(9) {
+        match self.random.below(10) {
             0..=2 => self.tuple_type(),
             3 => self.any_type().list(),
             4 | 5 => self.any_type().array(),
             6 => self.any_type().option(),
+            7 => self.any_type().or_error(),
             _ => {
                 let params = (0..self.random.below(3)).map(|_| self.any_type()).collect();
                 Type::function(params, if self.random.chance(15) { Type::Void } else { self.any_type() })
@@ -82,10 +89,11 @@ impl Generator {
     }
 
     /// Starts a declaration. Gives its index, its type as its members see it, and a type for the program to use.
-    fn declare_type(&mut self, stem: &str, form: Form, generic: bool) -> (usize, Type, Type) {
+    pub fn declare_type(&mut self, stem: &str, form: Form, generic: bool) -> (usize, Type, Type) {
         let index = self.program.declarations.0.len();
         let name = self.fresh(stem);
-        self.program.declarations.0.push(Declaration { name, form, generic, members: vec![], methods: vec![] });
+        let declaration = Declaration { name, form, generic, members: vec![], methods: vec![], instances: vec![] };
+        self.program.declarations.0.push(declaration);
         let argument = generic.then(|| Box::new(self.any_type()));
         (index, Type::Named(index, generic.then(|| Box::new(ELEMENT))), Type::Named(index, argument))
     }
@@ -114,6 +122,7 @@ impl Generator {
             let constructor = Member::new(self.fresh("Case"), payload);
             self.program.declarations.0[index].members.push(constructor);
         }
+        self.equip(index, &own);
         used
     }
 
@@ -139,10 +148,13 @@ impl Generator {
         own
     }
 
-    fn add_fields(&mut self, index: usize, types: Vec<Type>) {
+    pub fn add_fields(&mut self, index: usize, types: Vec<Type>) {
         for ty in types {
-            let has_default = matches!(ty, Type::Number(_)) && self.random.chance(20);
-            let field = Member { default: has_default.then(|| self.literal(&ty)), name: self.fresh("field"), ty };
+            // A literal names at least one field, or it could not be told from a block.
+            let is_first = self.program.declarations.0[index].members.is_empty();
+            let has_default = !is_first && matches!(ty, Type::Number(_) | Type::String) && self.random.chance(25);
+            let default = has_default.then(|| self.literal(&ty));
+            let field = Member { default, ..Member::new(self.fresh("field"), ty) };
             self.program.declarations.0[index].members.push(field);
         }
     }
@@ -153,20 +165,27 @@ impl Generator {
         let (index, own, used) = self.declare_type("struct", form, generic);
         let mut types = vec![if generic { ELEMENT } else { self.any_type() }];
         types.extend((0..self.random.below(3)).map(|_| self.any_type()));
-        types.extend((form == Form::OptStruct && self.random.chance(75)).then_some(own));
+        types.extend((form == Form::OptStruct && self.random.chance(75)).then(|| own.clone()));
         self.add_fields(index, types);
-        // A literal names at least one field, or it could not be told from a block.
-        self.program.declarations.0[index].members[0].default = None;
+        if form == Form::Struct {
+            self.equip(index, &own);
+        }
         used
     }
 
-    /// A new struct with one field.
+    /// A new struct or record with one field.
     pub fn holder_of(&mut self, field: &Type) -> Type {
-        self.struct_of(vec![field.clone()])
+        self.struct_or_record(vec![field.clone()])
     }
 
-    pub fn struct_of(&mut self, fields: Vec<Type>) -> Type {
-        let (index, _, used) = self.declare_type("struct", Form::Struct, false);
+    pub fn struct_or_record(&mut self, fields: Vec<Type>) -> Type {
+        let form = self.random.pick(&[Form::Struct, Form::Record]);
+        self.plain_type(form, fields)
+    }
+
+    /// A new struct or record that is not generic and has no instance.
+    pub fn plain_type(&mut self, form: Form, fields: Vec<Type>) -> Type {
+        let (index, _, used) = self.declare_type(if form == Form::Record { "record" } else { "struct" }, form, false);
         self.add_fields(index, fields);
         used
     }

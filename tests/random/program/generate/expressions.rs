@@ -1,12 +1,12 @@
 //! Expressions of a wanted type.
 
-use super::super::tree::{COMPARISONS, Expr, Kind, Stmt};
+use super::super::tree::{COMPARISONS, Expr, Function, Kind, Stmt};
 use super::super::types::{Constraint, EXN, INT, Type};
 use super::Generator;
 
 type Production = fn(&mut Generator, &Type, usize) -> Option<Expr>;
 
-const PRODUCTIONS: [(usize, Production); 18] = [
+const PRODUCTIONS: [(usize, Production); 25] = [
     (12, |this, ty, _| this.variable_of(ty)),
     (10, |this, ty, depth| this.part(Some(ty), depth)),
     (10, |this, ty, depth| (!ty.parts().is_empty() || matches!(ty, Type::Named(..))).then(|| this.build(ty, depth))),
@@ -25,6 +25,13 @@ const PRODUCTIONS: [(usize, Production); 18] = [
     (6, Generator::function_value),
     (6, Generator::widened),
     (4, Generator::changed_copy),
+    (6, |this, ty, depth| Some(this.do_block(ty, depth))),
+    (4, Generator::value_or_jump),
+    (30, Generator::tried),
+    (3, Generator::attempts),
+    (14, Generator::call_trait),
+    (2, Generator::folded),
+    (1, |this, ty, depth| Some(this.piped_into_lambda(ty, depth))),
 ];
 
 impl Generator {
@@ -68,11 +75,11 @@ impl Generator {
             Type::Char => self.expr(&INT, depth).binary("&", Expr::int(15)).binary("+", Expr::int(97)).convert(ty),
             Type::String if self.random.chance(50) => self.expr(ty, depth).binary("+", self.expr(ty, depth)),
             Type::String => {
-                Kind::Interpolation(vec![self.subject(depth), Expr::text(":"), self.subject(depth)]).typed(ty)
+                Kind::Interpolation(vec![self.insertion(depth), Expr::text(":"), self.insertion(depth)]).typed(ty)
             }
             Type::Number(_) if self.random.chance(25) => self.measure(ty, depth),
-            _ if self.program.declarations.satisfies(ty, Constraint::Number) => self.arithmetic(ty, depth),
-            _ => return None,
+            _ if self.operators(ty).is_empty() => return None,
+            _ => self.arithmetic(ty, depth),
         })
     }
 
@@ -86,7 +93,8 @@ impl Generator {
         match source.ty.clone() {
             Type::Number(_) => source,
             Type::Char => source.convert(&INT),
-            Type::String => source.field("length", &INT),
+            Type::String | Type::Container(..) => source.field("length", &INT),
+            own if self.program.declarations.has_instance(&own, "counted") => source.field("length", &INT),
             Type::Array(_) => source.field(self.random.pick(&["length", "length", "low", "high"]), &INT),
             other if self.program.declarations.satisfies(&other, Constraint::Ordered) => {
                 let arguments = vec![source, self.expr(&other, depth)];
@@ -97,14 +105,24 @@ impl Generator {
         .convert(ty)
     }
 
-    pub fn operator(&mut self, ty: &Type) -> Option<&'static str> {
-        if self.program.declarations.satisfies(ty, Constraint::Integer) {
-            Some(self.random.pick(&["+", "+", "+", "-", "-", "*", "*", "/", "%", "&", "|", "^", "<<", ">>"]))
-        } else if self.program.declarations.satisfies(ty, Constraint::Number) {
-            Some(self.random.pick(&["+", "-", "*", "/"]))
+    /// The commoner ones come more than once.
+    pub fn operators(&self, ty: &Type) -> &'static [&'static str] {
+        let declarations = &self.program.declarations;
+        if declarations.satisfies(ty, Constraint::Integer) {
+            &["+", "+", "+", "-", "-", "*", "*", "/", "%", "&", "|", "^", "<<", ">>"]
+        } else if declarations.satisfies(ty, Constraint::Number) || declarations.has_instance(ty, "multiplicative") {
+            &["+", "-", "*", "/"]
+        } else if declarations.has_instance(ty, "additive") {
+            &["+", "-"]
+        } else if *ty == Type::String {
+            &["+"]
         } else {
-            (*ty == Type::String).then_some("+")
+            &[]
         }
+    }
+
+    pub fn operator(&mut self, ty: &Type) -> Option<&'static str> {
+        self.random.any(self.operators(ty))
     }
 
     pub fn right_operand(&mut self, operator: &str, ty: &Type, depth: usize) -> Expr {
@@ -156,7 +174,8 @@ impl Generator {
     }
 
     pub fn raise(&mut self, ty: &Type) -> Expr {
-        Kind::Raise(Box::new(self.exception())).typed(ty)
+        let exception = self.exception();
+        if self.random.chance(20) { self.never_call(exception, ty) } else { Kind::Raise(Box::new(exception)).typed(ty) }
     }
 
     /// Most often the program's latest exception, so that raises and handlers meet.
@@ -181,7 +200,7 @@ impl Generator {
 
     pub fn switch_expr(&mut self, ty: &Type, depth: usize) -> Expr {
         let subject = self.switch_subject(depth);
-        let arms = self.arms(&subject.ty, &mut |this| this.expr(ty, depth));
+        let (subject, arms) = self.arms_and_handlers(subject, &mut |this| this.expr(ty, depth));
         Kind::Switch(Box::new(subject), arms).typed(ty)
     }
 
@@ -193,9 +212,28 @@ impl Generator {
         })
     }
 
-    /// An operand that assigns or prints before it gives its value.
+    /// `value |> (fun (x) => ...)`, where the lambda learns the type of its parameter from the value.
+    fn piped_into_lambda(&mut self, ty: &Type, depth: usize) -> Expr {
+        let value = self.subject(depth);
+        let lambda = Function { terse: true, ..self.function(std::slice::from_ref(&value.ty), ty, depth) };
+        Kind::Call { callee: Box::new(Expr::lambda(lambda)), arguments: vec![value], piped: true }.typed(ty)
+    }
+
+    /// An operand that assigns or prints, in a closure, before it gives its value.
     pub fn effectful(&mut self, ty: &Type, depth: usize) -> Expr {
-        let effect = if self.random.chance(75) { self.assignment(depth.min(1)) } else { Stmt::print(self.subject(0)) };
-        self.expr(ty, depth).after(effect)
+        self.scoped(|this| {
+            this.enter_function(ty);
+            let effect =
+                if this.random.chance(75) { this.assignment(depth.min(1)) } else { Stmt::print(this.subject(0)) };
+            this.expr(ty, depth).after(effect)
+        })
+    }
+
+    /// Most often it assigns the variable in focus, which the expression around it has just read or soon will.
+    fn do_block(&mut self, ty: &Type, depth: usize) -> Expr {
+        self.inside_expression(|this| {
+            let block = if this.random.chance(55) { vec![this.assignment(0)] } else { this.statement(depth.min(1)) };
+            this.expr(ty, depth).in_block(block)
+        })
     }
 }

@@ -1,5 +1,5 @@
-//! Calls that return a small struct, tuple or option, in the middle of arithmetic. The optimiser keeps such results out
-//! of the heap, so they become C structs inside C expressions.
+//! Calls that return a small struct, record, tuple or option, in the middle of arithmetic. The optimiser keeps such
+//! results out of the heap, so they become C structs inside C expressions.
 
 use super::super::tree::{Arm, Block, Body, Expr, Kind, Pattern, Stmt};
 use super::super::types::{Form, INT, Type};
@@ -11,7 +11,7 @@ impl Generator {
         let number = if self.random.chance(65) { INT } else { self.number_type() };
         let parts = vec![number.clone(); self.random.pick(&[2, 2, 3])];
         let flat = match self.random.below(5) {
-            0..=2 => self.struct_of(parts),
+            0..=2 => self.struct_or_record(parts),
             3 => Type::Tuple(parts),
             _ => number.clone().option(),
         };
@@ -52,7 +52,7 @@ impl Generator {
         let kind = match flat {
             Type::Tuple(parts) => Kind::Tuple(parts.iter().map(|_| part()).collect()),
             _ if fields.is_empty() => Kind::Construct("Some".into(), Some(Box::new(part()))),
-            _ => Kind::Record(None, fields.into_iter().map(|field| (field.name, part())).collect()),
+            _ => Kind::Fields(None, fields.into_iter().map(|field| (field.name, part())).collect()),
         };
         self.define("make", &[param], flat, Body::Expr(kind.typed(flat)))
     }

@@ -45,7 +45,7 @@ impl Generator {
     /// A C struct that has been through at most `depth` functions, C's or Lam's.
     fn c_struct(&mut self, ty: &Type, depth: usize) -> Expr {
         if depth == 0 {
-            return self.record(ty, None, self.program.declarations.fields(ty), 0);
+            return self.fields_literal(ty, None, self.program.declarations.fields(ty), 0);
         }
         let inner = self.c_struct(ty, depth - 1);
         match self.random.below(4) {

@@ -2,7 +2,7 @@
 //! cannot keep them alive, assign to them or print them.
 
 use super::super::tree::{Block, Body, Expr, Function, Header, Kind, Pattern, Stmt};
-use super::super::types::{ELEMENT, INT, Type};
+use super::super::types::{ELEMENT, EXN, Form, INT, Type};
 use super::{Generator, ZERO};
 
 /// The global that holds 0, which no compiler can know.
@@ -28,6 +28,12 @@ pub fn library_call(name: &str, arguments: Vec<Expr>, result: &Type) -> Expr {
     Expr::name(name, &Type::function(params, result.clone())).call(arguments, result)
 }
 
+/// `if (condition) raise Failure[message];`.
+pub fn fail_when(condition: Expr, message: Expr) -> Stmt {
+    let raise = Kind::Raise(Box::new(Expr::construct("Failure", message, &EXN)));
+    Stmt::when(condition, vec![Stmt::Expr(raise.typed(&Type::Void))])
+}
+
 pub fn binding(variable: &Expr) -> Pattern {
     Pattern::Bind(variable.as_name().into())
 }
@@ -37,7 +43,20 @@ pub fn returning(mut block: Block, result: Expr) -> Body {
     Body::Block(block)
 }
 
+/// A function with these variables for its parameters.
+pub fn function_of(name: &str, params: &[Expr], result: &Type, body: Body) -> Function {
+    let params = params.iter().map(|param| (param.ty.clone(), binding(param))).collect();
+    Function { name: name.into(), params, result: result.clone(), body, terse: false }
+}
+
 impl Generator {
+    /// A literal of a new type, whose one field holds the value; and the name of that field.
+    pub fn held_in(&mut self, form: Form, value: Expr) -> (Expr, String) {
+        let holder = self.plain_type(form, vec![value.ty.clone()]);
+        let field = self.program.declarations.fields(&holder).remove(0).name;
+        (Kind::Fields(None, vec![(field.clone(), value)]).typed(&holder), field)
+    }
+
     /// A new name of this type, which is not yet declared.
     pub fn private(&mut self, stem: &str, ty: &Type) -> Expr {
         Expr::name(&self.fresh(stem), ty)
@@ -51,9 +70,7 @@ impl Generator {
 
     /// Defines a top-level function under a name from `private`.
     pub fn define_named(&mut self, callee: &Expr, params: &[Expr], body: Body) {
-        let params = params.iter().map(|param| (param.ty.clone(), binding(param))).collect();
-        let (name, result) = (callee.as_name().into(), callee.ty.result().clone());
-        self.program.functions.push(Function { name, params, result, body, terse: false });
+        self.program.functions.push(function_of(callee.as_name(), params, callee.ty.result(), body));
     }
 
     pub fn define(&mut self, stem: &str, params: &[Expr], result: &Type, body: Body) -> Expr {

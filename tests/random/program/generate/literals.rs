@@ -1,6 +1,6 @@
 //! Constants, which favour the edges of their types, and values built from parts.
 
-use super::super::tree::{Expr, Kind, Literal};
+use super::super::tree::{Expr, Kind, Literal, Pattern};
 use super::super::types::{Form, INT, Member, Number, Type};
 use super::{Generator, ZERO};
 
@@ -26,7 +26,8 @@ const FLOATS: [f64; 20] = [
     f64::MAX,
     f32::MAX as f64,
 ];
-const STRINGS: [&str; 12] = ["", "a", "b", "ab", "abc", "ab", "lam", "a\0b", "??/", "%s\n", "\\", "0123456789abcdefg"];
+const STRINGS: [&str; 13] =
+    ["", "\\d+", "a", "b", "ab", "abc", "ab", "lam", "a\0b", "??/", "%s\n", "\\", "0123456789abcdefg"];
 
 impl Generator {
     fn integer(&mut self, number: Number) -> i128 {
@@ -122,17 +123,23 @@ impl Generator {
             Form::Class { .. } => {
                 let class = self.random.pick(&self.program.declarations.family(index));
                 let exact = Type::Named(class, None);
-                let object = self.record(&exact, None, self.program.declarations.members(&exact), depth);
+                let object = self.fields_literal(&exact, None, self.program.declarations.members(&exact), depth);
                 if class == index { object } else { Kind::Widen(Box::new(object)).typed(ty) }
             }
-            _ => self.record(ty, None, members, depth),
+            _ => self.fields_literal(ty, None, members, depth),
         }
     }
 
-    pub fn record(&mut self, ty: &Type, base: Option<Expr>, mut fields: Vec<Member>, depth: usize) -> Expr {
+    pub fn fields_literal(&mut self, ty: &Type, base: Option<Expr>, mut fields: Vec<Member>, depth: usize) -> Expr {
         fields.retain(|field| field.default.is_none() || base.is_some() || self.random.chance(50));
         self.random.shuffle(&mut fields);
-        let fields = fields.into_iter().map(|field| (field.name, self.expr(&field.ty, depth))).collect();
-        Kind::Record(base.map(Box::new), fields).typed(ty)
+        let mut fields: Vec<_> = fields.into_iter().map(|field| (field.name, self.expr(&field.ty, depth))).collect();
+        let Some((name, value)) = fields.first_mut().filter(|_| self.random.chance(10)) else {
+            return Kind::Fields(base.map(Box::new), fields).typed(ty);
+        };
+        // With a variable of its name in sight, a field is written short.
+        let variable = Expr::name(name, &value.ty);
+        let (pattern, value) = (Pattern::Bind(name.clone()), std::mem::replace(value, variable));
+        Kind::Let(pattern, Box::new(value), Box::new(Kind::Fields(base.map(Box::new), fields).typed(ty))).typed(ty)
     }
 }

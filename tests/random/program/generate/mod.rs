@@ -4,13 +4,17 @@
 
 mod calls;
 mod cargo;
+mod collections;
 mod containers;
 mod declarations;
+mod exits;
 mod expressions;
 mod finalizers;
 mod flat_values;
 mod foreign;
+mod formats;
 mod helpers;
+mod instances;
 mod kernels;
 mod literals;
 mod offsets;
@@ -18,12 +22,15 @@ mod patterns;
 mod pipelines;
 mod places;
 mod random;
+mod records;
 mod recursion;
 mod reshaping;
 mod scenarios;
+mod sequences;
 mod sharing;
 mod space;
 mod statements;
+mod traits;
 
 use super::evaluate::{Outcome, Uncaught, evaluate};
 use super::tree::{Arm, Block, Expr, Pattern, Program, Stmt, Variable};
@@ -46,6 +53,7 @@ pub fn generate_sized(seed: u64, scenarios: usize) -> Program {
         random: Random(Random(seed).bits()),
         program: Program {
             declarations: Declarations::predeclared(),
+            traits: vec![],
             globals: vec![],
             functions: vec![],
             main: vec![],
@@ -53,6 +61,8 @@ pub fn generate_sized(seed: u64, scenarios: usize) -> Program {
         palette: vec![],
         signatures: calls::library(),
         methods: vec![],
+        demanding: vec![],
+        in_instance: false,
         scope: Scope::default(),
         focus: String::new(),
         names: 0,
@@ -74,6 +84,10 @@ struct Generator {
     signatures: Vec<Expr>,
     /// The finished methods: class, name and type.
     methods: Vec<(usize, String, Type)>,
+    /// The generic functions that demand an instance of a trait, with the trait's position.
+    demanding: Vec<(usize, Expr)>,
+    /// Whether an instance or a default is being written. It may demand no new instance, or there might be no end.
+    in_instance: bool,
     scope: Scope,
     /// The variable last used. It is likely to be used again, which brings reads and writes close together.
     focus: String,
@@ -95,6 +109,8 @@ struct Scope {
     in_arm: bool,
     /// The enclosing function's `'a`. Some variable in sight has this very type.
     generic: Option<Type>,
+    /// The position of the trait whose functions may be called at that `'a`.
+    demand: Option<usize>,
     recursions: Vec<Recursion>,
 }
 
@@ -116,6 +132,12 @@ impl Generator {
         self.scope.variables.push(Known { name: name.into(), ty: ty.clone(), assignable });
         self.focus = name.into();
         Expr::name(name, ty)
+    }
+
+    /// A new variable, for the caller to declare.
+    fn variable_in_sight(&mut self, ty: &Type) -> Expr {
+        let name = self.fresh("v");
+        self.bind(&name, ty, true)
     }
 
     fn scoped<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> T {

@@ -1,14 +1,13 @@
 //! Patterns, and the arms of switches and handlers. Making a pattern brings its names into scope.
 
-use super::super::tree::{Arm, Expr, Kind, Literal, Pattern};
+use super::super::tree::{Arm, Expr, Literal, Pattern};
 use super::super::types::{EXN, Form, Member, Type};
 use super::Generator;
+use super::helpers::binding;
 
 impl Generator {
     pub fn binder(&mut self, ty: &Type) -> Pattern {
-        let name = self.fresh("v");
-        self.bind(&name, ty, true);
-        Pattern::Bind(name)
+        binding(&self.variable_in_sight(ty))
     }
 
     /// One that cannot fail.
@@ -17,7 +16,9 @@ impl Generator {
             Type::Tuple(parts) if self.random.chance(80) => {
                 Pattern::Tuple(parts.iter().map(|part| self.sure_pattern(part)).collect())
             }
-            _ if self.program.declarations.form(ty) == Some(Form::Struct) && self.random.chance(30) => {
+            _ if matches!(self.program.declarations.form(ty), Some(Form::Record | Form::Struct))
+                && self.random.chance(30) =>
+            {
                 self.fields_pattern(ty, &mut Self::sure_pattern)
             }
             _ if self.random.chance(12) => Pattern::Wildcard,
@@ -87,7 +88,7 @@ impl Generator {
                     self.constructor_pattern(constructor, part)
                 }
                 Form::OptStruct if self.random.chance(30) => Pattern::Null,
-                Form::Struct | Form::OptStruct => self.fields_pattern(ty, part),
+                Form::Record | Form::Struct | Form::OptStruct => self.fields_pattern(ty, part),
                 Form::Class { .. } => return None,
             },
         })
@@ -141,9 +142,7 @@ impl Generator {
         if self.random.chance(75) {
             return subject;
         }
-        let parts = vec![subject, self.subject(depth)];
-        let ty = Type::Tuple(parts.iter().map(|part| part.ty.clone()).collect());
-        Kind::Tuple(parts).typed(&ty)
+        Expr::tuple(vec![subject, self.subject(depth)])
     }
 
     pub fn arm<B>(&mut self, ty: &Type, body: &mut dyn FnMut(&mut Self) -> B) -> Arm<B> {

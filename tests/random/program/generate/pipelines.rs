@@ -1,4 +1,4 @@
-//! Chains of list functions, which may be fused only if nothing can tell in which order their stages ran.
+//! Chains of list functions, whose stages must run one after another, each over its whole input.
 
 use super::super::tree::{Block, Body, Expr, Function, Kind, Pattern, Stmt};
 use super::super::types::{INT, Type};

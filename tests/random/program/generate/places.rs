@@ -1,7 +1,7 @@
 //! Finding variables, and the fields and elements that they lead to.
 
 use super::super::tree::{Expr, Kind};
-use super::super::types::{Form, INT, Type};
+use super::super::types::{Container, Form, INT, Type};
 use super::{Generator, Known, ZERO};
 
 impl Generator {
@@ -24,9 +24,29 @@ impl Generator {
     fn leads_to(&self, owner: &Type, wanted: Option<&Type>, steps: usize) -> bool {
         let arrives =
             |part: &Type| wanted.is_none_or(|ty| ty == part) || steps > 1 && self.leads_to(part, wanted, steps - 1);
-        match owner {
-            Type::Array(element) | Type::Bounded(element, ..) => arrives(element),
-            _ => self.program.declarations.fields(owner).iter().any(|field| arrives(&field.ty)),
+        if self.has_positions(owner) {
+            return arrives(&owner.item());
+        }
+        self.program.declarations.fields(owner).iter().any(|field| arrives(&field.ty))
+    }
+
+    /// Whether its items can be read and assigned by an `int`.
+    fn has_positions(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Array(_) | Type::Bounded(..) | Type::Container(Container::Vec | Container::Deque, _))
+            || self.program.declarations.has_instance(ty, "assignable")
+    }
+
+    /// To assign a field of a record is to assign whatever holds the record.
+    pub fn is_assignable(&self, place: &Expr) -> bool {
+        let declarations = &self.program.declarations;
+        match &place.kind {
+            Kind::Name(name) => self.scope.variables.iter().all(|known| known.name != *name || known.assignable),
+            Kind::Field(owner, name) => {
+                declarations.fields(&owner.ty).iter().any(|field| field.name == *name && !field.constant)
+                    && (!declarations.is_record(&owner.ty) || self.is_assignable(owner))
+            }
+            Kind::Index(owner, _) => !matches!(owner.ty, Type::String | Type::Container(Container::Tree, _)),
+            _ => false,
         }
     }
 
@@ -42,7 +62,7 @@ impl Generator {
                 |ty: &Type| if direct { wanted.is_none_or(|it| it == ty) } else { self.leads_to(ty, wanted, 1) };
             let fields: Vec<_> =
                 self.program.declarations.fields(&owner.ty).into_iter().filter(|it| useful(&it.ty)).collect();
-            owner = match self.random.any(&fields) {
+            owner = match self.random.any(&fields).filter(|_| !self.has_positions(&owner.ty)) {
                 Some(field) => owner.field(&field.name, &field.ty),
                 None => self.element(owner, depth),
             };
@@ -52,7 +72,7 @@ impl Generator {
         }
     }
 
-    /// An element of an array or string; now and then one that is not there.
+    /// An element of an array, string or container; now and then one that is not there.
     pub fn element(&mut self, owner: Expr, depth: usize) -> Expr {
         let index = match owner.ty {
             // A constant index outside constant bounds would be a compile error.
@@ -74,7 +94,8 @@ impl Generator {
     /// Something to assign to.
     pub fn target(&mut self, depth: usize) -> Option<Expr> {
         let part = if self.random.chance(45) { self.part(None, depth) } else { None };
-        part.or_else(|| self.known(|_, known| known.assignable && !matches!(known.ty, Type::Bounded(..))))
+        part.filter(|part| self.is_assignable(part))
+            .or_else(|| self.known(|_, known| known.assignable && !matches!(known.ty, Type::Bounded(..))))
     }
 
     /// An object or bounded array in sight, seen as the wider type.
@@ -90,12 +111,12 @@ impl Generator {
     }
 
     pub fn changed_copy(&mut self, ty: &Type, depth: usize) -> Option<Expr> {
-        matches!(self.program.declarations.form(ty)?, Form::Struct | Form::OptStruct).then(|| {
+        matches!(self.program.declarations.form(ty)?, Form::Record | Form::Struct | Form::OptStruct).then(|| {
             let base = self.expr(ty, depth);
             let mut fields = self.program.declarations.fields(ty);
             self.random.shuffle(&mut fields);
             fields.truncate(self.random.pick(&[1, 1, 2]));
-            self.record(ty, Some(base), fields, depth)
+            self.fields_literal(ty, Some(base), fields, depth)
         })
     }
 }

@@ -1,19 +1,20 @@
 //! Runs of statements in `main`, each aimed at something in the compiler that chance alone would seldom reach.
 
 use super::super::tree::{Block, Body, Expr, Function, Header, Kind, Pattern, Stmt};
-use super::super::types::{Form, INT, Instance, Type};
+use super::super::types::{Form, INT, Substitution, Type};
 use super::Generator;
+use super::helpers::{function_of, returning};
 
 pub type Scenario = fn(&mut Generator, &mut Block);
 
-const SCENARIOS: [(usize, Scenario); 26] = [
+const SCENARIOS: [(usize, Scenario); 36] = [
     (6, |this, block| block.push(this.declaration(3))),
     (14, |this, block| block.extend(this.statements(2))),
     (4, |this, block| block.push(this.try_statement(1))),
     (4, |this, block| block.push(this.switch_statement(1))),
     (4, Generator::numbers),
-    (4, Generator::operand_order),
-    (9, Generator::ways_out),
+    (7, Generator::operand_order),
+    (16, Generator::ways_out),
     (8, Generator::new_function),
     (9, Generator::rebuilding),
     (14, Generator::reshaping),
@@ -26,13 +27,23 @@ const SCENARIOS: [(usize, Scenario); 26] = [
     (4, Generator::old_to_young),
     (3, Generator::relay),
     (6, Generator::constants),
-    (5, Generator::pipeline_with_effects),
+    (2, Generator::pipeline_with_effects),
     (7, Generator::offset_loop),
     (6, Generator::flat_arithmetic),
     (12, Generator::container_work),
     (8, Generator::foreign_calls),
     (10, Generator::space),
     (3, Generator::finalizer),
+    (14, Generator::deep_assignment),
+    (4, Generator::record_comparisons),
+    (6, Generator::own_text),
+    (4, Generator::own_operators),
+    (8, Generator::collection_work),
+    (10, Generator::trait_calls),
+    (3, Generator::trait_of_two_types),
+    (3, Generator::formats),
+    (3, Generator::handled_switch),
+    (20, Generator::sequence),
 ];
 
 pub fn thunk(value: Expr) -> Expr {
@@ -88,16 +99,7 @@ impl Generator {
     fn operand_order(&mut self, block: &mut Block) {
         let Some(place) = self.target(0) else { return };
         let ty = place.ty.clone();
-        let spoil = vec![self.assignment_to(place.clone(), 0), Stmt::Return(Some(self.expr(&ty, 0)))];
-        let spoil = Function {
-            name: self.fresh("spoil"),
-            params: vec![],
-            result: ty.clone(),
-            body: Body::Block(spoil),
-            terse: false,
-        };
-        let call = self.bind(&spoil.name, &spoil.ty(), false).call(vec![], &ty);
-        block.push(Stmt::Functions(vec![spoil]));
+        let call = self.spoiling(&place, &ty, block);
         let operands = vec![place.clone(), call.clone(), place.clone()];
         let value = match (self.random.below(6), self.operator(&ty)) {
             (0, Some(operator)) => {
@@ -116,55 +118,26 @@ impl Generator {
         block.push(Stmt::print(value));
     }
 
+    /// An operand that first assigns to the place: a `do` block, or a call of a function that is added to `block`.
+    pub fn spoiling(&mut self, place: &Expr, ty: &Type, block: &mut Block) -> Expr {
+        let (spoil, value) = (vec![self.assignment_to(place.clone(), 0)], self.expr(ty, 0));
+        if self.random.chance(60) {
+            return value.in_block(spoil);
+        }
+        let spoil = function_of(&self.fresh("spoil"), &[], ty, returning(spoil, value));
+        let call = self.bind(&spoil.name, &spoil.ty(), false).apply(vec![]);
+        block.push(Stmt::Functions(vec![spoil]));
+        call
+    }
+
     /// Called twice, so that it is not simply inlined at its only use.
     fn new_function(&mut self, block: &mut Block) {
         let ty = self.any_type();
         block.extend(self.call_new(&ty, 2).map(Stmt::print));
         block.extend(self.call_method(&ty, 1).map(Stmt::print));
         let latest = self.signatures.last().expect("the library is there").clone();
-        let again = self.instantiate(latest, Instance::default(), None, 1);
+        let again = self.instantiate(latest, Substitution::default(), None, 1);
         block.push(if again.ty == Type::Void { Stmt::Expr(again) } else { Stmt::print(again) });
-    }
-
-    /// A function of loops and `try`s inside one another, which are left in a different way on each turn.
-    fn ways_out(&mut self, block: &mut Block) {
-        let result = self.any_type();
-        let function = self.scoped(|this| {
-            this.enter_function(&result);
-            let params = this.params(&[INT]);
-            let Pattern::Bind(turn) = &params[0].1 else { unreachable!("a number is bound to a name") };
-            let mut body = this.layers(Expr::name(turn, &INT), 3);
-            body.push(Stmt::Return(Some(this.expr(&result, 0))));
-            Function {
-                name: this.fresh("leave"),
-                params,
-                result: result.clone(),
-                body: Body::Block(body),
-                terse: false,
-            }
-        });
-        let callee = self.bind(&function.name, &function.ty(), false);
-        block.push(Stmt::Functions(vec![function]));
-        block.extend([0, 1].map(|turn| Stmt::print(callee.clone().call(vec![self.small(turn, turn)], &result))));
-    }
-
-    fn layers(&mut self, turn: Expr, count: usize) -> Block {
-        let mut block = vec![];
-        if count < 2
-            && let Some(jump) = self.jump()
-        {
-            block.push(Stmt::when(turn.clone().binary("==", self.small(0, 2)), vec![jump]));
-        }
-        if count > 0 && self.random.chance(if self.scope.loops.is_empty() { 70 } else { 25 }) {
-            let counter = self.fresh("n");
-            let header = |this: &mut Self| this.counted(&counter, turn, Expr::int(3));
-            block.push(self.repeat(header, |this| this.layers(Expr::name(&counter, &INT), count - 1)));
-        } else if count > 0 {
-            let body = self.scoped(|this| this.layers(turn, count - 1));
-            block.push(self.guard(body, 0));
-        }
-        block.push(if self.random.chance(50) { self.assignment(0) } else { Stmt::print(Expr::int(count as i128)) });
-        block
     }
 
     fn recursion(&mut self, block: &mut Block) {
@@ -248,11 +221,11 @@ impl Generator {
         });
     }
 
-    /// A struct, object or array, in a new variable.
+    /// A record, struct, object or array, in a new variable.
     fn mutable_value(&mut self, block: &mut Block) -> Expr {
-        let is_record = |ty: &&Type| self.program.declarations.form(ty).is_some_and(|form| form != Form::Union);
-        let records: Vec<_> = self.palette.iter().filter(is_record).collect();
-        let ty = match self.random.any(&records).cloned() {
+        let has_fields = |ty: &&Type| self.program.declarations.form(ty).is_some_and(|form| form != Form::Union);
+        let with_fields: Vec<_> = self.palette.iter().filter(has_fields).collect();
+        let ty = match self.random.any(&with_fields).cloned() {
             _ if self.random.chance(25) => self.any_type().array(),
             Some(ty) => ty,
             None => self.structure(),
@@ -297,7 +270,7 @@ impl Generator {
         let holder = if self.random.chance(60) { Some(self.holder_of(&INT)) } else { None };
         let field = holder.as_ref().map(|holder| self.program.declarations.fields(holder).remove(0).name);
         let make = |value: Expr| match holder.as_ref().zip(field.as_ref()) {
-            Some((holder, field)) => Kind::Record(None, vec![(field.clone(), value)]).typed(holder),
+            Some((holder, field)) => Kind::Fields(None, vec![(field.clone(), value)]).typed(holder),
             None => thunk(value),
         };
         let read =

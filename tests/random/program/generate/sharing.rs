@@ -1,7 +1,7 @@
 //! Lists and trees that are rebuilt while something else may still refer to them: the test of reuse in place.
 
 use super::super::tree::{Arm, Block, Expr, Header, Kind, Pattern, Stmt, Variable};
-use super::super::types::{INT, Instance, Type};
+use super::super::types::{Form, INT, Substitution, Type};
 use super::Generator;
 use super::scenarios::thunk;
 
@@ -16,7 +16,7 @@ impl Generator {
     }
 
     pub fn apply(&mut self, callee: &Expr, first: Expr) -> Expr {
-        self.instantiate(callee.clone(), Instance::default(), Some(first), 0)
+        self.instantiate(callee.clone(), Substitution::default(), Some(first), 0)
     }
 
     /// A call that gives a value of its first argument's type.
@@ -146,15 +146,15 @@ impl Generator {
                 return self.keep(block, thunk(copy)).call(vec![], ty);
             }
             5 | 6 => {
-                let place = self.part(Some(ty), 0).unwrap_or_else(|| self.new_global(ty));
+                let place = self.part(Some(ty), 0).filter(|place| self.is_assignable(place));
+                let place = place.unwrap_or_else(|| self.new_global(ty));
                 block.push(Stmt::assign(place.clone(), value.clone()));
                 return place;
             }
             7 => {
-                let holder = self.holder_of(ty);
-                let field = self.program.declarations.fields(&holder).remove(0).name;
-                let record = Kind::Record(None, vec![(field.clone(), value.clone())]).typed(&holder);
-                return self.keep(block, record).field(&field, ty);
+                let form = self.random.pick(&[Form::Struct, Form::Record]);
+                let (holder, field) = self.held_in(form, value.clone());
+                return self.keep(block, holder).field(&field, ty);
             }
             8 | 9 => {
                 let arms = self.arms(ty, &mut |this| this.variable_of(ty).unwrap_or_else(|| value.clone()));

@@ -2,7 +2,7 @@
 //! Each block here uses no local variable from outside itself, so it can go into any function.
 
 use super::super::tree::{Arm, Block, Body, Expr, Header, Kind, Pattern, Stmt};
-use super::super::types::{Container, EXCEPTIONS, EXN, INT, Member, Type};
+use super::super::types::{Container, EXCEPTIONS, EXN, Form, INT, Member, Type};
 use super::Generator;
 use super::cargo::Load;
 use super::helpers::{binding, count_to, in_scope, library_call, returning, zero};
@@ -17,7 +17,7 @@ const LIFETIMES: [(usize, Lifetime); 8] = [
     (6, Generator::tail_calls),
     (3, Generator::unwinding),
     (2, Generator::counted_loop),
-    (1, Generator::abandoned_loop),
+    (2, Generator::abandoned_loop),
     (1, Generator::removal),
 ];
 
@@ -64,10 +64,9 @@ impl Generator {
                 global
             }
             1 => {
-                let holder = self.holder_of(ty);
-                let field = self.program.declarations.fields(&holder).remove(0).name;
-                let record = Kind::Record(None, vec![(field.clone(), heavy)]).typed(&holder);
-                self.declare_private(&mut block, record).field(&field, ty)
+                let form = self.random.pick(&[Form::Struct, Form::Record]);
+                let (holder, field) = self.held_in(form, heavy);
+                self.declare_private(&mut block, holder).field(&field, ty)
             }
             2 => self.declare_private(&mut block, Kind::Array(vec![heavy]).typed(&ty.clone().array())).index(zero()),
             _ => self.declare_private(&mut block, heavy),
@@ -172,9 +171,10 @@ impl Generator {
     /// A loop over heavy items, which may stop before the last.
     fn abandoned_loop(&mut self, ty: &Type, _: usize) -> Block {
         let items = vec![self.cargo(ty, Load::Heavy), self.cargo(ty, Load::Heavy)];
-        let source = match self.random.chance(50) {
-            true => Kind::List(items, None).typed(&ty.clone().list()),
-            false => Kind::Array(items).typed(&ty.clone().array()),
+        let source = match self.random.below(4) {
+            0 => Kind::List(items, None).typed(&ty.clone().list()),
+            1 => Kind::Array(items).typed(&ty.clone().array()),
+            _ => self.finished_source(items),
         };
         let item = self.private("v", ty);
         let mut body = self.using(&item, 0);

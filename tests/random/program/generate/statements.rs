@@ -1,22 +1,24 @@
 //! Statements. One choice may give several, such as a counter and the loop that uses it.
 
 use super::super::tree::{Arm, Block, Body, Condition, Expr, Function, Header, Kind, Literal, Pattern, Stmt, Variable};
-use super::super::types::{EXN, INT, Number, Type};
+use super::super::types::{Container, EXN, INT, Number, Type};
 use super::Generator;
 
 type Production = fn(&mut Generator, usize) -> Option<Block>;
 
-const SIMPLE: [(usize, Production); 7] = [
+const SIMPLE: [(usize, Production); 9] = [
     (14, |this, depth| Some(vec![this.declaration(depth)])),
     (22, |this, depth| Some(vec![this.assignment(depth)])),
     (14, |this, depth| Some(vec![Stmt::print(this.subject(depth))])),
     (4, |this, depth| Some(vec![this.let_statement(depth)])),
     (4, Generator::tuple_assignment),
     (6, Generator::call_statement),
-    (8, |this, _| this.jump().map(|jump| vec![Stmt::when(this.test(0), vec![jump])])),
+    (8, Generator::conditional_jump),
+    (2, |this, depth| Some(vec![Stmt::discard(this.subject(depth))])),
+    (2, Generator::unused_element),
 ];
 
-const COMPOUND: [(usize, Production); 7] = [
+const COMPOUND: [(usize, Production); 8] = [
     (10, |this, depth| Some(vec![this.if_statement(depth)])),
     (12, |this, depth| Some(this.any_loop(depth))),
     (8, |this, depth| Some(vec![this.switch_statement(depth)])),
@@ -24,13 +26,15 @@ const COMPOUND: [(usize, Production); 7] = [
     (5, |this, depth| Some(this.nested_function(depth))),
     (3, Generator::let_else),
     (2, Generator::late_initialisation),
+    (3, |this, _| Some(vec![this.nested_jumping_switch()])),
 ];
 
 impl Generator {
     pub fn statement(&mut self, depth: usize) -> Block {
         self.budget -= 1;
         let compound = depth > 0 && self.budget > 0 && self.random.chance(45);
-        let (productions, depth) = if compound { (&COMPOUND, depth - 1) } else { (&SIMPLE, (depth + 1).min(2)) };
+        let (productions, depth) =
+            if compound { (&COMPOUND[..], depth - 1) } else { (&SIMPLE[..], (depth + 1).min(2)) };
         loop {
             if let Some(block) = self.random.weighted(productions).and_then(|make| make(self, depth)) {
                 return block;
@@ -101,7 +105,11 @@ impl Generator {
         }
     }
 
+    /// Prints the target instead, if it cannot be assigned.
     pub fn assignment_to(&mut self, target: Expr, depth: usize) -> Stmt {
+        if !self.is_assignable(&target) {
+            return Stmt::print(target);
+        }
         let ty = target.ty.clone();
         match self.operator(&ty).filter(|_| self.random.chance(60)) {
             Some(operator @ ("+" | "-")) if matches!(ty, Type::Number(_)) && self.random.chance(25) => {
@@ -114,20 +122,23 @@ impl Generator {
     }
 
     fn tuple_assignment(&mut self, depth: usize) -> Option<Block> {
-        let tuple = |parts: Vec<Expr>| {
-            let ty = Type::Tuple(parts.iter().map(|part| part.ty.clone()).collect());
-            Kind::Tuple(parts).typed(&ty)
-        };
         let first = self.target(depth - 1)?;
         self.focus.clear();
-        let mut second = self.target(depth - 1)?;
+        // To assign part of a record variable and then all of it is refused, since the part is never read.
+        let is_whole_record =
+            |this: &Self, it: &Expr| !it.as_name().is_empty() && this.program.declarations.is_record(&it.ty);
+        let mut second =
+            self.target(depth - 1).filter(|second| second.ty == first.ty || !is_whole_record(self, second))?;
         if first.ty == second.ty && self.random.chance(60) {
-            return Some(vec![Stmt::assign(tuple(vec![first.clone(), second.clone()]), tuple(vec![second, first]))]);
+            return Some(vec![Stmt::assign(
+                Expr::tuple(vec![first.clone(), second.clone()]),
+                Expr::tuple(vec![second, first]),
+            )]);
         }
         if self.random.chance(20) {
-            second = tuple(vec![Expr::name("_", &self.any_type()), second]);
+            second = Expr::tuple(vec![Expr::name("_", &self.any_type()), second]);
         }
-        let target = tuple(vec![first, second]);
+        let target = Expr::tuple(vec![first, second]);
         let value = if self.random.chance(75) { self.build(&target.ty, depth) } else { self.expr(&target.ty, depth) };
         Some(vec![Stmt::assign(target, value)])
     }
@@ -144,6 +155,25 @@ impl Generator {
             }
         };
         Some(vec![Stmt::Expr(call)])
+    }
+
+    /// An element whose value goes unused. Its bounds are checked all the same.
+    fn unused_element(&mut self, _: usize) -> Option<Block> {
+        let owner = self.known(|_, known| matches!(known.ty, Type::Array(_) | Type::String))?;
+        let element = owner.index(self.small(-1, 4));
+        Some(vec![match self.random.below(3) {
+            0 => Stmt::discard(element),
+            1 => Stmt::declare(&self.fresh("unused"), element),
+            _ => {
+                let pattern = Pattern::Tuple(vec![Pattern::Wildcard, self.binder(&INT)]);
+                Stmt::Let { pattern, value: Expr::tuple(vec![element, self.small(0, 9)]), otherwise: None }
+            }
+        }])
+    }
+
+    pub fn conditional_jump(&mut self, _: usize) -> Option<Block> {
+        let (jump, condition) = (self.jump()?, self.test(0));
+        Some(vec![self.jump_when(condition, jump)])
     }
 
     /// A way out of the current block.
@@ -200,7 +230,7 @@ impl Generator {
 
     pub fn switch_statement(&mut self, depth: usize) -> Stmt {
         let subject = self.switch_subject(depth);
-        let arms = self.arms(&subject.ty, &mut |this| this.arm_body(depth));
+        let (subject, arms) = self.arms_and_handlers(subject, &mut |this| this.arm_body(depth));
         Stmt::Switch(subject, arms)
     }
 
@@ -302,6 +332,14 @@ impl Generator {
         }
     }
 
+    pub fn is_iterable(&self, ty: &Type) -> bool {
+        match ty {
+            Type::List(_) | Type::Array(_) | Type::Bounded(..) | Type::String => true,
+            Type::Container(kind, _) => !matches!(kind, Container::Heap | Container::Buffer),
+            _ => self.program.declarations.has_instance(ty, "iterable"),
+        }
+    }
+
     pub fn any_header(&mut self) -> Header {
         let counter = self.fresh("n");
         match self.random.below(10) {
@@ -315,9 +353,12 @@ impl Generator {
                 self.bind(&counter, &INT, true);
                 Header::Range { counter, low, high, inclusive: self.random.chance(70) }
             }
+            5 if self.budget > 10 => {
+                let chain = self.chain(1, 0);
+                Header::Each(self.sure_pattern(&chain.ty.item()), chain)
+            }
             _ => {
-                let at_hand = self
-                    .known(|_, it| matches!(it.ty, Type::List(_) | Type::Array(_) | Type::Bounded(..) | Type::String));
+                let at_hand = self.known(|this, known| this.is_iterable(&known.ty));
                 let source = at_hand.filter(|_| self.random.chance(75)).unwrap_or_else(|| {
                     let element = self.any_type();
                     let ty = if self.random.chance(50) { element.list() } else { element.array() };
