@@ -20,6 +20,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// C compilers take time out of all proportion to optimise a function larger than this. One that has no loop is most
 /// likely a table being built once.
 const HUGE_SIZE: usize = 6_000;
+/// The same goes for a longer run of stores to the root stack, which a record of many references needs.
+pub const LONGEST_ROOT_RUN: usize = 500;
 /// A larger type is shown as `_` in a function's comment.
 const LARGEST_SHOWN_TYPE: usize = 32;
 
@@ -109,8 +111,9 @@ pub fn anonymous_text(unit: &mut Unit<'_>, id: FunctionId) -> String {
 
 fn optimiser_attribute(unit: &Unit<'_>, id: FunctionId, points_into_frame: bool) -> &'static str {
     let (function, optimise) = (&unit.program.functions[id], unit.context.options.optimise);
+    let has_long_run = || unit.context.roots.plans.get(&id).is_some_and(|plan| plan.longest_run() > LONGEST_ROOT_RUN);
     match function.tail_calls {
-        TailCalls::Unconstrained if optimise && is_huge(function) => "LAM_HUGE ",
+        TailCalls::Unconstrained if optimise && (is_huge(function) || has_long_run()) => "LAM_HUGE ",
         _ if unit.context.gate_names.contains_key(&id) => "LAM_NOINLINE ",
         TailCalls::CalledFromCycle if points_into_frame => "LAM_NOINLINE ",
         // It would be missing from backtraces and profiles.

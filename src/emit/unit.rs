@@ -168,7 +168,11 @@ impl<'p> Unit<'p> {
 
     pub fn add_helper(&mut self, result: &str, name: &str, params: Vec<String>, body: &[c::Stmt]) {
         let heading = c::declaration(result, name) + &c::parameter_list(params);
-        self.sections.helpers += &format!("{}\n", super::print::function(&format!("static inline {heading}"), body));
+        let mut text = super::print::function(&format!("static inline {heading}"), body);
+        if text.matches("roots[").count() > body::LONGEST_ROOT_RUN {
+            text = super::print::function(&format!("LAM_HUGE __attribute__((unused)) static {heading}"), body);
+        }
+        self.sections.helpers += &format!("{text}\n");
     }
 
     pub fn text(self) -> String {

@@ -38,6 +38,11 @@ impl Plan {
         self.stores.get(&std::ptr::from_ref(statement))
     }
 
+    /// The most stores that come before any one statement.
+    pub fn longest_run(&self) -> usize {
+        self.stores.values().map(|stores| stores.writes.len()).max().unwrap_or(0)
+    }
+
     /// A local for each store that reads it.
     pub fn reads(&self) -> impl Iterator<Item = LocalId> {
         self.stores.values().flat_map(|stores| &stores.writes).filter_map(|(_, value)| Some(value.as_ref()?.local))

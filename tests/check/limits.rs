@@ -59,6 +59,14 @@ fn a_record_that_doubles_in_generic_functions_is_refused() {
 }
 
 #[test]
+fn a_record_of_thousands_of_strings_does_not_hold_up_the_c_compiler() {
+    let records = lines(11, |n| format!("record r{n} {{ r{} a, b; }}", n - 1));
+    let main = "void main() { r11 all; all.a = all.b; let l = #[all]; Gc::collect(); println(l == #[all]); }";
+    let folder = Folder::with(&[("main.lam", &format!("record r0 {{ string s; }} {records} {main}"))]);
+    assert_eq!(folder.lamc(&["run", "main.lam"]).success(), "true\n");
+}
+
+#[test]
 fn long_literals_and_wide_unions_are_accepted() {
     accept(&format!("_ table = [|{}|];", lines(10_000, |n| format!("[{n}, 0.5],"))));
     let constructors = lines(1500, |n| format!("int K{n};"));
