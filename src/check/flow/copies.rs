@@ -433,7 +433,7 @@ impl Builder<'_> {
         self.here = end;
     }
 
-    /// A jump goes straight to its target. It misses no read in the `finally`, since an exception could go there instead.
+    /// A jump goes straight to its target. No read in the `finally` is missed, since an exception could go there.
     fn with_finally(&mut self, attempt: impl FnOnce(&mut Self), finally: &[Stmt]) {
         let first_jump = self.surroundings.jumps.len();
         let handler = self.guarded(attempt);
