@@ -11,7 +11,8 @@
 //! }
 //! ```
 //!
-//! A type with a `keyed` instance compares its keys instead. The last field is always dealt with by a tail call, so long lists and right-leaning trees need no stack.
+//! A type with a `keyed` instance compares its keys instead. The last field is always dealt with by a tail call, so
+//! long lists and right-leaning trees need no stack.
 
 use super::{Job, Lowerer};
 use crate::check::tree::TraitId;

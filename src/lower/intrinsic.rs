@@ -1,4 +1,5 @@
-//! Lowers the intrinsics: the standard functions that have no body in Lam. `tree/library.rs` lists them with their types.
+//! Lowers the intrinsics: the standard functions that have no body in Lam.
+//! `check/tree/library.rs` lists them with their types.
 
 use super::compare::Floats;
 use super::standard::Intrinsic;

@@ -11,7 +11,7 @@ pub struct TraitSet(u32);
 const ANY_NUMBER: TraitSet = TraitSet::of(&[TraitId::NUMBER, TraitId::NUMBER_OR_CHAR]).with(ARITHMETIC);
 const ARITHMETIC: TraitSet = TraitSet::of(&[TraitId::ADDABLE, TraitId::ADDITIVE, TraitId::MULTIPLICATIVE]);
 
-// The traits that each kind of type may have. A declared type has arithmetic only by an instance, which is sought later.
+// The traits that each kind of type may have. A declared type has arithmetic only if an instance is found later.
 const OF_INTEGERS: TraitSet = TraitSet::of(&[TraitId::INTEGER, TraitId::DISCRETE]).with(ANY_NUMBER);
 const OF_FLOATS: TraitSet = TraitSet::of(&[TraitId::FLOATING]).with(ANY_NUMBER);
 const OF_CHAR: TraitSet = TraitSet::of(&[TraitId::DISCRETE, TraitId::NUMBER_OR_CHAR]);
