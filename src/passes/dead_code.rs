@@ -8,9 +8,10 @@
 //! ```
 
 use super::structure;
-use crate::ir::{Atom, Block, Effect, Expr, Function, LocalId, Op, Program, Stmt, each_block_mut};
+use crate::ir::{Atom, Block, Effect, Expr, Function, LocalId, Op, Program, Stmt, each_block_mut, each_stmt};
 use crate::options::Options;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use std::mem::take;
 
 /// What to do with a variable of the source that nothing reads.
@@ -55,7 +56,9 @@ fn drop_stores_to_unread_globals(program: &mut Program<'_>) {
 
 fn clean_function(program: &Program<'_>, function: &mut Function, unused_variables: UnusedVariables) {
     structure::restore(function);
-    let (reads, local_count) = (function.read_counts(), function.locals.len());
+    let local_count = function.locals.len();
+    let mut reads = vec![0; local_count];
+    each_stmt(&function.body, &mut |statement| locals_used_by(statement).for_each(|local| reads[local.index()] += 1));
     let mut body = take(&mut function.body);
 
     let mut sweeper = Sweeper { program, function, unused_variables, reads, assignments: vec![0; local_count] };
@@ -72,6 +75,15 @@ fn clean_function(program: &Program<'_>, function: &mut Function, unused_variabl
 
 fn locals_read_by(statement: &Stmt) -> impl Iterator<Item = LocalId> {
     statement.atoms().iter().filter_map(|atom| atom.as_local())
+}
+
+/// Like `locals_read_by`, but a change to part of a record is no use of that record.
+fn locals_used_by(statement: &Stmt) -> impl Iterator<Item = LocalId> {
+    let changed = match statement {
+        Stmt::Assign(local, Expr { op: Op::WithPart, args }) if args[0] == (*local).into() => 1,
+        _ => 0,
+    };
+    locals_read_by(statement).skip(changed)
 }
 
 /// Removes the statements that have no effect and whose value nothing reads.
@@ -96,9 +108,10 @@ impl Sweeper<'_> {
     /// Gives what is left of a statement.
     fn statement(&mut self, mut statement: Stmt) -> Option<Stmt> {
         statement.blocks_mut().rev().for_each(|block| self.sweep(block));
+        let used: SmallVec<[LocalId; 4]> = locals_used_by(&statement).collect();
         let statement = self.without_unused_target(statement);
         if !self.is_needed(&statement) {
-            locals_read_by(&statement).for_each(|local| self.reads[local.index()] -= 1);
+            used.into_iter().for_each(|local| self.reads[local.index()] -= 1);
             return None;
         }
         self.count_assignments(&statement);
