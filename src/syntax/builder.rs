@@ -290,6 +290,12 @@ impl<'a> Builder<'a> {
         self.refuse(first.span, message, help);
         StmtKind::Error
     }
+
+    pub fn do_without_while(&mut self, span: Span) -> StmtKind {
+        let help = "for the value of a block, write `return do { ... };` or `let x = do { ... };`";
+        self.refuse(span, "a `do` that starts a statement is a loop, and needs its `while`", help);
+        StmtKind::Error
+    }
 }
 
 /// An arm's `exception` keyword, pattern and guard.

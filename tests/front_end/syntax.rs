@@ -201,6 +201,7 @@ fn misplaced_forms() {
     assert_snapshot!(one_error_each(&[
         "void f() {\n    int a = 1\n    g(a);\n}",
         "void f() { g(1, 2; }",
+        "int f(int x) { do { let y = x; y + 1 } }",
         "void f() { g(1 2); }",
         "void f() { for (key, value in m) g(); }",
         "_ a = switch x { case 1 => 2, default => 3 };",

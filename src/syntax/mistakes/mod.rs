@@ -367,9 +367,10 @@ fn misplaced(stuck: &Stuck) -> Option<Advice> {
         Exception if is_in_pattern => {
             ("`exception` stands only directly after `case`", "write `case exception A | B`, in an arm of its own")
         }
-        Range | RangeBelow if stuck.follows_operand() && !stuck.expects("]") => {
-            ("a range stands only in the header of a `for`", "`List::range(low, high)` makes a list")
-        }
+        Range | RangeBelow if stuck.follows_operand() && !stuck.expects("]") => (
+            "a range stands only in the header of a `for`",
+            "`Seq::range(low, high)` makes a sequence, and `List::range` a list",
+        ),
         Struct | OptStruct | Record | Union | Class | Trait | Instance | Typedef | Exception | Import
             if stuck.wants_statement() && stuck.starts_line() =>
         {
