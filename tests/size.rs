@@ -304,3 +304,13 @@ fn roots_and_releases_take_space_in_step_with_the_function() {
         assert!(large < 5 * small, "{small} lines became {large}, with `{branch}`");
     }
 }
+
+#[test]
+fn a_chain_of_sixty_sequences() {
+    let stages = joined(0..20, "", |_| " |> Seq::map(fun (n) => n + 1) |> Seq::take(90) |> Seq::drop(1)".into());
+    let expected: usize = (20..90).map(|n| n + 20).sum();
+    assert_prints(
+        &format!("void main() {{ println(Seq::range(0, 100){stages} |> Seq::sum); }}"),
+        &format!("{expected}\n"),
+    );
+}

@@ -39,6 +39,7 @@ use names::privacy::Privacy;
 use names::table::{Names, PRELUDE};
 use report::Reporter;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use unify::Unifier;
 
 /// One file of a program. Its index among the modules is its `ModuleId`.
@@ -90,6 +91,8 @@ struct Checker<'a> {
     unifier: Unifier,
     definitions: Definitions<'a>,
     needs: NeedSolver,
+    /// The instances that have a `_` among their types, with their functions until the checking of those begins.
+    unsettled: BTreeMap<tree::InstanceId, Option<&'a [ast::DocumentedFunction]>>,
     /// The top-level definition that is being checked.
     body: Body,
     /// The result so far. Its table of types is the unifier's until the end.
@@ -112,6 +115,7 @@ impl<'a> Checker<'a> {
             unifier: Unifier::new(types),
             definitions: Definitions::default(),
             needs: NeedSolver::default(),
+            unsettled: BTreeMap::new(),
             body: Body::new(PRELUDE),
             program: tree::Program::default(),
         }

@@ -20,7 +20,6 @@ use crate::check::tree::library::Form;
 use crate::ir::{Atom, Data, Expr, Op, RuntimeFunction, Stmt};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{IntKind, Type, TypeKind};
-use rustc_hash::FxHashSet;
 
 /// What `compare` gives under IEEE's rules when it meets a NaN.
 const UNORDERED: Atom = Atom::int(2);
@@ -53,14 +52,6 @@ impl Lowerer<'_> {
     /// Whether values of the type are compared by a derived function, rather than as bits or as a string.
     pub(super) fn is_compared_by_parts(&self, ty: Type) -> bool {
         self.types.has_slots(ty) || self.types.is_record(ty) || self.has_instance(TraitId::KEYED, ty)
-    }
-
-    /// Whether the type leads to one that the program has given a `keyed` instance.
-    pub(super) fn has_users_keys(&mut self, ty: Type) -> bool {
-        let mut within = FxHashSet::default();
-        self.reach.collect(ty, &mut within);
-        let mut instances = within.iter().filter_map(|&ty| self.resolver().instance_for(TraitId::KEYED, ty));
-        instances.any(|(instance, _)| !self.types.modules[instance.module].standard)
     }
 
     pub(super) fn comparison(&mut self, op: BinaryOp, left: Atom, right: Atom) -> Expr {

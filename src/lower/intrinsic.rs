@@ -64,6 +64,7 @@ impl<'t> Lowerer<'t> {
             Intrinsic::SameKey => self.equality(args[0], args[1], Floats::Key),
             Intrinsic::Compare => on_args(Op::Call(self.require(Job::Compare(self.type_of(args[0]), Floats::Key)))),
             Intrinsic::Hash => self.hash(Atom::int(0), args[0]),
+            Intrinsic::NeedsFinish => Atom::bool(self.finisher(self.type_of(args[0])).is_some()).into(),
             Intrinsic::HasUsersKeys => Atom::bool(self.has_users_keys(self.type_of(args[0]))).into(),
             Intrinsic::Abs => self.absolute(args[0]).into(),
             Intrinsic::Address => self.address(args[0], result).into(),

@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::exit::Scope;
 use super::expansion::LoopBody;
 use super::matching::Subject;
+use super::standard::Author;
 use crate::check::tree::library::Form;
 use crate::check::tree::walk::Node;
 use crate::check::tree::{self, BinaryOp, Condition, ExprKind, LoopHeader, LoopId, Pattern, StmtKind};
@@ -204,11 +205,10 @@ impl<'t> Lowerer<'t> {
     }
 
     fn each_by_instance(&mut self, source: Atom, iteration: impl FnOnce(&mut Self, Label, Atom)) {
-        let forms = [Form::Prepare, Form::Start, Form::Step, Form::Finish];
-        let [prepare, Some(start), Some(step), finish] = forms.map(|form| self.form(form, self.type_of(source))) else {
+        let forms = [Form::Start, Form::Step, Form::Finish];
+        let [Some(start), Some(step), finish] = forms.map(|form| self.form(form, self.type_of(source))) else {
             unreachable!("the checker has found the instance");
         };
-        let source = prepare.map_or(source, |prepare| self.apply(Op::Call(prepare), [source]));
         let first = self.apply(Op::Call(start), [source]);
         let at = self.frame.builder.declare(Local::variable(Some("at".into()), self.type_of(first)), first);
         let body = |this: &mut Self, label| {
@@ -221,9 +221,12 @@ impl<'t> Lowerer<'t> {
             iteration(this, label, item);
         };
         let run = |this: &mut Self| this.repeat(None, body, |_, _| {});
-        match finish {
-            Some(finish) => self.with_cleanup(Expr::new(Op::Call(finish), [source]), run),
-            None => run(self),
+        match (finish, self.finisher(self.type_of(source))) {
+            (Some(finish), Some(Author::User)) => {
+                self.with_finally(run, |this| _ = this.apply(Op::Call(finish), [source]))
+            }
+            (Some(finish), _) => self.with_cleanup(Expr::new(Op::Call(finish), [source]), run),
+            (None, _) => run(self),
         }
     }
 

@@ -40,7 +40,7 @@ mod zero;
 
 pub use foreign::call_may_collect;
 
-use crate::check::tree::{self, library::Library};
+use crate::check::tree::{self, library::Library, resolve::Resolved};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Builder, GlobalId, Origin};
 use crate::options::Options;
@@ -69,6 +69,7 @@ struct Lowerer<'t> {
     globals: FxHashMap<tree::GlobalId, GlobalId>,
     captures: FxHashMap<tree::FunctionId, Rc<Captures>>,
     standard: &'t Library,
+    resolved: Resolved,
     /// The types that are given to `Gc::finalize`.
     finalized_types: FxHashSet<Type>,
     /// For each type asked about so far, whether it leads to one of those.
@@ -112,6 +113,7 @@ fn lower_with<'t>(
         globals: FxHashMap::default(),
         captures: FxHashMap::default(),
         standard: &checked.library,
+        resolved: Resolved::default(),
         finalized_types,
         held_types: FxHashMap::default(),
         fault: None,

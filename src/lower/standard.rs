@@ -8,9 +8,16 @@ use crate::check::tree::{self, Role, TraitId};
 use crate::ir::{Atom, Expr, FunctionId, Op, Stmt};
 use crate::source::Span;
 use crate::types::Type;
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 const CHECKED: &str = "the checker has found every instance";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Author {
+    Library,
+    User,
+}
 
 impl<'t> Lowerer<'t> {
     pub(super) fn standard_function(&mut self, function: StandardFunction, type_args: &[Type]) -> FunctionId {
@@ -35,8 +42,8 @@ impl<'t> Lowerer<'t> {
         self.types.named(self.standard.variable_cell.expect("the prelude declares it"), &[content])
     }
 
-    pub(super) fn resolver(&self) -> Resolver<'t> {
-        Resolver::new(self.checked, self.types, &[])
+    pub(super) fn resolver(&self) -> Resolver<'_> {
+        Resolver::new(self.checked, self.types, &[], &self.resolved)
     }
 
     pub(super) fn has_instance(&self, of: TraitId, ty: Type) -> bool {
@@ -88,7 +95,33 @@ impl<'t> Lowerer<'t> {
         Some(self.job_for(declared, &type_args))
     }
 
-    /// A call of that function, for the type of the first argument.
+    /// Who defines a form's function for a type, if anyone does.
+    fn author(&self, form: Form, ty: Type) -> Option<Author> {
+        let Role::Declared(of, position) = self.checked.functions[self.standard.forms[&form]].role else { return None };
+        let (instance, _) = self.resolver().instance_for(of, ty)?;
+        instance.functions[position]?;
+        Some(if self.types.modules[instance.module].standard { Author::Library } else { Author::User })
+    }
+
+    /// Whether comparing values of the type can run a `key` of the program's own.
+    pub(super) fn has_users_keys(&mut self, ty: Type) -> bool {
+        let mut within = FxHashSet::default();
+        self.reach.collect(ty, &mut within);
+        within.into_iter().any(|ty| self.author(Form::Key, ty) == Some(Author::User))
+    }
+
+    /// Whose `finish` a loop over the type can end in. A sequence is a record of the library's, and only passes the
+    /// call on to its sources, which are among its type arguments.
+    pub(super) fn finisher(&self, ty: Type) -> Option<Author> {
+        match self.author(Form::Finish, ty) {
+            Some(Author::Library) if self.types.is_record(ty) => {
+                self.types.kind(ty).parts().filter_map(|part| self.finisher(part)).max()
+            }
+            author => author,
+        }
+    }
+
+    /// A call of a form's function, for the type of the first argument.
     pub(super) fn call_form(&mut self, form: Form, args: &[Atom], span: Span) -> Expr {
         let function = self.form(form, self.type_of(args[0])).expect(CHECKED);
         self.call_at(function, args.iter().copied(), span)

@@ -60,7 +60,8 @@ impl<'t> Lowerer<'t> {
         self.push(Stmt::Try { catches, body, exception, handler });
     }
 
-    /// Runs `body`, and then `call` however the body is left. Tail calls in the body stay tail calls.
+    /// Runs `body`, and then a `call` that only the library can notice. So it may come before a tail call in the body,
+    /// and is left out if an exception is about to end the program.
     pub(super) fn with_cleanup(&mut self, call: Expr, body: impl FnOnce(&mut Self)) {
         let is_pending = self.frame.builder.declare(Local::variable(None, Type::BOOL), Atom::TRUE);
         let scope = Scope::Cleanup(Cleanup { call: call.clone(), is_pending });
@@ -136,6 +137,11 @@ impl<'t> Lowerer<'t> {
 
     /// `try { body } with { arms } finally { last }`, where there may be no arms.
     pub(super) fn try_finally(&mut self, body: &'t [tree::Stmt], arms: &'t Arms, last: &'t [tree::Stmt]) {
+        self.with_finally(|this| this.try_with(body, arms, Placement::Inner), |this| this.statements(last));
+    }
+
+    /// Runs `body`, and then `last` however the body is left, even by an exception that will end the program.
+    pub(super) fn with_finally(&mut self, body: impl FnOnce(&mut Self), last: impl FnOnce(&mut Self)) {
         let exit_number = self.frame.builder.declare_blank(Type::INT);
         let result = self.frame.builder.declare_blank(self.frame.builder.function.result);
         let waiting = self.declare_caught();
@@ -143,18 +149,18 @@ impl<'t> Lowerer<'t> {
 
         let mut finally = Finally { label, exit_number, result, exits: Vec::new() };
         let protected = self.block(|this| {
-            let body = |this: &mut Self| this.try_inside(&mut finally, body, arms);
+            let body = |this: &mut Self| this.noting_exits(&mut finally, body);
             this.try_statement(Catches::All, body, |this, caught| this.assign_caught(waiting, caught));
         });
         self.push(Stmt::Labeled(label, protected));
-        self.statements(last);
+        last(self);
         self.resume(waiting, finally);
     }
 
-    /// Lowers a `try` and its arms, and adds to `finally` the exits that leave them.
-    fn try_inside(&mut self, finally: &mut Finally, body: &'t [tree::Stmt], arms: &'t Arms) {
+    /// Runs `body`, and adds to `finally` the exits that leave it.
+    fn noting_exits(&mut self, finally: &mut Finally, body: impl FnOnce(&mut Self)) {
         let scope = Scope::Finally(Finally { exits: Vec::new(), ..*finally });
-        if let Scope::Finally(filled) = self.within(scope, |this| this.try_with(body, arms, Placement::Inner)) {
+        if let Scope::Finally(filled) = self.within(scope, body) {
             *finally = filled;
         }
     }

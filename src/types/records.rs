@@ -8,7 +8,8 @@
 //! record <'a>quad { <<'a>pair>pair all; }    // 7 fields, and four times those of 'a
 //! ```
 
-use super::{DeclId, DeclKind, RecordDecl, Type, TypeKind, Types};
+use super::{DeclId, DeclKind, ModuleId, RecordDecl, Type, TypeKind, Types};
+use crate::worklist;
 use rustc_hash::FxHashSet;
 
 /// The fields of a record, with those of the records and tuples in it. A C struct counts as one.
@@ -73,6 +74,22 @@ impl Types {
             },
             _ => true,
         }
+    }
+
+    /// Like `has_zero`, where a module may not make a value of another's private record.
+    pub fn has_zero_in(&self, module: ModuleId, ty: Type) -> bool {
+        let is_hidden = |ty| self.decl_of(ty).is_some_and(|it| it.is_record() && !it.public && it.module != module);
+        let in_place = |ty| match self.kind(ty) {
+            TypeKind::BoundedArray { element, .. } => vec![element],
+            TypeKind::Named(decl, args) if self.is_record(ty) => {
+                // What another module's `pub` record holds is that module's choice.
+                let fields = self.decls[decl].fields().iter().filter(|_| self.decls[decl].module == module);
+                fields.map(|field| field.ty).chain(args.iter().copied()).collect()
+            }
+            _ => Vec::new(),
+        };
+        self.has_zero(ty)
+            && (self.modules[module].standard || !worklist::reachable([ty], in_place).into_iter().any(is_hidden))
     }
 
     /// A record's fields, with those of the records and tuples in it; at most `u32::MAX`.

@@ -46,6 +46,8 @@ pub struct Frame {
     /// Whether it is the value of a global or a field's default, and so no function that could be returned from.
     pub is_initialiser: bool,
     pub enclosing: Vec<Enclosing>,
+    /// Each `try e` for which it is not yet known whether `e` is an `option` or a `result`.
+    pub undecided_tries: Vec<Span>,
     /// The earliest local that it uses. It captures that local if it was declared outside.
     pub earliest_local: LocalId,
 }
@@ -64,7 +66,14 @@ pub enum Enclosing {
 impl Frame {
     pub fn new(result: Type) -> Self {
         let (enclosing, earliest_local) = (Vec::new(), LocalId(u32::MAX));
-        Self { result, returns_a_value: false, is_initialiser: false, enclosing, earliest_local }
+        Self {
+            result,
+            returns_a_value: false,
+            is_initialiser: false,
+            enclosing,
+            undecided_tries: Vec::new(),
+            earliest_local,
+        }
     }
 }
 

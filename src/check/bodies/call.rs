@@ -9,6 +9,7 @@ use crate::check::Checker;
 use crate::check::names::table::{Tag, Value};
 use crate::check::report::wording::count;
 use crate::check::tree::TraitId;
+use crate::check::tree::library::StandardFunction;
 use crate::check::tree::{Conversion, Expr, ExprKind, Lambda, Stmt, StmtKind};
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
@@ -38,6 +39,12 @@ impl Checker<'_> {
                     let name = path.name.name;
                     let error = Diagnostic::error(span, format!("the constructor `{name}` takes square brackets"));
                     return self.fail(error.help(format!("write `{name}[...]`")));
+                }
+                (Some(Value::Function(id)), [_])
+                    if self.program.library.function(StandardFunction::Count) == Some(id) =>
+                {
+                    let length = self.program.library.function(StandardFunction::Length);
+                    self.named_value(length.map(Value::Function), None, callee.span)
                 }
                 (value, _) => self.named_value(value, None, callee.span),
             },

@@ -57,7 +57,8 @@ impl Checker<'_> {
             }
             Syntax::Path(path) => {
                 let value = self.value(*path, expected);
-                return self.named_value(value, expected, span);
+                let value = self.named_value(value, expected, span);
+                return self.with_open_result(value, expected);
             }
             Syntax::Paren(inner) => return self.expr(inner, expected),
             Syntax::Tuple(parts) => return self.tuple(parts, expected, span),

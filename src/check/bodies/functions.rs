@@ -21,8 +21,9 @@ impl Checker<'_> {
     ) -> (Lambda, Option<LocalId>) {
         let first_own = self.body.locals.next_id();
         let outer = std::mem::replace(&mut self.body.frame, Frame::new(signature.result));
-        let (params, body): (Vec<Pattern>, Block) =
+        let (params, mut body): (Vec<Pattern>, Block) =
             self.scoped(|checker| (checker.parameters(params, &signature.params), statements(checker)));
+        self.decide_tries(&mut body);
         let frame = std::mem::replace(&mut self.body.frame, outer);
         self.body.frame.earliest_local = self.body.frame.earliest_local.min(frame.earliest_local);
         let only_raises =

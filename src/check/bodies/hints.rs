@@ -38,6 +38,11 @@ impl Checker<'_> {
         self.unifier.traits_of(ty) == TraitSet::NULLABLE
     }
 
+    pub fn is_sequence(&self, ty: Type) -> bool {
+        let module = self.types().decl_of(self.unifier.shallow(ty)).map(|decl| &self.types().modules[decl.module]);
+        module.is_some_and(|module| module.standard && module.name == "Seq")
+    }
+
     pub fn is_option(&self, ty: Type) -> bool {
         self.types().decl_of(self.unifier.shallow(ty)).is_some_and(|decl| decl.name == "option")
     }
@@ -160,6 +165,9 @@ impl Mismatch<'_, '_> {
             }
             (List(_), Tuple(_) | Array(_)) | (Array(_), Tuple(_) | List(_)) => {
                 "`#[a, b]` is a list, `[|a, b|]` an array and `[a, b]` a tuple".to_owned()
+            }
+            _ if self.checker.is_sequence(self.expected) && self.checker.is_sequence(self.found) => {
+                "a sequence's type says how it was made; use a new variable, or end both with `Seq::to_list`".to_owned()
             }
             _ if has_option && !wants_option => habits::MAY_BE_NONE.to_owned(),
             _ if wants_option && !has_option => format!("write `Some[{value}]`"),

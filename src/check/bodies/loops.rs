@@ -74,7 +74,8 @@ impl Checker<'_> {
     }
 
     fn not_iterable(&self, source: &Expr) -> Diagnostic {
-        const KINDS: &str = "it takes a range such as `0..<n`, an array, a list, a string, a container or a `Seq`";
+        const KINDS: &str =
+            "it takes a range such as `0..<n`, an array, a list, a string, a `Seq`, or any container but a `Heap`";
         Diagnostic::error(source.span, format!("`for ... in` cannot run over {}", self.show(source.ty)))
             .help(self.how_to_write_instance(TraitId::ITERABLE, source.ty).unwrap_or_else(|| KINDS.to_owned()))
     }

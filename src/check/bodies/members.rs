@@ -6,9 +6,10 @@ use super::mismatch::Site;
 use super::record::Listed;
 use crate::check::Checker;
 use crate::check::names::members::{Member, MemberKind};
+use crate::check::names::table::{Entry, Value};
 use crate::check::report::habits;
 use crate::check::report::index::Candidate;
-use crate::check::tree::{Bound, Conversion, Expr, ExprKind, FunctionId, MethodTarget, Reason, TraitId};
+use crate::check::tree::{Bound, Conversion, Expr, ExprKind, FunctionId, MethodTarget, Reason, Role, TraitId};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident};
@@ -60,6 +61,12 @@ impl Checker<'_> {
         let error = Diagnostic::error(span, format!("{} has no {noun} `{name}`", self.show(ty)));
         match self.kind(ty) {
             _ if self.library_module_for(ty).is_some() => error,
+            _ if self.is_sequence(ty) => {
+                error.help(format!("a sequence is used through `Seq`, as in `Seq::{name}(s)`"))
+            }
+            _ if self.as_class(ty).is_none() && self.is_trait_function(name) => {
+                error.help(format!("a trait's function is called like any other: `{name}(value)`"))
+            }
             _ if self.is_option(ty) => error.help("it may be `None`: match it first, as in `if (let Some[x] = ...)`"),
             TypeKind::Named(..) if self.types().is_union(ty) => error.help("take a union apart with a `switch`"),
             TypeKind::Named(decl, _) if !self.can_look_into(decl) => self.private_insides(decl, span),
@@ -67,6 +74,11 @@ impl Checker<'_> {
             TypeKind::Pointer { .. } => error.help(format!("reach a field through a pointer with `->{name}`")),
             _ => error,
         }
+    }
+
+    fn is_trait_function(&self, name: Name) -> bool {
+        let is_declared = |id: FunctionId| matches!(self.program.functions[id].role, Role::Declared(..));
+        matches!(self.find::<Value>(None, name), Ok(Entry { item: Value::Function(id), .. }) if is_declared(id))
     }
 
     /// What could follow a `.` after a value of this type.

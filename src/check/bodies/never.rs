@@ -2,7 +2,7 @@
 
 use super::pattern::binding;
 use crate::check::Checker;
-use crate::check::tree::{Expr, ExprKind, ExternKind, Lambda, Stmt, StmtKind};
+use crate::check::tree::{Expr, ExprKind, ExternKind, FunctionId, Lambda, Stmt, StmtKind};
 use crate::types::{Signature, Type, TypeKind};
 
 impl Checker<'_> {
@@ -24,6 +24,20 @@ impl Checker<'_> {
                     && wanted.params.len() == signature.params.len() =>
             {
                 self.with_result(function, &signature, wanted.result)
+            }
+            _ => function,
+        }
+    }
+
+    /// A variable that starts as `Sys::exit` can later hold a function that does return.
+    pub fn with_open_result(&mut self, function: Expr, expected: Option<Type>) -> Expr {
+        let is_standard = |id: FunctionId| self.names.is_standard(self.program.functions[id].module);
+        match (&function.kind, self.never_signature(function.ty)) {
+            (&ExprKind::Function(id, _), Some(signature))
+                if is_standard(id) && expected.is_none_or(|ty| self.unifier.is_undecided(ty)) =>
+            {
+                let result = if self.body.frame.is_initialiser { Type::VOID } else { self.unifier.fresh() };
+                self.with_result(function, &signature, result)
             }
             _ => function,
         }

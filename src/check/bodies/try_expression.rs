@@ -10,11 +10,13 @@ use super::mismatch::Site;
 use super::pattern::binding;
 use crate::check::Checker;
 use crate::check::names::table::PRELUDE;
-use crate::check::tree::{Arm, Expr, ExprKind, Pattern, PatternKind, Stmt, StmtKind};
+use crate::check::tree::walk::NodeMut;
+use crate::check::tree::{Arm, Block, Expr, ExprKind, Pattern, PatternKind, Stmt, StmtKind};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::types::{DeclId, Type, TypeKind};
+use rustc_hash::FxHashSet;
 
 /// An `option` or a `result`.
 #[derive(Clone, Copy)]
@@ -44,8 +46,40 @@ impl Checker<'_> {
         }
         let may_return = self.allow_return("try", span);
         self.body.frame.returns_a_value = true;
+        if may_return && self.unifier.is_unknown(subject.ty) && self.unifier.is_undecided(self.body.frame.result) {
+            // The rest of the function may tell. Until then, the switch has no arms.
+            self.body.frame.undecided_tries.push(span);
+            let kind = ExprKind::Switch { subject: Box::new(subject), arms: Vec::new(), handlers: Vec::new() };
+            return Expr { kind, ty: self.unifier.fresh(), span };
+        }
+        self.try_switch(subject, may_return, span)
+    }
+
+    /// Completes each `try` that had to wait for the end of its function.
+    pub fn decide_tries(&mut self, body: &mut Block) {
+        let waiting: FxHashSet<Span> = std::mem::take(&mut self.body.frame.undecided_tries).into_iter().collect();
+        if !waiting.is_empty() {
+            body.iter_mut().for_each(|statement| self.decide_tries_in(NodeMut::Stmt(statement), &waiting));
+        }
+    }
+
+    fn decide_tries_in(&mut self, node: NodeMut<'_>, waiting: &FxHashSet<Span>) {
+        let NodeMut::Expr(expr) = node else { return node.children(&mut |child| self.decide_tries_in(child, waiting)) };
+        NodeMut::Expr(expr).children(&mut |child| self.decide_tries_in(child, waiting));
+        let ExprKind::Switch { subject, arms, .. } = &mut expr.kind else { return };
+        if arms.is_empty() && waiting.contains(&expr.span) {
+            let subject = std::mem::replace(&mut **subject, failed(expr.span));
+            if let Some(guide) = self.guide_for_tried(None).filter(|_| self.unifier.is_unknown(subject.ty)) {
+                let _ = self.unifier.unify(subject.ty, guide);
+            }
+            let decided = self.try_switch(subject, true, expr.span);
+            *expr = self.coerce(decided, expr.ty, Site::Value);
+        }
+    }
+
+    fn try_switch(&mut self, subject: Expr, may_return: bool, span: Span) -> Expr {
         let Some(tried) = self.as_outcome(subject.ty) else {
-            if self.kind(subject.ty) != TypeKind::Error {
+            if self.kind(subject.ty) != TypeKind::Error && self.kind(self.body.frame.result) != TypeKind::Error {
                 self.report(self.cannot_try(&subject));
             }
             self.unifier.give_up_on(self.body.frame.result);
@@ -54,11 +88,8 @@ impl Checker<'_> {
         let returned = if may_return { self.returned_outcome(tried, span) } else { None };
         let Some(returned) = returned else { return Expr { ty: tried.value, ..failed(span) } };
         let arms = vec![self.success_arm(tried, span), self.failure_arm(tried, returned, span)];
-        Expr {
-            kind: ExprKind::Switch { subject: Box::new(subject), arms, handlers: Vec::new() },
-            ty: tried.value,
-            span,
-        }
+        let kind = ExprKind::Switch { subject: Box::new(subject), arms, handlers: Vec::new() };
+        Expr { kind, ty: tried.value, span }
     }
 
     fn as_outcome(&self, ty: Type) -> Option<Outcome> {
@@ -84,9 +115,14 @@ impl Checker<'_> {
 
     fn cannot_try(&self, subject: &Expr) -> Diagnostic {
         if self.unifier.is_unknown(subject.ty) && self.unifier.is_undecided(self.body.frame.result) {
-            return self.type_needed("`try`", subject.ty, subject.span);
+            return self
+                .type_needed("`try`", subject.ty, subject.span)
+                .help("write its type, or the function's result");
         }
         let message = format!("`try` needs a `result` or an `option`, not {}", self.show(subject.ty));
+        if self.reporter.text_after(subject.span).trim_start().starts_with("|>") {
+            return Diagnostic::error(subject.span, message).help("`try` binds tightly: write `try (x |> f)`");
+        }
         Diagnostic::error(subject.span, message)
             .help("remove the `try`; to catch an exception, write `switch e { case exception Failure[why] => ... }`")
     }

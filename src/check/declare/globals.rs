@@ -52,12 +52,12 @@ impl<'a> Checker<'a> {
     pub fn check_zero_globals(&mut self) {
         for index in 0..self.program.globals.len() {
             let Global { name, module, ty, span, initialiser, constant, .. } = self.program.globals[index];
-            if initialiser.is_none() && !constant && !self.types().has_zero(ty) {
+            if initialiser.is_none() && !constant && !self.types().has_zero_in(module, ty) {
                 self.at_top_of(module, |checker| {
                     let error = Diagnostic::error(span, format!("the global `{name}` needs an initialiser"));
                     let error = error.label(format!("{} has no zero value", checker.show(ty)));
                     checker.report(match checker.types().is_record(ty) {
-                        true => error.help("a record has one if every field has one, and none has a default"),
+                        true => error.help("a record has one if every field has one, none has a default, and it is not private to another module"),
                         false => error,
                     });
                 });

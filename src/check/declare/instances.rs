@@ -6,11 +6,12 @@ use crate::check::generalise::definitions::Source;
 use crate::check::report::index::Candidate;
 use crate::check::report::wording::{count, list_names};
 use crate::check::tree::library::Form;
-use crate::check::tree::{FunctionId, Instance, InstanceId, Role, TraitId, TypeConstructor, TypeList};
+use crate::check::tree::{FunctionId, Instance, InstanceId, Role, TraitId, TypeList};
 use crate::diagnostic::Diagnostic;
-use crate::source::{Name, Span};
+use crate::source::Name;
 use crate::syntax::ast::{self, TypeArg};
 use crate::types::{Type, TypeKind};
+use rustc_hash::FxHashMap;
 
 impl<'a> Checker<'a> {
     /// To be called once all types and traits have been declared.
@@ -21,25 +22,47 @@ impl<'a> Checker<'a> {
         let instance = Instance {
             of,
             params: self.body.type_variables.keys().copied().collect(),
+            is_settled: !types.iter().any(|&ty| self.types().has_vars(ty)),
             types,
             functions: vec![None; self.program.traits.all[of].functions.len()],
             module: self.body.module,
             span: head.span,
         };
-        if let Some(error) = self.misplaced(&instance).or_else(|| self.keyed_by_itself(&instance)) {
+        if let Some(error) = self.misplaced(&instance) {
             self.report(error);
         }
         let id = InstanceId::new(self.program.traits.instances.len());
         if let Err(first) = self.program.traits.add_instance(self.unifier.types(), instance) {
             self.report(self.doubled(id, first));
         }
-        self.body.fully_annotated = None;
-        let errors_before = self.reporter.count();
-        for each in functions {
-            self.declare_implementation(id, &each.function);
+        if self.program.traits.instances[id].is_settled {
+            self.declare_implementations(id, functions, |_, _| {});
+        } else {
+            self.unsettled.insert(id, Some(functions));
+        }
+    }
+
+    /// Declares the functions in the trait's order, and calls `declared` after each.
+    pub fn declare_implementations(
+        &mut self,
+        id: InstanceId,
+        functions: &'a [ast::DocumentedFunction],
+        mut declared: impl FnMut(&mut Self, FunctionId),
+    ) {
+        let definable = self.definable(self.program.traits.instances[id].of);
+        let names: Vec<Name> = definable.iter().map(|&(_, function)| self.program.functions[function].name).collect();
+        let mut functions: Vec<&ast::Function> = functions.iter().map(|each| &each.function).collect();
+        functions.sort_by_key(|function| names.iter().position(|&name| name == function.name.name));
+        let mut has_stray = false;
+        for function in functions {
+            let module = self.program.traits.instances[id].module;
+            match self.at_top_of(module, |checker| checker.declare_implementation(id, function)) {
+                Some(function) => declared(self, function),
+                None => has_stray = true,
+            }
         }
         // A misspelt function is not also a missing one.
-        if self.reporter.count() == errors_before {
+        if !has_stray {
             self.check_complete(id);
         }
     }
@@ -68,6 +91,8 @@ impl<'a> Checker<'a> {
                 return None;
             };
             types.push(self.annotation(ty));
+            // The others can be inferred.
+            self.body.fully_annotated = None;
         }
         if let TypeKind::Param(_) = self.types().kind(types[0]) {
             let error = Diagnostic::error(head.span, "an instance cannot be for every type");
@@ -94,15 +119,6 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn keyed_by_itself(&self, instance: &Instance) -> Option<Diagnostic> {
-        let constructor = |position: usize| TypeConstructor::of(self.types(), instance.types[position]);
-        (instance.of == TraitId::KEYED && constructor(0) == constructor(1)).then(|| {
-            Diagnostic::error(instance.span, "a type cannot be its own key")
-                .label("comparing two keys would ask for their keys, without end")
-                .help("let the key be a tuple of the parts that matter")
-        })
-    }
-
     fn doubled(&self, second: InstanceId, first: InstanceId) -> Diagnostic {
         let [first, second] = [first, second].map(|id| &self.program.traits.instances[id]);
         let name = self.program.traits.all[first.of].name;
@@ -119,19 +135,21 @@ impl<'a> Checker<'a> {
     /// The trait's functions that an instance here may define, with their positions.
     fn definable(&self, of: TraitId) -> Vec<(usize, FunctionId)> {
         let all = self.program.traits.all[of].functions.iter().map(|function| function.declared).enumerate();
-        let for_the_library = [Form::Prepare, Form::Each, Form::IsStored].map(|form| self.program.library.forms[&form]);
+        let for_the_library = [Form::Each, Form::IsStored].map(|form| self.program.library.forms[&form]);
         all.filter(|(_, declared)| !for_the_library.contains(declared) || self.in_standard_module()).collect()
     }
 
-    fn declare_implementation(&mut self, instance: InstanceId, syntax: &'a ast::Function) {
+    fn declare_implementation(&mut self, instance: InstanceId, syntax: &'a ast::Function) -> Option<FunctionId> {
         let Instance { of, ref functions, .. } = self.program.traits.instances[instance];
         let has_the_name =
             |&(_, declared): &(usize, FunctionId)| self.program.functions[declared].name == syntax.name.name;
         let Some((position, declared)) = self.definable(of).into_iter().find(has_the_name) else {
-            return self.report_not_in_trait(of, syntax.name);
+            self.report_not_in_trait(of, syntax.name);
+            return None;
         };
         if let Some(first) = functions[position] {
-            return self.report_duplicate(syntax.name, self.program.functions[first].span);
+            self.report_duplicate(syntax.name, self.program.functions[first].span);
+            return None;
         }
         self.reporter.mention(syntax.name.span, self.program.functions[declared].span);
         let (ty, type_params) = self.implementation_type(instance, declared, syntax);
@@ -139,6 +157,7 @@ impl<'a> Checker<'a> {
         self.program.functions[id].type_params = type_params;
         self.definitions.set_type(id, ty);
         self.program.traits.instances[instance].functions[position] = Some(id);
+        Some(id)
     }
 
     fn report_not_in_trait(&mut self, of: TraitId, name: ast::Ident) {
@@ -174,11 +193,13 @@ impl<'a> Checker<'a> {
         syntax: &ast::Function,
     ) -> (Type, Vec<Name>) {
         let (expected, mut names) = self.type_in_instance(id, declared);
-        self.body.type_variables.truncate(self.program.traits.instances[id].params.len());
+        let params = self.program.traits.instances[id].params.iter().copied();
+        self.body.type_variables = params.zip((0..).map(Type::param)).collect();
+        self.body.new_variables = NewVariables::Declared;
         let written = self.signature(syntax);
         if self.unifier.unify(written, expected).is_ok() {
             names.iter_mut().zip(self.body.type_variables.keys()).for_each(|(name, &written)| *name = written);
-            return (expected, names);
+            return (self.unifier.resolve(expected, &mut FxHashMap::default(), &|open| open), names);
         }
         let message = format!("`{}` does not have the type that its trait gives it", syntax.name.name);
         let help = format!("here it is {}; the types can be left out", self.heading(declared, expected, &names));
@@ -211,37 +232,5 @@ impl<'a> Checker<'a> {
         let (ty, params) = self.type_in_instance(id, first);
         let error = Diagnostic::error(instance.span, message).help(format!("add {}", self.heading(first, ty, &params)));
         self.report(self.pointing_at_trait(error, first));
-    }
-
-    /// A type variable that an instance's first type lacks must follow from a demand on one that it has.
-    pub fn check_instances_decide_their_types(&mut self) {
-        let undecided = self.program.traits.instances.iter().filter_map(|instance| self.undecided_param(instance));
-        for (span, name) in undecided.collect::<Vec<_>>() {
-            let error = Diagnostic::error(span, format!("nothing decides `'{name}` in this instance"));
-            self.report(error.help("the first type must decide the others: write a type in its place"));
-        }
-    }
-
-    fn undecided_param(&self, instance: &Instance) -> Option<(Span, Name)> {
-        let types = self.types();
-        let mut decided = vec![instance.types[0]];
-        let is_decided = |decided: &[Type], param| decided.iter().any(|&ty| types.mentions(ty, param));
-        let params = || (0..instance.params.len() as u32).map(Type::param);
-        for &function in instance.functions.iter().flatten() {
-            let demands = &self.program.functions[function].demands;
-            let mut known = decided.clone();
-            for _ in 0..demands.len() {
-                let is_known = |ty| matches!(types.kind(ty), TypeKind::Param(_)) && is_decided(&known, ty);
-                let usable = demands.iter().map(|each| &each.demand).filter(|demand| is_known(demand.subject()));
-                let learnt: Vec<_> = usable.flat_map(|demand| &demand.types).filter(|ty| !known.contains(ty)).collect();
-                if learnt.is_empty() {
-                    break;
-                }
-                known.extend(learnt);
-            }
-            decided.extend(params().filter(|&param| is_decided(&known, param)));
-        }
-        let position = params().position(|param| !is_decided(&decided, param))?;
-        Some((instance.span, instance.params[position]))
     }
 }

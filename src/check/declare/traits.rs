@@ -38,6 +38,7 @@ impl<'a> Checker<'a> {
             module,
             params: names,
             functions: functions_entered,
+            serves_subtypes: true,
             span,
         });
         self.defer(Task::Trait(id, params, functions), agenda);
@@ -70,11 +71,19 @@ impl<'a> Checker<'a> {
                 self.program.functions[function].type_params.clone_from(&type_params);
                 self.definitions.set_type(function, ty);
             }
+            self.program.traits.all[id].serves_subtypes &= self.only_takes_first_type(ty);
             if !params.is_empty() && !is_listed_twice {
                 self.check_picks_an_instance(declared, ty);
             }
             self.declare_without_body(declared, demands_of(id, shared.len(), declared, type_params.len()));
         }
+    }
+
+    /// Whether a function's type has the trait's first type only as whole parameters.
+    fn only_takes_first_type(&self, ty: Type) -> bool {
+        let (signature, first) = (self.unifier.function_signature(ty), Type::param(0));
+        let others = signature.params.iter().filter(|&&param| param != first).chain([&signature.result]);
+        others.into_iter().all(|&other| !self.types().mentions(other, first))
     }
 
     fn check_picks_an_instance(&mut self, declared: FunctionId, ty: Type) {

@@ -89,6 +89,13 @@ impl Finder<'_> {
                 self.last_statement(then);
                 self.last_statement(otherwise);
             }
+            StmtKind::Switch { arms, handlers, .. } => {
+                arms.iter().chain(handlers).for_each(|arm| self.last_statement(&arm.body));
+            }
+            StmtKind::Try { body, arms, .. } => {
+                self.last_statement(body);
+                arms.iter().for_each(|arm| self.last_statement(&arm.body));
+            }
             _ => {}
         }
     }

@@ -43,21 +43,31 @@ pub struct Effects<'a> {
     program: &'a Program,
     seen: FxHashSet<(FunctionId, Memory)>,
     nodes_seen: u32,
+    /// Whether a function value is called, which may be one that the call in question was given.
+    calls_values: bool,
+    /// Whether there is a loop that goes through an instance.
+    iterates: bool,
 }
 
 impl<'a> Effects<'a> {
     pub fn only_gives_its_value(program: &'a Program, function: &'a Function, call: &'a Expr) -> bool {
         let ExprKind::Call(callee, args) = &call.kind else { return false };
         let ExprKind::Function(id, _) = callee.kind else { return false };
-        let mut this = Self { program, seen: FxHashSet::default(), nodes_seen: 0 };
+        let mut this =
+            Self { program, seen: FxHashSet::default(), nodes_seen: 0, calls_values: false, iterates: false };
         let within = Within { function, memory: Memory::Any, call_start: Some(call.span.start) };
-        let params = &program.functions[id].lambda.params;
-        let is_harmless = |this: &mut Self, arg: &'a Expr, param: &Pattern| match arg.kind {
-            ExprKind::Lambda(_) | ExprKind::Function(..) => this.is_quiet(Node::Expr(arg), within),
-            _ => !this.holds(param.ty, may_be_code),
-        };
-        args.iter().zip(params).all(|(arg, param)| is_harmless(&mut this, arg, param))
-            && this.is_quiet_function(id, this.memory_given(id, args, Within { call_start: Some(u32::MAX), ..within }))
+        if !this.is_quiet_function(id, this.memory_given(id, args, Within { call_start: Some(u32::MAX), ..within })) {
+            return false;
+        }
+        // `Seq::map` only keeps what it is given, so that does not matter.
+        let (calls_values, iterates) = (this.calls_values, this.iterates);
+        args.iter().zip(&program.functions[id].lambda.params).all(|(arg, param)| match arg.kind {
+            ExprKind::Lambda(_) | ExprKind::Function(..) => {
+                !calls_values && !iterates || this.is_quiet(Node::Expr(arg), within)
+            }
+            _ if iterates => !this.holds(arg.ty, may_be_code) && !this.holds(arg.ty, may_have_own_loop),
+            _ => !calls_values || !this.holds(param.ty, may_be_code),
+        })
     }
 
     fn is_quiet_function(&mut self, id: FunctionId, memory: Memory) -> bool {
@@ -87,7 +97,13 @@ impl<'a> Effects<'a> {
             Node::Expr(expr) => self.is_quiet_itself(expr, within),
             Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => self.may_assign(target, within),
             Node::Stmt(Stmt { kind: StmtKind::Loop { header, .. }, .. }) => {
-                !matches!(&**header, LoopHeader::Each { source, .. } if self.has_own_code(source.ty))
+                self.iterates |= matches!(&**header, LoopHeader::Each { source, .. } if self.has_own_code(source.ty));
+                within.call_start.is_none() || !self.iterates
+            }
+            Node::Stmt(Stmt { kind: StmtKind::If { condition: Condition::Expr(test), otherwise, .. }, .. })
+                if matches!(test.kind, ExprKind::Bool(false)) && otherwise.is_empty() =>
+            {
+                return true;
             }
             _ => true,
         };
@@ -103,6 +119,10 @@ impl<'a> Effects<'a> {
             &ExprKind::Extern(id) => self.is_quiet_in_c(&self.program.externs[id], within.memory),
             ExprKind::Index(container, _) => !self.has_own_code(container.ty),
             ExprKind::Raise(exception) => self.reports_misuse(exception, within.function),
+            ExprKind::Call(..) => {
+                self.calls_values = true;
+                true
+            }
             ExprKind::Method { .. } | ExprKind::Error => false,
             _ => true,
         }
@@ -226,6 +246,13 @@ fn may_be_code(program: &Program, kind: &TypeKind) -> bool {
         TypeKind::Named(decl, _) => matches!(program.types.decls[decl].kind, DeclKind::Class(_)),
         _ => matches!(kind, TypeKind::Function(_) | TypeKind::CFunction(_) | TypeKind::Exn),
     }
+}
+
+/// The library's own loops change nothing that lasts.
+fn may_have_own_loop(program: &Program, kind: &TypeKind) -> bool {
+    let instance =
+        || program.traits.instance_for(&program.types, TraitId::ITERABLE, program.types.intern(kind.clone()));
+    matches!(kind, TypeKind::Param(_)) || instance().is_some_and(|(it, _)| !program.types.modules[it.module].standard)
 }
 
 /// The initialiser of a variable that is never assigned.

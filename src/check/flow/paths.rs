@@ -7,11 +7,12 @@ use crate::check::tree::walk::Node;
 use crate::check::tree::*;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
-use crate::types::{Type, Types};
+use crate::types::{ModuleId, Type, Types};
 
 pub fn check(program: &Program, matches: &Matches, function: &Function) -> Vec<Diagnostic> {
     let mut walker = Walker {
         types: &program.types,
+        module: function.module,
         matches,
         locals: &function.locals,
         usage: vec![Usage::default(); function.locals.len()],
@@ -53,6 +54,7 @@ struct Closure {
 
 struct Walker<'a> {
     types: &'a Types,
+    module: ModuleId,
     matches: &'a Matches<'a>,
     locals: &'a [Local],
     usage: Vec<Usage>,
@@ -386,7 +388,7 @@ impl Walker<'_> {
 
     fn declare(&mut self, local: LocalId) {
         self.usage[local.index()].noun = Some("variable");
-        if !self.types.has_zero(self.locals[local.index()].ty) {
+        if !self.types.has_zero_in(self.module, self.locals[local.index()].ty) {
             self.usage[local.index()].tracked = Some(self.next_tracked);
             self.state.declare(self.next_tracked);
             self.next_tracked += 1;

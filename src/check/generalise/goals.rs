@@ -9,11 +9,11 @@
 use super::needs::Use;
 use crate::check::Checker;
 use crate::check::tree::resolve::LONGEST_CHAIN;
-use crate::check::tree::{Demand, FunctionId, Need, Obligation, Reason, Role, TraitId, TypeList};
+use crate::check::tree::{Demand, FunctionId, Instance, Need, Obligation, Reason, Role, TraitId, TypeList};
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::types::Type;
+use crate::types::{Type, TypeKind};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
@@ -29,6 +29,8 @@ pub struct Goal {
 #[derive(Default)]
 pub struct Goals {
     pub waiting: Vec<Goal>,
+    /// Uses of trait functions that have type parameters of their own, which the instance's function may decide.
+    calls: Vec<Use>,
     /// The types of those that have been given their instance, by trait and first type.
     reached: FxHashMap<(TraitId, Type), TypeList>,
 }
@@ -64,17 +66,26 @@ impl Checker<'_> {
         self.unifier.open(ty).map_or_else(|| self.has_instance(of, ty), |open| !open.traits.is_scalar())
     }
 
-    /// Applies to the new type arguments of a use whatever its function demands of them.
-    pub fn steer_by_demands(&mut self, used: &Use) {
+    /// Applies to the new type arguments of a use whatever its function demands of them. `reason` is given the position
+    /// of each demand.
+    pub fn steer_by_demands(&mut self, used: &Use, reason: impl Fn(usize) -> Reason) {
         let types = self.unifier.types();
         for (position, own) in self.program.functions[used.function].demands.iter().enumerate() {
-            let Need::Trait(of) = own.demand.need else { continue };
-            if TraitSet::from(of) != TraitSet::NONE {
-                self.unifier.restrict(types.substitute(own.demand.subject(), &used.args), of);
-            } else if !of.is_built_in() {
-                let (types, reason) =
-                    (own.demand.substitute(types, &used.args).types, Reason::Use(used.function, position));
-                self.body.wants.goals.waiting.push(Goal { of, types, reason, span: used.span });
+            // A demand on a larger type has been traced to those on the type parameters in it.
+            if !matches!(types.kind(own.demand.subject()), TypeKind::Param(_)) {
+                continue;
+            }
+            let with_args = || own.demand.substitute(types, &used.args).types;
+            let goals = &mut self.body.wants.goals;
+            match own.demand.need {
+                Need::Trait(of) if TraitSet::from(of) != TraitSet::NONE => {
+                    _ = self.unifier.restrict(with_args()[0], of)
+                }
+                Need::Trait(of) if !of.is_built_in() => {
+                    goals.waiting.push(Goal { of, types: with_args(), reason: reason(position), span: used.span });
+                }
+                Need::Call(function) => goals.calls.push(Use { function, args: with_args().to_vec(), span: used.span }),
+                _ => {}
             }
         }
     }
@@ -98,13 +109,45 @@ impl Checker<'_> {
 
     /// Settles every goal whose first type is known by now.
     pub fn pursue_goals(&mut self) {
-        for _ in 0..LONGEST_CHAIN {
-            if self.body.wants.goals.waiting.is_empty() || !self.pursue_each_goal() {
-                return;
+        let reached_before = self.body.wants.goals.reached.len();
+        while !self.body.wants.goals.waiting.is_empty() && self.pursue_each_goal() {
+            self.pursue_calls();
+            if self.body.wants.goals.reached.len() > reached_before + LONGEST_CHAIN {
+                // The chain of instances has no end, which `needs` reports.
+                self.body.wants.goals.waiting.clear();
             }
         }
-        // The chain of instances has no end, which `needs` reports.
-        self.body.wants.goals.waiting.clear();
+    }
+
+    fn pursue_calls(&mut self) {
+        for call in std::mem::take(&mut self.body.wants.goals.calls) {
+            let Role::Declared(of, position) = self.program.functions[call.function].role else { continue };
+            let first = self.unifier.shallow(call.args[0]);
+            let Some((instance, served)) = self.program.traits.instance_for(self.types(), of, first) else {
+                self.body.wants.goals.calls.push(call);
+                continue;
+            };
+            let definition = &self.program.traits.all[of];
+            match (instance.functions[position], definition.functions[position].default) {
+                (Some(own), _) => {
+                    let (mut args, types) = self.fresh_instance(instance);
+                    for (&ty, &known) in types.iter().zip([served].iter().chain(&call.args[1..])) {
+                        let _ = self.unifier.unify(ty, known);
+                    }
+                    args.extend(&call.args[definition.params.len()..]);
+                    self.follow_instance_function(own, &args, call.span);
+                }
+                (None, Some(default)) => self.follow_instance_function(default, &call.args, call.span),
+                (None, None) => {}
+            }
+        }
+    }
+
+    /// A new variable for each of an instance's type parameters, and the trait's types in terms of those.
+    fn fresh_instance(&self, instance: &Instance) -> (Vec<Type>, TypeList) {
+        let params: Vec<Type> = instance.params.iter().map(|_| self.unifier.fresh()).collect();
+        let types = instance.types.iter().map(|&ty| self.types().substitute(ty, &params)).collect();
+        (params, types)
     }
 
     /// Says whether anything was learnt.
@@ -166,10 +209,12 @@ impl Checker<'_> {
         if let Some(decided) = self.body.wants.goals.reached.get(&(goal.of, first)) {
             return self.agree(goal, &decided.clone());
         }
+        if !self.settle_instance_for(goal, first) {
+            return goal.types[1..].iter().for_each(|&ty| self.unifier.give_up_on(ty));
+        }
         let types = self.unifier.types();
         let found = self.program.traits.instance_for(types, goal.of, first).and_then(|(instance, served)| {
-            let params: Vec<Type> = instance.params.iter().map(|_| self.unifier.fresh()).collect();
-            let decided: TypeList = instance.types.iter().map(|&ty| types.substitute(ty, &params)).collect();
+            let (params, decided) = self.fresh_instance(instance);
             self.unifier.unify(decided[0], served).ok().map(|()| (instance, params, decided))
         });
         let Some((instance, params, decided)) = found else {
@@ -182,9 +227,20 @@ impl Checker<'_> {
         self.body.wants.goals.reached.insert((goal.of, first), decided.clone());
         // What the first type leaves open follows from the demands of the instance's functions.
         for function in functions.into_iter().filter(|_| !first_decides_all) {
-            let (_, args) = self.instantiate(function, goal.span);
-            args.iter().zip(&params).for_each(|(&arg, &param)| _ = self.unifier.unify(arg, param));
+            self.follow_instance_function(function, &params, goal.span);
         }
         self.agree(goal, &decided);
+    }
+
+    /// Takes on the goals of an instance's function. They need no checking here, since that of the instance does it.
+    fn follow_instance_function(&mut self, function: FunctionId, first_args: &[Type], span: Span) {
+        self.depend_on(function);
+        let mut args = first_args.to_vec();
+        args.resize_with(self.program.functions[function].type_params.len(), || self.unifier.fresh());
+        let used = Use { function, args, span };
+        self.steer_by_demands(&used, |_| Reason::Signature);
+        if !self.definitions.is_done(function) {
+            self.body.wants.uses.push(used);
+        }
     }
 }

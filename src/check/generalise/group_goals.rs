@@ -9,7 +9,7 @@ use super::needs::{Use, Wants};
 use crate::check::Checker;
 use crate::check::tree::{FunctionId, Reason, TraitId};
 use crate::diagnostic::Diagnostic;
-use crate::types::Type;
+use crate::types::{Type, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Beyond a round for each function, the most that a goal may take to settle.
@@ -126,7 +126,10 @@ impl Checker<'_> {
 
     fn default_goal(&mut self, goal: &Goal) {
         let first = goal.types[0];
-        let default = self.unifier.default_of(first);
+        let default = match goal.of {
+            TraitId::ITERABLE if self.unifier.is_unknown(first) => self.types().intern(TypeKind::List(goal.types[2])),
+            _ => self.unifier.default_of(first),
+        };
         if self.unifier.open(first).is_none() || default != Type::VOID && self.unifier.unify(first, default).is_ok() {
             return;
         }

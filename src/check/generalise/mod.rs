@@ -17,6 +17,7 @@ mod finish;
 pub mod goals;
 mod group;
 mod group_goals;
+mod instance_types;
 pub mod need_solver;
 pub mod needs;
 mod order;

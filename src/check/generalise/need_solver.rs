@@ -63,13 +63,11 @@ impl NeedSolver {
         definitions: &Definitions<'_>,
         demand: &Demand,
     ) -> Result<Solution, Failure> {
-        if let Some(solution) = self.solved.get(demand) {
-            return Ok(solution.clone());
-        }
         let mut search = Search {
             resolver,
             definitions,
             settled: &self.summaries,
+            solved: &self.solved,
             drafts: FxHashMap::default(),
             round: Round::default(),
             scope: Scope::default(),
@@ -89,6 +87,7 @@ struct Search<'a> {
     resolver: Resolver<'a>,
     definitions: &'a Definitions<'a>,
     settled: &'a FxHashMap<(DeclId, TraitId), Solution>,
+    solved: &'a FxHashMap<Demand, Solution>,
     /// The summaries so far. That of a recursive type starts empty, and grows with each round.
     drafts: FxHashMap<(DeclId, TraitId), Solution>,
     round: Round,
@@ -138,6 +137,10 @@ impl<'a> Search<'a> {
         let (types, ty) = (self.types(), demand.subject());
         let is_free = demand.need == TraitId::SHOWABLE.into() && !self.resolver.program.traits.users_print;
         if is_free || ty == Type::ERROR || is_plainly_met(demand.need, ty) || !self.scope.seen.insert(demand.clone()) {
+            return Ok(());
+        }
+        if let Some(solution) = self.solved.get(demand) {
+            self.scope.solution.functions.extend(&solution.functions);
             return Ok(());
         }
         let is_met = match (demand.need, types.kind(ty)) {
@@ -274,7 +277,7 @@ impl<'a> Search<'a> {
 
     /// Whether all is known that the instance's own functions demand.
     fn is_ready(&self, instance: &Instance) -> bool {
-        instance.functions.iter().flatten().all(|&function| self.knows_demands_of(function))
+        instance.is_settled && instance.functions.iter().flatten().all(|&function| self.knows_demands_of(function))
     }
 
     fn knows_demands_of(&self, function: FunctionId) -> bool {

@@ -11,7 +11,7 @@ use super::goals::Goals;
 use super::need_solver::{Failure, Solution};
 use crate::check::Checker;
 pub use crate::check::tree::Reason;
-use crate::check::tree::resolve::Resolver;
+use crate::check::tree::resolve::{Resolved, Resolver};
 use crate::check::tree::{Demand, FunctionId, Need, Obligation, TraitId};
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
@@ -163,7 +163,8 @@ impl Checker<'_> {
     }
 
     fn solve(&mut self, demand: &Demand, given: &[Demand]) -> Result<Solution, Failure> {
-        let resolver = Resolver::new(&self.program, self.unifier.types(), given);
+        let resolved = Resolved::default();
+        let resolver = Resolver::new(&self.program, self.unifier.types(), given, &resolved);
         self.needs.solve(resolver, &self.definitions, demand)
     }
 

@@ -8,7 +8,7 @@ use crate::check::bodies::mismatch::Site;
 use crate::check::bodies::pattern::binding;
 use crate::check::declare::annotation::NewVariables;
 use crate::check::tree::library::STANDARD_FUNCTIONS;
-use crate::check::tree::{Function, FunctionId, GlobalId, Lambda, Role};
+use crate::check::tree::{Function, FunctionId, GlobalId, Lambda, Reason, Role};
 use crate::check::unify::Rigid;
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
@@ -19,6 +19,7 @@ use rustc_hash::FxHashSet;
 
 impl Checker<'_> {
     pub fn check_bodies(&mut self) {
+        self.settle_instances();
         for id in self.roots() {
             self.check_if_waiting(id);
         }
@@ -28,6 +29,7 @@ impl Checker<'_> {
         let last_group = self.definitions.take_last_group();
         self.complete_group(last_group);
         self.check_instances_decide_their_types();
+        self.check_keys_come_to_an_end();
         self.check_postponed_needs();
     }
 
@@ -48,7 +50,7 @@ impl Checker<'_> {
     }
 
     /// Makes as much known about a function as can be before the current body goes on.
-    fn depend_on(&mut self, id: FunctionId) {
+    pub fn depend_on(&mut self, id: FunctionId) {
         let is_inferred = self.types().has_vars(self.definitions.type_of(id));
         let is_generic = !self.program.functions[id].type_params.is_empty();
         if !is_inferred && !is_generic {
@@ -86,13 +88,13 @@ impl Checker<'_> {
         };
         if !self.program.functions[function].demands.is_empty() || !self.definitions.is_done(function) {
             let used = Use { function, args: args.clone(), span };
-            self.steer_by_demands(&used);
+            self.steer_by_demands(&used, |position| Reason::Use(function, position));
             self.body.wants.uses.push(used);
         }
         (ty, args)
     }
 
-    fn check_if_waiting(&mut self, id: FunctionId) {
+    pub fn check_if_waiting(&mut self, id: FunctionId) {
         if self.definitions.progress(id) != Progress::Waiting {
             return;
         }

@@ -4,7 +4,7 @@ use super::table::{Entry, Meaning, Miss, PRELUDE, Tag, TypeName, Value};
 use crate::check::Checker;
 use crate::check::report::habits;
 use crate::check::report::index::Candidate;
-use crate::check::tree::TraitId;
+use crate::check::tree::{Role, TraitId};
 use crate::diagnostic::Diagnostic;
 use crate::source::Name;
 use crate::syntax::ast::{Ident, Path};
@@ -146,6 +146,8 @@ impl Checker<'_> {
             Some(format!("`{name}` is a module, whose names come after `::`, as in `{name}::name`"))
         } else if let Some(habit) = habits::for_module(&name).filter(|_| is_before_dot) {
             Some(habit.to_owned())
+        } else if let Some(form) = form_for_function(&name).filter(|_| self.is_in_instance()) {
+            Some(format!("the functions of the predeclared traits are reached through their forms: write `{form}`"))
         } else if self.body.class.is_some_and(|class| self.member(class, name).is_some()) {
             Some(format!("write `this.{name}`"))
         } else if let Some(entries) = self.names.declared_in::<TypeName>(self.body.module).get(&name) {
@@ -161,6 +163,10 @@ impl Checker<'_> {
         }
     }
 
+    fn is_in_instance(&self) -> bool {
+        self.body.function.is_some_and(|id| matches!(self.program.functions[id].role, Role::Implementation(_)))
+    }
+
     pub fn report_missing_type(&mut self, path: Path, miss: Miss<TypeName>) {
         let name = path.name.name;
         let Some((mut error, qualifier)) = self.begin_error(path, miss, "type") else { return };
@@ -171,6 +177,8 @@ impl Checker<'_> {
                 error.help(format!("`{name}` is a constructor of `{owner}`; a payload goes in brackets: `{name}[x]`"));
         } else if matches!(value, Ok(Value::Function(_))) {
             error = error.help(format!("`{name}` is a function; its arguments go in parentheses: `{name}(x)`"));
+        } else if path.module.is_some_and(|module| module.name == "Seq") {
+            error = error.help("each chain has a type of its own: write `_`, or end it with `Seq::to_list`");
         } else if self.find::<TraitId>(qualifier, name).is_ok() {
             error = error.help(format!(
                 "`{name}` is a trait; write `'a`, and the body's use of the trait will demand it. \
@@ -218,6 +226,25 @@ fn trait_for_habit(name: &str) -> Option<&'static str> {
         "iterator" | "intoiterator" | "enumerable" => "`for` goes through `iterable`, with its `start` and `step`",
         "num" | "number" | "add" | "addable" | "mul" => "the operators go through `additive` and `multiplicative`",
         "index" => "`c[k]` goes through `indexable`, and `c[k] = v` through `assignable`",
+        _ => return None,
+    })
+}
+
+fn form_for_function(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "add" => "a + b",
+        "subtract" => "a - b",
+        "negate" => "-a",
+        "multiply" => "a * b",
+        "divide" => "a / b",
+        "text" => "show(value)",
+        "key" => "compare(a, b)",
+        "length" => "c.length",
+        "get" => "c[k]",
+        "set" => "c[k] = v",
+        "start" => "Seq::start(c)",
+        "step" => "Seq::step(c, at)",
+        "finish" => "Seq::finish(c)",
         _ => return None,
     })
 }

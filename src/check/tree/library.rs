@@ -22,6 +22,7 @@ pub enum Intrinsic {
     Hash,
     HasUsersKeys,
     IsOutside,
+    NeedsFinish,
     NewArray,
     NewString,
     PointerAdd,
@@ -52,6 +53,7 @@ pub const INTRINSICS: &[(&str, &str, &str, Intrinsic)] = &[
     ("Prim", "get", "*(<'a>array, int) -> 'a", Intrinsic::Element),
     ("Prim", "has_users_keys", "*(<'a>array) -> bool", Intrinsic::HasUsersKeys),
     ("Prim", "is_outside", "*(int, int) -> bool", Intrinsic::IsOutside),
+    ("Prim", "needs_finish", "*('a) -> bool", Intrinsic::NeedsFinish),
     ("Prim", "new_array", "*(int) -> <'a>array", Intrinsic::NewArray),
     ("Prim", "new_string", "*(int) -> string", Intrinsic::NewString),
     ("Prim", "prefetch", "*('a) -> void", Intrinsic::Prefetch),
@@ -98,6 +100,9 @@ pub enum StandardFunction {
     Println,
     Eprintln,
     Finalize,
+    /// Called without its test, `Seq::count` is `Seq::length`.
+    Count,
+    Length,
     RunTests,
 }
 
@@ -110,6 +115,8 @@ pub const STANDARD_FUNCTIONS: &[(&str, &str, StandardFunction)] = &[
     ("Prelude", "println", StandardFunction::Println),
     ("Prelude", "eprintln", StandardFunction::Eprintln),
     ("Gc", "finalize", StandardFunction::Finalize),
+    ("Seq", "count", StandardFunction::Count),
+    ("Seq", "length", StandardFunction::Length),
     ("Testing", "run", StandardFunction::RunTests),
 ];
 
@@ -127,7 +134,6 @@ pub enum Form {
     Length,
     Get,
     Set,
-    Prepare,
     IsStored,
     Each,
     Start,
@@ -147,7 +153,6 @@ pub const FORMS: &[(&str, Form)] = &[
     ("length", Form::Length),
     ("get", Form::Get),
     ("set", Form::Set),
-    ("prepare", Form::Prepare),
     ("is_stored", Form::IsStored),
     ("each", Form::Each),
     ("start", Form::Start),

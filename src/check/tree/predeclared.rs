@@ -51,9 +51,4 @@ impl TraitId {
     pub fn serves_a_form(self) -> bool {
         (Self::ADDITIVE..=Self::ITERABLE).contains(&self)
     }
-
-    /// Whether its functions only take values of the type, so that they also serve whatever converts to it.
-    pub fn serves_subtypes(self) -> bool {
-        (Self::PRINTABLE..=Self::ITERABLE).contains(&self)
-    }
 }

@@ -9,6 +9,8 @@
 
 use super::{Demand, FunctionId, Instance, Need, Program, Role, TraitId, TypeList};
 use crate::types::{Type, TypeKind, Types};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 /// A longer chain of instances, each of which demands the next, is taken to have no end.
 pub const LONGEST_CHAIN: usize = 1000;
@@ -16,18 +18,23 @@ pub const LONGEST_CHAIN: usize = 1000;
 /// What is known so far of each type parameter.
 type Bindings = Vec<Option<Type>>;
 
+/// The answers of `trait_types` so far, by trait, first type, and whether anything was given. A chain of instances asks
+/// for the same ones at every link.
+pub type Resolved = RefCell<FxHashMap<(TraitId, Type, bool), TypeList>>;
+
 #[derive(Clone, Copy)]
 pub struct Resolver<'p> {
     pub program: &'p Program,
     pub types: &'p Types,
     /// Inside a generic function, its own demands, which stand in for the instances of its type parameters.
     pub given: &'p [Demand],
+    resolved: &'p Resolved,
     depth: usize,
 }
 
 impl<'p> Resolver<'p> {
-    pub fn new(program: &'p Program, types: &'p Types, given: &'p [Demand]) -> Self {
-        Self { program, types, given, depth: 0 }
+    pub fn new(program: &'p Program, types: &'p Types, given: &'p [Demand], resolved: &'p Resolved) -> Self {
+        Self { program, types, given, resolved, depth: 0 }
     }
 
     pub fn instance_for(self, of: TraitId, ty: Type) -> Option<(&'p Instance, Type)> {
@@ -39,10 +46,16 @@ impl<'p> Resolver<'p> {
         if let Some(given) = self.given.iter().find(|given| given.need == of.into() && given.subject() == first) {
             return Some(given.types.clone());
         }
+        let question = (of, first, !self.given.is_empty());
+        if let Some(known) = self.resolved.borrow().get(&question) {
+            return Some(known.clone());
+        }
         let (instance, served) = self.instance_for(of, first)?;
         let params = self.instance_params(instance, served)?;
         let others = instance.types[1..].iter().map(|&ty| self.types.substitute(ty, &params));
-        Some([first].into_iter().chain(others).collect())
+        let types: TypeList = [first].into_iter().chain(others).collect();
+        self.resolved.borrow_mut().insert(question, types.clone());
+        Some(types)
     }
 
     /// Whether a type is one that the instance is for, and not just built by the same constructor.
@@ -54,12 +67,12 @@ impl<'p> Resolver<'p> {
     pub fn instance_params(self, instance: &Instance, served: Type) -> Option<Vec<Type>> {
         let count = instance.params.len();
         let mut known = vec![None; count];
-        self.bind(instance.types[0], served, &mut known).then_some(())?;
+        (instance.is_settled && self.bind(instance.types[0], served, &mut known)).then_some(())?;
         for &function in instance.functions.iter().flatten() {
             if !known.contains(&None) {
                 break;
             }
-            known.resize(self.program.functions[function].type_params.len(), None);
+            known.resize(self.program.functions[function].type_params.len().max(count), None);
             self.follow_demands(function, &mut known)?;
             known.truncate(count);
         }

@@ -19,6 +19,8 @@ pub struct Trait {
     /// The first picks the instance, which decides the others.
     pub params: Vec<Name>,
     pub functions: Vec<TraitFunction>,
+    /// Whether its functions only take values of the first type, and so can serve whatever converts to that.
+    pub serves_subtypes: bool,
     /// The span of the name. Absent for a built-in trait.
     pub span: Option<Span>,
 }
@@ -39,6 +41,8 @@ pub struct Instance {
     pub types: TypeList,
     /// For each of the trait's functions, the instance's own. That has the instance's type parameters first.
     pub functions: Vec<Option<FunctionId>>,
+    /// False while any of `types` is still to be inferred.
+    pub is_settled: bool,
     pub module: ModuleId,
     /// The span of the trait with its types.
     pub span: Span,
@@ -75,7 +79,7 @@ impl Default for Traits {
         let built_in = (0..).zip(TraitId::PREDECLARED_NAMES).take_while(|&(index, _)| TraitId(index).is_built_in());
         let declare = |(_, &name): (u32, &&str)| {
             let (name, params) = (name.into(), vec!["a".into()]);
-            Trait { name, module: ModuleId(0), params, functions: Vec::new(), span: None }
+            Trait { name, module: ModuleId(0), params, functions: Vec::new(), serves_subtypes: false, span: None }
         };
         let all = built_in.map(declare).collect();
         Self { all, instances: Vec::new(), by_constructor: FxHashMap::default(), users_print: false }
@@ -96,12 +100,13 @@ impl Traits {
     /// The instance that a type's outermost layer picks, and the type as that instance takes it. The two types differ
     /// for an object whose ancestor has the instance, and for an array with bounds.
     pub fn instance_for(&self, types: &Types, of: TraitId, ty: Type) -> Option<(&Instance, Type)> {
-        let own = |ty| {
-            let id = self.by_constructor.get(&(of, TypeConstructor::of(types, ty)))?;
-            Some((&self.instances[*id], ty))
-        };
+        self.instance_id_for(types, of, ty).map(|(id, served)| (&self.instances[id], served))
+    }
+
+    pub fn instance_id_for(&self, types: &Types, of: TraitId, ty: Type) -> Option<(InstanceId, Type)> {
+        let own = |ty| Some((*self.by_constructor.get(&(of, TypeConstructor::of(types, ty)))?, ty));
         own(ty).or_else(|| match types.kind(ty) {
-            _ if !of.serves_subtypes() => None,
+            _ if !self.all[of].serves_subtypes => None,
             TypeKind::BoundedArray { element, .. } => own(types.intern(TypeKind::Array(element))),
             TypeKind::Named(decl, _) => types.ancestry(decl).skip(1).find_map(|parent| own(types.named(parent, &[]))),
             _ => None,
