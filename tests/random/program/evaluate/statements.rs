@@ -4,7 +4,7 @@ use super::super::tree::{Arm, Block, Condition, Header, Stmt, Variable};
 use super::super::types::{Declarations, Type};
 use super::Machine;
 use super::operators::convert;
-use super::value::{Flow, ILL_TYPED, Scope, Stop, Value};
+use super::value::{Flow, ILL_TYPED, Scope, Stop, Unusable, Value};
 
 fn zero<'p>(ty: &Type, declarations: &Declarations) -> Value<'p> {
     let zero = |ty: &Type| zero(ty, declarations);
@@ -98,7 +98,12 @@ impl<'p> Machine<'p> {
                 self.without_tail_calls(|this| this.try_statement(body, arms, finally, scope))?;
             }
             Stmt::Return(None) => return Err(Stop::Return(Value::Void)),
-            Stmt::Return(Some(value)) => return Err(Stop::Return(self.result(value, scope)?)),
+            Stmt::Return(Some(value)) => match self.result(value, scope) {
+                Err(Stop::Raise(Value::Variant(_, "Invalid_argument", _))) => {
+                    return Unusable("a loop's container may be unlocked before or after a tail call").into();
+                }
+                outcome => return Err(Stop::Return(outcome?)),
+            },
             Stmt::Break(label) => return Err(Stop::Break(label)),
             Stmt::Continue(label) => return Err(Stop::Continue(label)),
             Stmt::Churn => self.spend(super::FUEL / 6)?,

@@ -223,6 +223,13 @@ impl Generator {
             let operand = condition.choose(failure(&fallible), success(self.small(0, 9), &fallible));
             return Some(self.among_operands(Kind::Try(Box::new(operand)).typed(&INT)));
         }
+        if let Some(result) = self.scope.result.clone().filter(|_| self.random.chance(20)) {
+            // The call shows that it runs before any `finally` or `finish`.
+            let param = self.private("v", &result);
+            let body = returning(vec![Stmt::print(Expr::text("returning"))], param.clone());
+            let call = self.define("announce", &[param], &result, body).apply(vec![self.expr(&result, 0)]);
+            return Some(self.jump_when(condition, Stmt::Return(Some(call))));
+        }
         if self.random.chance(20) {
             return Some(Stmt::when(condition, vec![self.nested_jumping_switch()]));
         }
