@@ -41,9 +41,12 @@ fn drop_unused(program: &mut Program) {
         for declaration in declarations.iter_mut() {
             declaration.methods.retain(|(_, method)| used(&method.name));
         }
-        // Types refer to declarations by position, so only the last can go.
-        let removable = declarations.len() > PREDECLARED_TYPES;
-        declarations.pop_if(|last| removable && !used(&last.name) && !last.members.iter().any(|it| used(&it.name)));
+        for declaration in &mut declarations[PREDECLARED_TYPES..] {
+            // Types refer to declarations by position, so an unused one stays, with no name.
+            if !used(&declaration.name) && !declaration.members.iter().any(|member| used(&member.name)) {
+                declaration.name.clear();
+            }
+        }
         if program.to_string() == text {
             return;
         }

@@ -249,6 +249,7 @@ impl Member {
 
 #[derive(Clone, Debug)]
 pub struct Declaration {
+    /// Empty once the shrinker has found it unused.
     pub name: String,
     pub form: Form,
     pub generic: bool,

@@ -41,8 +41,8 @@ pub fn source(program: &Program, style: Style) -> String {
     let exceptions = &program.declarations.0[EXCEPTIONS].members[PREDECLARED_EXCEPTIONS..];
     let mut items: Vec<_> =
         exceptions.iter().map(|it| format!("exception {} {};", printer.ty(&it.ty), it.name)).collect();
-    items
-        .extend(program.declarations.0[PREDECLARED_TYPES..].iter().map(|declaration| printer.declaration(declaration)));
+    let named = program.declarations.0[PREDECLARED_TYPES..].iter().filter(|declaration| !declaration.name.is_empty());
+    items.extend(named.map(|declaration| printer.declaration(declaration)));
     items.extend(program.traits.iter().map(|declared| printer.trait_definition(declared)));
     let instances = program.declarations.0.iter().flat_map(|declaration| &declaration.instances);
     let instances = instances.chain(program.traits.iter().flat_map(|declared| &declared.instances));
