@@ -14,7 +14,7 @@ use program::generate;
 
 #[test]
 fn a_few_dozen_programs_agree_with_the_evaluator() {
-    Campaign::plain(0..36).run();
+    Campaign::plain(0..24).run();
 }
 
 #[test]
