@@ -4,18 +4,26 @@ use super::Lowerer;
 use crate::check::tree::LoopId;
 use crate::ir::{Atom, Expr, Label, LocalId, Op, Stmt};
 
+/// A loop of the source. Each function numbers its own, and an [expansion](super::expansion) puts several functions in
+/// one, so `expansion` tells which it is from.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Loop {
+    pub id: LoopId,
+    pub expansion: usize,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {
     Return,
-    Break(LoopId),
-    Continue(LoopId),
+    Break(Loop),
+    Continue(Loop),
 }
 
 /// A construct around the statement being lowered.
 pub enum Scope {
-    Loop(LoopId, Label),
+    Loop(Loop, Label),
     /// The body of an expanded loop, which `continue` leaves by breaking from the label.
-    Turn(LoopId, Label),
+    Turn(Loop, Label),
     Cleanup(Cleanup),
     /// The body of a `try` that has arms.
     Catch,

@@ -11,7 +11,7 @@
 //! `each` is lowered in the place of the loop, and the loop's body in the place of the call of `yield`. So `break` and
 //! `return` in the body are plain jumps. `each` must call `yield` in one place, and must not `return`.
 
-use super::exit::Scope;
+use super::exit::{Loop, Scope};
 use super::frame::Instance;
 use super::matching::Subject;
 use super::{Job, Lowerer};
@@ -20,16 +20,13 @@ use crate::check::tree::{self, ExprKind, LoopId, Pattern};
 use crate::ir::{Atom, LocalId};
 use crate::source::Span;
 use rustc_hash::FxHashMap;
-use std::mem::{replace, swap};
+use std::mem::swap;
 use std::rc::Rc;
-
-/// Stands for a loop of `each` while the body is lowered, whose own jumps must not find it.
-const HIDDEN: LoopId = LoopId(u32::MAX);
 
 /// A `for ... in` without its source.
 #[derive(Clone, Copy)]
 pub struct LoopBody<'t> {
-    pub id: LoopId,
+    pub id: Loop,
     pub pattern: &'t Pattern,
     pub statements: &'t [tree::Stmt],
     pub span: Span,
@@ -39,7 +36,7 @@ pub struct LoopBody<'t> {
 pub struct Expansion<'t> {
     body: LoopBody<'t>,
     yield_param: tree::LocalId,
-    /// How many scopes were open where `each` began.
+    /// How many scopes were open where `each` began, which tells it from the expansions around it.
     depth: usize,
     /// Whichever of the two is not being lowered: `each`, or the function that has the loop.
     other: Source<'t>,
@@ -95,7 +92,6 @@ impl<'t> Lowerer<'t> {
     pub(super) fn yield_item(&mut self, item: Atom) {
         let mut expansion = self.frame.expansion.take().expect("`each` is being lowered");
         let LoopBody { id, pattern, statements, span } = expansion.body;
-        let own_loops: Vec<LoopId> = self.loops_from(expansion.depth).map(|id| replace(id, HIDDEN)).collect();
         self.exchange(&mut expansion.other);
         self.labeled(|this, turn| {
             this.within(Scope::Turn(id, turn), |this| {
@@ -105,14 +101,11 @@ impl<'t> Lowerer<'t> {
             });
         });
         self.exchange(&mut expansion.other);
-        self.loops_from(expansion.depth).zip(own_loops).for_each(|(id, own)| *id = own);
         self.frame.expansion = Some(expansion);
     }
 
-    fn loops_from(&mut self, depth: usize) -> impl Iterator<Item = &mut LoopId> {
-        self.frame.scopes[depth..].iter_mut().filter_map(|scope| match scope {
-            Scope::Loop(id, _) | Scope::Turn(id, _) => Some(id),
-            _ => None,
-        })
+    /// A loop of the function whose source is being lowered.
+    pub(super) fn own_loop(&self, id: LoopId) -> Loop {
+        Loop { id, expansion: self.frame.expansion.as_ref().map_or(0, |expansion| expansion.depth) }
     }
 }

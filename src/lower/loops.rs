@@ -51,6 +51,7 @@ struct Range<'t> {
 
 impl<'t> Lowerer<'t> {
     pub(super) fn loop_statement(&mut self, id: LoopId, header: &'t LoopHeader, body: &'t [tree::Stmt], span: Span) {
+        let id = self.own_loop(id);
         let iteration = |this: &mut Self, label| _ = this.within(Scope::Loop(id, label), |this| this.statements(body));
         match header {
             LoopHeader::While(Condition::Expr(test)) => self.repeat(Some(test), iteration, |_, _| {}),

@@ -97,8 +97,8 @@ impl<'t> Lowerer<'t> {
             StmtKind::Try { body, arms, finally: Some(finally) } => self.try_finally(body, arms, finally),
             StmtKind::Return(Some(value)) => self.deliver(value, Destination::Return),
             StmtKind::Return(None) => self.leave(Exit::Return, Atom::VOID.into()),
-            StmtKind::Break(id) => self.leave(Exit::Break(*id), Atom::VOID.into()),
-            StmtKind::Continue(id) => self.leave(Exit::Continue(*id), Atom::VOID.into()),
+            StmtKind::Break(id) => self.leave(Exit::Break(self.own_loop(*id)), Atom::VOID.into()),
+            StmtKind::Continue(id) => self.leave(Exit::Continue(self.own_loop(*id)), Atom::VOID.into()),
         }
     }
 

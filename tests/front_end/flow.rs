@@ -185,7 +185,7 @@ fn calls_that_only_give_a_value() {
             Tree::add(Tree::empty(), 1, 2); // warns
             square(2); // warns
             List::sum(l); // warns
-            Vec::any(v, fun (n) => n > 0); // warns
+            List::any(l, fun (n) => n > 0); // warns
             Seq::map(l, loud); // warns
             Seq::sum(Seq::map(l, loud));
             Seq::any(v, fun (n) => loud(n) > 0);
