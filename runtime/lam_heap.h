@@ -58,6 +58,8 @@ __attribute__((returns_nonnull)) void *lam_new_slowly(void **roots, size_t size,
 /* For generated code. The collector does not look in a plain cell, though it may point into itself. */
 #define lam_make(size, roots) lam_make_cell(size, 1, roots)
 #define lam_make_plain(size, roots) lam_make_cell(size, 0, roots)
+/* For a new cell with gaps between its fields, whose old bytes could spell an address. */
+#define lam_clear_padding(cell) __builtin_memset(cell, 0, sizeof *(cell))
 #define lam_must_refill(size) lam_unlikely(lam_is_full(size, 1))
 #define lam_must_refill_plain(size) lam_unlikely(lam_is_full(size, 0))
 

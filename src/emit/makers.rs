@@ -135,10 +135,22 @@ impl Unit<'_> {
             let stores = self.root_parts(parts);
             let top = stores.len();
             let room = self.new_cell(op, stores, top);
-            Opening { params: vec!["void **roots".into()], body: vec![c::Stmt::Declare(cell, Some(room))] }
+            let mut body = vec![c::Stmt::Declare(cell, Some(room))];
+            if self.has_scanned_padding(op) {
+                body.push(c::Stmt::Macro(call("lam_clear_padding", [word("cell")])));
+            }
+            Opening { params: vec!["void **roots".into()], body }
         };
         opening.params.extend(parts.iter().map(|part| c::declaration(&self.c_type(part.ty), &part.name)));
         opening
+    }
+
+    /// Whether the collector reads a word of the cell that its fields fill only in part. With what the cell's last owner
+    /// left there, that word could spell an address, and keep garbage alive.
+    fn has_scanned_padding(&self, op: Op) -> bool {
+        let cell = self.struct_layout(op);
+        let filled: u32 = cell.fields.iter().map(|field| self.types.layout(field.ty).size).sum();
+        cell.whole.holds_pointers && cell.fields.first().is_some_and(|first| first.offset + filled < cell.whole.size)
     }
 
     /// Names a maker's parameters after the members that they fill, unless that would hide something that it uses.
@@ -155,6 +167,9 @@ impl Unit<'_> {
         if let Some(class) = self.program.class_of(ty) {
             // Each field is stored at the type of the class that declares it, as it will be read.
             body.push(self.as_root(word("cell"), ty).arrow("lam_methods").assign(self.method_table(class)));
+            body.extend((0..).zip(values).map(|(index, value)| self.member(word("cell"), ty, index).assign(value)));
+        } else if self.has_scanned_padding(Op::Construct(ty, 0)) {
+            // A store of the whole struct may store its padding too.
             body.extend((0..).zip(values).map(|(index, value)| self.member(word("cell"), ty, index).assign(value)));
         } else if !parts.is_empty() {
             body.push(word("cell").prefix("*").assign(c::literal_of(self.struct_type(ty), values)));

@@ -86,6 +86,10 @@ export int mixed(int a, int b) => (a + b) * -a / b % 7 + (a << b) + (b >> 2);
 export u8 narrow(u8 a, i32 b) => a * a + u8(b / -1);
 export int truncated(f32 x) => int(x);
 ";
+    padding_that_the_collector_reads_is_cleared: plain, "
+opt_struct link { i8 mark; link next; }
+export link before(link next) => {mark = 1, next};
+";
     floats_are_boxed_in_unoptimised_calls: plain, "
 float mean(float a, float b) => (a + b) / 2.0;
 export float middle(float a) => mean(a, -0.0) * 1e-7;
