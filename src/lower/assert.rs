@@ -1,7 +1,7 @@
 //! `assert`, and the message with which it fails.
 
 use super::Lowerer;
-use super::standard::{PreludeException, StandardFunction};
+use crate::check::tree::library::{PreludeException, StandardFunction};
 use crate::check::tree::{self, BinaryOp, ExprKind, TraitId};
 use crate::ir::{Atom, Local, RuntimeFunction, Stmt};
 use crate::source::Span;

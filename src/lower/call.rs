@@ -15,7 +15,9 @@ impl<'t> Lowerer<'t> {
         let function = match &expr.kind {
             ExprKind::Local(name) => return self.nested_function(*name),
             ExprKind::Lambda(lambda) => return Some(self.lambda(lambda)),
-            ExprKind::Function(function, type_args) => self.instance(*function, self.type_args(type_args), expr.span),
+            ExprKind::Function(function, type_args) => {
+                self.named_function(*function, self.type_args(type_args), expr.span)
+            }
             &ExprKind::Extern(id) if self.checked.externs[id].kind == ExternKind::Function => {
                 self.require(Job::Extern(id))
             }
@@ -37,7 +39,7 @@ impl<'t> Lowerer<'t> {
             MethodTarget::Direct(method) => {
                 // The method may be an ancestor's.
                 let declaring_class = self.checked.functions[method].lambda.params[0].ty;
-                (self.require(Job::Instance(method, [].into())), smallvec![self.retype(object, declaring_class)])
+                (self.require(Job::Source(method, [].into())), smallvec![self.retype(object, declaring_class)])
             }
         }
     }

@@ -12,7 +12,7 @@
 //! `return` in the body are plain jumps. `each` must call `yield` in one place, and must not `return`.
 
 use super::exit::{Loop, Scope};
-use super::frame::Instance;
+use super::frame::Specialisation;
 use super::matching::Subject;
 use super::{Job, Lowerer};
 use crate::check::tree::library::Form;
@@ -44,7 +44,7 @@ pub struct Expansion<'t> {
 
 /// The part of a frame that belongs to one function of the source.
 struct Source<'t> {
-    instance: Option<Rc<Instance<'t>>>,
+    specialisation: Option<Rc<Specialisation<'t>>>,
     variables: FxHashMap<tree::LocalId, LocalId>,
     expansion: Option<Box<Expansion<'t>>>,
     marks_lines: bool,
@@ -53,15 +53,19 @@ struct Source<'t> {
 impl<'t> Lowerer<'t> {
     /// Says whether the source's instance has an `each` to expand.
     pub(super) fn expand_loop(&mut self, source: Atom, body: LoopBody<'t>) -> bool {
-        let Some(Job::Instance(each, type_args)) = self.form_job(Form::Each, self.type_of(source)) else {
+        let Some(Job::Source(each, type_args)) = self.form_job(Form::Each, self.type_of(source)) else {
             return false;
         };
-        let (source, instance) = (self.snapshot(source), self.source_instance(each, type_args));
+        let (source, specialisation) = (self.snapshot(source), self.specialise(each, type_args));
         let lambda = &self.checked.functions[each].lambda;
         let yield_param = lambda.params[1].as_variable().expect("`each` names its second parameter");
         // A debugger sees all of `each` as the line of the loop.
-        let mut other =
-            Source { instance: Some(instance), variables: FxHashMap::default(), expansion: None, marks_lines: false };
+        let mut other = Source {
+            specialisation: Some(specialisation),
+            variables: FxHashMap::default(),
+            expansion: None,
+            marks_lines: false,
+        };
         self.labeled(|this, end| {
             this.within(Scope::Loop(body.id, end), |this| {
                 this.exchange(&mut other);
@@ -77,7 +81,7 @@ impl<'t> Lowerer<'t> {
     }
 
     fn exchange(&mut self, other: &mut Source<'t>) {
-        swap(&mut self.frame.instance, &mut other.instance);
+        swap(&mut self.frame.specialisation, &mut other.specialisation);
         swap(&mut self.frame.variables, &mut other.variables);
         swap(&mut self.frame.expansion, &mut other.expansion);
         swap(&mut self.marks_lines, &mut other.marks_lines);

@@ -99,7 +99,7 @@ impl<'t> Lowerer<'t> {
     }
 
     fn is_unsteady(&self, id: tree::LocalId) -> bool {
-        self.frame.instance().captures.is_assigned_inside_expression(id)
+        self.frame.specialisation().captures.is_assigned_inside_expression(id)
     }
 
     /// The number that a `const` global is, if that is written out.

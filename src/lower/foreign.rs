@@ -1,7 +1,7 @@
 //! Uses of C, conversions, and the record of which types C can reach.
 
 use super::Lowerer;
-use super::standard::StandardFunction;
+use crate::check::tree::library::StandardFunction;
 use crate::check::tree::{self, Conversion};
 use crate::ir::{Access, Atom, Data, Effect, Expr, Extern, Op, Stmt};
 use crate::source::Span;

@@ -6,7 +6,7 @@ use super::caught::Handler;
 use super::exit::Scope;
 use super::expansion::Expansion;
 use super::holds::Keepers;
-use super::standard::PreludeException;
+use crate::check::tree::library::PreludeException;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
 use crate::ir::{
     Atom, Block, Builder, Expr, FunctionId, Label, Local, LocalId, Op, RaiseOperands, Raising, RuntimeFunction, Stmt,
@@ -18,7 +18,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 /// A top-level function at some type arguments; shared with the lambdas inside it.
-pub struct Instance<'t> {
+pub struct Specialisation<'t> {
     pub source: &'t tree::Function,
     pub type_args: Rc<[Type]>,
     pub captures: Rc<Captures>,
@@ -27,7 +27,7 @@ pub struct Instance<'t> {
 
 pub struct Frame<'t> {
     pub builder: Builder,
-    pub instance: Option<Rc<Instance<'t>>>,
+    pub specialisation: Option<Rc<Specialisation<'t>>>,
     pub expansion: Option<Box<Expansion<'t>>>,
     pub variables: FxHashMap<tree::LocalId, LocalId>,
     pub scopes: Vec<Scope>,
@@ -37,32 +37,40 @@ pub struct Frame<'t> {
 }
 
 impl<'t> Frame<'t> {
-    pub fn new(builder: Builder, instance: Option<Rc<Instance<'t>>>) -> Self {
+    pub fn new(builder: Builder, specialisation: Option<Rc<Specialisation<'t>>>) -> Self {
         let (variables, scopes, handlers, keepers) = Default::default();
-        Self { builder, instance, expansion: None, variables, scopes, handlers, keepers }
+        Self { builder, specialisation, expansion: None, variables, scopes, handlers, keepers }
     }
 
-    pub fn instance(&self) -> &Rc<Instance<'t>> {
-        self.instance.as_ref().expect("source is lowered inside an instance")
+    pub fn specialisation(&self) -> &Rc<Specialisation<'t>> {
+        self.specialisation.as_ref().expect("source is lowered inside a specialisation")
     }
 }
 
 impl<'t> Lowerer<'t> {
     /// Builds the parameters and body of a function that has been declared.
-    pub(super) fn define(&mut self, id: FunctionId, instance: Option<Rc<Instance<'t>>>, body: impl FnOnce(&mut Self)) {
+    pub(super) fn define(
+        &mut self,
+        id: FunctionId,
+        specialisation: Option<Rc<Specialisation<'t>>>,
+        body: impl FnOnce(&mut Self),
+    ) {
         let declared = &self.program.functions[id];
         let mut builder = Builder::new(declared.origin.clone(), declared.result);
         builder.function.linkage = declared.linkage;
-        let outer = std::mem::replace(&mut self.frame, Frame::new(builder, instance));
+        let outer = std::mem::replace(&mut self.frame, Frame::new(builder, specialisation));
         body(self);
         let is_void = self.frame.builder.function.result == Type::VOID;
         self.frame.builder.exit(if is_void { Stmt::Return(Atom::VOID.into()) } else { Stmt::Unreachable });
         self.program.functions[id] = std::mem::replace(&mut self.frame, outer).builder.function;
     }
 
-    /// A type from the source, with the instance's arguments put in.
+    /// A type from the source, with the specialisation's arguments put in.
     pub(super) fn ty(&self, ty: Type) -> Type {
-        self.frame.instance.as_ref().map_or(ty, |instance| self.types.substitute(ty, &instance.type_args))
+        self.frame
+            .specialisation
+            .as_ref()
+            .map_or(ty, |specialisation| self.types.substitute(ty, &specialisation.type_args))
     }
 
     pub(super) fn type_of(&self, atom: Atom) -> Type {
@@ -180,7 +188,7 @@ impl<'t> Lowerer<'t> {
     }
 
     fn prelude_exception(&mut self, exception: PreludeException, payload: Option<Atom>) -> Atom {
-        let exception = self.construct(Type::EXN, self.standard.selector(exception), payload);
+        let exception = self.construct(Type::EXN, self.library.selector(exception), payload);
         self.bind(exception)
     }
 

@@ -3,7 +3,7 @@
 
 use super::Lowerer;
 use super::captures::Captures;
-use super::frame::Instance;
+use super::frame::Specialisation;
 use super::holds::ExtentKind;
 use super::matching::Subject;
 use super::statement::Placement;
@@ -37,15 +37,15 @@ impl<'t> Lowerer<'t> {
         origin
     }
 
-    pub(super) fn source_instance(&mut self, function: tree::FunctionId, type_args: Rc<[Type]>) -> Rc<Instance<'t>> {
+    pub(super) fn specialise(&mut self, function: tree::FunctionId, type_args: Rc<[Type]>) -> Rc<Specialisation<'t>> {
         let source = &self.checked.functions[function];
         let captures = self.captures.entry(function).or_insert_with(|| Rc::new(Captures::of(source))).clone();
-        Rc::new(Instance { source, type_args, captures, nested_functions: Default::default() })
+        Rc::new(Specialisation { source, type_args, captures, nested_functions: Default::default() })
     }
 
-    pub(super) fn instance_body(&mut self, id: FunctionId, function: tree::FunctionId, type_args: Rc<[Type]>) {
-        let (source, instance) = (&self.checked.functions[function], self.source_instance(function, type_args));
-        self.define(id, Some(instance), |this| match source.role {
+    pub(super) fn source_body(&mut self, id: FunctionId, function: tree::FunctionId, type_args: Rc<[Type]>) {
+        let (source, specialisation) = (&self.checked.functions[function], self.specialise(function, type_args));
+        self.define(id, Some(specialisation), |this| match source.role {
             Role::Intrinsic(intrinsic) => this.intrinsic_body(intrinsic, source),
             _ => this.lambda_body(&source.lambda),
         });
@@ -95,9 +95,9 @@ impl<'t> Lowerer<'t> {
 
     /// Its first parameters are the variables that it captures.
     fn define_inner_function(&mut self, id: FunctionId, lambda: &'t Lambda) {
-        let instance = self.frame.instance().clone();
-        let captures = instance.captures.of_lambda(lambda);
-        self.define(id, Some(instance), |this| {
+        let specialisation = self.frame.specialisation().clone();
+        let captures = specialisation.captures.of_lambda(lambda);
+        self.define(id, Some(specialisation), |this| {
             for capture in captures {
                 this.add_variable_as_param(capture);
             }
@@ -109,27 +109,27 @@ impl<'t> Lowerer<'t> {
     pub(super) fn lambda(&mut self, lambda: &'t Lambda) -> (FunctionId, Atoms) {
         let id = self.declare_inner_function("lambda".into(), lambda);
         self.define_inner_function(id, lambda);
-        (id, self.captured_values(self.frame.instance().captures.of_lambda(lambda)))
+        (id, self.captured_values(self.frame.specialisation().captures.of_lambda(lambda)))
     }
 
     /// All are declared before any is defined, since they may call one another.
     pub(super) fn nested_functions(&mut self, functions: &'t [(tree::LocalId, Lambda)]) {
-        let instance = self.frame.instance().clone();
+        let specialisation = self.frame.specialisation().clone();
         for (name, lambda) in functions {
-            let id = self.declare_inner_function(instance.source.locals[*name].name, lambda);
-            instance.nested_functions.borrow_mut().insert(*name, id);
+            let id = self.declare_inner_function(specialisation.source.locals[*name].name, lambda);
+            specialisation.nested_functions.borrow_mut().insert(*name, id);
         }
         for (name, lambda) in functions {
-            let id = instance.nested_functions.borrow()[name];
+            let id = specialisation.nested_functions.borrow()[name];
             self.define_inner_function(id, lambda);
         }
     }
 
     /// If the local names a nested function: that function, and the values that it captures.
     pub(super) fn nested_function(&self, name: tree::LocalId) -> Option<(FunctionId, Atoms)> {
-        let instance = self.frame.instance();
-        let id = *instance.nested_functions.borrow().get(&name)?;
-        Some((id, self.captured_values(instance.captures.of_nested_function(name))))
+        let specialisation = self.frame.specialisation();
+        let id = *specialisation.nested_functions.borrow().get(&name)?;
+        Some((id, self.captured_values(specialisation.captures.of_nested_function(name))))
     }
 
     fn captured_values(&self, captures: impl IntoIterator<Item = tree::LocalId>) -> Atoms {
@@ -137,11 +137,11 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn source_local(&self, id: tree::LocalId) -> &'t tree::Local {
-        &self.frame.instance().source.locals[id]
+        &self.frame.specialisation().source.locals[id]
     }
 
     pub(super) fn has_cell(&self, id: tree::LocalId) -> bool {
-        self.source_local(id).assigned && self.frame.instance().captures.is_captured(id)
+        self.source_local(id).assigned && self.frame.specialisation().captures.is_captured(id)
     }
 
     pub(super) fn local_for(&self, id: tree::LocalId) -> Local {

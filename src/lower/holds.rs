@@ -5,8 +5,8 @@
 //! copied with `Op::Hold` into a local of its own, its *keeper*, which is cleared when the scope or statement ends. A
 //! `return` clears the keepers before its last operation, which `passes::releases` then puts right.
 
-use super::standard::StandardFunction;
 use super::{Job, Lowerer};
+use crate::check::tree::library::StandardFunction;
 use crate::ir::{Atom, Local, LocalId, Stmt};
 use crate::types::Type;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -38,9 +38,9 @@ pub enum ExtentKind {
 impl Lowerer<'_> {
     /// The types that the program gives to `Gc::finalize`, once all of it has been lowered.
     pub(super) fn find_finalized_types(&self) -> FxHashSet<Type> {
-        let finalize = self.standard.function(StandardFunction::Finalize);
+        let finalize = self.library.function(StandardFunction::Finalize);
         let finalized = |job: &Job| {
-            let Job::Instance(id, type_args) = job else { return None };
+            let Job::Source(id, type_args) = job else { return None };
             (Some(*id) == finalize).then(|| type_args[0])
         };
         self.jobs.all().filter_map(finalized).filter(|&ty| self.has_identity(ty)).collect()

@@ -2,8 +2,8 @@
 //! `check/tree/library.rs` lists them with their types.
 
 use super::compare::Floats;
-use super::standard::Intrinsic;
 use super::{Job, Lowerer};
+use crate::check::tree::library::Intrinsic;
 use crate::check::tree::{self, BinaryOp, UnaryOp};
 use crate::ir::{Atom, Expr, Op, Raising, RuntimeFunction, Stmt};
 use crate::source::Span;

@@ -18,7 +18,7 @@ const LARGEST_TYPE_ARGUMENT: u32 = 10_000;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Job {
     /// A function of the source, at some type arguments.
-    Instance(tree::FunctionId, Rc<[Type]>),
+    Source(tree::FunctionId, Rc<[Type]>),
     /// A trait's function for a type that converts to the one that has the instance.
     ForSubtype(tree::FunctionId, Rc<[Type]>),
     /// A constructor, by its union and selector, as a function.
@@ -42,7 +42,7 @@ pub struct Jobs {
     queue: VecDeque<(Job, FunctionId)>,
     /// Those that depend on which exceptions and classes have values, and so are built again as more appear.
     open_ended: Vec<(Job, FunctionId)>,
-    /// How many are instances of generic functions.
+    /// How many are specialisations of generic functions.
     specialisations: usize,
 }
 
@@ -69,18 +69,28 @@ impl Lowerer<'_> {
     }
 
     /// A function that the source names at `span`. If that passes a limit, lowering fails after the current job.
-    pub(super) fn instance(&mut self, function: tree::FunctionId, type_args: Rc<[Type]>, span: Span) -> FunctionId {
+    pub(super) fn named_function(
+        &mut self,
+        function: tree::FunctionId,
+        type_args: Rc<[Type]>,
+        span: Span,
+    ) -> FunctionId {
         let job = self.job_for(function, &type_args);
         if !type_args.is_empty() && !self.jobs.functions.contains_key(&job) {
             self.jobs.specialisations += 1;
         }
         if self.fault.is_none() {
-            self.fault = self.check_instance_limits(function, &type_args, span).err();
+            self.fault = self.check_specialisation_limits(function, &type_args, span).err();
         }
         self.require(job)
     }
 
-    fn check_instance_limits(&self, id: tree::FunctionId, type_args: &[Type], span: Span) -> Result<(), Diagnostic> {
+    fn check_specialisation_limits(
+        &self,
+        id: tree::FunctionId,
+        type_args: &[Type],
+        span: Span,
+    ) -> Result<(), Diagnostic> {
         let name = self.checked.functions[id].name;
         if type_args.iter().any(|&ty| self.types.size(ty) > LARGEST_TYPE_ARGUMENT) {
             let message = format!("`{name}` is used at a type of more than {LARGEST_TYPE_ARGUMENT} parts");
@@ -129,7 +139,7 @@ impl Lowerer<'_> {
         let derived = |name: &str, type_args: &[Type], result| Function::new(Origin::derived(name, type_args), result);
         let result_of = |function_type| self.program.signature(function_type).result;
         match *job {
-            Job::Instance(function, ref type_args) | Job::ForSubtype(function, ref type_args) => {
+            Job::Source(function, ref type_args) | Job::ForSubtype(function, ref type_args) => {
                 let result = self.types.substitute(self.checked.functions[function].lambda.result, type_args);
                 Function::new(self.origin(function, type_args), result)
             }
@@ -156,7 +166,7 @@ impl Lowerer<'_> {
 
     fn build(&mut self, job: &Job, id: FunctionId) {
         match *job {
-            Job::Instance(function, ref type_args) => self.instance_body(id, function, type_args.clone()),
+            Job::Source(function, ref type_args) => self.source_body(id, function, type_args.clone()),
             Job::ForSubtype(function, ref type_args) => {
                 self.define(id, None, |this| this.for_subtype_body(function, type_args.clone()));
             }

@@ -102,7 +102,7 @@ impl<'t> Lowerer<'t> {
             return;
         }
         let slots = self.checked.method_tables.get(&class).map_or(&[][..], Vec::as_slice);
-        let table = slots.iter().flatten().map(|&method| self.require(Job::Instance(method, [].into()))).collect();
+        let table = slots.iter().flatten().map(|&method| self.require(Job::Source(method, [].into()))).collect();
         self.program.method_tables.insert(class, table);
     }
 }

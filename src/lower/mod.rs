@@ -68,7 +68,7 @@ struct Lowerer<'t> {
     reach: Reach<'t>,
     globals: FxHashMap<tree::GlobalId, GlobalId>,
     captures: FxHashMap<tree::FunctionId, Rc<Captures>>,
-    standard: &'t Library,
+    library: &'t Library,
     resolved: Resolved,
     /// The types that are given to `Gc::finalize`.
     finalized_types: FxHashSet<Type>,
@@ -112,7 +112,7 @@ fn lower_with<'t>(
         reach: Reach::new(types),
         globals: FxHashMap::default(),
         captures: FxHashMap::default(),
-        standard: &checked.library,
+        library: &checked.library,
         resolved: Resolved::default(),
         finalized_types,
         held_types: FxHashMap::default(),
@@ -131,7 +131,7 @@ impl Lowerer<'_> {
             return global;
         }
         let tree::Global { name, module, ty, initialiser, .. } = self.checked.globals[id];
-        let initialiser = initialiser.map(|function| self.require(Job::Instance(function, Rc::new([]))));
+        let initialiser = initialiser.map(|function| self.require(Job::Source(function, Rc::new([]))));
         self.program.globals.push(ir::Global { name, module, ty, assigned: false, initialiser, constant: None });
         let global = GlobalId::new(self.program.globals.len() - 1);
         self.globals.insert(id, global);

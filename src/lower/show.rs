@@ -1,9 +1,9 @@
 //! `show`, derived for each type: functions that append a value to the runtime's text.
 
-use super::standard::StandardFunction;
 use super::{Job, Lowerer};
 use crate::check::tree::TraitId;
 use crate::check::tree::library::Form;
+use crate::check::tree::library::StandardFunction;
 use crate::ir::{Atom, Case, Expr, FunctionId, Op, RuntimeFunction, Stmt};
 use crate::types::{Type, TypeKind};
 

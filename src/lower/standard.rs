@@ -1,8 +1,7 @@
 //! Calls of the library's functions and of instances, all of which the checker has found.
 
 use super::{Job, Lowerer};
-use crate::check::tree::library::Form;
-pub use crate::check::tree::library::{Intrinsic, PreludeException, StandardFunction};
+use crate::check::tree::library::{Form, StandardFunction};
 use crate::check::tree::resolve::Resolver;
 use crate::check::tree::{self, Role, TraitId};
 use crate::ir::{Atom, Expr, FunctionId, Op, Stmt};
@@ -13,6 +12,7 @@ use std::rc::Rc;
 
 const CHECKED: &str = "the checker has found every instance";
 
+/// Who wrote a function of an instance. A user's may do anything, so it counts as the greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Author {
     Library,
@@ -21,7 +21,7 @@ pub enum Author {
 
 impl<'t> Lowerer<'t> {
     pub(super) fn standard_function(&mut self, function: StandardFunction, type_args: &[Type]) -> FunctionId {
-        let source = self.standard.function(function).expect("its module is loaded");
+        let source = self.library.function(function).expect("its module is loaded");
         self.require(self.job_for(source, type_args))
     }
 
@@ -39,7 +39,7 @@ impl<'t> Lowerer<'t> {
 
     /// The one-field struct that holds a variable that is both captured and assigned.
     pub(super) fn cell_type(&self, content: Type) -> Type {
-        self.types.named(self.standard.variable_cell.expect("the prelude declares it"), &[content])
+        self.types.named(self.library.variable_cell.expect("the prelude declares it"), &[content])
     }
 
     pub(super) fn resolver(&self) -> Resolver<'_> {
@@ -59,7 +59,7 @@ impl<'t> Lowerer<'t> {
             }
             return self.implementation(function, type_args);
         }
-        Job::Instance(function, self.resolver().type_arguments(function, type_args).expect(CHECKED).into())
+        Job::Source(function, self.resolver().type_arguments(function, type_args).expect(CHECKED).into())
     }
 
     fn implementation(&self, declared: tree::FunctionId, type_args: &[Type]) -> Job {
@@ -70,7 +70,7 @@ impl<'t> Lowerer<'t> {
     /// Converts the arguments to the types that the instance takes, and calls its function.
     pub(super) fn for_subtype_body(&mut self, declared: tree::FunctionId, type_args: Rc<[Type]>) {
         let job = self.implementation(declared, &type_args);
-        let Job::Instance(target, target_args) = &job else { unreachable!("an implementation has a body") };
+        let Job::Source(target, target_args) = &job else { unreachable!("an implementation has a body") };
         let params = |function: tree::FunctionId, args: &[Type]| -> Vec<Type> {
             let written = &self.checked.functions[function].lambda.params;
             written.iter().map(|param| self.types.substitute(param.ty, args)).collect()
@@ -88,7 +88,7 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn form_job(&self, form: Form, ty: Type) -> Option<Job> {
-        let declared = self.standard.forms[&form];
+        let declared = self.library.forms[&form];
         let Role::Declared(of, position) = self.checked.functions[declared].role else { return None };
         self.resolver().instance_for(of, ty)?.0.functions[position]?;
         let type_args = self.resolver().trait_types(of, ty).expect(CHECKED);
@@ -97,7 +97,7 @@ impl<'t> Lowerer<'t> {
 
     /// Who defines a form's function for a type, if anyone does.
     fn author(&self, form: Form, ty: Type) -> Option<Author> {
-        let Role::Declared(of, position) = self.checked.functions[self.standard.forms[&form]].role else { return None };
+        let Role::Declared(of, position) = self.checked.functions[self.library.forms[&form]].role else { return None };
         let (instance, _) = self.resolver().instance_for(of, ty)?;
         instance.functions[position]?;
         Some(if self.types.modules[instance.module].standard { Author::Library } else { Author::User })

@@ -1,8 +1,8 @@
 //! The program's entry points: initialisation, then `main`, the tests or nothing; and each `export`.
 
 use super::interface::interface;
-use super::standard::StandardFunction;
 use super::{Job, Lowerer, blame};
+use crate::check::tree::library::StandardFunction;
 use crate::check::tree::{self, BinaryOp, Role};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Atom, Builder, Expr, Function, FunctionId, Linkage, Op, Origin, Stmt, each_stmt};
@@ -139,7 +139,7 @@ impl Lowerer<'_> {
     fn export(&mut self, id: tree::FunctionId) -> FunctionId {
         let lambda = &self.checked.functions[id].lambda;
         lambda.params.iter().map(|param| param.ty).chain([lambda.result]).for_each(|ty| self.expose_to_c(ty));
-        self.require(Job::Instance(id, [].into()))
+        self.require(Job::Source(id, [].into()))
     }
 
     fn initialise(&mut self, id: tree::GlobalId) {
@@ -157,7 +157,7 @@ impl Lowerer<'_> {
 
     fn run_main(&mut self, main: tree::FunctionId) {
         let type_args = self.checked.functions[main].type_params.iter().map(|_| Type::VOID).collect();
-        let main = self.require(Job::Instance(main, type_args));
+        let main = self.require(Job::Source(main, type_args));
         let result = self.apply(Op::Call(main), []);
         self.push(Stmt::Return(if result == Atom::VOID { Atom::int(0) } else { result }.into()));
     }
@@ -171,7 +171,7 @@ impl Lowerer<'_> {
             if let Role::Test(name) = &function.role
                 && !self.types.modules[function.module].standard
             {
-                let body = self.require(Job::Instance(tree::FunctionId::new(index), [].into()));
+                let body = self.require(Job::Source(tree::FunctionId::new(index), [].into()));
                 let body = self.apply(Op::Closure(body_type, body), []);
                 let parts = [
                     self.program.string(name.as_str()),

@@ -3,7 +3,7 @@
 //! *The text* is the runtime's one scratch buffer. Parts are appended to it, and then it is printed or made a string.
 
 use super::Lowerer;
-use super::standard::StandardFunction;
+use crate::check::tree::library::StandardFunction;
 use crate::check::tree::{self, Alignment, BinaryOp, ExprKind, Format, Notation};
 use crate::ir::{Atom, Data, Expr, RuntimeFunction};
 use crate::source::Span;
@@ -66,7 +66,7 @@ impl<'t> Lowerer<'t> {
     ) -> Option<Expr> {
         let [tree::Expr { kind: ExprKind::Interpolation(parts), .. }] = args else { return None };
         let printers = [StandardFunction::Print, StandardFunction::Println, StandardFunction::Eprintln];
-        let printer = printers.into_iter().find(|&printer| self.standard.function(printer) == Some(callee))?;
+        let printer = printers.into_iter().find(|&printer| self.library.function(printer) == Some(callee))?;
         for piece in self.interpolated_values(parts) {
             self.write_piece(piece);
         }

@@ -148,7 +148,7 @@ impl Checker<'_> {
             }
             TypeKind::Named(..) | TypeKind::Var(_) if self.may_have_instance(TraitId::ASSIGNABLE, container) => {
                 let reason = Reason::Other("assigning an element");
-                self.want_exactly(Goal { of: TraitId::ASSIGNABLE, types: types[..].into(), reason, span });
+                self.add_goal(Goal { of: TraitId::ASSIGNABLE, types: types[..].into(), reason, span });
                 Ok(())
             }
             TypeKind::Named(..) => {

@@ -3,7 +3,7 @@
 use super::locals::Locals;
 use crate::check::Checker;
 use crate::check::declare::annotation::NewVariables;
-use crate::check::generalise::needs::Wants;
+use crate::check::generalise::needs::Requirements;
 use crate::check::tree::{Expr, ExprKind, FunctionId, LocalId, LoopId};
 use crate::source::{Name, Span};
 use crate::syntax::ast::Ident;
@@ -33,7 +33,7 @@ pub struct Body {
     /// How many loops have been numbered.
     pub loops: u32,
 
-    pub wants: Wants,
+    pub requirements: Requirements,
     /// The earliest unfinished function that this one depends on, as in Tarjan's algorithm.
     pub earliest: u32,
     pub reported_too_large: bool,
@@ -90,7 +90,7 @@ impl Body {
             locals: Locals::default(),
             frame: Frame::new(Type::VOID),
             loops: 0,
-            wants: Wants::default(),
+            requirements: Requirements::default(),
             earliest: u32::MAX,
             reported_too_large: false,
         }

@@ -183,7 +183,7 @@ impl Checker<'_> {
     }
 
     /// A declared type with a new variable for each parameter, unless `known` is already that type.
-    pub fn instance_of(&self, decl: DeclId, known: Option<Type>) -> Type {
+    pub fn with_fresh_arguments(&self, decl: DeclId, known: Option<Type>) -> Type {
         if let Some(known) = known
             && matches!(self.kind(known), TypeKind::Named(other, _) if other == decl)
         {
@@ -195,7 +195,7 @@ impl Checker<'_> {
 
     /// The type that a constructor makes, its name, and its payload.
     pub fn constructor_instance(&self, tag: Tag, known: Option<Type>) -> (Type, Name, Option<Type>) {
-        let ty = tag.union.map_or(Type::EXN, |union| self.instance_of(union, known));
+        let ty = tag.union.map_or(Type::EXN, |union| self.with_fresh_arguments(union, known));
         let constructor = self.types().constructors(ty)[tag.index as usize];
         (ty, constructor.name, constructor.payload.map(|payload| self.types().member(ty, payload)))
     }

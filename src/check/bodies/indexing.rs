@@ -75,7 +75,7 @@ impl Checker<'_> {
             _ => {
                 // What can only be read gets a better message once it is known to be a target.
                 let of = [access, TraitId::INDEXABLE].into_iter().find(|&of| self.may_have_instance(of, container))?;
-                let types = self.want(of, container, Reason::Other("indexing"), span);
+                let types = self.require_instance(of, container, Reason::Other("indexing"), span);
                 Some((types[1], types[2]))
             }
         }

@@ -64,7 +64,7 @@ impl Checker<'_> {
             TypeKind::String => Type::CHAR,
             TypeKind::Error => Type::ERROR,
             _ if self.may_have_instance(TraitId::ITERABLE, source.ty) => {
-                self.want(TraitId::ITERABLE, source.ty, Reason::Other("`for ... in`"), source.span)[2]
+                self.require_instance(TraitId::ITERABLE, source.ty, Reason::Other("`for ... in`"), source.span)[2]
             }
             _ => {
                 self.report(self.not_iterable(source));

@@ -26,7 +26,7 @@ impl Checker<'_> {
         self.members.candidates(|decl| ancestors.contains(&decl))
     }
 
-    /// A member of the type `ty`, with its type in that instance. Reports its absence.
+    /// A member of the type `ty`, with its type at those type arguments. Reports its absence.
     pub fn member_of(&mut self, ty: Type, name: Ident) -> Option<Member> {
         let ty = self.unifier.shallow(ty);
         if let TypeKind::Named(decl, _) = self.types().kind(ty)
@@ -113,7 +113,7 @@ impl Checker<'_> {
             (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, "low") => Bound::Low,
             (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, "high") => Bound::High,
             (_, "length") if self.length_is_counted(object.ty, name.name) => {
-                self.want(TraitId::COUNTED, object.ty, Reason::Other("`.length`"), span);
+                self.require_instance(TraitId::COUNTED, object.ty, Reason::Other("`.length`"), span);
                 Bound::Length
             }
             _ => return self.select(object, name, span),

@@ -2,7 +2,7 @@
 
 use super::mismatch::Site;
 use crate::check::Checker;
-use crate::check::generalise::needs::Reason;
+use crate::check::tree::Reason;
 use crate::check::tree::TraitId;
 use crate::check::tree::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::check::unify::trait_set::TraitSet;
@@ -74,7 +74,7 @@ impl Checker<'_> {
         let by_instance = if wanted == TraitId::ADDABLE { TraitId::ADDITIVE } else { wanted };
         if let TypeKind::Named(..) = self.kind(operand.ty) {
             if self.has_instance(by_instance, operand.ty) {
-                return self.want(by_instance, operand.ty, reason, operand.span)[0];
+                return self.require_instance(by_instance, operand.ty, reason, operand.span)[0];
             }
         } else if self.unifier.restrict(operand.ty, wanted) {
             if wanted != TraitId::INTEGER {

@@ -40,7 +40,7 @@ impl Checker<'_> {
         let found = self.best_structs(names, listed);
         if let [decl] = found[..] {
             self.names.note_use(self.body.module, self.unifier.types().decls[decl].module);
-            return self.instance_of(decl, None);
+            return self.with_fresh_arguments(decl, None);
         }
         const HELP: &str = "write the type where the value is declared";
         let fields = list_fields(&names.iter().map(|name| name.name).collect::<Vec<_>>());

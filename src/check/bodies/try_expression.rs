@@ -101,7 +101,7 @@ impl Checker<'_> {
 
     /// What to expect of the operand: the same union as the function gives, around the type expected of the `try`.
     fn guide_for_tried(&self, expected: Option<Type>) -> Option<Type> {
-        let guide = self.instance_of(self.as_outcome(self.body.frame.result)?.decl, None);
+        let guide = self.with_fresh_arguments(self.as_outcome(self.body.frame.result)?.decl, None);
         // A value converts to these after it has been taken out, which it could not do inside.
         let may_convert = |ty| {
             self.as_class(ty).is_some()
@@ -133,7 +133,7 @@ impl Checker<'_> {
         if self.kind(result) == TypeKind::Error {
             return None;
         }
-        if self.unifier.unify(result, self.instance_of(tried.decl, Some(result))).is_ok() {
+        if self.unifier.unify(result, self.with_fresh_arguments(tried.decl, Some(result))).is_ok() {
             return self.as_outcome(result);
         }
         let (failure, help) = match (tried.error, self.as_outcome(result)) {

@@ -12,7 +12,7 @@ use crate::types::{DeclId, Type, TypeKind, Types};
 const MOST_FIELDS: u32 = 20_000;
 const MOST_BYTES: u32 = 1 << 30;
 
-/// Looks at every type that has been made so far, so lowering asks again about the instances that it adds.
+/// Looks at every type that has been made so far, so lowering asks again about those that it adds.
 pub fn check(program: &Program) -> Option<Diagnostic> {
     let types = &program.types;
     // A record that nothing mentions has no type yet.

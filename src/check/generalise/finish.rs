@@ -2,7 +2,7 @@
 
 use super::definitions::Checked;
 use super::goals::Goal;
-use super::needs::{Constraints, Wants, is_plainly_met};
+use super::needs::{Constraints, Requirements, is_plainly_met};
 use crate::check::Checker;
 use crate::check::tree::library::Intrinsic;
 use crate::check::tree::walk::NodeMut;
@@ -19,7 +19,7 @@ impl Checker<'_> {
     pub fn finish(&mut self, checked: Checked) -> Constraints {
         let Checked { id, mut ty, mut lambda, body } = checked;
         let mut locals = body.locals.into_vec();
-        let Wants { mut obligations, mut uses, goals } = body.wants;
+        let Requirements { mut obligations, mut uses, goals } = body.requirements;
         let span = self.program.functions[id].span;
         // A goal that came from a use is among that use's demands, where it has the better explanation.
         let own_goals = goals.waiting.iter().filter(|goal| !matches!(goal.reason, Reason::Use(..)));

@@ -6,7 +6,7 @@
 //!
 //! A goal whose first type is still a variable waits. A missing instance is left for `needs` to report.
 
-use super::needs::Use;
+use super::needs::GenericUse;
 use crate::check::Checker;
 use crate::check::tree::resolve::LONGEST_CHAIN;
 use crate::check::tree::{Demand, FunctionId, Instance, Need, Obligation, Reason, Role, TraitId, TypeList};
@@ -30,9 +30,9 @@ pub struct Goal {
 pub struct Goals {
     pub waiting: Vec<Goal>,
     /// Uses of trait functions that have type parameters of their own, which the instance's function may decide.
-    calls: Vec<Use>,
-    /// The types of those that have been given their instance, by trait and first type.
-    reached: FxHashMap<(TraitId, Type), TypeList>,
+    calls: Vec<GenericUse>,
+    /// All of a trait's types, by trait and first type, for each goal whose instance has been picked.
+    decided: FxHashMap<(TraitId, Type), TypeList>,
 }
 
 impl Goal {
@@ -44,16 +44,16 @@ impl Goal {
 
 impl Checker<'_> {
     /// Demands a trait of a type, and gives all of the trait's types.
-    pub fn want(&mut self, of: TraitId, first: Type, reason: Reason, span: Span) -> TypeList {
+    pub fn require_instance(&mut self, of: TraitId, first: Type, reason: Reason, span: Span) -> TypeList {
         let others = self.program.traits.all[of].params[1..].iter().map(|_| self.unifier.fresh());
         let types: TypeList = [first].into_iter().chain(others).collect();
-        self.want_exactly(Goal { of, types: types.clone(), reason, span });
+        self.add_goal(Goal { of, types: types.clone(), reason, span });
         types
     }
 
-    pub fn want_exactly(&mut self, goal: Goal) {
-        self.body.wants.obligations.push(goal.obligation());
-        self.body.wants.goals.waiting.push(goal);
+    pub fn add_goal(&mut self, goal: Goal) {
+        self.body.requirements.obligations.push(goal.obligation());
+        self.body.requirements.goals.waiting.push(goal);
         self.pursue_goals();
     }
 
@@ -68,7 +68,7 @@ impl Checker<'_> {
 
     /// Applies to the new type arguments of a use whatever its function demands of them. `reason` is given the position
     /// of each demand.
-    pub fn steer_by_demands(&mut self, used: &Use, reason: impl Fn(usize) -> Reason) {
+    pub fn steer_by_demands(&mut self, used: &GenericUse, reason: impl Fn(usize) -> Reason) {
         let types = self.unifier.types();
         for (position, own) in self.program.functions[used.function].demands.iter().enumerate() {
             // A demand on a larger type has been traced to those on the type parameters in it.
@@ -76,7 +76,7 @@ impl Checker<'_> {
                 continue;
             }
             let with_args = || own.demand.substitute(types, &used.args).types;
-            let goals = &mut self.body.wants.goals;
+            let goals = &mut self.body.requirements.goals;
             match own.demand.need {
                 Need::Trait(of) if TraitSet::from(of) != TraitSet::NONE => {
                     _ = self.unifier.restrict(with_args()[0], of)
@@ -84,7 +84,9 @@ impl Checker<'_> {
                 Need::Trait(of) if !of.is_built_in() => {
                     goals.waiting.push(Goal { of, types: with_args(), reason: reason(position), span: used.span });
                 }
-                Need::Call(function) => goals.calls.push(Use { function, args: with_args().to_vec(), span: used.span }),
+                Need::Call(function) => {
+                    goals.calls.push(GenericUse { function, args: with_args().to_vec(), span: used.span })
+                }
                 _ => {}
             }
         }
@@ -96,12 +98,12 @@ impl Checker<'_> {
         match self.program.functions[function].role {
             Role::Default(of) => {
                 let types = variables[..self.program.traits.all[of].params.len()].into();
-                self.body.wants.goals.waiting.push(Goal { of, types, reason: Reason::Signature, span });
+                self.body.requirements.goals.waiting.push(Goal { of, types, reason: Reason::Signature, span });
             }
             Role::Implementation(instance) => {
                 let instance = &self.program.traits.instances[instance];
                 let types: TypeList = instance.types.iter().map(|&ty| self.types().substitute(ty, variables)).collect();
-                self.body.wants.goals.reached.insert((instance.of, types[0]), types);
+                self.body.requirements.goals.decided.insert((instance.of, types[0]), types);
             }
             _ => {}
         }
@@ -109,28 +111,28 @@ impl Checker<'_> {
 
     /// Settles every goal whose first type is known by now.
     pub fn pursue_goals(&mut self) {
-        let reached_before = self.body.wants.goals.reached.len();
-        while !self.body.wants.goals.waiting.is_empty() && self.pursue_each_goal() {
+        let decided_before = self.body.requirements.goals.decided.len();
+        while !self.body.requirements.goals.waiting.is_empty() && self.pursue_each_goal() {
             self.pursue_calls();
-            if self.body.wants.goals.reached.len() > reached_before + LONGEST_CHAIN {
+            if self.body.requirements.goals.decided.len() > decided_before + LONGEST_CHAIN {
                 // The chain of instances has no end, which `needs` reports.
-                self.body.wants.goals.waiting.clear();
+                self.body.requirements.goals.waiting.clear();
             }
         }
     }
 
     fn pursue_calls(&mut self) {
-        for call in std::mem::take(&mut self.body.wants.goals.calls) {
+        for call in std::mem::take(&mut self.body.requirements.goals.calls) {
             let Role::Declared(of, position) = self.program.functions[call.function].role else { continue };
             let first = self.unifier.shallow(call.args[0]);
             let Some((instance, served)) = self.program.traits.instance_for(self.types(), of, first) else {
-                self.body.wants.goals.calls.push(call);
+                self.body.requirements.goals.calls.push(call);
                 continue;
             };
             let definition = &self.program.traits.all[of];
             match (instance.functions[position], definition.functions[position].default) {
                 (Some(own), _) => {
-                    let (mut args, types) = self.fresh_instance(instance);
+                    let (mut args, types) = self.instantiate_head(instance);
                     for (&ty, &known) in types.iter().zip([served].iter().chain(&call.args[1..])) {
                         let _ = self.unifier.unify(ty, known);
                     }
@@ -144,7 +146,7 @@ impl Checker<'_> {
     }
 
     /// A new variable for each of an instance's type parameters, and the trait's types in terms of those.
-    fn fresh_instance(&self, instance: &Instance) -> (Vec<Type>, TypeList) {
+    fn instantiate_head(&self, instance: &Instance) -> (Vec<Type>, TypeList) {
         let params: Vec<Type> = instance.params.iter().map(|_| self.unifier.fresh()).collect();
         let types = instance.types.iter().map(|&ty| self.types().substitute(ty, &params)).collect();
         (params, types)
@@ -152,14 +154,14 @@ impl Checker<'_> {
 
     /// Says whether anything was learnt.
     fn pursue_each_goal(&mut self) -> bool {
-        let goals = std::mem::take(&mut self.body.wants.goals.waiting);
+        let goals = std::mem::take(&mut self.body.requirements.goals.waiting);
         let count = goals.len();
         let mut still_waiting: Vec<Goal> = Vec::with_capacity(count);
         let mut positions = FxHashMap::default();
         for goal in goals {
             let first = self.unifier.shallow(goal.types[0]);
             if first.as_var().is_none() {
-                self.reach(&goal, first);
+                self.apply_instance(&goal, first);
                 continue;
             }
             match positions.entry((goal.of, first)) {
@@ -167,21 +169,21 @@ impl Checker<'_> {
                     entry.insert(still_waiting.len());
                     still_waiting.push(goal);
                 }
-                Entry::Occupied(same) => self.agree(&goal, &still_waiting[*same.get()].types),
+                Entry::Occupied(same) => self.unify_other_types(&goal, &still_waiting[*same.get()].types),
             }
         }
         let has_learnt = still_waiting.len() < count;
-        self.body.wants.goals.waiting.splice(0..0, still_waiting);
+        self.body.requirements.goals.waiting.splice(0..0, still_waiting);
         has_learnt
     }
 
     /// Makes a goal's other types those that its first type is known to decide.
-    fn agree(&mut self, goal: &Goal, decided: &[Type]) {
+    fn unify_other_types(&mut self, goal: &Goal, decided: &[Type]) {
         for (position, (&wanted, &found)) in goal.types.iter().zip(decided).enumerate().skip(1) {
             if self.unifier.unify(wanted, found).is_err() {
                 self.report(self.disagreement(goal, position, found));
                 self.unifier.give_up_on(wanted);
-                self.body.wants.forget(goal.span);
+                self.body.requirements.forget(goal.span);
             }
         }
     }
@@ -205,31 +207,31 @@ impl Checker<'_> {
     }
 
     /// Unifies a goal with the instance that its first type picks.
-    fn reach(&mut self, goal: &Goal, first: Type) {
-        if let Some(decided) = self.body.wants.goals.reached.get(&(goal.of, first)) {
-            return self.agree(goal, &decided.clone());
+    fn apply_instance(&mut self, goal: &Goal, first: Type) {
+        if let Some(decided) = self.body.requirements.goals.decided.get(&(goal.of, first)) {
+            return self.unify_other_types(goal, &decided.clone());
         }
         if !self.settle_instance_for(goal, first) {
             return goal.types[1..].iter().for_each(|&ty| self.unifier.give_up_on(ty));
         }
         let types = self.unifier.types();
         let found = self.program.traits.instance_for(types, goal.of, first).and_then(|(instance, served)| {
-            let (params, decided) = self.fresh_instance(instance);
+            let (params, decided) = self.instantiate_head(instance);
             self.unifier.unify(decided[0], served).ok().map(|()| (instance, params, decided))
         });
         let Some((instance, params, decided)) = found else {
-            self.body.wants.obligations.push(goal.obligation());
+            self.body.requirements.obligations.push(goal.obligation());
             return goal.types[1..].iter().for_each(|&ty| self.unifier.give_up_on(ty));
         };
         let first_decides_all =
             (0..params.len() as u32).all(|index| types.mentions(instance.types[0], Type::param(index)));
         let functions: Vec<FunctionId> = instance.functions.iter().flatten().copied().collect();
-        self.body.wants.goals.reached.insert((goal.of, first), decided.clone());
+        self.body.requirements.goals.decided.insert((goal.of, first), decided.clone());
         // What the first type leaves open follows from the demands of the instance's functions.
         for function in functions.into_iter().filter(|_| !first_decides_all) {
             self.follow_instance_function(function, &params, goal.span);
         }
-        self.agree(goal, &decided);
+        self.unify_other_types(goal, &decided);
     }
 
     /// Takes on the goals of an instance's function. They need no checking here, since that of the instance does it.
@@ -237,10 +239,10 @@ impl Checker<'_> {
         self.depend_on(function);
         let mut args = first_args.to_vec();
         args.resize_with(self.program.functions[function].type_params.len(), || self.unifier.fresh());
-        let used = Use { function, args, span };
+        let used = GenericUse { function, args, span };
         self.steer_by_demands(&used, |_| Reason::Signature);
         if !self.definitions.is_done(function) {
-            self.body.wants.uses.push(used);
+            self.body.requirements.uses.push(used);
         }
     }
 }

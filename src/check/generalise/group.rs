@@ -48,7 +48,7 @@ impl Checker<'_> {
             .extend(group.iter().flat_map(|it| self.definitions.variables(it.id)).map(|&it| self.unifier.shallow(it)));
         generic.retain(|var| !fixed.contains(var));
         for checked in group {
-            goals_decided_by(self, &checked.body.wants.goals.waiting, &mut generic);
+            goals_decided_by(self, &checked.body.requirements.goals.waiting, &mut generic);
         }
         generic.retain(|var| !fixed.contains(var));
         generic
@@ -94,7 +94,7 @@ impl Checker<'_> {
             self.definitions.variables(id).iter().map(|&it| self.unifier.shallow(it)).collect();
         let mut open = self.unifier.open_variables(&[checked.ty]);
         open.retain(|var| generic.contains(var));
-        let goals = &checked.body.wants.goals.waiting;
+        let goals = &checked.body.requirements.goals.waiting;
         for goal in goals_decided_by(self, goals, &mut variables.iter().chain(&open).copied().collect()) {
             open.extend(self.unifier.open_variables(&goal.types).into_iter().filter(|var| generic.contains(var)));
         }

@@ -5,7 +5,7 @@
 
 use super::definitions::Checked;
 use super::goals::Goal;
-use super::needs::{Use, Wants};
+use super::needs::{GenericUse, Requirements};
 use crate::check::Checker;
 use crate::check::tree::{FunctionId, Reason, TraitId};
 use crate::diagnostic::Diagnostic;
@@ -19,7 +19,7 @@ type GoalsOfCallees = FxHashMap<FunctionId, Vec<Goal>>;
 
 impl Checker<'_> {
     /// Does some work as if the body were still being checked.
-    fn back_in<T>(&mut self, checked: &mut Checked, work: impl FnOnce(&mut Self) -> T) -> T {
+    fn within_body<T>(&mut self, checked: &mut Checked, work: impl FnOnce(&mut Self) -> T) -> T {
         std::mem::swap(&mut self.body, &mut checked.body);
         let result = work(self);
         std::mem::swap(&mut self.body, &mut checked.body);
@@ -30,19 +30,19 @@ impl Checker<'_> {
     pub fn share_goals(&mut self, group: &mut [Checked]) {
         let params: usize = group.iter().map(|checked| self.definitions.variables(checked.id).len()).sum();
         for _ in 0..group.len() + params + SPARE_ROUNDS {
-            let waiting = group.iter().filter(|checked| !checked.body.wants.goals.waiting.is_empty());
-            let goals: GoalsOfCallees = waiting.map(|it| (it.id, it.body.wants.goals.waiting.clone())).collect();
+            let waiting = group.iter().filter(|checked| !checked.body.requirements.goals.waiting.is_empty());
+            let goals: GoalsOfCallees = waiting.map(|it| (it.id, it.body.requirements.goals.waiting.clone())).collect();
             let mut has_learnt = false;
             for checked in group.iter_mut() {
-                has_learnt |= self.back_in(checked, |checker| checker.take_on_goals(&goals));
+                has_learnt |= self.within_body(checked, |checker| checker.take_on_goals(&goals));
             }
             if !has_learnt {
                 return;
             }
         }
         for checked in group {
-            if let Some(goal) = std::mem::take(&mut checked.body.wants.goals.waiting).pop() {
-                checked.body.wants = Wants::default();
+            if let Some(goal) = std::mem::take(&mut checked.body.requirements.goals.waiting).pop() {
+                checked.body.requirements = Requirements::default();
                 let name = self.program.traits.all[goal.of].name;
                 let message = format!("this recursion needs a chain of `{name}` instances that never ends");
                 self.report(Diagnostic::error(goal.span, message).help("each call must be on the same types"));
@@ -53,28 +53,28 @@ impl Checker<'_> {
     /// Says whether anything was learnt.
     fn take_on_goals(&mut self, of_callees: &GoalsOfCallees) -> bool {
         let firsts = |checker: &Self| -> Vec<(TraitId, Type)> {
-            checker.body.wants.goals.waiting.iter().map(|goal| (goal.of, goal.types[0])).collect()
+            checker.body.requirements.goals.waiting.iter().map(|goal| (goal.of, goal.types[0])).collect()
         };
         let before = firsts(self);
         let mut has_narrowed = false;
-        let mut uses = std::mem::take(&mut self.body.wants.uses);
+        let mut uses = std::mem::take(&mut self.body.requirements.uses);
         for used in &mut uses {
             if !self.definitions.is_done(used.function) {
                 self.copy_goals(used, of_callees.get(&used.function).map_or(&[], Vec::as_slice));
                 has_narrowed |= self.restrict_arguments(used);
             }
         }
-        self.body.wants.uses = uses;
+        self.body.requirements.uses = uses;
         self.pursue_goals();
         has_narrowed || firsts(self) != before
     }
 
     /// A use without type arguments shares the callee's variables, and so its goals as they are.
-    fn copy_goals(&mut self, used: &mut Use, goals: &[Goal]) {
+    fn copy_goals(&mut self, used: &mut GenericUse, goals: &[Goal]) {
         let (reason, span) = (Reason::Signature, used.span);
         if used.args.is_empty() {
             let shared = goals.iter().map(|goal| Goal { reason, span, ..goal.clone() });
-            return self.body.wants.goals.waiting.extend(shared);
+            return self.body.requirements.goals.waiting.extend(shared);
         }
         let variables = self.definitions.variables(used.function);
         used.args.resize_with(variables.len(), || self.unifier.fresh());
@@ -83,12 +83,12 @@ impl Checker<'_> {
         for goal in goals_decided_by(self, goals, &mut known.keys().copied().collect()) {
             let fresh = |var| self.unifier.fresh_of(self.unifier.traits_of(var));
             let types = goal.types.iter().map(|&ty| self.unifier.resolve(ty, &mut known, &fresh)).collect();
-            self.body.wants.goals.waiting.push(Goal { of: goal.of, types, reason, span });
+            self.body.requirements.goals.waiting.push(Goal { of: goal.of, types, reason, span });
         }
     }
 
     /// Says whether any of the type arguments was narrowed.
-    fn restrict_arguments(&mut self, used: &mut Use) -> bool {
+    fn restrict_arguments(&mut self, used: &mut GenericUse) -> bool {
         let mut narrowed = false;
         for (arg, &variable) in used.args.iter_mut().zip(self.definitions.variables(used.function)) {
             let traits = self.unifier.traits_of(variable);
@@ -105,21 +105,22 @@ impl Checker<'_> {
         narrowed
     }
 
-    /// Gives its default to each type that a goal waits for in vain. Says whether there was one.
+    /// A goal is stuck if its first type is open and will not be generic. Gives each such type its default.
+    /// Says whether there was one.
     pub fn default_goals(&mut self, group: &mut [Checked], generic: &FxHashSet<Type>) -> bool {
         let mut has_defaulted = false;
         for checked in group {
-            let is_in_vain = |goal: &&Goal| !generic.contains(&self.unifier.shallow(goal.types[0]));
-            let in_vain: Vec<Goal> = checked.body.wants.goals.waiting.iter().filter(is_in_vain).cloned().collect();
-            let others: Vec<Type> = in_vain.iter().flat_map(|goal| &goal.types[1..]).copied().collect();
+            let is_stuck = |goal: &&Goal| !generic.contains(&self.unifier.shallow(goal.types[0]));
+            let stuck: Vec<Goal> = checked.body.requirements.goals.waiting.iter().filter(is_stuck).cloned().collect();
+            let others: Vec<Type> = stuck.iter().flat_map(|goal| &goal.types[1..]).copied().collect();
             let decided_later: FxHashSet<Type> = self.unifier.open_variables(&others).into_iter().collect();
             let is_root = |goal: &&Goal| !decided_later.contains(&self.unifier.shallow(goal.types[0]));
-            let roots: Vec<&Goal> = in_vain.iter().filter(is_root).collect();
-            for goal in if roots.is_empty() { in_vain.iter().take(1).collect() } else { roots } {
-                self.back_in(checked, |checker| checker.default_goal(goal));
+            let roots: Vec<&Goal> = stuck.iter().filter(is_root).collect();
+            for goal in if roots.is_empty() { stuck.iter().take(1).collect() } else { roots } {
+                self.within_body(checked, |checker| checker.default_goal(goal));
                 has_defaulted = true;
             }
-            self.back_in(checked, Self::pursue_goals);
+            self.within_body(checked, Self::pursue_goals);
         }
         has_defaulted
     }
@@ -137,8 +138,8 @@ impl Checker<'_> {
         let error =
             Diagnostic::error(goal.span, format!("{subject} needs a known type, to pick an instance of `{name}`"));
         self.report(error.label("nothing decides the type here").help("write the type where the value is declared"));
-        self.body.wants.forget(goal.span);
-        self.body.wants.goals.waiting.retain(|other| other.span != goal.span);
+        self.body.requirements.forget(goal.span);
+        self.body.requirements.goals.waiting.retain(|other| other.span != goal.span);
         goal.types.iter().for_each(|&ty| self.unifier.give_up_on(ty));
     }
 }

@@ -33,7 +33,7 @@ impl Checker<'_> {
         }
         let error = Diagnostic::error(goal.span, "this uses an instance whose types are still being inferred");
         self.report(error.related(self.program.traits.instances[id].span, "write a type in place of each `_` here"));
-        self.body.wants.forget(goal.span);
+        self.body.requirements.forget(goal.span);
         false
     }
 

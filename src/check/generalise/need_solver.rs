@@ -26,7 +26,7 @@ pub struct NeedSolver {
 #[derive(Clone, Default)]
 pub struct Solution {
     /// The demands that cannot be decided yet.
-    pub rest: IndexSet<Demand, FxBuildHasher>,
+    pub undecided: IndexSet<Demand, FxBuildHasher>,
     /// The functions of the program's own instances that were called on.
     pub functions: IndexSet<FunctionId, FxBuildHasher>,
 }
@@ -76,7 +76,7 @@ impl NeedSolver {
         let solution = search.until_stable(demand)?;
         let drafts = search.drafts;
         self.summaries.extend(drafts);
-        if solution.rest.is_empty() && !demand.types.iter().any(|&ty| resolver.types.has_params(ty)) {
+        if solution.undecided.is_empty() && !demand.types.iter().any(|&ty| resolver.types.has_params(ty)) {
             self.solved.insert(demand.clone(), solution.clone());
         }
         Ok(solution)
@@ -128,15 +128,19 @@ impl<'a> Search<'a> {
         self.resolver.types
     }
 
-    fn leave(&mut self, demand: &Demand) -> Outcome {
-        self.scope.solution.rest.insert(demand.clone());
+    fn defer(&mut self, demand: &Demand) -> Outcome {
+        self.scope.solution.undecided.insert(demand.clone());
         Ok(())
     }
 
     fn check(&mut self, demand: &Demand) -> Outcome {
         let (types, ty) = (self.types(), demand.subject());
-        let is_free = demand.need == TraitId::SHOWABLE.into() && !self.resolver.program.traits.users_print;
-        if is_free || ty == Type::ERROR || is_plainly_met(demand.need, ty) || !self.scope.seen.insert(demand.clone()) {
+        let prints_anything = demand.need == TraitId::SHOWABLE.into() && !self.resolver.program.traits.users_print;
+        if prints_anything
+            || ty == Type::ERROR
+            || is_plainly_met(demand.need, ty)
+            || !self.scope.seen.insert(demand.clone())
+        {
             return Ok(());
         }
         if let Some(solution) = self.solved.get(demand) {
@@ -144,7 +148,7 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         let is_met = match (demand.need, types.kind(ty)) {
-            (_, TypeKind::Param(_)) => return self.leave(demand),
+            (_, TypeKind::Param(_)) => return self.defer(demand),
             (Need::Holds(_), kind) => !matches!(kind, TypeKind::Int(_)),
             (Need::HoldsFloat(_), _) => false,
             (Need::Call(declared), _) => return self.check_call(declared, demand),
@@ -188,7 +192,7 @@ impl<'a> Search<'a> {
         }
         let (traits, ty) = (&self.resolver.program.traits, demand.subject());
         if ty == Type::EXN || self.types().decl_of(ty).is_some_and(|decl| decl.as_class().is_some()) {
-            // Its type does not tell what it holds.
+            // Its type does not tell what it holds, so printing it may run any `printable` instance.
             let printables = traits.instances.iter().filter(|instance| instance.of == TraitId::PRINTABLE);
             self.scope.solution.functions.extend(printables.flat_map(|instance| instance.functions.iter().flatten()));
         }
@@ -204,14 +208,14 @@ impl<'a> Search<'a> {
     }
 
     /// Checks the instance through which a built-in need goes, if the type has one, and gives the trait's types. If
-    /// those cannot be known yet, it leaves the need and gives an empty list.
+    /// those cannot be known yet, it defers the need and gives an empty list.
     fn check_if_present(&mut self, of: TraitId, demand: &Demand) -> Result<Option<Vec<Type>>, Failure> {
         let Some((instance, served)) = self.resolver.instance_for(of, demand.subject()) else { return Ok(None) };
         if !self.resolver.fits(instance, served) {
             return Err(Failure::new(&Demand::new(of, served), Fault::OtherTypes));
         }
         let Some(types) = self.resolver.trait_types(of, demand.subject()) else {
-            return self.leave(demand).map(|()| Some(Vec::new()));
+            return self.defer(demand).map(|()| Some(Vec::new()));
         };
         self.check(&Demand { need: of.into(), types: types.clone() })?;
         Ok(Some(types.to_vec()))
@@ -223,7 +227,7 @@ impl<'a> Search<'a> {
         let summary =
             summary.map_err(|failure| Failure { demand: failure.demand.substitute(types, args), ..failure })?;
         self.scope.solution.functions.extend(summary.functions);
-        summary.rest.iter().try_for_each(|demand| self.check(&demand.substitute(types, args)))
+        summary.undecided.iter().try_for_each(|demand| self.check(&demand.substitute(types, args)))
     }
 
     fn summary(&mut self, decl: DeclId, need: TraitId) -> Result<Solution, Failure> {
@@ -238,8 +242,9 @@ impl<'a> Search<'a> {
             let found = std::mem::replace(&mut self.scope, outer.0).solution;
             self.resolver.given = outer.1;
             let draft = self.drafts.entry(key).or_default();
-            self.round.grew |= found.rest.len() + found.functions.len() > draft.rest.len() + draft.functions.len();
-            draft.rest.extend(found.rest);
+            self.round.grew |=
+                found.undecided.len() + found.functions.len() > draft.undecided.len() + draft.functions.len();
+            draft.undecided.extend(found.undecided);
             draft.functions.extend(found.functions);
         }
         Ok(self.drafts.get(&key).cloned().unwrap_or_default())
@@ -253,9 +258,9 @@ impl<'a> Search<'a> {
             return Err(Failure::new(demand, Fault::OtherTypes));
         }
         if !self.is_ready(instance) {
-            return self.leave(demand);
+            return self.defer(demand);
         }
-        let Some(types) = self.resolver.trait_types(of, demand.subject()) else { return self.leave(demand) };
+        let Some(types) = self.resolver.trait_types(of, demand.subject()) else { return self.defer(demand) };
         let agree =
             |(&found, &wanted): (&Type, &Type)| found == wanted || self.has_error(found) || self.has_error(wanted);
         if !types.iter().zip(&demand.types).all(agree) {
@@ -287,7 +292,7 @@ impl<'a> Search<'a> {
     fn check_call(&mut self, declared: FunctionId, demand: &Demand) -> Outcome {
         match self.resolver.implementation(declared, &demand.types) {
             Some(_) => self.check_implementation(declared, &demand.types, demand),
-            None => self.leave(demand),
+            None => self.defer(demand),
         }
     }
 
@@ -296,7 +301,7 @@ impl<'a> Search<'a> {
         // An instance that lacks the function has been reported.
         let Some((function, first_args)) = self.resolver.implementation(declared, types) else { return Ok(()) };
         if !self.knows_demands_of(function) {
-            return self.leave(demand);
+            return self.defer(demand);
         }
         let source = &self.resolver.program.functions[function];
         if !self.types().modules[source.module].standard {
@@ -307,7 +312,7 @@ impl<'a> Search<'a> {
         }
         let args = self.resolver.type_arguments(function, &first_args).unwrap_or_else(|| {
             // An instance is missing, which one of the demands will show, or the types are not known yet.
-            self.scope.solution.rest.insert(demand.clone());
+            self.scope.solution.undecided.insert(demand.clone());
             let unknown = std::iter::repeat(Type::ERROR);
             first_args.iter().copied().chain(unknown).take(source.type_params.len()).collect()
         });

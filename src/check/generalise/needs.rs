@@ -10,9 +10,8 @@
 use super::goals::Goals;
 use super::need_solver::{Failure, Solution};
 use crate::check::Checker;
-pub use crate::check::tree::Reason;
 use crate::check::tree::resolve::{Resolved, Resolver};
-use crate::check::tree::{Demand, FunctionId, Need, Obligation, TraitId};
+use crate::check::tree::{Demand, FunctionId, Need, Obligation, Reason, TraitId};
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -26,13 +25,13 @@ const SPARE_ROUNDS: usize = 8;
 
 /// All that one body asks of its types.
 #[derive(Default)]
-pub struct Wants {
+pub struct Requirements {
     pub obligations: Vec<Obligation>,
-    pub uses: Vec<Use>,
+    pub uses: Vec<GenericUse>,
     pub goals: Goals,
 }
 
-impl Wants {
+impl Requirements {
     /// Drops the demands of a place that has had its error.
     pub fn forget(&mut self, span: Span) {
         self.obligations.retain(|obligation| obligation.span != span);
@@ -42,7 +41,7 @@ impl Wants {
 
 /// A use of a generic function that has, or may come to have, demands.
 #[derive(Clone)]
-pub struct Use {
+pub struct GenericUse {
     pub function: FunctionId,
     pub args: Vec<Type>,
     pub span: Span,
@@ -52,7 +51,7 @@ pub struct Use {
 pub struct Constraints {
     pub function: FunctionId,
     pub obligations: Vec<Obligation>,
-    pub uses: Vec<Use>,
+    pub uses: Vec<GenericUse>,
 }
 
 /// A quick test that spares most literals and operators any further work.
@@ -85,7 +84,7 @@ impl Checker<'_> {
         let need = need.into();
         let is_implied = || matches!(need, Need::Trait(id) if self.unifier.traits_of(ty).implies(id));
         if !is_plainly_met(need, self.unifier.shallow(ty)) && !is_implied() {
-            self.body.wants.obligations.push(Obligation { demand: Demand::new(need, ty), reason, span });
+            self.body.requirements.obligations.push(Obligation { demand: Demand::new(need, ty), reason, span });
         }
     }
 
@@ -122,7 +121,7 @@ impl Checker<'_> {
                 errors.push(self.unmet(function, &obligation, &Failure::endless(obligation.demand.clone())));
             }
         }
-        for (ty, span) in self.types_printed_by_any_holder() {
+        for (ty, span) in self.types_hidden_in_printed_values() {
             let demand = Demand::new(TraitId::SHOWABLE, ty);
             if let Err(failure) = self.solve(&demand, &[]) {
                 let obligation = Obligation { demand, reason: Reason::Other("printing this"), span };
@@ -132,8 +131,8 @@ impl Checker<'_> {
         self.report_one_for_each_place(errors);
     }
 
-    /// An `exn` or an object can hold what its type does not tell.
-    fn types_printed_by_any_holder(&self) -> Vec<(Type, Span)> {
+    /// The payloads of exceptions and the fields of classes. Printing an `exn` or an object may print any of them.
+    fn types_hidden_in_printed_values(&self) -> Vec<(Type, Span)> {
         if !self.program.traits.users_print {
             return Vec::new();
         }
@@ -150,7 +149,7 @@ impl Checker<'_> {
     /// A function's own obligations, and those that come from the generic functions that it uses.
     fn obligations_of(&self, constraints: &Constraints) -> Vec<Obligation> {
         let mut obligations = constraints.obligations.clone();
-        for &Use { function, ref args, span } in &constraints.uses {
+        for &GenericUse { function, ref args, span } in &constraints.uses {
             let used = &self.program.functions[function];
             for (position, own) in used.demands.iter().enumerate().filter(|_| args.len() == used.type_params.len()) {
                 let demand = own.demand.substitute(self.types(), args);
@@ -181,7 +180,7 @@ impl Checker<'_> {
         let demands_before = self.program.functions[function].demands.len();
         for obligation in obligations {
             match self.solve(&obligation.demand, &given) {
-                Ok(solution) => self.adopt(function, &obligation, solution),
+                Ok(solution) => self.pass_on_undecided(function, &obligation, solution),
                 Err(failure) => errors.push(self.unmet(function, &obligation, &failure)),
             }
             let function = &self.program.functions[function];
@@ -194,11 +193,12 @@ impl Checker<'_> {
         self.program.functions[function].demands.len() > demands_before
     }
 
-    /// Takes over what is left of an obligation.
-    fn adopt(&mut self, function: FunctionId, origin: &Obligation, solution: Solution) {
+    /// What is left of an obligation becomes the function's own demand if it is generic, and is tried again at the
+    /// end if not.
+    fn pass_on_undecided(&mut self, function: FunctionId, origin: &Obligation, solution: Solution) {
         let own = &mut self.program.functions[function];
         own.served_by.extend(solution.functions);
-        for demand in solution.rest {
+        for demand in solution.undecided {
             let types = self.unifier.types();
             let is_generic = demand.types.iter().any(|&ty| types.has_params(ty));
             let obligation = Obligation { demand, ..*origin };

@@ -1,7 +1,7 @@
 //! Checks each body when its type is first needed, and completes each recursive group as soon as it is known.
 
 use super::definitions::{Checked, LAST_GROUP, Progress, Source};
-use super::needs::Use;
+use super::needs::GenericUse;
 use crate::check::Checker;
 use crate::check::bodies::body::Body;
 use crate::check::bodies::mismatch::Site;
@@ -87,9 +87,9 @@ impl Checker<'_> {
             }
         };
         if !self.program.functions[function].demands.is_empty() || !self.definitions.is_done(function) {
-            let used = Use { function, args: args.clone(), span };
+            let used = GenericUse { function, args: args.clone(), span };
             self.steer_by_demands(&used, |position| Reason::Use(function, position));
-            self.body.wants.uses.push(used);
+            self.body.requirements.uses.push(used);
         }
         (ty, args)
     }
