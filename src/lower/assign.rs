@@ -3,8 +3,7 @@
 
 use super::Lowerer;
 use super::foreign::Use;
-use crate::check::tree::library::Form;
-use crate::check::tree::library::PreludeException;
+use crate::check::tree::library::{Form, PreludeException};
 use crate::check::tree::{self, BinaryOp, ExprKind};
 use crate::ir::{Atom, Effect, Expr, GlobalId, LocalId, Op, Raising, Stmt, each_stmt};
 use crate::source::Span;

@@ -5,15 +5,12 @@ use super::exit::Scope;
 use super::expansion::LoopBody;
 use super::matching::Subject;
 use super::standard::Author;
-use crate::check::tree::library::Form;
+use crate::check::tree::library::{Form, SOME};
 use crate::check::tree::walk::Node;
 use crate::check::tree::{self, BinaryOp, Condition, ExprKind, LoopHeader, LoopId, Pattern, StmtKind};
 use crate::ir::{Atom, Expr, Label, Local, Op, Stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
-
-/// The selector of an option that holds a value.
-const SOME: u32 = 1;
 
 fn is_variable(expr: &tree::Expr, id: tree::LocalId) -> bool {
     matches!(expr.kind, ExprKind::Local(local) if local == id)

@@ -1,8 +1,7 @@
 //! Operators, and `.length` with its kin.
 
 use super::Lowerer;
-use crate::check::tree::library::Form;
-use crate::check::tree::library::PreludeException;
+use crate::check::tree::library::{Form, PreludeException};
 use crate::check::tree::{self, BinaryOp, Bound, UnaryOp};
 use crate::ir::{Atom, Data, Expr, Op};
 use crate::source::Span;

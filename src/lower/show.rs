@@ -2,8 +2,7 @@
 
 use super::{Job, Lowerer};
 use crate::check::tree::TraitId;
-use crate::check::tree::library::Form;
-use crate::check::tree::library::StandardFunction;
+use crate::check::tree::library::{Form, StandardFunction};
 use crate::ir::{Atom, Case, Expr, FunctionId, Op, RuntimeFunction, Stmt};
 use crate::types::{Type, TypeKind};
 

@@ -1,7 +1,7 @@
 //! Calls of the library's functions and of instances, all of which the checker has found.
 
 use super::{Job, Lowerer};
-use crate::check::tree::library::{Form, StandardFunction};
+use crate::check::tree::library::{Form, PreludeType, StandardFunction};
 use crate::check::tree::resolve::Resolver;
 use crate::check::tree::{self, Role, TraitId};
 use crate::ir::{Atom, Expr, FunctionId, Op, Stmt};
@@ -39,7 +39,7 @@ impl<'t> Lowerer<'t> {
 
     /// The one-field struct that holds a variable that is both captured and assigned.
     pub(super) fn cell_type(&self, content: Type) -> Type {
-        self.types.named(self.library.variable_cell.expect("the prelude declares it"), &[content])
+        self.types.named(self.library.types[&PreludeType::VariableCell], &[content])
     }
 
     pub(super) fn resolver(&self) -> Resolver<'_> {

@@ -39,10 +39,11 @@ impl Checker<'_> {
     }
 
     pub fn is_sequence(&self, ty: Type) -> bool {
-        let module = self.types().decl_of(self.unifier.shallow(ty)).map(|decl| &self.types().modules[decl.module]);
-        module.is_some_and(|module| module.standard && module.name == "Seq")
+        let decl = self.types().decl_of(self.unifier.shallow(ty));
+        decl.is_some_and(|decl| Some(decl.module) == self.program.library.sequence_module)
     }
 
+    /// For advice only. It goes by the name, so that it also holds for an `option` that the program declares itself.
     pub fn is_option(&self, ty: Type) -> bool {
         self.types().decl_of(self.unifier.shallow(ty)).is_some_and(|decl| decl.name == "option")
     }

@@ -9,7 +9,7 @@ use super::expr::failed;
 use super::mismatch::Site;
 use super::pattern::binding;
 use crate::check::Checker;
-use crate::check::names::table::PRELUDE;
+use crate::check::tree::library::{ERR, NONE, OK, PreludeType, SOME};
 use crate::check::tree::walk::NodeMut;
 use crate::check::tree::{Arm, Block, Expr, ExprKind, Pattern, PatternKind, Stmt, StmtKind};
 use crate::diagnostic::Diagnostic;
@@ -30,9 +30,12 @@ struct Outcome {
 }
 
 impl Outcome {
-    /// The selectors of success and of failure, as the prelude orders them.
-    fn selectors(self) -> [u32; 2] {
-        if self.error.is_some() { [0, 1] } else { [1, 0] }
+    fn success_selector(self) -> u32 {
+        if self.error.is_some() { OK } else { SOME }
+    }
+
+    fn failure_selector(self) -> u32 {
+        if self.error.is_some() { ERR } else { NONE }
     }
 }
 
@@ -94,8 +97,8 @@ impl Checker<'_> {
 
     fn as_outcome(&self, ty: Type) -> Option<Outcome> {
         let TypeKind::Named(decl, args) = self.kind(ty) else { return None };
-        let declared = &self.types().decls[decl];
-        let is_outcome = declared.module == PRELUDE && matches!(declared.name.as_str(), "option" | "result");
+        let is_outcome =
+            [PreludeType::Option, PreludeType::Result].iter().any(|it| self.program.library.types[it] == decl);
         is_outcome.then(|| Outcome { decl, ty, value: args[0], error: args.get(1).copied() })
     }
 
@@ -151,12 +154,12 @@ impl Checker<'_> {
 
     fn success_arm(&mut self, tried: Outcome, span: Span) -> Arm<Expr> {
         let local = self.hidden_local("payload", tried.value, span);
-        let kind = PatternKind::Construct(tried.selectors()[0], Some(Box::new(binding(local, tried.value, span))));
+        let kind = PatternKind::Construct(tried.success_selector(), Some(Box::new(binding(local, tried.value, span))));
         Arm { pattern: Pattern { kind, ty: tried.ty, span }, guard: None, body: self.body.use_local(local, span) }
     }
 
     fn failure_arm(&mut self, tried: Outcome, returned: Outcome, span: Span) -> Arm<Expr> {
-        let selector = tried.selectors()[1];
+        let selector = tried.failure_selector();
         let (mut bound, mut payload) = (None, None);
         if let Some((found, wanted)) = tried.error.zip(returned.error) {
             let local = self.hidden_local("error", found, span);

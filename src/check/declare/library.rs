@@ -4,8 +4,10 @@
 
 use crate::check::Checker;
 use crate::check::names::table::{Meaning, PRELUDE, TypeName, Value};
-use crate::check::tree::library::{FORMS, INTRINSICS, Intrinsic, Library};
-use crate::check::tree::library::{PRELUDE_EXCEPTIONS, STANDARD_FUNCTIONS, VARIABLE_CELL};
+use crate::check::tree::library::{
+    COMPUTING_MODULES, FORMS, INTRINSICS, Intrinsic, Library, PRELUDE_EXCEPTIONS, PRELUDE_TYPES, SEQUENCE_MODULE,
+    STANDARD_FUNCTIONS,
+};
 use crate::check::tree::{Demand, FunctionId, TraitId};
 use crate::source::Name;
 use crate::types::{ModuleId, Type};
@@ -14,8 +16,8 @@ impl Checker<'_> {
     /// The intrinsic of that name in the current module, and the type that it must be declared with.
     pub fn intrinsic_named(&self, name: Name) -> Option<(Intrinsic, &'static str)> {
         let module = self.types().modules[self.body.module].name;
-        let row = INTRINSICS.iter().find(|row| self.in_standard_module() && module == row.0 && name == row.1)?;
-        Some((row.3, row.2))
+        let &(.., ty, intrinsic) = INTRINSICS.iter().find(|&&(home, own, ..)| module == home && name == own)?;
+        self.in_standard_module().then_some((intrinsic, ty))
     }
 
     pub fn declare_intrinsic(&mut self, id: FunctionId) {
@@ -32,9 +34,10 @@ impl Checker<'_> {
         let names = self.program.traits.all.iter().map(|each| each.name.as_str());
         debug_assert!(names.zip(TraitId::PREDECLARED_NAMES).all(|(name, expected)| name == *expected));
 
+        let loaded = |name: &str| self.names.standard_module(PRELUDE, name.into());
         let mut library = Library::default();
         for &(module, name, function) in STANDARD_FUNCTIONS {
-            if let Some(module) = self.names.standard_module(PRELUDE, module.into()) {
+            if let Some(module) = loaded(module) {
                 library.functions.insert(function, self.library_function(module, name));
             }
         }
@@ -43,9 +46,12 @@ impl Checker<'_> {
             let Value::Constructor(tag) = self.library_item(PRELUDE, name) else { panic!("`{name}` is no exception") };
             library.selectors.insert(exception, tag.index);
         }
-        if let TypeName::Decl(cell) = self.library_item(PRELUDE, VARIABLE_CELL) {
-            library.variable_cell = Some(cell);
+        for &(name, ty) in PRELUDE_TYPES {
+            let TypeName::Decl(decl) = self.library_item(PRELUDE, name) else { panic!("`{name}` is no declared type") };
+            library.types.insert(ty, decl);
         }
+        library.sequence_module = loaded(SEQUENCE_MODULE);
+        library.computing_modules = COMPUTING_MODULES.iter().copied().filter_map(loaded).collect();
         library
     }
 

@@ -1,7 +1,7 @@
 //! Reports values that are dropped by mistake: a `result`, what a lambda seems to give, and all that a call does.
 
 use super::effects::Effects;
-use crate::check::names::table::PRELUDE;
+use crate::check::tree::library::PreludeType;
 use crate::check::tree::walk::Node;
 use crate::check::tree::{Expr, ExprKind, Function, Program, Stmt, StmtKind};
 use crate::diagnostic::Diagnostic;
@@ -57,7 +57,7 @@ impl Finder<'_> {
         if !is_a_value(value.ty) {
             return;
         }
-        if self.is_result(value.ty) {
+        if self.program.library.is(&self.program.types, value.ty, PreludeType::Result) {
             let error = Diagnostic::error(span, "this statement drops a `result`").label("an `Err` would go unnoticed");
             let help = "pass an `Err` on with `try`, handle it with a `switch`, or drop it on purpose with `_ =`";
             self.diagnostics.push(error.help(help));
@@ -102,10 +102,6 @@ impl Finder<'_> {
 
     fn ends_in_semicolon(&self, statement: Span) -> bool {
         self.sources.files[statement.file].text[..statement.end as usize].ends_with(';')
-    }
-
-    fn is_result(&self, ty: Type) -> bool {
-        self.program.types.decl_of(ty).is_some_and(|decl| decl.module == PRELUDE && decl.name == "result")
     }
 }
 

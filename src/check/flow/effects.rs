@@ -6,7 +6,7 @@
 //! Whatever is not understood counts as an effect.
 
 use crate::check::names::table::PRELUDE;
-use crate::check::tree::library::Intrinsic;
+use crate::check::tree::library::{Intrinsic, PRINTING_C_FUNCTION, PreludeException};
 use crate::check::tree::walk::Node;
 use crate::check::tree::*;
 use crate::types::{DeclKind, Type, TypeKind};
@@ -16,11 +16,6 @@ use rustc_hash::FxHashSet;
 const MOST_NODES: u32 = 10_000;
 /// How many variables and calls are looked through to find where a cell was made.
 const MOST_STEPS: u32 = 6;
-
-/// The standard modules whose C functions only compute, or fill in the memory that they are given.
-const COMPUTING_MODULES: [&str; 5] = ["Bytes", "Float", "Int", "Math", "Sort"];
-/// The one C function of the prelude that does more.
-const PRINTS: &str = "lam_text_print";
 
 /// Whose memory some code can reach.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -130,12 +125,12 @@ impl<'a> Effects<'a> {
 
     fn is_quiet_in_c(&self, declared: &Extern, memory: Memory) -> bool {
         let types = &self.program.types;
-        let id = self.program.extern_blocks[declared.block].module;
-        let module = &types.modules[id];
-        let only_computes = module.standard && COMPUTING_MODULES.contains(&module.name.as_str())
-            || id == PRELUDE && declared.c_name != PRINTS;
-        let writes =
-            id != PRELUDE && matches!(types.kind(declared.ty), TypeKind::Function(it) if it.result == Type::VOID);
+        let module = self.program.extern_blocks[declared.block].module;
+        if module == PRELUDE {
+            return declared.c_name != PRINTING_C_FUNCTION;
+        }
+        let only_computes = self.program.library.computing_modules.contains(&module);
+        let writes = matches!(types.kind(declared.ty), TypeKind::Function(it) if it.result == Type::VOID);
         only_computes && (memory == Memory::Own || !writes)
     }
 
@@ -143,7 +138,8 @@ impl<'a> Effects<'a> {
     fn reports_misuse(&self, exception: &Expr, function: &Function) -> bool {
         let types = &self.program.types;
         let ExprKind::Construct(selector, _) = exception.kind else { return false };
-        types.modules[function.module].standard && types.exceptions[selector as usize].name == "Invalid_argument"
+        types.modules[function.module].standard
+            && selector == self.program.library.selector(PreludeException::InvalidArgument)
     }
 
     fn may_assign(&self, target: &Expr, within: Within<'a>) -> bool {

@@ -1,8 +1,8 @@
-//! What lowering calls or supplies in the standard library. The checker finds each by the name that is written here,
-//! and nowhere else, so lowering looks nothing up by name.
+//! What the compiler relies on in the standard library. The checker finds each once, by the name that is written
+//! here, so that later code compares numbers and never names. Only the advice in messages has names of its own.
 
 use super::{FunctionId, TraitId};
-use crate::types::DeclId;
+use crate::types::{DeclId, ModuleId, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
 /// A standard function that has no body in Lam. The library documents each, and `lower/intrinsic.rs` lowers them.
@@ -160,11 +160,12 @@ pub const FORMS: &[(&str, Form)] = &[
     ("finish", Form::Finish),
 ];
 
-/// An exception of the prelude that the language's own checks raise.
+/// An exception of the prelude that the compiler knows. The language's own checks raise all but `InvalidArgument`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PreludeException {
     AssertFailure,
     DivisionByZero,
+    InvalidArgument,
     NullAccess,
     OutOfBounds,
 }
@@ -172,12 +173,36 @@ pub enum PreludeException {
 pub const PRELUDE_EXCEPTIONS: &[(&str, PreludeException)] = &[
     ("Assert_failure", PreludeException::AssertFailure),
     ("Division_by_zero", PreludeException::DivisionByZero),
+    ("Invalid_argument", PreludeException::InvalidArgument),
     ("Null_access", PreludeException::NullAccess),
     ("Out_of_bounds", PreludeException::OutOfBounds),
 ];
 
-/// The prelude's one-field struct, which holds a variable that is both captured and assigned.
-pub const VARIABLE_CELL: &str = "variable";
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PreludeType {
+    Option,
+    Result,
+    /// A struct of one field, which holds a variable that is both captured and assigned.
+    VariableCell,
+}
+
+pub const PRELUDE_TYPES: &[(&str, PreludeType)] =
+    &[("option", PreludeType::Option), ("result", PreludeType::Result), ("variable", PreludeType::VariableCell)];
+
+// The selectors of `option` and `result`, in the order that the prelude declares their constructors.
+pub const NONE: u32 = 0;
+pub const SOME: u32 = 1;
+pub const OK: u32 = 0;
+pub const ERR: u32 = 1;
+
+/// The module that declares the types of lazy sequences.
+pub const SEQUENCE_MODULE: &str = "Seq";
+
+/// The modules whose C functions only compute, or fill in the memory that they are given.
+pub const COMPUTING_MODULES: &[&str] = &["Bytes", "Float", "Int", "Math", "Sort"];
+
+/// The one C function of the prelude that does more than compute.
+pub const PRINTING_C_FUNCTION: &str = "lam_text_print";
 
 /// What those names stand for in one program.
 #[derive(Debug, Default)]
@@ -185,7 +210,11 @@ pub struct Library {
     pub functions: FxHashMap<StandardFunction, FunctionId>,
     pub forms: FxHashMap<Form, FunctionId>,
     pub selectors: FxHashMap<PreludeException, u32>,
-    pub variable_cell: Option<DeclId>,
+    pub types: FxHashMap<PreludeType, DeclId>,
+    /// Absent if the program has not loaded it.
+    pub sequence_module: Option<ModuleId>,
+    /// Those that the program has loaded.
+    pub computing_modules: Vec<ModuleId>,
 }
 
 impl Library {
@@ -196,5 +225,10 @@ impl Library {
 
     pub fn selector(&self, exception: PreludeException) -> u32 {
         self.selectors[&exception]
+    }
+
+    /// Whether `ty` is that type of the prelude, at any arguments.
+    pub fn is(&self, types: &Types, ty: Type, wanted: PreludeType) -> bool {
+        matches!(types.kind(ty), TypeKind::Named(decl, _) if decl == self.types[&wanted])
     }
 }
