@@ -7,6 +7,7 @@ use crate::check::generalise::definitions::Source;
 use crate::check::names::table::Value;
 use crate::check::tree::{Global, GlobalId, Role};
 use crate::diagnostic::Diagnostic;
+use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident};
 use crate::types::Type;
 
@@ -53,16 +54,17 @@ impl<'a> Checker<'a> {
         for index in 0..self.program.globals.len() {
             let Global { name, module, ty, span, initialiser, constant, .. } = self.program.globals[index];
             if initialiser.is_none() && !constant && !self.types().has_zero_in(module, ty) {
-                self.at_top_of(module, |checker| {
-                    let error = Diagnostic::error(span, format!("the global `{name}` needs an initialiser"));
-                    let error = error.label(format!("{} has no zero value", checker.show(ty)));
-                    checker.report(match checker.types().is_record(ty) {
-                        true => error.help("a record has one if every field has one, none has a default, and it is not private to another module"),
-                        false => error,
-                    });
-                });
+                self.at_top_of(module, |checker| checker.report_no_zero(name, ty, span));
             }
         }
+    }
+
+    fn report_no_zero(&mut self, name: Name, ty: Type, span: Span) {
+        let error = Diagnostic::error(span, format!("the global `{name}` needs an initialiser"))
+            .label(format!("{} has no zero value", self.show(ty)));
+        let for_records = "a record has one if every field has one, none has a default, \
+                           and it is not private to another module";
+        self.report(if self.types().is_record(ty) { error.help(for_records) } else { error });
     }
 
     pub fn report_open_global(&mut self, id: GlobalId, ty: Type) {

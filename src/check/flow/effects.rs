@@ -51,21 +51,23 @@ impl<'a> Effects<'a> {
         let mut this =
             Self { program, seen: FxHashSet::default(), nodes_seen: 0, calls_values: false, iterates: false };
         let within = Within { function, memory: Memory::Any, call_start: Some(call.span.start) };
-        if !this.is_quiet_function(id, this.memory_given(id, args, Within { call_start: Some(u32::MAX), ..within })) {
+        // No variable of the caller counts as new, wherever it is declared.
+        let memory = this.memory_given(id, args, Within { call_start: Some(u32::MAX), ..within });
+        if !this.is_pure_function(id, memory) {
             return false;
         }
-        // `Seq::map` only keeps what it is given, so that does not matter.
+        // Code among the arguments matters only if the callee can run it. `Seq::map` just stores its function.
         let (calls_values, iterates) = (this.calls_values, this.iterates);
         args.iter().zip(&program.functions[id].lambda.params).all(|(arg, param)| match arg.kind {
             ExprKind::Lambda(_) | ExprKind::Function(..) => {
-                !calls_values && !iterates || this.is_quiet(Node::Expr(arg), within)
+                !calls_values && !iterates || this.is_pure(Node::Expr(arg), within)
             }
             _ if iterates => !this.holds(arg.ty, may_be_code) && !this.holds(arg.ty, may_have_own_loop),
             _ => !calls_values || !this.holds(param.ty, may_be_code),
         })
     }
 
-    fn is_quiet_function(&mut self, id: FunctionId, memory: Memory) -> bool {
+    fn is_pure_function(&mut self, id: FunctionId, memory: Memory) -> bool {
         let function = &self.program.functions[id];
         match function.role {
             Role::Intrinsic(Intrinsic::Assert) => return false,
@@ -75,21 +77,21 @@ impl<'a> Effects<'a> {
             _ => return false,
         }
         let within = Within { function, memory, call_start: None };
-        !self.seen.insert((id, memory)) || self.is_quiet(Node::Lambda(&function.lambda), within)
+        !self.seen.insert((id, memory)) || self.is_pure(Node::Lambda(&function.lambda), within)
     }
 
     /// Whether neither a node nor anything in it has an effect.
-    fn is_quiet(&mut self, node: Node<'a>, within: Within<'a>) -> bool {
+    fn is_pure(&mut self, node: Node<'a>, within: Within<'a>) -> bool {
         self.nodes_seen += 1;
-        let mut is_quiet = match node {
+        let mut is_pure = match node {
             _ if self.nodes_seen > MOST_NODES => false,
             Node::Expr(Expr { kind: ExprKind::Call(callee, args), .. })
                 if let ExprKind::Function(id, _) = callee.kind =>
             {
-                return self.is_quiet_function(id, self.memory_given(id, args, within))
-                    && args.iter().all(|arg| self.is_quiet(Node::Expr(arg), within));
+                return self.is_pure_function(id, self.memory_given(id, args, within))
+                    && args.iter().all(|arg| self.is_pure(Node::Expr(arg), within));
             }
-            Node::Expr(expr) => self.is_quiet_itself(expr, within),
+            Node::Expr(expr) => self.is_pure_itself(expr, within),
             Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => self.may_assign(target, within),
             Node::Stmt(Stmt { kind: StmtKind::Loop { header, .. }, .. }) => {
                 self.iterates |= matches!(&**header, LoopHeader::Each { source, .. } if self.has_own_code(source.ty));
@@ -102,16 +104,16 @@ impl<'a> Effects<'a> {
             }
             _ => true,
         };
-        node.children(&mut |child| is_quiet = is_quiet && self.is_quiet(child, within));
-        is_quiet
+        node.children(&mut |child| is_pure = is_pure && self.is_pure(child, within));
+        is_pure
     }
 
-    fn is_quiet_itself(&mut self, expr: &Expr, within: Within<'a>) -> bool {
+    fn is_pure_itself(&mut self, expr: &Expr, within: Within<'a>) -> bool {
         match &expr.kind {
-            &ExprKind::Function(id, _) => self.is_quiet_function(id, within.memory),
+            &ExprKind::Function(id, _) => self.is_pure_function(id, within.memory),
             ExprKind::Global(_) => !self.holds(expr.ty, may_be_code) && !self.is_changeable(expr.ty),
             &ExprKind::Local(local) if within.outlives_call(local) => !self.holds(expr.ty, may_be_code),
-            &ExprKind::Extern(id) => self.is_quiet_in_c(&self.program.externs[id], within.memory),
+            &ExprKind::Extern(id) => self.is_pure_in_c(&self.program.externs[id], within.memory),
             ExprKind::Index(container, _) => !self.has_own_code(container.ty),
             ExprKind::Raise(exception) => self.reports_misuse(exception, within.function),
             ExprKind::Call(..) => {
@@ -123,7 +125,7 @@ impl<'a> Effects<'a> {
         }
     }
 
-    fn is_quiet_in_c(&self, declared: &Extern, memory: Memory) -> bool {
+    fn is_pure_in_c(&self, declared: &Extern, memory: Memory) -> bool {
         let types = &self.program.types;
         let module = self.program.extern_blocks[declared.block].module;
         if module == PRELUDE {

@@ -13,7 +13,7 @@ use crate::check::tree::{Demand, FunctionId, Instance, Need, Obligation, Reason,
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::types::{Type, TypeKind};
+use crate::types::Type;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
@@ -72,7 +72,7 @@ impl Checker<'_> {
         let types = self.unifier.types();
         for (position, own) in self.program.functions[used.function].demands.iter().enumerate() {
             // A demand on a larger type has been traced to those on the type parameters in it.
-            if !matches!(types.kind(own.demand.subject()), TypeKind::Param(_)) {
+            if !own.demand.is_on_a_param(types) {
                 continue;
             }
             let with_args = || own.demand.substitute(types, &used.args).types;
@@ -121,6 +121,7 @@ impl Checker<'_> {
         }
     }
 
+    /// Follows each waiting call of a trait's function into the instance, if its first type is known by now.
     fn pursue_calls(&mut self) {
         for call in std::mem::take(&mut self.body.requirements.goals.calls) {
             let Role::Declared(of, position) = self.program.functions[call.function].role else { continue };
@@ -212,7 +213,7 @@ impl Checker<'_> {
             return self.unify_other_types(goal, &decided.clone());
         }
         if !self.settle_instance_for(goal, first) {
-            return goal.types[1..].iter().for_each(|&ty| self.unifier.give_up_on(ty));
+            return self.give_up_on_other_types(goal);
         }
         let types = self.unifier.types();
         let found = self.program.traits.instance_for(types, goal.of, first).and_then(|(instance, served)| {
@@ -221,20 +222,24 @@ impl Checker<'_> {
         });
         let Some((instance, params, decided)) = found else {
             self.body.requirements.obligations.push(goal.obligation());
-            return goal.types[1..].iter().for_each(|&ty| self.unifier.give_up_on(ty));
+            return self.give_up_on_other_types(goal);
         };
         let first_decides_all =
             (0..params.len() as u32).all(|index| types.mentions(instance.types[0], Type::param(index)));
         let functions: Vec<FunctionId> = instance.functions.iter().flatten().copied().collect();
         self.body.requirements.goals.decided.insert((goal.of, first), decided.clone());
-        // What the first type leaves open follows from the demands of the instance's functions.
-        for function in functions.into_iter().filter(|_| !first_decides_all) {
-            self.follow_instance_function(function, &params, goal.span);
+        if !first_decides_all {
+            // What the first type leaves open follows from the demands of the instance's functions.
+            functions.into_iter().for_each(|function| self.follow_instance_function(function, &params, goal.span));
         }
         self.unify_other_types(goal, &decided);
     }
 
-    /// Takes on the goals of an instance's function. They need no checking here, since that of the instance does it.
+    fn give_up_on_other_types(&mut self, goal: &Goal) {
+        goal.types[1..].iter().for_each(|&ty| self.unifier.give_up_on(ty));
+    }
+
+    /// Takes on the goals of an instance's function. They only steer: the solver checks them with the instance.
     fn follow_instance_function(&mut self, function: FunctionId, first_args: &[Type], span: Span) {
         self.depend_on(function);
         let mut args = first_args.to_vec();

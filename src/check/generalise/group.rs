@@ -44,8 +44,8 @@ impl Checker<'_> {
         let fixed: Vec<Type> = group.iter().filter(is_fixed).map(|checked| checked.ty).collect();
         let fixed: FxHashSet<Type> = self.unifier.open_variables(&fixed).into_iter().collect();
         let mut generic: FxHashSet<Type> = group.iter().flat_map(|checked| self.left_open(checked)).collect();
-        generic
-            .extend(group.iter().flat_map(|it| self.definitions.variables(it.id)).map(|&it| self.unifier.shallow(it)));
+        let written = group.iter().flat_map(|checked| self.definitions.variables(checked.id));
+        generic.extend(written.map(|&variable| self.unifier.shallow(variable)));
         generic.retain(|var| !fixed.contains(var));
         for checked in group {
             goals_decided_by(self, &checked.body.requirements.goals.waiting, &mut generic);

@@ -114,9 +114,13 @@ impl Checker<'_> {
             let stuck: Vec<Goal> = checked.body.requirements.goals.waiting.iter().filter(is_stuck).cloned().collect();
             let others: Vec<Type> = stuck.iter().flat_map(|goal| &goal.types[1..]).copied().collect();
             let decided_later: FxHashSet<Type> = self.unifier.open_variables(&others).into_iter().collect();
+            // One default may decide the first types of other goals, so start with those that no goal decides.
             let is_root = |goal: &&Goal| !decided_later.contains(&self.unifier.shallow(goal.types[0]));
-            let roots: Vec<&Goal> = stuck.iter().filter(is_root).collect();
-            for goal in if roots.is_empty() { stuck.iter().take(1).collect() } else { roots } {
+            let mut roots: Vec<&Goal> = stuck.iter().filter(is_root).collect();
+            if roots.is_empty() {
+                roots.extend(stuck.first());
+            }
+            for goal in roots {
                 self.within_body(checked, |checker| checker.default_goal(goal));
                 has_defaulted = true;
             }

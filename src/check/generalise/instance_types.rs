@@ -4,16 +4,16 @@
 //! instance <<'k>bag, _, 'k>iterable { start(b) => Seq::start(b.items); ... }
 //! ```
 //!
-//! The first function whose type has a `_` is checked at once, like any function with an inferred type. What it makes of
-//! the `_` then holds for the other functions, and for every use.
+//! The first function whose type has a `_` is checked at once, like any function with an inferred type. The type that
+//! it finds for the `_` then holds for the other functions, and for every use.
 
 use super::goals::Goal;
 use crate::check::Checker;
 use crate::check::tree::resolve::{LONGEST_CHAIN, Resolved, Resolver};
-use crate::check::tree::{FunctionId, Instance, InstanceId, TraitId};
+use crate::check::tree::{Demand, FunctionId, Instance, InstanceId, Obligation, TraitId};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
-use crate::types::{Type, TypeKind};
+use crate::types::{Type, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 impl Checker<'_> {
@@ -23,7 +23,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Settles the instance that a goal picks. Fails if that is what the goal came up in.
+    /// Settles the instance that a goal picks. Fails if the goal arose while that very instance was being settled.
     pub fn settle_instance_for(&mut self, goal: &Goal, first: Type) -> bool {
         let found = self.program.traits.instance_id_for(self.types(), goal.of, first);
         let Some((id, _)) = found.filter(|(id, _)| self.unsettled.contains_key(id)) else { return true };
@@ -107,34 +107,37 @@ impl Checker<'_> {
         let undecided = self.program.traits.instances.iter().filter_map(|instance| self.undecided_param(instance));
         for (span, name) in undecided.collect::<Vec<_>>() {
             let error = Diagnostic::error(span, format!("nothing decides `'{name}` in this instance"));
-            self.report(
-                error.help(
-                    "the first type must decide the others: write a type in its place, or `_` to have it inferred",
-                ),
-            );
+            let help = "the first type must decide the others: write a type in its place, or `_` to have it inferred";
+            self.report(error.help(help));
         }
     }
 
     fn undecided_param(&self, instance: &Instance) -> Option<(Span, Name)> {
         let types = self.types();
         let mut decided = vec![instance.types[0]];
-        let is_decided = |decided: &[Type], param| decided.iter().any(|&ty| types.mentions(ty, param));
         let params = || (0..instance.params.len() as u32).map(Type::param);
         for &function in instance.functions.iter().flatten() {
-            let demands = &self.program.functions[function].demands;
-            let mut known = decided.clone();
-            for _ in 0..demands.len() {
-                let is_known = |ty| matches!(types.kind(ty), TypeKind::Param(_)) && is_decided(&known, ty);
-                let usable = demands.iter().map(|each| &each.demand).filter(|demand| is_known(demand.subject()));
-                let learnt: Vec<_> = usable.flat_map(|demand| &demand.types).filter(|ty| !known.contains(ty)).collect();
-                if learnt.is_empty() {
-                    break;
-                }
-                known.extend(learnt);
-            }
-            decided.extend(params().filter(|&param| is_decided(&known, param)));
+            let known = with_types_decided_by(types, &self.program.functions[function].demands, decided.clone());
+            decided.extend(params().filter(|&param| any_mentions(types, &known, param)));
         }
-        let position = params().position(|param| !is_decided(&decided, param))?;
+        let position = params().position(|param| !any_mentions(types, &decided, param))?;
         Some((instance.span, instance.params[position]))
     }
+}
+
+/// Adds to `known` the types of each demand on a type parameter in it, until that adds no more.
+fn with_types_decided_by(types: &Types, demands: &[Obligation], mut known: Vec<Type>) -> Vec<Type> {
+    loop {
+        let is_usable = |demand: &&Demand| demand.is_on_a_param(types) && any_mentions(types, &known, demand.subject());
+        let usable = demands.iter().map(|each| &each.demand).filter(is_usable);
+        let learnt: Vec<_> = usable.flat_map(|demand| &demand.types).filter(|ty| !known.contains(ty)).collect();
+        if learnt.is_empty() {
+            return known;
+        }
+        known.extend(learnt);
+    }
+}
+
+fn any_mentions(types: &Types, among: &[Type], param: Type) -> bool {
+    among.iter().any(|&ty| types.mentions(ty, param))
 }

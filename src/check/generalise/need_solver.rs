@@ -236,11 +236,12 @@ impl<'a> Search<'a> {
             return Ok(settled.clone());
         }
         if self.round.entered.insert(key) {
-            let outer = (std::mem::take(&mut self.scope), std::mem::take(&mut self.resolver.given));
+            let outer_scope = std::mem::take(&mut self.scope);
+            let outer_given = std::mem::take(&mut self.resolver.given);
             let contents = contents_of(self.types(), decl);
             contents.into_iter().try_for_each(|part| self.check(&Demand::new(need, part)))?;
-            let found = std::mem::replace(&mut self.scope, outer.0).solution;
-            self.resolver.given = outer.1;
+            let found = std::mem::replace(&mut self.scope, outer_scope).solution;
+            self.resolver.given = outer_given;
             let draft = self.drafts.entry(key).or_default();
             self.round.grew |=
                 found.undecided.len() + found.functions.len() > draft.undecided.len() + draft.functions.len();

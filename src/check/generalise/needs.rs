@@ -15,7 +15,7 @@ use crate::check::tree::{Demand, FunctionId, Need, Obligation, Reason, TraitId};
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::types::{Type, TypeKind};
+use crate::types::Type;
 use rustc_hash::FxHashSet;
 
 /// The most that one function may demand of its type parameters.
@@ -151,7 +151,10 @@ impl Checker<'_> {
         let mut obligations = constraints.obligations.clone();
         for &GenericUse { function, ref args, span } in &constraints.uses {
             let used = &self.program.functions[function];
-            for (position, own) in used.demands.iter().enumerate().filter(|_| args.len() == used.type_params.len()) {
+            if args.len() != used.type_params.len() {
+                continue;
+            }
+            for (position, own) in used.demands.iter().enumerate() {
                 let demand = own.demand.substitute(self.types(), args);
                 if !is_plainly_met(demand.need, demand.subject()) {
                     obligations.push(Obligation { demand, reason: Reason::Use(function, position), span });
@@ -174,9 +177,8 @@ impl Checker<'_> {
         obligations: Vec<Obligation>,
         errors: &mut Vec<Diagnostic>,
     ) -> bool {
-        let is_on_a_param = |demand: &&Demand| matches!(self.types().kind(demand.subject()), TypeKind::Param(_));
         let demands = obligations.iter().map(|each| &each.demand).filter(|demand| demand.types.len() > 1);
-        let given: Vec<Demand> = demands.filter(is_on_a_param).cloned().collect();
+        let given: Vec<Demand> = demands.filter(|demand| demand.is_on_a_param(self.types())).cloned().collect();
         let demands_before = self.program.functions[function].demands.len();
         for obligation in obligations {
             match self.solve(&obligation.demand, &given) {

@@ -40,8 +40,8 @@ impl Checker<'_> {
         let used =
             |reason| if let Reason::Use(function, position) = reason { Some((function, position)) } else { None };
         let mut links: Vec<(Span, String)> = Vec::new();
-        for start in used(obligation.reason).into_iter().chain(failure.chain.iter().rev().copied()).take(2 * MOST_LINKS)
-        {
+        let starts = used(obligation.reason).into_iter().chain(failure.chain.iter().rev().copied());
+        for start in starts.take(2 * MOST_LINKS) {
             let cause = |(function, position): (FunctionId, usize)| &self.program.functions[function].demands[position];
             for link in std::iter::successors(Some(start), |&link| used(cause(link).reason)).take(MOST_LINKS) {
                 let (function, cause) = (&self.program.functions[link.0], cause(link));

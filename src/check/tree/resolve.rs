@@ -67,7 +67,9 @@ impl<'p> Resolver<'p> {
     pub fn instance_params(self, instance: &Instance, served: Type) -> Option<Vec<Type>> {
         let count = instance.params.len();
         let mut known = vec![None; count];
-        (instance.is_settled && self.bind(instance.types[0], served, &mut known)).then_some(())?;
+        if !instance.is_settled || !self.bind(instance.types[0], served, &mut known) {
+            return None;
+        }
         for &function in instance.functions.iter().flatten() {
             if !known.contains(&None) {
                 break;
@@ -113,7 +115,9 @@ impl<'p> Resolver<'p> {
                 Some((position, of, known[index as usize]?))
             });
             let Some((position, of, first)) = decided else { break };
-            (self.depth < LONGEST_CHAIN).then_some(())?;
+            if self.depth >= LONGEST_CHAIN {
+                return None;
+            }
             for (&pattern, ty) in unused.remove(position).types.iter().zip(deeper.trait_types(of, first)?) {
                 self.bind(pattern, ty, known);
             }

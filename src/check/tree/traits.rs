@@ -147,6 +147,10 @@ impl Demand {
         self.types[0]
     }
 
+    pub fn is_on_a_param(&self, types: &Types) -> bool {
+        matches!(types.kind(self.subject()), TypeKind::Param(_))
+    }
+
     pub fn map_types(&self, change: impl FnMut(Type) -> Type) -> Self {
         Self { need: self.need, types: self.types.iter().copied().map(change).collect() }
     }

@@ -28,9 +28,8 @@ pub fn run(program: &Program<'_>, function: &mut Function, keeps_names: bool) ->
     let mut splitter = Splitter { program, parts: FxHashMap::default() };
     for local in (0..group_of.len()).map(LocalId::new) {
         if let Some(group) = groups.get(&group_of[local.index()]).filter(|group| group.is_worth_splitting()) {
-            splitter
-                .parts
-                .insert(local, Parts::new(function, local, group, can_change(program, function.locals[local].ty)));
+            let can_change = can_change(program, function.locals[local].ty);
+            splitter.parts.insert(local, Parts::new(function, local, group, can_change));
         }
     }
     if splitter.parts.is_empty() {
@@ -57,7 +56,7 @@ fn can_change(program: &Program<'_>, ty: Type) -> bool {
 }
 
 /// The `Construct` or `Closure` that gives a value, here or as constant data.
-fn maker<'e>(program: &'e Program<'_>, value: &'e Expr) -> Option<&'e Expr> {
+pub(super) fn maker<'e>(program: &'e Program<'_>, value: &'e Expr) -> Option<&'e Expr> {
     let made = match value.as_copy().and_then(|atom| program.static_data(atom)) {
         Some(Data::Cell(made)) => made,
         _ => value,
@@ -87,15 +86,7 @@ impl Group {
 
 /// For each local, the number of its group; and the groups of those locals that have parts.
 fn find_groups(program: &Program<'_>, function: &Function, keeps_names: bool) -> (Vec<usize>, FxHashMap<usize, Group>) {
-    let mut sets = UnionFind::new(function.locals.len());
-    each_stmt(&function.body, &mut |statement| {
-        if let (Some(target), Some(Atom::Local(source))) =
-            (statement.target(), statement.expr().and_then(Expr::as_copy))
-        {
-            sets.union(target.index(), source.index());
-        }
-    });
-    let group_of = sets.into_labeling();
+    let group_of = group_by_copies(function);
     let mut groups: FxHashMap<usize, Group> = FxHashMap::default();
     for (index, local) in function.locals.iter().enumerate().filter(|(_, local)| has_parts(program, local.ty)) {
         let is_shared = local.mutable || groups.contains_key(&group_of[index]);
@@ -121,6 +112,19 @@ fn find_groups(program: &Program<'_>, function: &Function, keeps_names: bool) ->
         }
     });
     (group_of, groups)
+}
+
+/// Gives the same number to locals that are copied to one another.
+fn group_by_copies(function: &Function) -> Vec<usize> {
+    let mut sets = UnionFind::new(function.locals.len());
+    each_stmt(&function.body, &mut |statement| {
+        if let Some(target) = statement.target()
+            && let Some(Atom::Local(source)) = statement.expr().and_then(Expr::as_copy)
+        {
+            sets.union(target.index(), source.index());
+        }
+    });
+    sets.into_labeling()
 }
 
 /// Whether a statement has no need of the cell in its operand at `position`.

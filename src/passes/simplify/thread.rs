@@ -11,15 +11,14 @@
 //! A branch that is too long to copy, or that goes on after the test, first moves behind a label. The jump to that
 //! label is then an exit like any other.
 
-use crate::ir::{
-    Atom, Block, Data, Expr, Function, Label, LocalId, Op, Program, Stmt, diverges, each_block_mut, each_stmt,
-};
+use super::split::maker;
+use crate::ir::{Atom, Block, Expr, Function, Label, LocalId, Op, Program, Stmt, diverges, each_block_mut, each_stmt};
 use crate::passes::constants;
 
 /// The most statements in an exit, which is copied to each branch that takes it.
 const LONGEST_EXIT: usize = 4;
 /// The most statements between a temporary's declaration and the one that assigns it.
-const LONGEST_PRELUDE: usize = 16;
+const LONGEST_GAP: usize = 16;
 /// The most statements that are moved behind a label.
 const LARGEST_MOVE: usize = 400;
 /// A test is an `If` or a `Switch`, after at most this many statements that work out its condition.
@@ -46,7 +45,8 @@ struct Threader<'t> {
 }
 
 impl Threader<'_> {
-    /// Looks for a temporary's declaration, then a fork that assigns it, and then a test of it.
+    /// Looks for a temporary's declaration, then a branching statement (the `fork`) that assigns it, and then a test
+    /// of it.
     fn block(&mut self, block: &mut Block) {
         let mut has_changed = false;
         for place in (0..block.len()).rev() {
@@ -57,7 +57,7 @@ impl Threader<'_> {
             let is_tested_after = |&fork: &usize| {
                 block[fork].blocks().next().is_some() && Test::of(self.program, result, &block[fork + 1..]).is_some()
             };
-            if let Some(fork) = (place + 1..block.len()).take(LONGEST_PRELUDE).find(is_tested_after) {
+            if let Some(fork) = (place + 1..block.len()).take(LONGEST_GAP).find(is_tested_after) {
                 has_changed |= self.thread(block, result, fork) || self.thread_by_label(block, result, place, fork);
             }
         }
@@ -158,13 +158,8 @@ impl<'t> Test<'t> {
                 }
                 Stmt::If(condition, ..) | Stmt::Switch(condition, ..) => {
                     let first_read = steps.first().map_or(*condition, |(_, first)| first.args[0]);
-                    return (first_read == subject.into()).then_some(Self {
-                        program,
-                        subject,
-                        steps,
-                        branch: statement,
-                        length,
-                    });
+                    let test = Self { program, subject, steps, branch: statement, length };
+                    return (first_read == subject.into()).then_some(test);
                 }
                 _ => break,
             }
@@ -175,8 +170,9 @@ impl<'t> Test<'t> {
     /// The branch that is taken when the subject has this value.
     fn outcome(&self, value: &Expr) -> Option<&'t Block> {
         let mut known: Vec<(Atom, Atom)> = Vec::new();
-        known
-            .extend(value.as_copy().filter(|atom| atom.as_integer().is_some()).map(|atom| (self.subject.into(), atom)));
+        if let Some(integer) = value.as_copy().filter(|atom| atom.as_integer().is_some()) {
+            known.push((self.subject.into(), integer));
+        }
         let look_up = |known: &[(Atom, Atom)], atom| known.iter().find(|(it, _)| *it == atom).map_or(atom, |it| it.1);
         for &(local, expr) in &self.steps {
             let result = match expr.op {
@@ -196,11 +192,7 @@ impl<'t> Test<'t> {
     }
 
     fn selector(&self, value: &Expr) -> Option<u32> {
-        let made = match value.as_copy().and_then(|atom| self.program.static_data(atom)) {
-            Some(Data::Cell(made)) => made,
-            _ => value,
-        };
-        match made.op {
+        match maker(self.program, value)?.op {
             Op::Construct(ty, selector) if self.program.types.is_union(ty) => Some(selector),
             _ => None,
         }
