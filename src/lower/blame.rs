@@ -14,8 +14,9 @@
 //! Which functions those are is known only when all have been lowered. Until then, a call from the program into the
 //! library is an `Op::CallAt`, which carries its site.
 
-use crate::ir::{Atom, Builder, Expr, FunctionId, Local, Op, Phase, Program, RaiseOperands, Raising, Stmt};
-use crate::ir::{each_stmt, each_stmt_mut};
+use crate::ir::{
+    Atom, Builder, Expr, FunctionId, Local, Op, Phase, Program, RaiseOperands, Raising, Stmt, each_stmt, each_stmt_mut,
+};
 use crate::worklist;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;

@@ -2,8 +2,7 @@
 
 use super::mismatch::Site;
 use crate::check::Checker;
-use crate::check::tree::TraitId;
-use crate::check::tree::{Conversion, Expr, ExprKind, ExternKind};
+use crate::check::tree::{Conversion, Expr, ExprKind, ExternKind, TraitId};
 use crate::check::unify::Clash;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;

@@ -2,9 +2,7 @@
 
 use super::mismatch::Site;
 use crate::check::Checker;
-use crate::check::tree::Reason;
-use crate::check::tree::TraitId;
-use crate::check::tree::{BinaryOp, Expr, ExprKind, UnaryOp};
+use crate::check::tree::{BinaryOp, Expr, ExprKind, Reason, TraitId, UnaryOp};
 use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;

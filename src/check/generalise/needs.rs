@@ -23,7 +23,7 @@ const MOST_DEMANDS: usize = 2000;
 /// A demand needs a round for each type parameter that it is passed through, and these few more.
 const SPARE_ROUNDS: usize = 8;
 
-/// All that one body asks of its types.
+/// All that one body asks of its types, while those are being inferred.
 #[derive(Default)]
 pub struct Requirements {
     pub obligations: Vec<Obligation>,
@@ -47,7 +47,7 @@ pub struct GenericUse {
     pub span: Span,
 }
 
-/// All that must hold of the final types in one function.
+/// A function's `Requirements` once its types are final, when no goal is left.
 pub struct Constraints {
     pub function: FunctionId,
     pub obligations: Vec<Obligation>,
