@@ -85,8 +85,11 @@ LAM_INLINE void lam_move_references(void *to, const void *from, size_t size) {
 /* Statements as an expression, whose value is that of the last. */
 #define LAM_VALUE_OF(...) (__extension__({ __VA_ARGS__; }))
 
-/* A constant string. */
-#define lam_literal(text) LAM_VALUE_OF(static struct string lam_constant = {sizeof(text) - 1, text}; &lam_constant)
+/* A constant string. Its address goes through a call, because Clang would fold an initialiser that holds the bare
+   address, and then leave the string itself empty. */
+LAM_INLINE struct string *lam_unfolded(struct string *constant) { return constant; }
+#define lam_literal(text) \
+    LAM_VALUE_OF(static struct string lam_constant = {sizeof(text) - 1, text}; lam_unfolded(&lam_constant))
 
 #define lam_text_literal(text) lam_text_bytes(text, sizeof(text) - 1)
 
