@@ -145,8 +145,8 @@ impl Unit<'_> {
         opening
     }
 
-    /// Whether the collector reads a word of the cell that its fields fill only in part. With what the cell's last owner
-    /// left there, that word could spell an address, and keep garbage alive.
+    /// Whether the collector reads a word of the cell that its fields fill only in part. With what the cell's last
+    /// owner left there, that word could spell an address, and keep garbage alive.
     fn has_scanned_padding(&self, op: Op) -> bool {
         let cell = self.struct_layout(op);
         let filled: u32 = cell.fields.iter().map(|field| self.types.layout(field.ty).size).sum();

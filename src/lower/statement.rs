@@ -123,11 +123,15 @@ impl<'t> Lowerer<'t> {
         otherwise: &mut dyn FnMut(&mut Self),
     ) {
         match condition {
-            Condition::Expr(test) => {
-                let test = self.value(test);
-                let (then, otherwise) = (self.block(then), self.block(otherwise));
-                self.push(Stmt::If(test, then, otherwise));
-            }
+            Condition::Expr(test) => match self.value(test) {
+                // The other branch then asks for no functions, and cannot make this one seem to raise.
+                Atom::TRUE => then(self),
+                Atom::FALSE => otherwise(self),
+                test => {
+                    let (then, otherwise) = (self.block(then), self.block(otherwise));
+                    self.push(Stmt::If(test, then, otherwise));
+                }
+            },
             Condition::Let(pattern, value) => {
                 let subject = self.subject(value);
                 self.switch(

@@ -8,8 +8,7 @@
 //! done:
 //! ```
 
-use crate::ir::{Atom, Block, Expr, Function, Label, Op, Raising, RuntimeFunction, Stmt, diverges};
-use smallvec::{SmallVec, smallvec};
+use crate::ir::{Block, Expr, Function, Label, Op, Raising, RuntimeFunction, Stmt, diverges};
 
 pub fn restore(function: &mut Function) {
     let mut restorer = Restorer { breaks: vec![0; function.labels as usize] };
@@ -50,7 +49,7 @@ impl Restorer {
 
     /// Gives whether the end of the block can be reached.
     fn block(&mut self, block: &mut Block) -> bool {
-        for mut statement in std::mem::take(block).into_iter().flat_map(without_dead_branch) {
+        for mut statement in std::mem::take(block) {
             let reaches_end = self.statement(&mut statement);
             match statement {
                 Stmt::Labeled(label, body) if !self.is_jumped_to(label) => block.extend(body),
@@ -114,14 +113,6 @@ impl Restorer {
             }
             _ => {}
         }
-    }
-}
-
-/// The statement itself or, for an `If` on a constant, those of the branch that it takes.
-fn without_dead_branch(statement: Stmt) -> SmallVec<[Stmt; 1]> {
-    match statement {
-        Stmt::If(Atom::TRUE, taken, _) | Stmt::If(Atom::FALSE, _, taken) => taken.into(),
-        other => smallvec![other],
     }
 }
 
