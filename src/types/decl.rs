@@ -88,6 +88,14 @@ impl Decl {
         }
     }
 
+    /// The types of its fields, or of its constructors' payloads.
+    pub fn contents(&self) -> Vec<Type> {
+        match &self.kind {
+            DeclKind::Union { constructors } => constructors.iter().filter_map(|each| each.payload).collect(),
+            _ => self.fields().iter().map(|field| field.ty).collect(),
+        }
+    }
+
     pub fn is_record(&self) -> bool {
         matches!(self.kind, DeclKind::Record(_))
     }

@@ -221,11 +221,7 @@ impl<'a> Effects<'a> {
             }
             pending.extend(kind.parts());
             if let TypeKind::Named(decl, _) = kind {
-                let decl = &types.decls[decl];
-                pending.extend(decl.fields().iter().map(|field| field.ty));
-                if let DeclKind::Union { constructors } = &decl.kind {
-                    pending.extend(constructors.iter().filter_map(|constructor| constructor.payload));
-                }
+                pending.extend(types.decls[decl].contents());
             }
         }
         false

@@ -10,7 +10,7 @@ use super::needs::is_plainly_met;
 use crate::check::tree::resolve::{LONGEST_CHAIN, Resolver};
 use crate::check::tree::{Demand, FunctionId, Instance, Need, Obligation, TraitId};
 use crate::check::unify::trait_set::TraitSet;
-use crate::types::{DeclId, DeclKind, Type, TypeKind, Types};
+use crate::types::{DeclId, Type, TypeKind, Types};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -238,7 +238,7 @@ impl<'a> Search<'a> {
         if self.round.entered.insert(key) {
             let outer_scope = std::mem::take(&mut self.scope);
             let outer_given = std::mem::take(&mut self.resolver.given);
-            let contents = contents_of(self.types(), decl);
+            let contents = self.types().decls[decl].contents();
             contents.into_iter().try_for_each(|part| self.check(&Demand::new(need, part)))?;
             let found = std::mem::replace(&mut self.scope, outer_scope).solution;
             self.resolver.given = outer_given;
@@ -328,13 +328,5 @@ impl<'a> Search<'a> {
         }
         self.depth -= 1;
         Ok(())
-    }
-}
-
-/// The types of a declaration's payloads or fields.
-fn contents_of(types: &Types, decl: DeclId) -> Vec<Type> {
-    match &types.decls[decl].kind {
-        DeclKind::Union { constructors } => constructors.iter().filter_map(|constructor| constructor.payload).collect(),
-        _ => types.decls[decl].fields().iter().map(|field| field.ty).collect(),
     }
 }
