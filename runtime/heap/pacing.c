@@ -18,7 +18,7 @@
 /* The nursery grows until it is this many times the bytes that a minor collection has to trace. */
 #define NURSERY_PER_WORK 64
 /* The least that the heap may grow by between full collections. */
-#define SMALLEST_HEADROOM (8 * MIB)
+#define SMALLEST_HEADROOM (6 * MIB)
 /* Even with no growth, a full collection comes after allocating this many times the limit, to find what has died. */
 #define ALLOCATION_PER_FULL 128
 
@@ -77,6 +77,11 @@ static enum collection choose_collection(size_t size) {
 
     /* The heap is at its limit, and a minor collection would free less than half of the young cells. */
     if (pace.old + pace.allocated >= pace.limit && pace.survival_rate > WHOLE / 2) return FULL;
+
+    /* A dead old cell keeps the young cells that it points to through a minor collection: all the rest of a lazy
+       stream, for one. Where that is far more than the old cells themselves, a full collection is the cheaper. */
+    size_t dead_survivors = (expected_old() - pace.old) / WHOLE * pace.death_rate;
+    if (dead_survivors > 2 * pace.old + SMALLEST_NURSERY) return FULL;
 
     int is_overdue = pace.allocated_since_full / ALLOCATION_PER_FULL > pace.limit;
     return is_overdue ? FULL : MINOR;
