@@ -38,7 +38,10 @@ const ASSUMPTION_PREFIX: &str = "Lam needs ";
 
 /// The flags for every C file of a program. They come before `CFLAGS`.
 pub fn level_flags(optimise: bool, debug: bool) -> Vec<OsString> {
-    [if optimise { "-O2" } else { "-O0" }].into_iter().chain(debug.then_some("-g")).map(OsString::from).collect()
+    let level = if optimise { "-O2" } else { "-O0" };
+    // In Clang's DWARF 5, `addr2line` finds no inlined calls, so a report would give their lines to the caller.
+    let debugging: &[&str] = if debug { &["-g", "-gdwarf-4"] } else { &[] };
+    [level].iter().chain(debugging).map(OsString::from).collect()
 }
 
 /// The flags that give generated C its meaning. They come after `CFLAGS`. `headers` holds the runtime's headers.
