@@ -22,8 +22,9 @@ impl Fixed {
         Self(fixed)
     }
 
+    /// A local that a step has added since is not fixed.
     pub fn contains(&self, local: LocalId) -> bool {
-        self.0[local.index()]
+        self.0.get(local.index()) == Some(&true)
     }
 
     /// Whether a block itself declares one, so that it cannot be merged into the block around it.
