@@ -10,7 +10,8 @@ use super::operands::Pending;
 use super::print;
 use super::unit::Unit;
 use super::variables::Usage;
-use crate::ir::{Function, FunctionId, Inlining, Linkage, LocalId, Op, Program, StaticId, Stmt, TailCalls, each_stmt};
+use crate::ir::{Function, FunctionId, Inlining, Linkage, LocalId, Op, Program, StaticId, Stmt, TailCalls};
+use crate::ir::{any_stmt, each_stmt};
 use crate::options::Entry;
 use crate::roots::Plan;
 use crate::types::Type;
@@ -154,14 +155,8 @@ fn is_huge(function: &Function) -> bool {
     if function.origin.module.is_none() {
         return function.size() > HUGE_SIZE / 2;
     }
-    let has_loop = contains(function, |it| matches!(it, Stmt::Loop { .. } | Stmt::For { .. } | Stmt::Switch(..)));
+    let has_loop = any_stmt(&function.body, |it| matches!(it, Stmt::Loop { .. } | Stmt::For { .. } | Stmt::Switch(..)));
     function.size() > if has_loop { 4 * HUGE_SIZE } else { HUGE_SIZE }
-}
-
-fn contains(function: &Function, is_sought: impl Fn(&Stmt) -> bool) -> bool {
-    let mut found = false;
-    each_stmt(&function.body, &mut |statement| found |= is_sought(statement));
-    found
 }
 
 /// A comment that gives a function's place and Lam signature. A split program has none, since the line numbers would
@@ -226,7 +221,7 @@ impl<'u, 'p> Body<'u, 'p> {
     fn end(&mut self) {
         self.out.pop_if(|last| *last == c::Stmt::Return(None));
         // gcc warns of a function with a result and no `return`, even one whose loop never ends.
-        let lacks_return = !contains(self.function, |statement| matches!(statement, Stmt::Return(_)))
+        let lacks_return = !any_stmt(&self.function.body, |statement| matches!(statement, Stmt::Return(_)))
             && !matches!(self.function.body.last(), Some(Stmt::Unreachable));
         if lacks_return && self.unit.result_type(self.result) != "void" {
             self.statement(&Stmt::Unreachable);

@@ -39,7 +39,7 @@ pub use phase::Phase;
 pub use position::{Call, Position};
 pub use program::*;
 pub use runtime::{RuntimeFunction, RuntimeSignature, RuntimeType};
-pub use walk::{assigned_in, diverges, each_block_mut, each_stmt, each_stmt_mut};
+pub use walk::{any_stmt, assigned_in, diverges, each_block_mut, each_stmt, each_stmt_mut};
 
 use crate::source::{Name, define_id};
 use crate::types::Type;

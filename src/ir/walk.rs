@@ -129,6 +129,14 @@ pub fn each_stmt<'b>(block: &'b [Stmt], visit: &mut impl FnMut(&'b Stmt)) {
     }
 }
 
+/// Whether any statement, however deep, is one that is sought.
+pub fn any_stmt(block: &[Stmt], is_sought: impl Fn(&Stmt) -> bool) -> bool {
+    fn search(block: &[Stmt], is_sought: &impl Fn(&Stmt) -> bool) -> bool {
+        block.iter().any(|statement| is_sought(statement) || statement.blocks().any(|inner| search(inner, is_sought)))
+    }
+    search(block, &is_sought)
+}
+
 pub fn each_stmt_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
     for statement in block {
         visit(statement);
@@ -177,14 +185,10 @@ impl Function {
 
     /// Whether every call ends the program. It can be known only after `unwinding`.
     pub fn always_fails(&self) -> bool {
-        let mut fails = self.linkage == Linkage::Internal && matches!(self.body.last(), Some(Stmt::Unreachable));
-        if fails {
-            // A loop might do the program's real work.
-            each_stmt(&self.body, &mut |it| {
-                fails &= !matches!(it, Stmt::Return(_) | Stmt::Loop { .. } | Stmt::For { .. })
-            });
-        }
-        fails
+        // A loop might do the program's real work.
+        self.linkage == Linkage::Internal
+            && matches!(self.body.last(), Some(Stmt::Unreachable))
+            && !any_stmt(&self.body, |it| matches!(it, Stmt::Return(_) | Stmt::Loop { .. } | Stmt::For { .. }))
     }
 
     /// A rough measure of how much code the function is.

@@ -5,7 +5,7 @@ use super::Lowerer;
 use super::foreign::Use;
 use crate::check::tree::library::{Form, PreludeException};
 use crate::check::tree::{self, BinaryOp, ExprKind};
-use crate::ir::{Atom, Effect, Expr, GlobalId, LocalId, Op, Raising, Stmt, each_stmt};
+use crate::ir::{Atom, Effect, Expr, GlobalId, LocalId, Op, Raising, Stmt, any_stmt};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
 
@@ -74,9 +74,8 @@ impl<'t> Lowerer<'t> {
         let new = self.operate(op, old, operand, span);
         let new = self.bind(new);
 
-        let mut may_have_changed = false;
-        each_stmt(&self.frame.builder.function.body[start..], &mut |statement| {
-            may_have_changed |= statement.expr().is_some_and(|expr| self.program.effect(expr.op) == Effect::Writes);
+        let may_have_changed = any_stmt(&self.frame.builder.function.body[start..], |statement| {
+            statement.expr().is_some_and(|expr| self.program.effect(expr.op) == Effect::Writes)
         });
         if may_have_changed {
             self.store_part(whole, path, new);

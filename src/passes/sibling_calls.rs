@@ -17,7 +17,7 @@
 
 use super::{closure_switch, tail_calls};
 use crate::ir::call_graph::{CallGraph, Callee};
-use crate::ir::{Expr, Function, FunctionId, Linkage, Op, Program, TailCalls, each_stmt};
+use crate::ir::{Expr, Function, FunctionId, Linkage, Op, Program, TailCalls, any_stmt};
 use crate::options::Options;
 use crate::types::Type;
 use petgraph::visit::Dfs;
@@ -59,17 +59,16 @@ fn can_jump(program: &Program<'_>, function: &Function) -> bool {
         let params = program.signature(ty).params;
         params.len() <= MOST_INTEGER_ARGUMENTS && !has_record(&params)
     };
-    let mut fits = match function.linkage {
+    let fits = match function.linkage {
         Linkage::Closure { ty, .. } => fits_closure(ty),
         _ => {
             let (floats, others): (Vec<_>, Vec<_>) = function.param_types().partition(|ty| ty.is_float());
             floats.len() <= MOST_FLOAT_ARGUMENTS && others.len() <= MOST_INTEGER_ARGUMENTS && !has_record(&others)
         }
     };
-    each_stmt(&function.body, &mut |statement| {
-        if let Some(Expr { op: Op::CallClosure, args }) = statement.expr() {
-            fits &= fits_closure(program.atom_type(&function.locals, args[0]));
-        }
+    let makes_unfit_call = any_stmt(&function.body, |statement| {
+        let Some(Expr { op: Op::CallClosure, args }) = statement.expr() else { return false };
+        !fits_closure(program.atom_type(&function.locals, args[0]))
     });
-    fits && !has_record(&[function.result])
+    fits && !makes_unfit_call && !has_record(&[function.result])
 }

@@ -1,7 +1,7 @@
 //! Which operations and functions may collect. Code that cannot collect has no roots, and pays nothing for them.
 
 use crate::ir::call_graph::{CallGraph, Callee};
-use crate::ir::{Function, FunctionId, Linkage, Op, Program, Stmt, Storage, TailCalls, each_stmt};
+use crate::ir::{Function, FunctionId, Linkage, Op, Program, Stmt, Storage, TailCalls, any_stmt};
 use petgraph::visit::{Dfs, Reversed};
 use rustc_hash::FxHashSet;
 
@@ -94,9 +94,8 @@ fn own_safepoint(program: &Program<'_>, function: &Function, statement: &Stmt) -
 /// Whether a function may collect other than by calling Lam code.
 fn allocates(program: &Program<'_>, id: FunctionId, optimise: bool) -> bool {
     let function = &program.functions[id];
-    let mut found = returns_box(program, function, optimise);
-    each_stmt(&function.body, &mut |statement| found |= own_safepoint(program, function, statement).is_some());
-    found
+    returns_box(program, function, optimise)
+        || any_stmt(&function.body, |statement| own_safepoint(program, function, statement).is_some())
 }
 
 /// Whether a function's convention puts its result in a fresh box. Nothing else is live by then.

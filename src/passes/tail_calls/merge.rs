@@ -24,7 +24,7 @@
 use super::shared_params::SharedParams;
 use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Label, Local, LocalId, Op, Program, Stmt};
-use crate::ir::{Origin, Position, each_block_mut, each_stmt, each_stmt_mut};
+use crate::ir::{Origin, Position, any_stmt, each_block_mut, each_stmt, each_stmt_mut};
 use crate::options::Options;
 use crate::types::Type;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -100,8 +100,7 @@ fn merge(program: &mut Program<'_>, entries: &[FunctionId], others: &[FunctionId
 
 /// A position that belongs to no member, if this build marks positions.
 fn neutral_position(namesake: &Function) -> Option<Position> {
-    let mut has_lines = false;
-    each_stmt(&namesake.body, &mut |statement| has_lines |= matches!(statement, Stmt::Line(_)));
+    let has_lines = any_stmt(&namesake.body, |statement| matches!(statement, Stmt::Line(_)));
     namesake.origin.span.filter(|_| has_lines).map(Position::made_up)
 }
 

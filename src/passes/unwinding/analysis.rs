@@ -4,7 +4,7 @@
 //! each raise of an exception that can be caught.
 
 use crate::ir::call_graph::{CallGraph, Callee};
-use crate::ir::{Atom, Block, Catches, Data, Expr, Function, Op, Program, RaiseOperands, Stmt, each_stmt};
+use crate::ir::{Atom, Block, Catches, Data, Expr, Function, Op, Program, RaiseOperands, Stmt, any_stmt, each_stmt};
 use crate::types::Type;
 use crate::worklist;
 use fixedbitset::FixedBitSet;
@@ -164,12 +164,9 @@ impl Analysis {
         }
         let function = &program.functions[id];
         let selectors = KnownSelectors::of(program, function);
-        let mut found = false;
-        each_stmt(&function.body, &mut |statement| {
-            if let Stmt::Raise(_, atoms) = statement {
-                found |= self.catchable[node.index()].may_contain(selectors.get(RaiseOperands::of(atoms).exception));
-            }
-        });
-        found
+        any_stmt(&function.body, |statement| {
+            let Stmt::Raise(_, atoms) = statement else { return false };
+            self.catchable[node.index()].may_contain(selectors.get(RaiseOperands::of(atoms).exception))
+        })
     }
 }
