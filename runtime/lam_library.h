@@ -6,27 +6,15 @@
 
 /* ---- Bytes (library_text.c) ---- */
 
-/* The two ranges do not overlap. Short copies are the common ones, and a call would cost more than they do. */
-static inline void lam_copy_bytes(char *to, const char *from, size_t count) {
-    if (count > 16) {
-        __builtin_memcpy(to, from, count);
-    } else if (count >= 8) {
-        __builtin_memcpy(to, from, 8);
-        __builtin_memcpy(to + count - 8, from + count - 8, 8);
-    } else if (count >= 4) {
-        __builtin_memcpy(to, from, 4);
-        __builtin_memcpy(to + count - 4, from + count - 4, 4);
-    } else if (count) {
-        to[0] = from[0];
-        to[count / 2] = from[count / 2];
-        to[count - 1] = from[count - 1];
-    }
-}
-
-/* For filling `to` from left to right: it may also overwrite what follows. */
-void lam_bytes_put(struct string *to, ptroff at, struct string *from);
 /* The two ranges may overlap. */
 void lam_bytes_move(struct string *from, ptroff start, struct string *to, ptroff at, ptroff count);
+
+/* For filling `to` from left to right: it may also overwrite what follows. */
+static inline void lam_bytes_put(struct string *to, ptroff at, struct string *from) {
+    if (at + LAM_CHUNK <= to->len) lam_copy_with_room(to->data + at, from->data, (unsigned)from->len);
+    else lam_bytes_move(from, 0, to, at, from->len);
+}
+
 /* Moves the text into `to`. */
 void lam_bytes_put_text(struct string *to, ptroff at);
 /* A buffer of at least `needed` bytes that starts with the same `used` ones. */
@@ -35,10 +23,10 @@ struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end);
 /* Like a copy, but a long part shares the bytes of `s`, which then may not change, if it is at least half of the
    buffer that they lie in. */
 struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end);
-ptroff lam_bytes_match(struct string *s, ptroff at, struct string *part);
+LAM_PURE ptroff lam_bytes_match(struct string *s, ptroff at, struct string *part);
 /* Both give an index, or -1, in linear time. */
-ptroff lam_bytes_find_byte(struct string *s, unsigned char c, ptroff start, ptroff end);
-ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start);
+LAM_PURE ptroff lam_bytes_find_byte(struct string *s, unsigned char c, ptroff start, ptroff end);
+LAM_PURE ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start);
 /* The line from `start` to the newline at `end`, without a carriage return before that. */
 struct string *lam_bytes_line(struct string *s, ptroff start, ptroff end);
 /* The length of the valid UTF-8 sequence of several bytes that starts at `at`, or 0. */
@@ -50,10 +38,57 @@ ptroff lam_bytes_skip_ascii(struct string *s, ptroff at);
 struct string *lam_bytes_change_case(struct string *s, unsigned char a);
 
 LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
-    char *at = lam_text_reserve((size_t)(end - start));
+    char *at = lam_text_reserve((size_t)(end - start) + LAM_CHUNK);
     lam_thread.text.next = at + (end - start);
-    lam_copy_bytes(at, s->data + start, (size_t)(end - start));
+    lam_copy_with_room(at, s->data + start, (size_t)(end - start));
 }
+
+/* ---- Hash tables ---- */
+
+/* These take an array of heads. */
+LAM_INLINE void lam_heads_set(void *heads, ptroff index, struct string *s) {
+    struct lam_head head = lam_string_head(s);
+    uint64_t *words = (uint64_t *)lam_array_elements(heads) + 2 * index;
+    words[0] = head.first;
+    words[1] = head.second;
+}
+
+LAM_INLINE ptroff lam_heads_match(void *heads, ptroff index, struct string *s) {
+    const uint64_t *words = (uint64_t *)lam_array_elements(heads) + 2 * index;
+    return lam_same_head((struct lam_head){words[0], words[1]}, lam_string_head(s));
+}
+
+/* Four slots, which need not be aligned. */
+typedef uint32_t lam_group __attribute__((vector_size(16), aligned(4)));
+
+LAM_INLINE lam_group *lam_group_at(void *slots, ptroff index) {
+    return (lam_group *)((uint32_t *)lam_array_elements(slots) + index);
+}
+
+/* A bit for each slot of a group whose bits under `mask` are those of `wanted`, with the first lowest. */
+LAM_INLINE ptroff lam_group_matching(void *slots, ptroff index, uint32_t mask, uint32_t wanted) {
+    lam_group matches = (lam_group)((*lam_group_at(slots, index) & mask) == (wanted & mask));
+#ifdef __SSE__
+    typedef float signs __attribute__((vector_size(16)));
+    return __builtin_ia32_movmskps((signs)matches);
+#else
+    matches &= (lam_group){1, 2, 4, 8};
+    return matches[0] | matches[1] | matches[2] | matches[3];
+#endif
+}
+
+/* Sets the first of the slots that `matches` has a bit for. The whole group is stored, since an address that had to
+   wait for the group to arrive from memory would hold up the loads after it. */
+LAM_INLINE void lam_group_set_first(void *slots, ptroff index, ptroff matches, uint32_t slot) {
+    lam_group *group = lam_group_at(slots, index);
+    lam_group chosen = (lam_group)((lam_group){1, 2, 4, 8} == (uint32_t)(matches & -matches));
+    *group = (*group & ~chosen) | (slot & chosen);
+}
+
+LAM_INLINE void lam_group_prefetch(void *slots, ptroff index) { __builtin_prefetch(lam_group_at(slots, index)); }
+
+/* `n` is not 0. */
+LAM_INLINE ptroff lam_lowest_bit(ptroff n) { return __builtin_ctzll((uint64_t)n); }
 
 /* ---- Numbers (library_number.c) ---- */
 

@@ -2,6 +2,7 @@
 #ifndef LAM_OPS_H
 #define LAM_OPS_H
 
+#include "lam_compare.h"
 #include "lam_heap.h"
 #include "lam_text.h"
 
@@ -164,55 +165,10 @@ LAM_ENDS_PROGRAM lam_fail_range(struct union_exp *exception, const char *site, p
     lam_report_failure(exception, site, start, length, count, LAM_BAD_RANGE, lam_this_library);
 }
 
-/* ---- Strings and hashing ---- */
+/* ---- Strings for C ---- */
 
 /* What `lam_string_from_c` and `lam_string_for_c` do for C. Both come after `lam_set_roots`. */
 struct string *lam_copy_c_text(const char *text);
 const char *lam_copy_as_c_text(struct string *s);
-
-LAM_INLINE ptroff lam_string_equal(struct string *a, struct string *b) {
-    return a->len == b->len && (a == b || __builtin_memcmp(a->data, b->data, (unsigned)a->len) == 0);
-}
-
-/* Gives -1, 0 or 1. */
-ptroff lam_string_compare(struct string *a, struct string *b);
-
-/* Gives -1, 0 or 1, with NaN equal to itself and least. Its one branch is easy to predict, even in a sort. */
-LAM_INLINE ptroff lam_compare_floats(double a, double b) {
-    return lam_unlikely(__builtin_isunordered(a, b)) ? (a == a) - (b == b) : (a > b) - (a < b);
-}
-
-/* Whether `count` bytes lie in one page, so that they can be read if the first can, even past a string's end. */
-LAM_INLINE int lam_within_page(const void *start, size_t count) { return (uintptr_t)start % 4096 <= 4096 - count; }
-
-/* Copies `part` into a new string at `offset`, and gives the offset after it. Inlining is not forced, since one
-   expression may join thousands of parts. */
-static inline ptroff lam_string_put(struct string *whole, ptroff offset, struct string *part) {
-    unsigned length = (unsigned)part->len;
-    __builtin_memcpy(whole->data + offset, part->data, length);
-    return offset + length;
-}
-
-/* The two halves of a product, folded together. */
-LAM_INLINE uint64_t lam_fold_product(uint64_t a, uint64_t b) {
-    __uint128_t product = (__uint128_t)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-/* Each mixes a value into a running hash, so that every bit of the result depends on it. */
-LAM_INLINE ptroff lam_hash_word(ptroff seed, ptroff word) {
-    /* The seed is scaled first, so that [a, b] and [b, a] differ. The constants are digits of pi and phi. */
-    uint64_t mixed = ((uint64_t)seed * 0x243f6a8885a308d3u + (uint64_t)word) ^ 0x13198a2e03707344u;
-    return (ptroff)lam_fold_product(lam_fold_product(mixed, 0x9e3779b97f4a7c15u), 0xa4093822299f31d1u);
-}
-
-LAM_INLINE ptroff lam_hash_float(ptroff seed, double x) {
-    /* Both zeros hash alike, and so does every NaN. */
-    ptroff bits = x != x;
-    if (x < 0 || x > 0) __builtin_memcpy(&bits, &x, sizeof bits);
-    return lam_hash_word(seed, bits);
-}
-
-ptroff lam_hash_string(ptroff seed, struct string *s);
 
 #endif

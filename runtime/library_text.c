@@ -5,19 +5,11 @@
 #include "lam_library.h"
 #include "program.h"
 
-/* Copying this many bytes, wanted or not, is quicker than choosing a way to copy fewer. */
-#define CHUNK 16
 /* A shorter part costs as little to copy as to share. */
 #define SHORTEST_SHARED 64
 #define SMALLEST_BUFFER 47
 /* How often a part's first byte may mislead before a search changes to one that is linear whatever the text. */
 #define MOST_FALSE_STARTS 8
-
-__attribute__((no_sanitize_address)) void lam_bytes_put(struct string *to, ptroff at, struct string *from) {
-    int is_short = (size_t)from->len - 1 < CHUNK && lam_within_page(from->data, CHUNK);
-    if (is_short && at + CHUNK <= to->len) memmove(to->data + at, from->data, CHUNK);
-    else lam_bytes_move(from, 0, to, at, from->len);
-}
 
 void lam_bytes_move(struct string *from, ptroff start, struct string *to, ptroff at, ptroff count) {
     if (count) memmove(to->data + at, from->data + start, (size_t)count);
@@ -39,32 +31,40 @@ struct string *lam_bytes_grow(struct string *buffer, ptroff used, ptroff needed)
 LAM_INLINE struct string *copy_short(const char *bytes, ptroff length, ptroff room) {
     struct string *part = lam_new_string(room - 1);
     part->len = (int)length;
-    memcpy(part + 1, bytes, (size_t)room);
+    memcpy(part + 1, lam_unbounded(bytes), (size_t)room);
     return part;
 }
 
-struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end) {
-    ptroff length = end - start;
-    if (start + 2 * CHUNK <= s->len) {
-        if (length < CHUNK) return copy_short(s->data + start, length, CHUNK);
-        if (length < 2 * CHUNK) return copy_short(s->data + start, length, 2 * CHUNK);
-    }
+static LAM_NOINLINE struct string *copy_any(struct string *s, ptroff start, ptroff length) {
+    int is_two_chunks = length >= LAM_CHUNK && length < 2 * LAM_CHUNK;
+    if (is_two_chunks && lam_can_read_ahead(s->data + start, 2 * LAM_CHUNK))
+        return copy_short(s->data + start, length, 2 * LAM_CHUNK);
     struct string *part = lam_new_string(length);
     lam_copy_bytes(part->data, s->data + start, (size_t)length);
     return part;
 }
 
+struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end) {
+    ptroff length = end - start;
+    int is_short = length < LAM_CHUNK && start < s->len && lam_can_read_ahead(s->data + start, LAM_CHUNK);
+    return is_short ? copy_short(s->data + start, length, LAM_CHUNK) : copy_any(s, start, length);
+}
+
 /* A part that shares keeps the whole buffer alive, and `s` may itself be only a part of that. Each copy at least halves
    the buffer, so cutting a string down a little at a time takes linear time in all. */
 static int is_worth_sharing(struct string *s, ptroff length) {
-    return length >= SHORTEST_SHARED && length >= s->len / 2 && (size_t)length >= lam_cell_size(s->data) / 2;
+    return length >= s->len / 2 && (size_t)length >= lam_cell_size(s->data) / 2;
+}
+
+static LAM_NOINLINE struct string *long_slice(struct string *s, ptroff start, ptroff length) {
+    if (!is_worth_sharing(s, length)) return copy_any(s, start, length);
+    struct string *part = lam_new(sizeof *part);
+    *part = (struct string){(int)length, s->data + start};
+    return part;
 }
 
 struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end) {
-    if (!is_worth_sharing(s, end - start)) return lam_bytes_copy(s, start, end);
-    struct string *part = lam_new(sizeof *part);
-    *part = (struct string){(int)(end - start), s->data + start};
-    return part;
+    return end - start < SHORTEST_SHARED ? lam_bytes_copy(s, start, end) : long_slice(s, start, end - start);
 }
 
 struct string *lam_bytes_line(struct string *s, ptroff start, ptroff end) {
@@ -99,11 +99,11 @@ ptroff lam_bytes_sequence(struct string *s, ptroff at) {
 
 /* ---- Sixteen bytes at a time ---- */
 
-typedef unsigned char chunk __attribute__((vector_size(CHUNK)));
+typedef unsigned char chunk __attribute__((vector_size(LAM_CHUNK)));
 
 ptroff lam_bytes_skip_ascii(struct string *s, ptroff at) {
-    for (uint64_t words[2]; at + CHUNK <= s->len; at += CHUNK) {
-        memcpy(words, s->data + at, CHUNK);
+    for (uint64_t words[2]; at + LAM_CHUNK <= s->len; at += LAM_CHUNK) {
+        memcpy(words, s->data + at, LAM_CHUNK);
         if ((words[0] | words[1]) & 0x8080808080808080) break;
     }
     while (at < s->len && (unsigned char)s->data[at] < 0x80) at++;
@@ -112,17 +112,17 @@ ptroff lam_bytes_skip_ascii(struct string *s, ptroff at) {
 
 LAM_INLINE void change_chunk(char *to, const char *from, unsigned char a) {
     chunk bytes;
-    memcpy(&bytes, from, CHUNK);
+    memcpy(&bytes, from, LAM_CHUNK);
     bytes ^= (chunk)(bytes - a < 26) & 32;
-    memcpy(to, &bytes, CHUNK);
+    memcpy(to, &bytes, LAM_CHUNK);
 }
 
 struct string *lam_bytes_change_case(struct string *s, unsigned char a) {
     ptroff length = s->len, at = 0;
     struct string *changed = lam_new_string(length);
-    char *to = changed->data, *from = s->data, rest[CHUNK] = {0};
-    for (; at + CHUNK <= length; at += CHUNK) change_chunk(to + at, from + at, a);
-    lam_copy_bytes(rest, from + at, (size_t)length % CHUNK);
+    char *to = changed->data, *from = s->data, rest[LAM_CHUNK] = {0};
+    for (; at + LAM_CHUNK <= length; at += LAM_CHUNK) change_chunk(to + at, from + at, a);
+    lam_copy_bytes(rest, from + at, (size_t)length % LAM_CHUNK);
     /* The new cell ends on a granule, past the byte to spare. */
     change_chunk(to + at, rest, a);
     return changed;

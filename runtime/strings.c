@@ -1,56 +1,38 @@
-/* Ordering and hashing strings. */
+/* The rarer cases of ordering and hashing strings. lam_compare.h has the others. */
 #include <string.h>
 
-#include "lam_ops.h"
+#include "lam_compare.h"
 
-/* The first `count` of eight bytes, as a number that is ordered as they are. */
-LAM_INLINE uint64_t leading_bytes(const char *bytes, int count) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? __builtin_bswap64(word) : word) >> (64 - 8 * count);
+#define KEPT(length, index) ((index) < (length) ? 0xff : 0)
+#define FIVE_KEPT(n, i) KEPT(n, i), KEPT(n, i + 1), KEPT(n, i + 2), KEPT(n, i + 3), KEPT(n, i + 4)
+#define SHAPE(length) {{FIVE_KEPT(length, 0), FIVE_KEPT(length, 5), FIVE_KEPT(length, 10)}, {[LAM_CHUNK - 1] = length}}
+
+const struct lam_head_shape lam_head_shapes[LAM_CHUNK + 1] __attribute__((aligned(32))) = {
+    SHAPE(0), SHAPE(1),  SHAPE(2),  SHAPE(3),  SHAPE(4),  SHAPE(5),  SHAPE(6),  SHAPE(7),  SHAPE(8),
+    SHAPE(9), SHAPE(10), SHAPE(11), SHAPE(12), SHAPE(13), SHAPE(14), SHAPE(15), SHAPE(16),
+};
+
+struct lam_head lam_string_head_slowly(struct string *s) {
+    char chunk[LAM_CHUNK] = {0};
+    size_t length = (size_t)s->len;
+    lam_copy_bytes(chunk, s->data, length < LAM_CHUNK ? length : LAM_CHUNK);
+    return lam_head_of_chunk(chunk, (unsigned)s->len);
 }
 
-__attribute__((no_sanitize_address)) ptroff lam_string_compare(struct string *a, struct string *b) {
-    int shorter = a->len < b->len ? a->len : b->len, known = 0;
-    /* Keys are short, and often differ early; a call of `memcmp` costs more than a few words do. */
-    while (known < shorter && known < 32) {
-        if (!lam_within_page(a->data + known, 8) || !lam_within_page(b->data + known, 8)) break;
-        int count = shorter - known < 8 ? shorter - known : 8;
-        uint64_t x = leading_bytes(a->data + known, count), y = leading_bytes(b->data + known, count);
-        if (x != y) return x < y ? -1 : 1;
-        known += count;
-    }
-    int order = shorter > known ? memcmp(a->data + known, b->data + known, (size_t)(shorter - known)) : 0;
+ptroff lam_string_compare_rest(struct string *a, struct string *b) {
+    int order = memcmp(a->data, b->data, (size_t)(a->len < b->len ? a->len : b->len));
     if (!order) order = a->len - b->len;
     return (order > 0) - (order < 0);
 }
 
-LAM_INLINE uint64_t load(const unsigned char *bytes, size_t size) {
-    uint64_t word = 0;
-    memcpy(&word, bytes, size);
-    return word;
+LAM_INLINE uint64_t absorb_chunk(uint64_t state, const char *chunk) {
+    return lam_hash_absorb(state, lam_load_word(chunk), lam_load_word(chunk + 8));
 }
 
-/* One wide multiplication takes in 16 bytes. The factors are added back, or a zero in one would erase the other. */
-LAM_INLINE uint64_t absorb(uint64_t state, uint64_t first, uint64_t second) {
-    first ^= 0x452821e638d01377u;
-    second ^= state;
-    return lam_fold_product(first, second) + (first ^ (second << 32 | second >> 32));
-}
-
-ptroff lam_hash_string(ptroff seed, struct string *s) {
-    const unsigned char *bytes = (const unsigned char *)s->data;
-    size_t length = (size_t)s->len;
-    uint64_t state = ((uint64_t)seed * 0x243f6a8885a308d3u + length + 1) * 0xbe5466cf34e90c6du;
-    /* The last bytes are read by two loads that may overlap, which the length in the state makes up for. */
-    if (length >= 8) {
-        const unsigned char *end = bytes + length;
-        for (; end - bytes > 16; bytes += 16) state = absorb(state, load(bytes, 8), load(bytes + 8, 8));
-        state = absorb(state, load(length > 16 ? end - 16 : bytes, 8), load(end - 8, 8));
-    } else if (length >= 4) {
-        state = absorb(state, load(bytes, 4), load(bytes + length - 4, 4));
-    } else if (length) {
-        state = absorb(state, bytes[0] | (uint64_t)bytes[length / 2] << 8, bytes[length - 1]);
-    }
-    return (ptroff)lam_fold_product(state, 0x9e3779b97f4a7c15u);
+uint64_t lam_hash_absorb_long(uint64_t state, struct string *s) {
+    /* The last chunk may overlap the one before, which the length in the state makes up for. */
+    const char *last = s->data + s->len - LAM_CHUNK;
+    state += (uint64_t)s->len * 0xc0ac29b7c97c50ddu;
+    for (const char *chunk = s->data; chunk < last; chunk += LAM_CHUNK) state = absorb_chunk(state, chunk);
+    return absorb_chunk(state, last);
 }

@@ -52,7 +52,9 @@ struct string *lam_text_take(void) {
 }
 
 void lam_text_string(struct string *s) {
-    if (s->len) lam_text_bytes(s->data, (size_t)s->len);
+    char *at = lam_text_reserve((size_t)s->len + LAM_CHUNK);
+    lam_thread.text.next = at + s->len;
+    lam_copy_with_room(at, s->data, (size_t)s->len);
 }
 
 /* ---- Quoting ---- */

@@ -149,6 +149,7 @@ runtime_functions! {
 
     // Comparing and hashing. Here NaN equals itself, and is least. A hash takes a seed first.
     StringEqual:        Reads     lam_string_equal(String, String) -> Bool;
+    StringIs:           Reads     lam_string_is(String, Literal) -> Bool;
     StringCompare:      Reads     lam_string_compare(String, String) -> Int;
     SameFloat:          Pure      lam_same_float(Float, Float) -> Bool;
     CompareFloats:      Pure      lam_compare_floats(Float, Float) -> Int;

@@ -23,6 +23,7 @@ use crate::types::{IntKind, Type, TypeKind};
 
 /// What `compare` gives under IEEE's rules when it meets a NaN.
 const UNORDERED: Atom = Atom::int(2);
+const LONGEST_COMPARED_IN_LINE: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Floats {
@@ -82,7 +83,7 @@ impl Lowerer<'_> {
         let ty = self.type_of(left);
         let same = |left, right| Expr::new(Op::Binary(BinaryOp::Equal), [left, right]);
         match self.program.static_data(right) {
-            _ if ty == Type::STRING => Expr::new(Op::Runtime(RuntimeFunction::StringEqual), [left, right]),
+            _ if ty == Type::STRING => self.string_equality(left, right),
             _ if ty.is_float() && floats == Floats::Key => {
                 Expr::new(Op::Runtime(RuntimeFunction::SameFloat), [left, right])
             }
@@ -96,6 +97,19 @@ impl Lowerer<'_> {
             }
             _ => Expr::new(Op::Call(self.require(Job::Equal(ty, floats))), [left, right]),
         }
+    }
+
+    /// Against a literal, the C compiler is shown the bytes, so that it can compare with them in line.
+    pub(super) fn string_equality(&mut self, left: Atom, right: Atom) -> Expr {
+        for (string, other) in [(left, right), (right, left)] {
+            if let Some(Data::String(bytes)) = self.program.static_data(other)
+                && bytes.len() <= LONGEST_COMPARED_IN_LINE
+            {
+                let literal = self.program.add_static(self.program.site_type(), Data::CString(bytes.clone()));
+                return Expr::new(Op::Runtime(RuntimeFunction::StringIs), [string, literal]);
+            }
+        }
+        Expr::new(Op::Runtime(RuntimeFunction::StringEqual), [left, right])
     }
 
     fn order(&mut self, left: Atom, right: Atom, floats: Floats) -> Expr {

@@ -66,6 +66,11 @@ impl<'t> Lowerer<'t> {
             Intrinsic::Hash => self.hash(Atom::int(0), args[0]),
             Intrinsic::NeedsFinish => Atom::bool(self.finisher(self.type_of(args[0])).is_some()).into(),
             Intrinsic::HasUsersKeys => Atom::bool(self.has_users_keys(self.type_of(args[0]))).into(),
+            Intrinsic::HasStrings => {
+                Atom::bool(self.program.element_type(self.type_of(args[0])) == Type::STRING).into()
+            }
+            Intrinsic::AsString if self.type_of(args[0]) == Type::STRING => args[0].into(),
+            Intrinsic::AsString => self.program.string("").into(),
             Intrinsic::Abs => self.absolute(args[0]).into(),
             Intrinsic::Address => self.address(args[0], result).into(),
             Intrinsic::Prefetch => self.prefetch(args[0]).into(),

@@ -23,7 +23,7 @@ use super::parts::{Part, PartId, Parts};
 use super::rows::{Condition, KeyCase, Row, Test};
 use crate::check::tree::steps::Interval;
 use crate::check::tree::{self, BinaryOp, ExprKind, Pattern};
-use crate::ir::{Atom, Case, Label, LocalId, Op, RuntimeFunction, Stmt};
+use crate::ir::{Atom, Case, Label, LocalId, Op, Stmt};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 
@@ -237,7 +237,8 @@ impl<'t> Lowerer<'t> {
         match condition {
             Condition::String(bytes) => {
                 let literal = self.program.string(bytes);
-                self.runtime(RuntimeFunction::StringEqual, [value, literal])
+                let holds = self.string_equality(value, literal);
+                self.bind(holds)
             }
             Condition::Equal(constant) => {
                 let other = self.value(constant);

@@ -11,6 +11,7 @@ pub enum Intrinsic {
     Abs,
     Address,
     Assert,
+    AsString,
     BadIndexIf,
     BadRangeIf,
     Blank,
@@ -20,6 +21,7 @@ pub enum Intrinsic {
     ExceptionDetail,
     ExceptionPlace,
     Hash,
+    HasStrings,
     HasUsersKeys,
     IsOutside,
     NeedsFinish,
@@ -44,6 +46,7 @@ pub const INTRINSICS: &[(&str, &str, &str, Intrinsic)] = &[
     ("Prelude", "hash", "*('a) -> int", Intrinsic::Hash),
     ("Prelude", "type_of", "*('a) -> string", Intrinsic::TypeOf),
     ("Prim", "address", "*('a) -> <void>ptr", Intrinsic::Address),
+    ("Prim", "as_string", "*('a) -> string", Intrinsic::AsString),
     ("Prim", "bad_index_if", "*(bool, int, int) -> void", Intrinsic::BadIndexIf),
     ("Prim", "bad_range_if", "*(bool, int, int, int) -> void", Intrinsic::BadRangeIf),
     ("Prim", "blank", "*() -> 'a", Intrinsic::Blank),
@@ -51,6 +54,7 @@ pub const INTRINSICS: &[(&str, &str, &str, Intrinsic)] = &[
     ("Prim", "copy", "*(<'a>array, int, <'a>array, int, int) -> void", Intrinsic::CopyElements),
     ("Prim", "filled_array", "*(int, 'a) -> <'a>array", Intrinsic::NewArray),
     ("Prim", "get", "*(<'a>array, int) -> 'a", Intrinsic::Element),
+    ("Prim", "has_strings", "*(<'a>array) -> bool", Intrinsic::HasStrings),
     ("Prim", "has_users_keys", "*(<'a>array) -> bool", Intrinsic::HasUsersKeys),
     ("Prim", "is_outside", "*(int, int) -> bool", Intrinsic::IsOutside),
     ("Prim", "needs_finish", "*('a) -> bool", Intrinsic::NeedsFinish),
@@ -199,7 +203,7 @@ pub const ERR: u32 = 1;
 pub const SEQUENCE_MODULE: &str = "Seq";
 
 /// The modules whose C functions only compute, or fill in the memory that they are given.
-pub const COMPUTING_MODULES: &[&str] = &["Bytes", "Float", "Int", "Math", "Sort"];
+pub const COMPUTING_MODULES: &[&str] = &["Bytes", "Float", "Int", "Math", "Slots", "Sort"];
 
 /// The one C function of the prelude that does more than compute.
 pub const PRINTING_C_FUNCTION: &str = "lam_text_print";
