@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::cases::{Suite, project_path};
 use crate::generated::{self, Generated};
-use crate::stopwatch::{Cost, require_agreement};
+use crate::stopwatch::{Cost, Runs, require_agreement};
 use crate::table::{self, optional};
 use crate::toolchain::{Language, run, with};
 use crate::{Bench, Result};
@@ -91,19 +91,19 @@ fn measure(bench: &Bench, subject: &Subject, runs: u32) -> Result<Builds> {
     };
     let built = || with(Command::new(folder.join("built")), sources.arguments);
 
-    let (mut lamc_costs, mut ocaml_costs) = ([Cost::UNMEASURED; 3], [Cost::UNMEASURED; 2]);
+    let (mut lamc_runs, mut ocaml_runs): ([Runs; 3], [Runs; 2]) = Default::default();
     for _ in 0..runs {
-        for ((step, _), best) in STEPS.iter().zip(&mut lamc_costs) {
+        for ((step, _), step_runs) in STEPS.iter().zip(&mut lamc_runs) {
             if cache.exists() {
                 fs::remove_dir_all(&cache)?;
             }
-            best.keep_best(time(lamc(step))?.0);
+            step_runs.add(time(lamc(step))?.0);
         }
         if let Some(twin) = twin {
             let typing = with(bench.tools.peer("ocamlc"), ["-stop-after", "typing", twin]);
-            ocaml_costs[OcamlStep::Typing as usize].keep_best(time(typing)?.0);
+            ocaml_runs[OcamlStep::Typing as usize].add(time(typing)?.0);
             let native = with(bench.tools.peer("ocamlopt"), ["-o", "twin", twin]);
-            ocaml_costs[OcamlStep::Native as usize].keep_best(time(native)?.0);
+            ocaml_runs[OcamlStep::Native as usize].add(time(native)?.0);
         }
     }
     let (_, printed) = time(built())?;
@@ -111,25 +111,31 @@ fn measure(bench: &Bench, subject: &Subject, runs: u32) -> Result<Builds> {
         require_agreement(&printed, "OCaml", run(&mut Command::new(folder.join("twin")))?.as_bytes())?;
     }
 
-    let mut cached = [Cost::UNMEASURED; 2];
+    let mut cached: [Runs; 2] = Default::default();
     for _ in 0..CACHED_RUNS {
         let (cost, printed_by_run) = time(with(with(lamc("run"), ["--"]), sources.arguments))?;
         require_agreement(&printed, "`lamc run`", &printed_by_run)?;
-        cached[0].keep_best(cost);
-        cached[1].keep_best(time(built())?.0);
+        cached[0].add(cost);
+        cached[1].add(time(built())?.0);
     }
 
     let mut rebuild = None;
     if let Subject::Generated(program) = subject {
         for edit in 1..=runs as usize {
             program.write_edited(folder, edit)?;
-            rebuild.get_or_insert(Cost::UNMEASURED).keep_best(time(lamc("build"))?.0);
+            rebuild.get_or_insert_with(Runs::default).add(time(lamc("build"))?.0);
             if time(built())?.1 == printed {
                 return Err("the rebuilt program does not show the edit".into());
             }
         }
     }
-    Ok(Builds { name: subject.name(), lamc: lamc_costs, ocaml: twin.map(|_| ocaml_costs), cached, rebuild })
+    Ok(Builds {
+        name: subject.name(),
+        lamc: lamc_runs.each_ref().map(Runs::median),
+        ocaml: twin.map(|_| ocaml_runs.each_ref().map(Runs::median)),
+        cached: cached.each_ref().map(Runs::median),
+        rebuild: rebuild.as_ref().map(Runs::median),
+    })
 }
 
 fn measure_all(bench: &mut Bench, suite: Suite, subjects: &[Subject]) -> Vec<Builds> {

@@ -9,24 +9,42 @@ use crate::toolchain::Language;
 pub enum Suite {
     Programs,
     Untuned,
+    Applications,
+    HeldOut,
     Library,
     Boundary,
     Startup,
     Abstraction,
+    Heap,
     Build,
     Scaling,
 }
 
 impl Suite {
+    /// Those of whole programs, which the chart shows.
+    pub const CHARTED: [Suite; 4] = [Suite::Programs, Suite::Untuned, Suite::Applications, Suite::HeldOut];
+    pub const OTHERS: [Suite; 7] = [
+        Suite::Library,
+        Suite::Boundary,
+        Suite::Startup,
+        Suite::Abstraction,
+        Suite::Heap,
+        Suite::Build,
+        Suite::Scaling,
+    ];
+
     /// Also the folder under benches/ that holds the suite's programs.
     pub fn name(self) -> &'static str {
         match self {
             Suite::Programs => "programs",
             Suite::Untuned => "untuned",
+            Suite::Applications => "applications",
+            Suite::HeldOut => "held_out",
             Suite::Library => "library",
             Suite::Boundary => "boundary",
             Suite::Startup => "startup",
             Suite::Abstraction => "abstraction",
+            Suite::Heap => "heap",
             Suite::Build => "build",
             Suite::Scaling => "scaling",
         }
@@ -36,7 +54,7 @@ impl Suite {
         match self {
             Suite::Startup => 200,
             Suite::Scaling => 1,
-            _ => 3,
+            _ => 5,
         }
     }
 
@@ -45,10 +63,12 @@ impl Suite {
         match self {
             Suite::Programs => programs(),
             Suite::Untuned => untuned(),
+            Suite::Applications => applications(),
+            Suite::HeldOut => held_out(),
             Suite::Library => library(),
             Suite::Boundary => boundary(),
             Suite::Startup => vec![Case::new("hello", Program::new(Suite::Startup, "hello"), "")],
-            Suite::Abstraction | Suite::Build | Suite::Scaling => Vec::new(),
+            Suite::Abstraction | Suite::Heap | Suite::Build | Suite::Scaling => Vec::new(),
         }
     }
 }
@@ -105,7 +125,7 @@ pub struct Case {
 }
 
 impl Case {
-    fn new(name: &str, program: Program, arguments: &str) -> Self {
+    pub fn new(name: &str, program: Program, arguments: &str) -> Self {
         Case { name: name.into(), program, arguments: arguments.into(), input_lines: 0, without: None, work: None }
     }
 
@@ -159,6 +179,26 @@ fn untuned() -> Vec<Case> {
         case("trie", "70000 120000"),
         case("integrate", "800 2000000"),
         case("sliding_puzzle", "31 2"),
+    ]
+}
+
+fn applications() -> Vec<Case> {
+    let case = |stem, arguments| Case::new(stem, Program::new(Suite::Applications, stem), arguments);
+    vec![
+        case("path_tracer", "10000 200 4"),
+        case("order_book", "600000 5000 40"),
+        case("compiler", "20000 4"),
+        case("search_index", "7000 30000 3000"),
+    ]
+}
+
+fn held_out() -> Vec<Case> {
+    let case = |stem, arguments| Case::new(stem, Program::new(Suite::HeldOut, stem), arguments);
+    vec![
+        case("query_engine", "18000"),
+        case("text_merge", "120 1000"),
+        case("terrain_map", "140000"),
+        case("service_sim", "90000"),
     ]
 }
 

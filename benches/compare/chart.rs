@@ -1,66 +1,95 @@
-//! The SVG chart of Lam's speed over OCaml and Go. The scale is logarithmic and bars start at 1, so that a loss shows
-//! as large as the same gain.
+//! The SVG chart of Lam's speed over the faster of OCaml and Go on each program. The scale is logarithmic and bars
+//! start at 1, so that a loss shows as large as the same gain.
 
+use crate::Result;
+use crate::cases::Suite;
 use crate::run_time::Row;
 use crate::table::geometric_mean;
 use crate::toolchain::Language;
 
-const PEERS: [(Language, &str); 2] = [(Language::OCaml, "#d9730d"), (Language::Go, "#1f7fb5")];
 const WIDTH: f64 = 760.0;
-const LABEL_END: f64 = 150.0;
-const PLOT_LEFT: f64 = 190.0;
+const LABEL_END: f64 = 200.0;
+const PLOT_LEFT: f64 = 220.0;
 const PLOT_RIGHT: f64 = 710.0;
-const PLOT_TOP: f64 = 64.0;
-const ROW_HEIGHT: f64 = 28.0;
+const PLOT_TOP: f64 = 84.0;
+const ROW_HEIGHT: f64 = 16.0;
 const BAR_HEIGHT: f64 = 11.0;
 
-pub fn draw(rows: &[Row]) -> String {
-    let mut groups: Vec<(&str, [Option<f64>; 2])> =
-        rows.iter().map(|row| (row.case.name.as_str(), PEERS.map(|(peer, _)| row.speed_over(peer)))).collect();
-    groups.sort_by(|(_, a), (_, b)| b[0].unwrap_or(0.0).total_cmp(&a[0].unwrap_or(0.0)));
-    let means = PEERS.map(|(peer, _)| geometric_mean(rows.iter().filter_map(|row| row.speed_over(peer))));
-    groups.insert(0, ("geometric mean", means));
+struct Bar {
+    label: String,
+    speed: f64,
+    /// The faster peer. The mean of a suite has none.
+    peer: Option<Language>,
+}
 
-    let doublings = || groups.iter().flat_map(|(_, speeds)| speeds).flatten().map(|speed| speed.log2());
+pub fn draw(suites: &[(Suite, Vec<Row>)]) -> Result<String> {
+    let groups: Vec<Vec<Bar>> = suites.iter().filter_map(|(suite, rows)| bars(*suite, rows)).collect();
+    if groups.is_empty() {
+        return Err("the chart needs some whole programs to be timed beside both OCaml and Go".into());
+    }
+    let doublings = || groups.iter().flatten().map(|bar| bar.speed.log2());
     let (least, most) = (doublings().fold(0.0, f64::min).floor(), doublings().fold(1.0, f64::max).ceil());
     let x = |speed: f64| PLOT_LEFT + (speed.log2() - least) / (most - least) * (PLOT_RIGHT - PLOT_LEFT);
-    let bottom = PLOT_TOP + groups.len() as f64 * ROW_HEIGHT;
-    let height = bottom + 12.0;
+    // An empty row follows each group.
+    let height = PLOT_TOP + groups.iter().map(|group| group.len() + 1).sum::<usize>() as f64 * ROW_HEIGHT;
 
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{WIDTH}' height='{height}' viewBox='0 0 {WIDTH} {height}' \
          font-family='sans-serif' font-size='12' fill='#222'>\n"
     );
     svg += &rectangle(0.0, 0.0, WIDTH, height, "#fff");
-    svg += &text(16.0, 24.0, "font-size='15' font-weight='bold'", "How many times as fast Lam is");
-    for (index, (peer, colour)) in PEERS.into_iter().enumerate() {
-        let left = PLOT_RIGHT - 170.0 + index as f64 * 110.0;
-        svg += &rectangle(left, 14.0, BAR_HEIGHT, BAR_HEIGHT, colour);
-        svg += &text(left + 16.0, 24.0, "", &format!("as {}", peer.name()));
-    }
+    svg += &heading();
     for doubling in least as i32..=most as i32 {
         let speed = 2f64.powi(doubling);
-        svg += &rectangle(
-            x(speed),
-            PLOT_TOP - 6.0,
-            1.0,
-            bottom - PLOT_TOP + 6.0,
-            if doubling == 0 { "#222" } else { "#ddd" },
-        );
+        let colour = if doubling == 0 { "#222" } else { "#ddd" };
+        svg += &rectangle(x(speed), PLOT_TOP - 6.0, 1.0, height - PLOT_TOP - 6.0, colour);
         svg += &text(x(speed), PLOT_TOP - 12.0, "text-anchor='middle'", &format!("{speed}×"));
     }
-    for (index, (name, speeds)) in groups.iter().enumerate() {
-        let top = PLOT_TOP + index as f64 * ROW_HEIGHT;
-        let style = if index == 0 { "text-anchor='end' font-weight='bold'" } else { "text-anchor='end'" };
-        svg += &text(LABEL_END, top + 15.0, style, name);
-        for (place, (speed, (_, colour))) in speeds.iter().zip(PEERS).enumerate() {
-            let Some(speed) = *speed else { continue };
-            let top = top + place as f64 * BAR_HEIGHT;
-            svg += &rectangle(x(speed.min(1.0)), top, (x(speed) - x(1.0)).abs(), BAR_HEIGHT - 1.0, colour);
-            svg += &text(x(speed.max(1.0)) + 4.0, top + 9.0, "font-size='10'", &format!("{speed:.2}"));
+    let mut top = PLOT_TOP;
+    for group in &groups {
+        for Bar { label, speed, peer } in group {
+            let weight = if peer.is_none() { " font-weight='bold'" } else { "" };
+            svg += &text(LABEL_END, top + 10.0, &format!("text-anchor='end'{weight}"), label);
+            svg += &rectangle(x(speed.min(1.0)), top, (x(*speed) - x(1.0)).abs(), BAR_HEIGHT, colour(*peer));
+            svg +=
+                &text(x(speed.max(1.0)) + 4.0, top + 9.0, &format!("font-size='10'{weight}"), &format!("{speed:.2}"));
+            top += ROW_HEIGHT;
         }
+        top += ROW_HEIGHT;
     }
-    svg + "</svg>\n"
+    Ok(svg + "</svg>\n")
+}
+
+/// The suite's mean, and then its programs from the best to the worst.
+fn bars(suite: Suite, rows: &[Row]) -> Option<Vec<Bar>> {
+    let bar = |row: &Row| {
+        Some(Bar { label: row.case.name.clone(), speed: row.speed_over_faster_peer()?, peer: row.faster_peer() })
+    };
+    let mut bars: Vec<Bar> = rows.iter().filter_map(bar).collect();
+    bars.sort_by(|a, b| b.speed.total_cmp(&a.speed));
+    let mean = geometric_mean(bars.iter().map(|bar| bar.speed))?;
+    bars.insert(0, Bar { label: format!("{}: mean", suite.name()), speed: mean, peer: None });
+    Some(bars)
+}
+
+fn heading() -> String {
+    let title = "How many times as fast Lam is as the faster of OCaml and Go";
+    let mut svg = text(16.0, 24.0, "font-size='15' font-weight='bold'", title);
+    for (index, peer) in Language::YARDSTICKS.map(Some).into_iter().chain([None]).enumerate() {
+        let left = 16.0 + index as f64 * 170.0;
+        let meaning = peer.map_or("geometric mean".into(), |peer| format!("{} is the faster peer", peer.name()));
+        svg += &rectangle(left, 36.0, BAR_HEIGHT, BAR_HEIGHT, colour(peer));
+        svg += &text(left + 16.0, 46.0, "", &meaning);
+    }
+    svg
+}
+
+fn colour(peer: Option<Language>) -> &'static str {
+    match peer {
+        Some(Language::OCaml) => "#d9730d",
+        Some(_) => "#1f7fb5",
+        None => "#555",
+    }
 }
 
 fn rectangle(x: f64, y: f64, width: f64, height: f64, colour: &str) -> String {

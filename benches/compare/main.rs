@@ -1,11 +1,12 @@
-//! `cargo bench`: times Lam programs, and lamc itself, beside twins in OCaml, Go and C. Tables go to standard output as
-//! Markdown, and progress to standard error. docs/performance.md describes the method.
+//! `cargo bench`: times Lam programs, and lamc itself, beside twins in OCaml, Go, C and Rust. Tables go to standard
+//! output as Markdown, and progress to standard error. docs/performance.md describes the method.
 
-mod abstraction;
+mod baselines;
 mod build_time;
 mod cases;
 mod chart;
 mod generated;
+mod heap;
 mod run_time;
 mod stopwatch;
 mod table;
@@ -23,18 +24,18 @@ use toolchain::{Language, Toolchain};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Times Lam programs, and lamc itself, beside twins in OCaml, Go and C.
+/// Times Lam programs, and lamc itself, beside twins in OCaml, Go, C and Rust.
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --")]
 struct Options {
-    /// Run only rows whose SUITE/NAME contains one of these. The suites are programs, untuned, library, boundary,
-    /// startup, abstraction, build and scaling
+    /// Run only these suites, and the rows whose SUITE/NAME contains any other word. The suites are programs, untuned,
+    /// applications, held_out, library, boundary, startup, abstraction, heap, build and scaling
     filters: Vec<String>,
-    /// Take the best of this many runs [default: 3; 200 for startup, 1 for scaling]
+    /// Take the median of this many runs [default: 5; 200 for startup, 1 for scaling]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
     /// The languages to compare with
-    #[arg(long, value_delimiter = ',', default_value = "ocaml,go,c", value_name = "LANGUAGES")]
+    #[arg(long, value_delimiter = ',', default_value = "ocaml,go,c,rust", value_name = "LANGUAGES")]
     against: Vec<Language>,
     /// The lamc to measure [default: the one that Cargo built]
     #[arg(long, value_name = "PATH")]
@@ -45,7 +46,7 @@ struct Options {
     /// A conda environment that holds OCaml and Go [default: $LAMC_BENCH_PEERS, or else they are looked for on PATH]
     #[arg(long, value_name = "PREFIX")]
     peers: Option<PathBuf>,
-    /// Write a chart of the programs suite to this file
+    /// Write a chart of the suites of whole programs to this file
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
     /// Write the generated programs of the build and scaling suites to this folder, and time nothing
@@ -59,7 +60,11 @@ struct Options {
 impl Options {
     fn selects(&self, suite: Suite, name: &str) -> bool {
         let path = format!("{}/{name}", suite.name());
-        self.filters.is_empty() || self.filters.iter().any(|filter| path.contains(filter))
+        let named_suite = |filter: &str| {
+            Suite::CHARTED.into_iter().chain(Suite::OTHERS).find(|suite| suite.name() == filter.trim_end_matches('/'))
+        };
+        let matches = |filter: &String| named_suite(filter).map_or(path.contains(filter), |named| named == suite);
+        self.filters.is_empty() || self.filters.iter().any(matches)
     }
 }
 
@@ -103,17 +108,15 @@ fn run(options: Options) -> Result<()> {
     println!("{}\n", tools.describe());
 
     let mut bench = Bench { options, tools, stopwatch, rows_tried: 0, failures: Vec::new() };
-    for suite in [Suite::Programs, Suite::Untuned, Suite::Library, Suite::Boundary, Suite::Startup] {
-        let rows = run_time::measure(&mut bench, suite);
-        if rows.is_empty() {
-            continue;
-        }
-        run_time::report(suite, &rows);
-        if let (Suite::Programs, Some(path)) = (suite, &bench.options.chart) {
-            fs::write(path, chart::draw(&rows)).map_err(|error| format!("{}: {error}", path.display()))?;
-        }
+    let charted = Suite::CHARTED.map(|suite| (suite, run_time::report(&mut bench, suite)));
+    if let Some(path) = &bench.options.chart {
+        fs::write(path, chart::draw(&charted)?).map_err(|error| format!("{}: {error}", path.display()))?;
     }
-    abstraction::report(&mut bench);
+    for suite in [Suite::Library, Suite::Boundary, Suite::Startup] {
+        run_time::report(&mut bench, suite);
+    }
+    baselines::report_abstraction(&mut bench);
+    heap::report(&mut bench);
     build_time::report_builds(&mut bench);
     build_time::report_scaling(&mut bench);
 

@@ -4,14 +4,14 @@ use std::fs;
 use std::process::Command;
 
 use crate::cases::{Case, Suite};
-use crate::stopwatch::{Cost, require_agreement};
+use crate::stopwatch::{Agreement, Cost};
 use crate::table::{self, geometric_mean, optional};
-use crate::toolchain::{Language, with};
+use crate::toolchain::Language;
 use crate::{Bench, Result};
 
-struct Entrant {
-    language: Language,
-    cost: Cost,
+pub struct Entrant {
+    pub language: Language,
+    pub cost: Cost,
     executable_bytes: u64,
 }
 
@@ -26,8 +26,19 @@ impl Row {
     }
 
     /// How many times as fast as its twin the Lam program is.
-    pub fn speed_over(&self, peer: Language) -> Option<f64> {
+    fn speed_over(&self, peer: Language) -> Option<f64> {
         Some(self.cost(peer)?.seconds / self.cost(Language::Lam)?.seconds)
+    }
+
+    /// The faster of OCaml and Go on this program. It is unknown if one that has a twin was left out.
+    pub fn faster_peer(&self) -> Option<Language> {
+        let twins = Language::YARDSTICKS.into_iter().filter(|peer| self.case.has_twin(*peer));
+        let times: Option<Vec<_>> = twins.map(|peer| Some((peer, self.cost(peer)?.seconds))).collect();
+        Some(times?.into_iter().min_by(|(_, a), (_, b)| a.total_cmp(b))?.0)
+    }
+
+    pub fn speed_over_faster_peer(&self) -> Option<f64> {
+        self.speed_over(self.faster_peer()?)
     }
 
     /// How many times its twin's memory the Lam program takes.
@@ -40,7 +51,7 @@ impl Row {
     }
 }
 
-pub fn measure(bench: &mut Bench, suite: Suite) -> Vec<Row> {
+fn measure(bench: &mut Bench, suite: Suite) -> Vec<Row> {
     let mut rows = Vec::new();
     for case in suite.cases() {
         if bench.options.selects(suite, &case.name) {
@@ -51,50 +62,59 @@ pub fn measure(bench: &mut Bench, suite: Suite) -> Vec<Row> {
     rows
 }
 
-/// Runs the program and its twins in turn, so that a slow spell of the machine falls on all alike.
-fn race(bench: &mut Bench, case: &Case) -> Result<Vec<Entrant>> {
+/// Lam and the languages of the twins that are wanted, and the command that runs each.
+pub fn entrants(bench: &mut Bench, case: &Case) -> Result<(Vec<Language>, Vec<Command>)> {
     let peers = Language::PEERS.into_iter().filter(|peer| bench.options.against.contains(peer) && case.has_twin(*peer));
     let languages: Vec<Language> = [Language::Lam].into_iter().chain(peers).collect();
-    let (mut entrants, mut commands) = (Vec::new(), Vec::new());
-    for language in languages {
-        let executable = bench.tools.build(case.program, language)?;
-        entrants.push(Entrant { language, cost: Cost::UNMEASURED, executable_bytes: fs::metadata(&executable)?.len() });
-        commands.push(with(Command::new(executable), case.arguments.split_whitespace()));
-    }
+    let commands = languages.iter().map(|language| bench.tools.command(case.program, *language, &case.arguments));
+    let commands = commands.collect::<Result<_>>()?;
+    Ok((languages, commands))
+}
+
+/// Times the program beside its twins, which must print the same.
+pub fn race(bench: &mut Bench, case: &Case) -> Result<Vec<Entrant>> {
+    let (languages, commands) = entrants(bench, case)?;
     let input = bench.tools.scratch().join("input");
     fs::write(&input, (0..case.input_lines).map(|line| format!("this is line {line}\n")).collect::<String>())?;
 
     let suite = case.program.suite;
-    let mut expected = None;
-    for _ in 0..bench.runs(suite) {
-        for (entrant, command) in entrants.iter_mut().zip(&commands) {
-            let (cost, printed) = bench.stopwatch.time(command, Some(&input))?;
-            entrant.cost.keep_best(cost);
-            match &expected {
-                None => expected = Some(printed),
-                // The floor for starting up is a C program that does nothing.
-                Some(_) if suite == Suite::Startup && entrant.language == Language::C => {}
-                Some(expected) => require_agreement(expected, entrant.language.name(), &printed)?,
-            }
-        }
+    let mut agreement = Agreement::default();
+    let costs = bench.stopwatch.race(&commands, Some(&input), bench.runs(suite), |index, printed| {
+        // The floor for starting up is a C program that does nothing.
+        let is_floor = suite == Suite::Startup && languages[index] == Language::C;
+        if is_floor { Ok(()) } else { agreement.require(languages[index].name(), &printed) }
+    })?;
+
+    let mut entrants = Vec::new();
+    for ((language, command), cost) in languages.into_iter().zip(&commands).zip(costs) {
+        entrants.push(Entrant { language, cost, executable_bytes: fs::metadata(command.get_program())?.len() });
     }
     Ok(entrants)
 }
 
-const LANGUAGES: [Language; 4] = [Language::Lam, Language::OCaml, Language::Go, Language::C];
-
-pub fn report(suite: Suite, rows: &[Row]) {
-    match suite {
-        Suite::Startup => report_startup(&rows[0]),
-        _ => report_ratios(suite, rows),
+/// Measures the rows of a suite that are wanted, and prints its tables.
+pub fn report(bench: &mut Bench, suite: Suite) -> Vec<Row> {
+    let rows = measure(bench, suite);
+    match (suite, &rows[..]) {
+        (_, []) => {}
+        (Suite::Startup, [hello, ..]) => report_startup(hello),
+        _ => {
+            report_ratios(suite, &rows);
+            report_growth(&rows);
+        }
     }
-    report_growth(rows);
+    rows
 }
 
 fn report_ratios(suite: Suite, rows: &[Row]) {
-    type Ratio = fn(&Row, Language) -> Option<f64>;
-    let speeds = Language::PEERS.map(|peer| ("Speed", Row::speed_over as Ratio, peer));
-    let memories = [Language::OCaml, Language::Go].map(|peer| ("Memory", Row::memory_over as Ratio, peer));
+    type Ratio = Box<dyn Fn(&Row) -> Option<f64>>;
+    let mut ratios: Vec<(String, Ratio)> = vec![("Speed / faster peer".into(), Box::new(Row::speed_over_faster_peer))];
+    for peer in Language::PEERS {
+        ratios.push((format!("Speed / {}", peer.name()), Box::new(move |row| row.speed_over(peer))));
+    }
+    for peer in Language::YARDSTICKS {
+        ratios.push((format!("Memory / {}", peer.name()), Box::new(move |row| row.memory_over(peer))));
+    }
 
     let mut headings = vec![String::from("Name")];
     let mut lines: Vec<Vec<String>> = rows.iter().map(|row| vec![row.case.name.clone()]).collect();
@@ -104,13 +124,13 @@ fn report_ratios(suite: Suite, rows: &[Row]) {
         lines.iter_mut().zip(rows).for_each(|(line, row)| line.push(cell(row)));
         means.push(optional(mean, |mean| format!("**{}**", table::ratio(mean))));
     };
-    for language in LANGUAGES {
+    for language in Language::ALL {
         let cell = |row: &Row| optional(row.cost(language).map(|cost| cost.seconds), table::time);
         add_column(language.name().into(), &cell, None);
     }
-    for (measure, ratio, peer) in speeds.into_iter().chain(memories) {
-        let mean = geometric_mean(rows.iter().filter_map(|row| ratio(row, peer)));
-        add_column(format!("{measure} / {}", peer.name()), &|row| optional(ratio(row, peer), table::ratio), mean);
+    for (heading, ratio) in ratios {
+        let mean = geometric_mean(rows.iter().filter_map(&ratio));
+        add_column(heading, &|row| optional(ratio(row), table::ratio), mean);
     }
     add_column("Lam's peak".into(), &|row| optional(row.cost(Language::Lam).map(|cost| cost.bytes), table::size), None);
     lines.push(means);
@@ -124,11 +144,11 @@ fn report_growth(rows: &[Row]) {
     for (small, large) in rows.iter().zip(&rows[1..]) {
         if operation(small).is_some() && operation(small) == operation(large) {
             let growth = |language| Some(large.seconds_per_item(language)? / small.seconds_per_item(language)?);
-            let cells = LANGUAGES.map(|language| optional(growth(language), table::ratio));
+            let cells = Language::ALL.map(|language| optional(growth(language), table::ratio));
             lines.push([large.case.name.clone()].into_iter().chain(cells).collect());
         }
     }
-    let headings = [&["Name"][..], &LANGUAGES.map(Language::name)].concat();
+    let headings = [&["Name"][..], &Language::ALL.map(Language::name)].concat();
     table::print("library: time per item at millions of items, over that at a thousand", &headings, &lines);
 }
 

@@ -15,14 +15,29 @@ pub struct Cost {
     pub bytes: f64,
 }
 
-impl Cost {
-    /// What any measured cost improves on.
-    pub const UNMEASURED: Cost = Cost { seconds: f64::INFINITY, bytes: f64::INFINITY };
+/// The costs of several runs of one command.
+#[derive(Clone, Default)]
+pub struct Runs(Vec<Cost>);
 
-    pub fn keep_best(&mut self, other: Cost) {
-        self.seconds = self.seconds.min(other.seconds);
-        self.bytes = self.bytes.min(other.bytes);
+impl Runs {
+    pub fn add(&mut self, cost: Cost) {
+        self.0.push(cost);
     }
+
+    /// The median time and the median peak, which may come from different runs.
+    pub fn median(&self) -> Cost {
+        Cost {
+            seconds: median(self.0.iter().map(|cost| cost.seconds)),
+            bytes: median(self.0.iter().map(|cost| cost.bytes)),
+        }
+    }
+}
+
+/// There is at least one value.
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut sorted: Vec<f64> = values.collect();
+    sorted.sort_by(f64::total_cmp);
+    (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
 }
 
 pub struct Stopwatch {
@@ -53,6 +68,36 @@ impl Stopwatch {
         let report = fs::read_to_string(report)?;
         let (seconds, bytes) = report.split_once(' ').ok_or("the stopwatch wrote no report")?;
         Ok((Cost { seconds: seconds.parse()?, bytes: bytes.parse()? }, fs::read(printed)?))
+    }
+
+    /// Runs the commands in turn, `rounds` times over, so that a slow spell of the machine falls on all alike. Gives
+    /// the median cost of each. `inspect` is shown the output of every run, with the index of its command.
+    pub fn race(
+        &self,
+        commands: &[Command],
+        input: Option<&Path>,
+        rounds: u32,
+        mut inspect: impl FnMut(usize, Vec<u8>) -> Result<()>,
+    ) -> Result<Vec<Cost>> {
+        let mut all = vec![Runs::default(); commands.len()];
+        for _ in 0..rounds {
+            for (index, (command, runs)) in commands.iter().zip(&mut all).enumerate() {
+                let (cost, printed) = self.time(command, input)?;
+                inspect(index, printed)?;
+                runs.add(cost);
+            }
+        }
+        Ok(all.iter().map(Runs::median).collect())
+    }
+}
+
+/// Requires each output that it is shown to be the same as the first.
+#[derive(Default)]
+pub struct Agreement(Option<Vec<u8>>);
+
+impl Agreement {
+    pub fn require(&mut self, name: &str, printed: &[u8]) -> Result<()> {
+        require_agreement(self.0.get_or_insert_with(|| printed.to_vec()), name, printed)
     }
 }
 

@@ -17,10 +17,14 @@ pub enum Language {
     OCaml,
     Go,
     C,
+    Rust,
 }
 
 impl Language {
-    pub const PEERS: [Language; 3] = [Language::OCaml, Language::Go, Language::C];
+    pub const ALL: [Language; 5] = [Language::Lam, Language::OCaml, Language::Go, Language::C, Language::Rust];
+    pub const PEERS: [Language; 4] = [Language::OCaml, Language::Go, Language::C, Language::Rust];
+    /// Lam is held to the faster of these on each program. The others have no collector, and show the limit.
+    pub const YARDSTICKS: [Language; 2] = [Language::OCaml, Language::Go];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -28,6 +32,7 @@ impl Language {
             Language::OCaml => "OCaml",
             Language::Go => "Go",
             Language::C => "C",
+            Language::Rust => "Rust",
         }
     }
 
@@ -37,6 +42,7 @@ impl Language {
             Language::OCaml => "ml",
             Language::Go => "go",
             Language::C => "c",
+            Language::Rust => "rs",
         }
     }
 }
@@ -63,7 +69,7 @@ impl Toolchain {
             scratch: tempfile::tempdir_in(lasting_folder())?,
             built: HashMap::new(),
         };
-        for language in [Language::Lam, Language::OCaml, Language::Go, Language::C] {
+        for language in Language::ALL {
             if matches!(language, Language::Lam | Language::C) || against.contains(&language) {
                 tools.versions.push((language, tools.version(language)?));
             }
@@ -84,6 +90,7 @@ impl Toolchain {
             Language::OCaml => format!("OCaml {}", ask_peer("ocamlopt", "-version")?),
             Language::Go => ask_peer("go", "version")?,
             Language::C => run(Command::new("cc").arg("--version"))?,
+            Language::Rust => run(Command::new("rustc").arg("--version"))?,
         };
         Ok(text.lines().next().unwrap_or_default().to_owned())
     }
@@ -123,8 +130,12 @@ impl Toolchain {
         command
     }
 
-    /// The executable of a program in one language.
-    pub fn build(&mut self, program: Program, language: Language) -> Result<PathBuf> {
+    /// The command that runs a program in one language, which is built first.
+    pub fn command(&mut self, program: Program, language: Language, arguments: &str) -> Result<Command> {
+        Ok(with(Command::new(self.build(program, language)?), arguments.split_whitespace()))
+    }
+
+    fn build(&mut self, program: Program, language: Language) -> Result<PathBuf> {
         if let Some(executable) = self.built.get(&(program, language)) {
             return Ok(executable.clone());
         }
@@ -147,7 +158,10 @@ impl Toolchain {
             Some(Companion::Host(file)) => {
                 let archive = self.scratch().join(format!("lib{}.a", program.stem));
                 run(lamc.args(["--lib", "-o"]).arg(&archive))?;
-                run(self.cc().arg(program.beside(file)).arg(archive).args(["-lm", "-pthread", "-o"]).arg(&executable))?
+                // The library's header is beside it.
+                let mut cc = self.cc();
+                cc.arg("-I").arg(self.scratch());
+                run(cc.arg(program.beside(file)).arg(archive).args(["-lm", "-pthread", "-o"]).arg(&executable))?
             }
         };
         Ok(executable)
@@ -173,6 +187,7 @@ impl Toolchain {
                 fs::copy(&sources[1], folder.path().join("arguments.go"))?;
                 with(self.peer("go"), ["build", "-o", "twin", "main.go", "arguments.go"])
             }
+            Language::Rust => with(with(Command::new("rustc"), &sources), ["-O", "--edition=2021", "-o", "twin"]),
             Language::C | Language::Lam => with(with(self.cc(), &sources), ["-lm", "-o", "twin"]),
         };
 
