@@ -10,7 +10,7 @@ use super::operands::Pending;
 use super::print;
 use super::unit::Unit;
 use super::variables::Usage;
-use crate::ir::{Function, FunctionId, Inlining, Linkage, LocalId, Op, Program, StaticId, Stmt, TailCalls};
+use crate::ir::{Function, FunctionId, Inline, Inlining, Linkage, LocalId, Op, Program, StaticId, Stmt, TailCalls};
 use crate::ir::{any_stmt, each_stmt};
 use crate::options::Entry;
 use crate::roots::Plan;
@@ -90,11 +90,12 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     }
     let attributes = [unit.failure_attribute(id), optimiser_attribute(unit, id, points_into_frame)].concat();
     let storage_class = if has_gate { "static " } else { unit.storage_classes(id).definition };
-    let hint = if function.is_inline && attributes.is_empty() && storage_class == "static " { "inline " } else { "" };
+    let can_inline = attributes.is_empty() && storage_class == "static ";
+    let storage_class = if can_inline { static_class(function) } else { storage_class };
     let result = unit.result_type(convention.result);
     let heading = gates::heading(&result, &unit.context.function_names[id.index()], &params);
     unit.sections.functions += &description(unit, function);
-    unit.add_function(&format!("{attributes}{storage_class}{hint}{heading}"), &statements);
+    unit.add_function(&format!("{attributes}{storage_class}{heading}"), &statements);
     if has_gate {
         unit.define_gate(id, &params, library_starter);
     }
@@ -107,7 +108,17 @@ pub fn anonymous_text(unit: &mut Unit<'_>, id: FunctionId) -> String {
         Body::new(unit, id, convention.result).write(&convention);
     let attributes = [unit.failure_attribute(id), optimiser_attribute(unit, id, points_into_frame)].concat();
     let heading = gates::heading(&unit.result_type(convention.result), "", &params);
-    print::function(&(attributes + &heading), &statements)
+    // Were marked and unmarked functions to stand for one another, all those on a cycle could end up marked.
+    let mark = static_class(&unit.program.functions[id]);
+    print::function(&(attributes + mark + &heading), &statements)
+}
+
+fn static_class(function: &Function) -> &'static str {
+    match function.inline {
+        Inline::Unmarked => "static ",
+        Inline::Hinted => "static inline ",
+        Inline::Always => "LAM_INLINE ",
+    }
 }
 
 fn optimiser_attribute(unit: &Unit<'_>, id: FunctionId, points_into_frame: bool) -> &'static str {

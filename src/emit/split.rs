@@ -2,7 +2,7 @@
 //! edit most units are as they were. Where a unit ends depends on the names nearby, not on all that comes before.
 
 use crate::ir::call_graph::CallGraph;
-use crate::ir::{Function, FunctionId, Linkage, Program};
+use crate::ir::{Function, FunctionId, Inline, Linkage, Program};
 use crate::options::{Entry, Options};
 use crate::source::Name;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -21,7 +21,7 @@ const LARGEST_COPIED: usize = 24;
 /// Whether a function is one that each unit that calls it has a copy of, for the C compiler to inline.
 pub fn is_copied(function: &Function) -> bool {
     let is_small_and_derived = function.origin.module.is_none() && function.size() <= LARGEST_COPIED;
-    function.linkage == Linkage::Internal && (function.is_inline || is_small_and_derived)
+    function.linkage == Linkage::Internal && (function.inline != Inline::Unmarked || is_small_and_derived)
 }
 
 /// The functions of each unit. `functions` is all of them, in source order.

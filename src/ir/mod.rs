@@ -39,7 +39,7 @@ pub use phase::Phase;
 pub use position::{Call, Position};
 pub use program::*;
 pub use runtime::{RuntimeFunction, RuntimeSignature, RuntimeType};
-pub use walk::{any_stmt, assigned_in, diverges, each_block_mut, each_stmt, each_stmt_mut};
+pub use walk::{any_stmt, assigned_in, diverges, each_block_mut, each_stmt, each_stmt_mut, size_of_block};
 
 use crate::source::{Name, define_id};
 use crate::types::Type;
@@ -300,14 +300,23 @@ pub struct Function {
     pub result: Type,
     pub result_storage: Storage,
     pub tail_calls: TailCalls,
-    /// Whether the C compiler should inline it.
-    pub is_inline: bool,
+    pub inline: Inline,
     pub locals: Vec<Local>,
     /// How many labels have been made.
     pub labels: u32,
     pub body: Block,
     /// Cleared once nothing reaches the function.
     pub live: bool,
+}
+
+/// What the C compiler is told about inlining a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inline {
+    Unmarked,
+    /// It may choose the calls. gcc also inlines such a function into itself, as a loop is unrolled.
+    Hinted,
+    /// No cycle of calls has only such functions.
+    Always,
 }
 
 /// A function's part in cycles of tail calls through closures, which only the C compiler can turn into jumps.
@@ -346,7 +355,7 @@ impl Function {
             result,
             result_storage: Storage::Standard,
             tail_calls: TailCalls::Unconstrained,
-            is_inline: false,
+            inline: Inline::Unmarked,
             locals: Vec::new(),
             labels: 0,
             body: Vec::new(),

@@ -193,6 +193,11 @@ impl<'t> Program<'t> {
         self.types.has_slots(ty) || self.value_structs.contains(&ty)
     }
 
+    /// Whether a value of the type has for ever the fields that it was made with. A record is changed only as a whole.
+    pub fn keeps_its_fields(&self, ty: Type) -> bool {
+        self.types.decl_of(ty).is_none() || self.is_immutable(ty) || self.types.is_record(ty)
+    }
+
     pub fn add_extern(&mut self, declaration: Extern) -> Op {
         Op::Extern(ExternId::new(self.externs.insert_full(declaration).0))
     }

@@ -193,10 +193,14 @@ impl Function {
 
     /// A rough measure of how much code the function is.
     pub fn size(&self) -> usize {
-        let mut size = 0;
-        each_stmt(&self.body, &mut |statement| size += own_size(statement));
-        size
+        size_of_block(&self.body)
     }
+}
+
+pub fn size_of_block(block: &[Stmt]) -> usize {
+    let mut size = 0;
+    each_stmt(block, &mut |statement| size += own_size(statement));
+    size
 }
 
 /// Roughly how many instructions a statement is, without the blocks inside it.

@@ -25,14 +25,15 @@ mod dead_code;
 mod devirtualise;
 mod entry_points;
 mod flatten;
+mod inlining;
 mod part_stores;
-mod peel;
 mod releases;
 mod reuse;
 mod runtime_limits;
 mod sibling_calls;
 mod simplify;
 mod singletons;
+mod spread;
 mod stack;
 mod structure;
 mod tail_calls;
@@ -75,10 +76,10 @@ const PASSES: &[Pass] = &[
     always("self-tail-calls", tail_calls::make_loops),
     optional("simplify", simplify::run),
     optional("part-stores", part_stores::run),
-    optional("peel", peel::run),
     optional("bounds", bounds::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),
     always("entry-points", entry_points::run).entering(Phase::EntryPoints),
+    optional("closure-calls", closure_switch::run),
     // These two change cells after they are made, so `simplify` must not run after them.
     optional("reuse", reuse::run).entering(Phase::MutableCells),
     always("tail-cons", tail_cons::run),
@@ -86,6 +87,8 @@ const PASSES: &[Pass] = &[
     optional("flatten", flatten::run).entering(Phase::FlatStorage),
     optional("stack", stack::run).entering(Phase::StackStorage),
     optional("singletons", singletons::run),
+    optional("inline-marks", inlining::marks::run),
+    optional("spread", spread::run),
     // For finalizers again. It comes after inlining, which brings more scopes into a `try`.
     always("releases-in-handlers", releases::finish),
     // Last, so that it sees only the checks and calls that remain.
@@ -95,8 +98,8 @@ const PASSES: &[Pass] = &[
 ];
 
 /// Work that a pass of another name, or one that always runs, does only if `Options::enables` says so.
-const OPTIONAL_PARTS: [&str; 7] =
-    ["devirtualise", "inline", "specialise", "thread", "split", "tail-cons", "sibling-calls"];
+const OPTIONAL_PARTS: [&str; 8] =
+    ["devirtualise", "inline", "inline-starts", "specialise", "thread", "split", "tail-cons", "sibling-calls"];
 
 /// What `Options::disabled_passes` can name.
 pub fn switch_names() -> impl Iterator<Item = &'static str> {

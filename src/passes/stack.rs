@@ -104,7 +104,8 @@ impl Analysis<'_> {
         match expr.op {
             Op::Field(..) | Op::Tag | Op::Binary(_) => {}
             // A closure's function copies its captures out and forgets the closure, unless C wrote it.
-            Op::SetField(..) | Op::CallClosure if position == 0 && !is_seen_by_c() => {}
+            Op::SetField(..) | Op::CallClosure | Op::IsClosureOf(_) | Op::Capture(..)
+                if position == 0 && !is_seen_by_c() => {}
             Op::Call(callee) => self.note_argument(local, callee, position),
             Op::Closure(_, callee) => {
                 self.note_argument(local, callee, position);

@@ -48,9 +48,13 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
 
 fn is_candidate(program: &Program<'_>, options: &Options, id: FunctionId) -> bool {
     let function = &program.functions[id];
-    program.types.has_slots(function.result)
-        && (options.enables("tail-cons") || is_library_code(program, &function.origin))
-        && has_site(program, id, &function.body)
+    let is_wanted = options.enables("tail-cons") && program.types.has_slots(function.result);
+    (is_wanted || is_required(program, function)) && has_site(program, id, &function.body)
+}
+
+/// Whether a function may count on this pass, so that its recursive calls must reach it as they are.
+pub fn is_required(program: &Program<'_>, function: &Function) -> bool {
+    program.types.has_slots(function.result) && is_library_code(program, &function.origin)
 }
 
 /// Whether a function is the library's. Those must take no stack.

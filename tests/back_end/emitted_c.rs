@@ -241,6 +241,17 @@ export int area(int width, int height) {
     return result;
 }
 ";
+    hot_functions_are_marked_for_inlining: optimised_c, "
+int mix(int a, int b) => (a * 31 + b) % 1009 + (a ^ b) * 7 - (a >> 3) + (b << 2);
+int digits(int n) => n < 10 ? 1 : 1 + digits(n / 10);
+int seed(int n) => (n * 31 + 7) % 1009 + (n ^ 5) * 7 - (n >> 3) + (n << 2) * (n - 1) * (n + 2) / 3 + n * n % 11;
+int first = seed(Sys::args().length), second = seed(first);
+export int f(int n) {
+    int sum = first;
+    for (i in 0..<n) sum = mix(sum, digits(i)) + mix(i, second);
+    return sum;
+}
+";
     inlined_bodies_are_named: optimised_c, "
 int position(<int>array items, int wanted) {
     for (i in 0..<items.length) if (items[i] == wanted) return i;

@@ -78,10 +78,27 @@ export <int>list f(<int>list l, int by) => List::map(l, fun (x) => x * by);
 record body { string name; int hits; }
 export void f(<body>Vec::t v, int i) { v[i].hits++; }
 ";
-    peel: around("peel", &[]), "
+    simplify_inlines_starts: around("simplify", &[]), "
 union tree { void Leaf; *[tree, tree] Node; }
 int count(tree t) => switch t { case Leaf => 1; case Node[a, b] => count(a) + count(b); };
 export int f(tree t) => count(t);
+";
+    simplify_inlines_the_starts_of_a_cycle: around("simplify", &[]), "
+union term { int Number; <term>list Sum; }
+int seen = 0;
+int value(term t) => switch t { case Number[n] => do { seen++; n }; case Sum[terms] => sum(terms) + sum(terms); };
+int sum(<term>list terms) => switch terms { case #[] => seen; case #[t, ..rest] => value(t) + value(t) + sum(rest); };
+export int f(term t) => value(t) + value(t);
+";
+    closure_calls: around("closure-calls", &[]), "
+*(float) -> float kept = fun (x) => x;
+export float f(float by) { let before = kept(by); kept = fun (x) => x * by; return before; }
+";
+    spread: around("spread", &["inline", "inline-marks"]), "
+record point { float x, y; }
+record segment { point from, to; }
+float rise(segment s, *[int, float] scaled) { let [n, by] = scaled; return (s.to.y - s.from.y) * by * float(n); }
+export float f(float y, int n) => rise({from = {x = 0.0, y = 0.0}, to = {x = 1.0, y = y}}, [n, y]);
 ";
     bounds: around("bounds", &[]), "
 export void f(<int>array a, <int>array b) { for (i in 0..<a.length) a[i] = b[i + 1]; }
@@ -141,7 +158,7 @@ export int f(int n) {
 <int>list evens(int n) => n == 0 ? #[] : #[n * 2, ..evens(n - 1)];
 export <int>list f(int n) => evens(n);
 ";
-    sibling_calls: around("sibling-calls", INLINE), "
+    sibling_calls: around("sibling-calls", &["inline", "closure-calls"]), "
 *(int) -> int next = fun (n) => n;
 int wide(int a, int b, int c, int d, int e, int f, int g) => next(a + g);
 export int f(int n) { next = fun (n) => wide(n, 1, 2, 3, 4, 5, 6); return next(n); }

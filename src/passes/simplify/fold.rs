@@ -97,12 +97,7 @@ impl Rewriter<'_, '_, '_> {
         let made = self.made(cell)?;
         let Op::Construct(ty, made_variant) = made.op else { return None };
         // Another variant is asked for only in code that cannot run.
-        (made_variant == variant && self.keeps_its_fields(ty)).then(|| made.args[index as usize])
-    }
-
-    /// Whether a value of the type has for ever the fields that it was made with. A record is changed only as a whole.
-    pub fn keeps_its_fields(&self, ty: Type) -> bool {
-        self.simplifier.program.is_immutable(ty) || self.simplifier.program.types.is_record(ty)
+        (made_variant == variant && self.simplifier.program.keeps_its_fields(ty)).then(|| made.args[index as usize])
     }
 
     fn known_tag(&self, cell: Atom) -> Option<Atom> {

@@ -1,24 +1,21 @@
-//! Inlining: which calls, and how their results reach the caller.
+//! Inlining by copying a body: which calls, and how their results reach the caller.
 //!
-//! The C compiler inlines too, but only after cells have been allocated. So a callee may be larger where seeing its
-//! body is likely to save an allocation. Where it is not, a function with several callers is left for the C compiler to
-//! inline, since one `static inline` function reads better than a copy of its body in each caller.
+//! The C compiler inlines too, but only after cells have been allocated. So a body is copied where seeing it is likely
+//! to spare a cell, as `gains.rs` estimates, and otherwise only where the copy adds no code. See `passes::inlining`.
 
 use super::rewrite::{Rewriter, Sink, Source};
 use crate::ir::{Atom, Expr, Function, FunctionId, Inlining, Linkage, LocalId, Op, Stmt, each_stmt};
-use crate::passes::tail_cons::is_library_code;
-use crate::types::{Type, TypeKind};
+use crate::passes::inlining::{Frequency, worth};
+use crate::types::Type;
 use std::rc::Rc;
 
 // Sizes are those of `Function::size`.
 /// No larger than the call that it replaces.
 const TRIVIAL_SIZE: usize = 4;
-/// The limit for an ordinary call.
-const SMALL_SIZE: usize = 20;
-/// The limit for a call whose inlining may keep a struct, an object or a closure out of the heap.
-const PROMISING_SIZE: usize = 64;
-/// The limit for a call whose inlining may let `reuse` rebuild a cell.
-const REBUILDING_SIZE: usize = 120;
+/// The limit for a function's only call. A larger function reads better apart.
+const ONLY_CALL_SIZE: usize = 20;
+/// The limit for what cells can pay for.
+const LARGEST_COPY: usize = 120;
 /// The limit for a call that is part of a loop over an `iterable`.
 const LOOP_PART_SIZE: usize = 300;
 /// Once this much has been inlined into a function, only trivial calls are.
@@ -34,51 +31,28 @@ pub struct Summary {
     can_inline: bool,
     /// Its only `Return` is its last statement.
     returns_only_at_end: bool,
-    /// It makes cells with children of its result type, as the functions that update a tree do.
-    makes_nodes: bool,
-    /// It makes a cell or a closure of its result type.
-    makes_result: bool,
 }
 
 impl Summary {
+    /// For a function that is not to be inlined whole.
     pub fn unfinished(function: Function) -> Self {
         let size = function.size();
-        Self { function, size, can_inline: false, returns_only_at_end: false, makes_nodes: false, makes_result: false }
+        Self { function, size, can_inline: false, returns_only_at_end: false }
     }
 
     pub fn finished(id: FunctionId, function: Function) -> Self {
         let mut return_count = 0;
         let mut is_recursive = false;
-        let mut makes_nodes = false;
-        let mut makes_result = false;
         each_stmt(&function.body, &mut |statement| {
-            let Some(expr) = statement.expr() else { return };
             return_count += usize::from(matches!(statement, Stmt::Return(_)));
-            is_recursive |= expr.op.function() == Some(id);
-            makes_nodes |= makes_node(&function, expr);
-            makes_result |= matches!(expr.op, Op::Construct(ty, _) | Op::Closure(ty, _) if ty == function.result);
+            is_recursive |= statement.expr().is_some_and(|expr| expr.op.function() == Some(id));
         });
         let size = function.size();
         // A function that can only raise is seldom called, and would make its callers too large to inline.
         let is_cold = return_count == 0 && size > TRIVIAL_SIZE;
         let returns_only_at_end = return_count == 1 && matches!(function.body.last(), Some(Stmt::Return(_)));
-        Self { function, size, can_inline: !is_recursive && !is_cold, returns_only_at_end, makes_nodes, makes_result }
+        Self { function, size, can_inline: !is_recursive && !is_cold, returns_only_at_end }
     }
-}
-
-/// Whether an expression makes a cell of more than two fields, one of which is of the function's result type.
-fn makes_node(function: &Function, expr: &Expr) -> bool {
-    let is_child = |arg: &Atom| arg.as_local().is_some_and(|local| function.locals[local].ty == function.result);
-    matches!(expr.op, Op::Construct(..)) && expr.args.len() > 2 && expr.args.iter().any(is_child)
-}
-
-fn takes_apart(function: &Function, cell: LocalId) -> bool {
-    let mut found = false;
-    each_stmt(&function.body, &mut |statement| {
-        found |=
-            statement.expr().is_some_and(|it| matches!(it.op, Op::Field(..) | Op::Tag) && it.args[0] == cell.into());
-    });
-    found
 }
 
 /// Choosing the calls.
@@ -89,55 +63,22 @@ impl Rewriter<'_, '_, '_> {
         let should_inline = self.simplifier.inlines
             && callee.can_inline
             && self.depth < MOST_DEPTH
-            && callee.size <= self.size_limit(&callee, call)
-            && !self.would_add_recursion_to_library(&callee.function);
-        if should_inline && self.simplifier.has_several_callers.contains(&id) && !self.gains_from_body(&callee, call) {
-            self.simplifier.program.functions[id].is_inline = true;
-            return None;
-        }
+            && callee.size <= self.size_limit(id, &callee, call);
         should_inline.then_some(callee)
     }
 
-    /// Whether a copy of the body is no longer than the call, or lets a later pass do what the C compiler cannot.
-    fn gains_from_body(&self, callee: &Summary, call: &Expr) -> bool {
-        callee.size <= TRIVIAL_SIZE
-            || self.is_part_of_loop(callee, call)
-            || callee.makes_result && callee.size <= SMALL_SIZE
-            || self.takes_apart_known_cell(&callee.function, call)
-            || self.may_enable_reuse(callee)
-            || self.enters_library_from_loop(&callee.function)
-    }
-
-    /// Whether the callee reads a cell that this function has made, and that folding could see through.
-    fn takes_apart_known_cell(&self, callee: &Function, call: &Expr) -> bool {
-        let is_known = |arg: Atom| {
-            let made = self.facts.definition(arg).map(|made| made.op);
-            matches!(made, Some(Op::Construct(ty, _)) if self.keeps_its_fields(ty))
-        };
-        callee.params.iter().zip(&call.args).any(|(&param, &arg)| is_known(arg) && takes_apart(callee, param))
-    }
-
-    /// Such a call is often to a container, as `Vec::push` is. With its body in the loop, the stores of roots move to
-    /// the rare path that allocates, and a container in the frame can stay in registers.
-    fn enters_library_from_loop(&self, callee: &Function) -> bool {
-        let is_in_library = |function: &Function| is_library_code(self.simplifier.program, &function.origin);
-        self.loop_depth > 0 && is_in_library(callee) && !is_in_library(&self.builder.function)
-    }
-
-    fn size_limit(&self, callee: &Summary, call: &Expr) -> usize {
+    fn size_limit(&self, id: FunctionId, callee: &Summary, call: &Expr) -> usize {
         if self.is_clearer_as_a_call(&callee.function) {
-            0
-        } else if self.is_part_of_loop(callee, call) {
-            LOOP_PART_SIZE
-        } else if self.growth > MOST_GROWTH {
-            TRIVIAL_SIZE
-        } else if self.may_enable_reuse(callee) {
-            REBUILDING_SIZE
-        } else if self.gives_stack_candidate(callee) || call.args.iter().any(|&arg| self.is_stack_candidate(arg)) {
-            PROMISING_SIZE
-        } else {
-            SMALL_SIZE
+            return 0;
         }
+        if self.is_part_of_loop(callee, call) {
+            return LOOP_PART_SIZE;
+        }
+        if self.growth > MOST_GROWTH || callee.size > LARGEST_COPY {
+            return TRIVIAL_SIZE;
+        }
+        let free = if self.simplifier.has_several_callers.contains(&id) { TRIVIAL_SIZE } else { ONLY_CALL_SIZE };
+        free + worth(self.gain_from_body(&callee.function, call), self.frequency)
     }
 
     /// Whether the callee steps through an `iterable`, or is given a record of known closures, such as a `Seq`. With
@@ -160,44 +101,6 @@ impl Rewriter<'_, '_, '_> {
             || callee.origin.path == ["main"]
             || callee.origin.module.is_none() && callee.origin.path == ["show"]
     }
-
-    /// A helper such as a tree's `balance` can rebuild its caller's dead cell only once it is inlined.
-    fn may_enable_reuse(&self, callee: &Summary) -> bool {
-        let (caller, tree) = (&self.builder.function, callee.function.result);
-        callee.makes_nodes && caller.result == tree && caller.param_types().any(|ty| ty == tree)
-    }
-
-    /// Whether the callee's result is of a type that `stack` could put in the caller's frame.
-    fn gives_stack_candidate(&self, callee: &Summary) -> bool {
-        let (program, result) = (&self.simplifier.program, callee.function.result);
-        match program.types.kind(result) {
-            TypeKind::Function(_) => true,
-            TypeKind::Named(..) => !self.keeps_its_fields(result),
-            _ => false,
-        }
-    }
-
-    /// Whether an argument is a closure, a struct or an object that this function has made.
-    fn is_stack_candidate(&self, arg: Atom) -> bool {
-        match self.facts.definition(arg).map(|made| made.op) {
-            Some(Op::Construct(ty, _)) => !self.keeps_its_fields(ty),
-            Some(Op::Closure(..)) => true,
-            _ => false,
-        }
-    }
-
-    /// With a second call of itself, a function such as `List::map` would look like a walk over a tree. `peel` would
-    /// then rewrite the call that `tail-cons` has to make a loop of.
-    fn would_add_recursion_to_library(&self, callee: &Function) -> bool {
-        if !is_library_code(self.simplifier.program, &self.builder.function.origin) {
-            return false;
-        }
-        let mut calls_back = false;
-        each_stmt(&callee.body, &mut |statement| {
-            calls_back |= statement.expr().is_some_and(|expr| expr.op == Op::Call(self.id));
-        });
-        calls_back
-    }
 }
 
 /// Copying their bodies.
@@ -205,19 +108,30 @@ impl Rewriter<'_, '_, '_> {
     /// Improves an expression, perhaps adding statements before it.
     pub fn value(&mut self, expr: Expr) -> Expr {
         let expr = self.fold(expr);
+        if let Some(start) = self.start_to_inline(&expr) {
+            return self.through_variable(start.function.result, |this, target| this.try_start(&start, expr, target));
+        }
         let Some(callee) = self.callee_to_inline(&expr) else { return expr };
         if callee.returns_only_at_end {
             return self.within_callee(&callee, &expr, Sink::Return, Self::copy_up_to_result);
         }
-        let ty = callee.function.result;
+        let inline = |this: &mut Self, target| this.inline_into(&callee, &expr, Sink::into_local(target));
+        self.through_variable(callee.function.result, inline)
+    }
+
+    /// The value that `assign` gives to a new variable. There is none for `void`.
+    fn through_variable(&mut self, ty: Type, assign: impl FnOnce(&mut Self, Option<LocalId>)) -> Expr {
         let result = (ty != Type::VOID).then(|| self.builder.declare_blank(ty));
-        self.inline_into(&callee, &expr, Sink::into_local(result));
+        assign(self, result);
         result.map_or(Atom::VOID, Atom::Local).into()
     }
 
     /// Improves an expression and sends its value on.
     pub fn send(&mut self, expr: Expr, sink: Sink) {
         let expr = self.fold(expr);
+        if let (Sink::Store { target, exit: None }, Some(start)) = (sink, self.start_to_inline(&expr)) {
+            return self.try_start(&start, expr, target);
+        }
         match self.callee_to_inline(&expr) {
             Some(callee) => self.inline_into(&callee, &expr, sink),
             None => self.store(expr, sink),
@@ -235,6 +149,25 @@ impl Rewriter<'_, '_, '_> {
             }
             _ => self.within_callee(callee, call, sink, Self::copy_body),
         }
+    }
+
+    /// A start is not tried before a call that another start makes.
+    fn start_to_inline(&self, call: &Expr) -> Option<Rc<Summary>> {
+        let Op::Call(id) = call.op else { return None };
+        self.simplifier.starts.get(&id).filter(|_| self.depth == 0 && self.frequency > Frequency::Once).cloned()
+    }
+
+    /// Copies a callee's start, and makes the real call where that runs off its end.
+    fn try_start(&mut self, start: &Summary, call: Expr, target: Option<LocalId>) {
+        let done = self.builder.label();
+        let attempt = self.nested(|this| {
+            this.within_callee(start, &call, Sink::Store { target, exit: Some(done) }, Self::copy_body);
+            // Known arguments may have decided that the start returns.
+            if !this.has_exited() {
+                this.store(call, Sink::into_local(target));
+            }
+        });
+        self.builder.push(Stmt::Labeled(done, attempt));
     }
 
     /// Binds the callee's parameters to the call's arguments, and lets `copy` copy its body.

@@ -14,17 +14,20 @@
 //! These rewrites feed one another, so they share one forward walk of each function, in [`rewrite`]. It keeps [`facts`]
 //! about the locals that it has met, and offers each expression to [`fold`], [`specialise`] and [`inline`]. A callee is
 //! simplified before its caller looks into it. Facts end where several values meet in a variable, so between walks
-//! [`thread`] and [`split`] take such variables apart.
+//! [`thread`] and [`split`] take such variables apart. Last of all, [`start`] inlines the quick paths of recursive functions.
 
 mod callers;
 mod facts;
 mod fold;
+mod gains;
 mod inline;
 mod rewrite;
 mod specialise;
 mod split;
+mod start;
 mod thread;
 
+use super::inlining::Frequencies;
 use super::{dead_code, tail_calls};
 use crate::ir::{Function, FunctionId, Program};
 use crate::options::Options;
@@ -43,6 +46,8 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
         specialisation_budget: if options.enables("specialise") { specialise::budget(total_size) } else { 0 },
         marks_lines: options.line_directives,
         has_several_callers: callers::called_from_several_places(program),
+        frequencies: Frequencies::of(program),
+        starts: FxHashMap::default(),
         program,
         summaries: FxHashMap::default(),
         specialisations: FxHashMap::default(),
@@ -51,7 +56,10 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
     for id in simplifier.program.live_functions() {
         simplifier.summary(id);
     }
-    program.prune();
+    simplifier.program.prune();
+    if options.enables("inline-starts") {
+        simplifier.inline_starts();
+    }
     dead_code::run(program, options);
 }
 
@@ -62,6 +70,9 @@ struct Simplifier<'s, 't> {
     splits: bool,
     marks_lines: bool,
     has_several_callers: FxHashSet<FunctionId>,
+    frequencies: Frequencies,
+    /// The starts to inline into the function that is being rewritten, by callee. Only a function's last walk has any.
+    starts: FxHashMap<FunctionId, Rc<inline::Summary>>,
     /// How much more code specialisation may make.
     specialisation_budget: usize,
     summaries: FxHashMap<FunctionId, Rc<inline::Summary>>,

@@ -6,21 +6,23 @@
 use super::Simplifier;
 use super::facts::Facts;
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Label, Local, LocalId, Op, Stmt};
-use crate::ir::{Atoms, Call, Position, assigned_in, each_stmt};
+use crate::ir::{Atoms, Call, Position, any_stmt, assigned_in};
+use crate::passes::inlining::Frequency;
 use crate::types::Type;
+use rustc_hash::FxHashSet;
 
 pub struct Rewriter<'r, 's, 't> {
     pub simplifier: &'r mut Simplifier<'s, 't>,
-    /// The function that is being rewritten.
-    pub id: FunctionId,
     pub builder: Builder,
     pub facts: Facts,
     /// How many calls are being inlined, one inside another.
     pub depth: usize,
     /// How much has been inlined so far.
     pub growth: usize,
-    /// How many loops are around the statement being copied.
-    pub loop_depth: usize,
+    /// How often the statement being copied runs.
+    pub frequency: Frequency,
+    /// The types whose fields the function has read so far.
+    pub taken_apart_types: FxHashSet<Type>,
     /// Of the statement being copied.
     pub position: Option<Position>,
 }
@@ -60,20 +62,23 @@ impl Source<'_> {
     }
 }
 
-fn may_raise(block: &[Stmt]) -> bool {
-    let mut found = false;
-    each_stmt(block, &mut |statement| found |= statement.is_call_or_raise());
-    found
-}
-
 impl<'r, 's, 't> Rewriter<'r, 's, 't> {
     pub fn rewrite(simplifier: &'r mut Simplifier<'s, 't>, id: FunctionId, function: &Function) -> Function {
         let mut builder = Builder::new(function.origin.clone(), function.result);
         builder.function.linkage = function.linkage;
         // A function that a pass made has no lines of its own to replace this.
         let position = function.origin.span.filter(|_| simplifier.marks_lines).map(Position::made_up);
-        let mut this =
-            Self { simplifier, id, builder, facts: Facts::default(), depth: 0, growth: 0, loop_depth: 0, position };
+        let frequency = simplifier.frequencies.of_function(id);
+        let mut this = Self {
+            simplifier,
+            builder,
+            facts: Facts::default(),
+            depth: 0,
+            growth: 0,
+            frequency,
+            taken_apart_types: FxHashSet::default(),
+            position,
+        };
         let mut source = this.source(function, Sink::Return);
         for &param in &function.params {
             source.atoms[param.index()] = this.builder.add_param(function.locals[param]).into();
@@ -130,14 +135,12 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         self.builder.close(outer)
     }
 
-    fn block(&mut self, source: &mut Source<'_>, block: &[Stmt]) -> Block {
-        self.nested(|this| this.statements(source, block))
-    }
-
-    fn loop_block(&mut self, source: &mut Source<'_>, block: &[Stmt]) -> Block {
-        self.loop_depth += 1;
-        let copy = self.block(source, block);
-        self.loop_depth -= 1;
+    /// Copies one of the blocks of `statement`.
+    fn block(&mut self, source: &mut Source<'_>, statement: &Stmt, block: &Block) -> Block {
+        let outer = self.frequency;
+        self.frequency = outer.of_block(statement, block);
+        let copy = self.nested(|this| this.statements(source, block));
+        self.frequency = outer;
         copy
     }
 
@@ -160,23 +163,23 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
             }
             Stmt::Do(expr) => self.send(self.expr(source, expr), Sink::into_local(None)),
             Stmt::Return(expr) => self.send(self.expr(source, expr), source.returns),
-            Stmt::If(condition, then, otherwise) => self.if_statement(source, *condition, then, otherwise),
-            Stmt::Switch(subject, cases, default) => self.switch(source, *subject, cases, default),
+            Stmt::If(condition, then, otherwise) => self.if_statement(source, statement, *condition, [then, otherwise]),
+            Stmt::Switch(subject, cases, default) => self.switch(source, statement, *subject, cases, default),
             Stmt::Labeled(label, body) => {
-                let body = self.block(source, body);
+                let body = self.block(source, statement, body);
                 self.push(Stmt::Labeled(source.label(*label), body));
             }
             Stmt::Loop { label, body, step } => {
                 self.note_assignments_in_loop(source, statement);
-                let body = self.loop_block(source, body);
-                let step = self.loop_block(source, step);
+                let body = self.block(source, statement, body);
+                let step = self.block(source, statement, step);
                 self.push(Stmt::Loop { label: source.label(*label), body, step });
             }
             &Stmt::For { label, counter, bounds, inclusive, ref body } => {
                 self.note_assignments_in_loop(source, statement);
                 let bounds = bounds.map(|bound| self.atom(source, bound));
                 let counter = self.fresh(source, counter);
-                let body = self.loop_block(source, body);
+                let body = self.block(source, statement, body);
                 self.push(Stmt::For { label: source.label(label), counter, bounds, inclusive, body });
             }
             Stmt::Break(label) => self.push(Stmt::Break(source.label(*label))),
@@ -188,12 +191,12 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
                 }
             }
             Stmt::Try { catches, body, exception, handler } => {
-                let mut body = self.block(source, body);
-                if !may_raise(&body) {
+                let mut body = self.block(source, statement, body);
+                if !any_stmt(&body, Stmt::is_call_or_raise) {
                     return self.builder.function.body.append(&mut body);
                 }
                 let exception = self.fresh(source, *exception);
-                let handler = self.block(source, handler);
+                let handler = self.block(source, statement, handler);
                 self.push(Stmt::Try { catches: catches.clone(), body, exception, handler });
             }
             Stmt::Line(position) => self.move_to(position, source.caller.as_ref()),
@@ -210,14 +213,15 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         }
     }
 
-    fn if_statement(&mut self, source: &mut Source<'_>, condition: Atom, then: &[Stmt], otherwise: &[Stmt]) {
+    fn if_statement(&mut self, source: &mut Source<'_>, statement: &Stmt, condition: Atom, branches: [&Block; 2]) {
+        let [then, otherwise] = branches;
         let condition = match self.atom(source, condition) {
             Atom::TRUE => return self.statements(source, then),
             Atom::FALSE => return self.statements(source, otherwise),
             unknown => unknown,
         };
-        let mut then = self.block(source, then);
-        let otherwise = self.block(source, otherwise);
+        let mut then = self.block(source, statement, then);
+        let otherwise = self.block(source, statement, otherwise);
         if otherwise.is_empty()
             && let [raise @ Stmt::Raise(..)] | [Stmt::Line(_), raise @ Stmt::Raise(..)] = &mut then[..]
             && raise.is_exit()
@@ -229,15 +233,16 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         self.push(Stmt::If(condition, then, otherwise));
     }
 
-    fn switch(&mut self, source: &mut Source<'_>, subject: Atom, cases: &[Case], default: &Block) {
+    fn switch(&mut self, source: &mut Source<'_>, statement: &Stmt, subject: Atom, cases: &[Case], default: &Block) {
         let subject = self.atom(source, subject);
         if subject.is_constant() {
             let chosen = cases.iter().find(|case| case.values.contains(&subject));
             return self.statements(source, chosen.map_or(default, |case| &case.body));
         }
-        let copy_case = |case: &Case| Case { values: case.values.clone(), body: self.block(source, &case.body) };
+        let copy_case =
+            |case: &Case| Case { values: case.values.clone(), body: self.block(source, statement, &case.body) };
         let cases = cases.iter().map(copy_case).collect();
-        let default = self.block(source, default);
+        let default = self.block(source, statement, default);
         self.push(Stmt::Switch(subject, cases, default));
     }
 
@@ -277,6 +282,9 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
             return Atom::VOID;
         }
         let local = self.builder.function.add_local(model);
+        if let Op::Field(..) = value.op {
+            self.taken_apart_types.insert(self.type_of(value.args[0]));
+        }
         if !model.mutable && self.is_worth_remembering(&value) {
             self.facts.define(local, &value);
             if matches!(value.op, Op::Length | Op::Global(_)) {

@@ -11,7 +11,7 @@
 use super::Simplifier;
 use super::inline::Summary;
 use super::rewrite::Rewriter;
-use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, LocalId, Op, Stmt, each_stmt};
+use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, LocalId, Op, Stmt, any_stmt};
 use crate::types::Type;
 
 /// Ends chains such as those of continuations, where each copy makes a new closure for the next.
@@ -44,15 +44,12 @@ pub fn budget(program_size: usize) -> usize {
 
 /// Whether a function calls a parameter, or hands it to something that might.
 fn may_call(function: &Function, param: LocalId) -> bool {
-    let mut found = false;
-    each_stmt(&function.body, &mut |statement| {
-        found |= statement.expr().is_some_and(|expr| match expr.op {
-            Op::CallClosure => expr.args[0] == param.into(),
-            Op::Call(_) | Op::Closure(..) => expr.args.contains(&param.into()),
-            _ => false,
-        });
-    });
-    found && !function.locals[param].mutable
+    let calls_or_passes = |expr: &Expr| match expr.op {
+        Op::CallClosure => expr.args[0] == param.into(),
+        Op::Call(_) | Op::Closure(..) => expr.args.contains(&param.into()),
+        _ => false,
+    };
+    !function.locals[param].mutable && any_stmt(&function.body, |it| it.expr().is_some_and(calls_or_passes))
 }
 
 impl Rewriter<'_, '_, '_> {
@@ -109,6 +106,7 @@ impl Simplifier<'_, '_> {
         }
         let id = self.program.add_function(copy);
         self.generations.insert(id, generation);
+        self.frequencies.add_copy(id, key.original);
         self.specialisations.insert(key, id);
         self.summary(id);
         Some(id)

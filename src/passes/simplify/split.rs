@@ -28,7 +28,7 @@ pub fn run(program: &Program<'_>, function: &mut Function, keeps_names: bool) ->
     let mut splitter = Splitter { program, parts: FxHashMap::default() };
     for local in (0..group_of.len()).map(LocalId::new) {
         if let Some(group) = groups.get(&group_of[local.index()]).filter(|group| group.is_worth_splitting()) {
-            let can_change = can_change(program, function.locals[local].ty);
+            let can_change = !program.keeps_its_fields(function.locals[local].ty);
             splitter.parts.insert(local, Parts::new(function, local, group, can_change));
         }
     }
@@ -49,10 +49,6 @@ fn has_parts(program: &Program<'_>, ty: Type) -> bool {
         TypeKind::Named(..) => program.class_of(ty).is_none(),
         _ => false,
     }
-}
-
-fn can_change(program: &Program<'_>, ty: Type) -> bool {
-    program.types.decl_of(ty).is_some() && !program.is_immutable(ty) && !program.types.is_record(ty)
 }
 
 /// The `Construct` or `Closure` that gives a value, here or as constant data.
@@ -91,7 +87,7 @@ fn find_groups(program: &Program<'_>, function: &Function, keeps_names: bool) ->
     for (index, local) in function.locals.iter().enumerate().filter(|(_, local)| has_parts(program, local.ty)) {
         let is_shared = local.mutable || groups.contains_key(&group_of[index]);
         let group = groups.entry(group_of[index]).or_default();
-        group.needs_cells |= is_shared && can_change(program, local.ty);
+        group.needs_cells |= is_shared && !program.keeps_its_fields(local.ty);
         group.needs_cells |= function.params.contains(&LocalId::new(index)) || keeps_names && local.name.is_some();
     }
     each_stmt(&function.body, &mut |statement| {
