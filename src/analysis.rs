@@ -30,11 +30,18 @@ pub fn analyse(root: &Path, files: &dyn Files) -> io::Result<Analysis> {
 
 /// Like [`analyse`], for a program that will be generated with `entry`.
 pub fn analyse_for(entry: &Entry, root: &Path, files: &dyn Files) -> io::Result<Analysis> {
-    on_large_stack(|| load(root, files, entry).map(|loaded| Analysis::of(loaded, None)))
+    on_large_stack(|| load(root, files, entry).map(|loaded| Analysis::for_generating(loaded)))
 }
 
 impl Analysis {
-    /// Checks the modules. With an `index`, also records what an editor asks about them.
+    /// Checks the modules, and makes the program ready for `generate`.
+    pub(crate) fn for_generating(loaded: Loaded) -> Self {
+        let mut analysis = Self::of(loaded, None);
+        check::erase_never_in_functions(&mut analysis.program);
+        analysis
+    }
+
+    /// Only checks the modules. With an `index`, also records what an editor asks about them.
     pub(crate) fn of(loaded: Loaded, index: Option<&mut Index>) -> Self {
         let Loaded { sources, modules, mut diagnostics, damaged } = loaded;
         let (program, found) = check::check(&sources, &modules, index);

@@ -1,20 +1,27 @@
 //! Turns `never` into `void` throughout a checked program.
 //!
 //! Each call of such a function already stands in a block that has no end, so later stages need not know the type.
+//! Most of the work is in the functions, which only lowering reads. So a mere check leaves those alone.
 
 use super::tree::walk::NodeMut;
 use super::tree::{Expr, ExprKind, Program};
 use crate::types::{DeclKind, Type, Types};
 use rustc_hash::FxHashMap;
 
-pub fn run(program: &mut Program) {
+/// Must come before lowering.
+pub fn erase_never_in_functions(program: &mut Program) {
     let mut eraser = Eraser::default();
-    let Program { types, functions, globals, externs, traits, .. } = program;
+    let Program { types, functions, .. } = program;
     for function in functions {
         eraser.node(types, NodeMut::Lambda(&mut function.lambda));
         eraser.all(types, function.locals.iter_mut().map(|local| &mut local.ty));
         eraser.all(types, function.demands.iter_mut().flat_map(|obligation| &mut obligation.demand.types));
     }
+}
+
+pub fn erase_never_in_declarations(program: &mut Program) {
+    let mut eraser = Eraser::default();
+    let Program { types, globals, externs, traits, .. } = program;
     eraser.all(types, traits.instances.iter_mut().flat_map(|instance| &mut instance.types));
     eraser.all(types, globals.iter_mut().map(|global| &mut global.ty));
     eraser.all(types, externs.iter_mut().map(|declared| &mut declared.ty));

@@ -20,6 +20,7 @@ mod report;
 pub mod tree;
 mod unify;
 
+pub use erase_never::erase_never_in_functions;
 pub use flow::sizes::check as check_record_sizes;
 pub use names::table::INTERNAL_MODULES;
 pub use report::index::{Candidate, Index};
@@ -71,7 +72,7 @@ pub fn check(
     let has_errors = diagnostics.iter().any(Diagnostic::is_error);
     let flow_diagnostics = flow::check(&program, sources);
     diagnostics.extend(flow_diagnostics.into_iter().filter(|found| found.is_error() || !has_errors));
-    erase_never::run(&mut program);
+    erase_never::erase_never_in_declarations(&mut program);
     diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
     // `t a, b;` reads its type once for each name, and so reports a wrong type twice.
     diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);

@@ -38,7 +38,7 @@ fn perform(command: Command, console: &Console) -> Result<()> {
         }
         Command::Run { program, code, arguments } => execute(&request(program, code, Entry::Main), arguments, console),
         Command::Check { program } => {
-            Project::check(&request(program, Code::default(), Entry::Main), console)?.check_libraries()
+            Project::check_only(&request(program, Code::default(), Entry::Main), console)?.check_libraries()
         }
         Command::Test { program, code } => {
             let mut program = program.root_first();
@@ -58,7 +58,7 @@ fn perform(command: Command, console: &Console) -> Result<()> {
         Command::Fmt { check, paths } => fmt::run(&paths, check, console),
         Command::Layout { program } => {
             let request = request(program, Code::default(), Entry::Main);
-            output::print(&layout::describe(&Project::check(&request, console)?.analysis.program.types))
+            output::print(&layout::describe(&Project::check_only(&request, console)?.analysis.program.types))
         }
         Command::Lsp { .. } => lamc::internal::serve_lsp().map_err(|error| Error::Message(error.to_string())),
         Command::Completions { shell } => {

@@ -9,7 +9,7 @@ use crate::analysis::Analysis;
 use crate::check::tree::ExternBlock;
 use crate::diagnostic::Diagnostic;
 use crate::generate::Output;
-use crate::load::{folder_of, load};
+use crate::load::{Loaded, folder_of, load};
 use crate::options::{HeaderFacts, Options};
 use indexmap::IndexSet;
 use std::cell::OnceCell;
@@ -79,10 +79,19 @@ impl<'a> Project<'a> {
     ///
     /// The program's trees are never freed: that takes time, and the command ends soon after.
     pub fn check(request: &'a Request, console: &'a Console) -> Result<Self> {
+        Self::read(request, console, Analysis::for_generating)
+    }
+
+    /// The same, for a command that generates no C.
+    pub fn check_only(request: &'a Request, console: &'a Console) -> Result<Self> {
+        Self::read(request, console, |loaded| Analysis::of(loaded, None))
+    }
+
+    fn read(request: &'a Request, console: &'a Console, analyse: fn(Loaded) -> Analysis) -> Result<Self> {
         let disk = WatchedDisk::default();
         let loaded = console.stage("parsing", || load(&request.root, &disk, &request.options.entry));
         let loaded = loaded.map_err(|error| unreadable_root(&request.root, error))?;
-        let analysis = Box::leak(Box::new(console.stage("checking", || Analysis::of(loaded, None))));
+        let analysis = Box::leak(Box::new(console.stage("checking", || analyse(loaded))));
         console.report(&analysis.diagnostics, &analysis.sources)?;
 
         let mut project = Self::new(analysis, request, console, disk.0.into_inner());
