@@ -69,7 +69,7 @@ impl<'t> Lowerer<'t> {
         self.push(Stmt::Return(call));
     }
 
-    /// Notes that the runtime can see values of a type, and all that they lead to.
+    /// Notes that the runtime, or a pointer, can see values of a type, and all that they lead to.
     pub(super) fn expose(&mut self, ty: Type) {
         self.reach.collect(ty, &mut self.program.exposed);
     }
@@ -94,6 +94,7 @@ impl<'t> Lowerer<'t> {
             Conversion::Number => Expr::new(Op::Convert(ty), [value]),
             Conversion::ArrayToPointer => {
                 let element = self.program.element_type(self.type_of(value));
+                self.expose(element);
                 self.program.c_stores_references |= self.types.layout(element).holds_pointers;
                 Expr::new(Op::ElementAddress(ty), [value, Atom::int(0)])
             }

@@ -74,7 +74,10 @@ impl<'t> Lowerer<'t> {
             Intrinsic::Abs => self.absolute(args[0]).into(),
             Intrinsic::Address => self.address(args[0], result).into(),
             Intrinsic::Prefetch => self.prefetch(args[0]).into(),
-            Intrinsic::PointerCast => self.retype(args[0], result).into(),
+            Intrinsic::PointerCast => {
+                self.expose(result);
+                self.retype(args[0], result).into()
+            }
             Intrinsic::PointerAdd => on_args(Op::ElementAddress(result)),
             Intrinsic::PointerAllocate => self.allocate(args[0], result),
         }
@@ -117,6 +120,7 @@ impl<'t> Lowerer<'t> {
 
     /// Zeroed room for `count` of what `pointer` points to.
     fn allocate(&mut self, count: Atom, pointer: Type) -> Expr {
+        self.expose(pointer);
         let layout = self.types.c_layout(self.program.element_type(pointer));
         self.program.c_stores_references |= layout.holds_pointers;
         let args = [count, Atom::int(layout.size.into()), Atom::bool(layout.holds_pointers)];
