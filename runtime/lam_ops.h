@@ -165,6 +165,20 @@ LAM_ENDS_PROGRAM lam_fail_range(struct union_exp *exception, const char *site, p
     lam_report_failure(exception, site, start, length, count, LAM_BAD_RANGE, lam_this_library);
 }
 
+/* ---- A float in a word that it shares with the payloads of other constructors ---- */
+
+LAM_INLINE ptroff lam_float_as_word(double x) {
+    ptroff bits;
+    __builtin_memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+LAM_INLINE double lam_word_as_float(ptroff bits) {
+    double x;
+    __builtin_memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 /* ---- Strings for C ---- */
 
 /* What `lam_string_from_c` and `lam_string_for_c` do for C. Both come after `lam_set_roots`. */

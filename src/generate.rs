@@ -30,7 +30,10 @@ pub fn generate_inspecting(
     options: &Options,
     inspect: &mut dyn FnMut(&str, &ir::Program<'_>),
 ) -> Result<Output, Diagnostic> {
-    let mut program = lower::lower(checked, sources, options)?;
+    let lowered = lower::lower(checked, sources, options)?;
+    // The passes change how some types are represented, and the checked program may be generated again.
+    let types = &checked.types.clone();
+    let mut program = ir::Program { types, ..lowered };
     passes::run(&mut program, options, inspect);
     Ok(Output {
         units: emit::emit(&program, &roots::plan(&program, options.optimise), sources, options),

@@ -63,8 +63,7 @@ impl Body<'_, '_> {
             return array;
         }
         let elements = array.clone().arrow("items");
-        let is_table = items.iter().all(|item| item.is_constant()) && !self.unit.types.is_record(element);
-        if is_table && items.len() > MOST_STORED_ELEMENTS {
+        if items.iter().all(|item| item.is_constant()) && items.len() > MOST_STORED_ELEMENTS {
             let table = self.table_of(element, items);
             self.out.push(c::Stmt::Expr(call("__builtin_memcpy", [elements, table, word(size)])));
             return array;
@@ -78,7 +77,7 @@ impl Body<'_, '_> {
 
     fn table_of(&mut self, element: Type, constants: &[Atom]) -> c::Expr {
         let unit = &mut *self.unit;
-        let values = c::braces(constants.iter().map(|&constant| unit.constant(constant).implicit()));
+        let values = c::braces(constants.iter().map(|&constant| unit.initialiser(constant).implicit()));
         let name = unit.fresh("array_items");
         let declaration = c::declaration(&unit.c_type(element), &format!("const {name}[]"));
         unit.define_data(format!("static {declaration}"), values);

@@ -7,6 +7,13 @@ use super::{numbers, print, strings};
 use crate::ir::{Atom, Data, Expr, FunctionId, Op, StaticId, Storage};
 use crate::types::{DeclId, Type, TypeKind};
 
+fn without_literal_types(constant: c::Expr) -> c::Expr {
+    match constant {
+        c::Expr::Braces(_, members) => braces(members.into_iter().map(without_literal_types)),
+        other => other,
+    }
+}
+
 impl Unit<'_> {
     pub fn constant(&mut self, atom: Atom) -> c::Expr {
         match atom {
@@ -16,6 +23,11 @@ impl Unit<'_> {
             Atom::Bits(ty, _) => numbers::literal(atom, ty),
             Atom::Local(_) => unreachable!("constant data holds no locals"),
         }
+    }
+
+    /// A constant inside constant data, where C allows no compound literal.
+    pub fn initialiser(&mut self, atom: Atom) -> c::Expr {
+        without_literal_types(self.constant(atom))
     }
 
     /// All zero bits, for a record or a flat value.
@@ -56,6 +68,14 @@ impl Unit<'_> {
                 word(name).prefix("&")
             }
             Data::Cell(Expr { op: Op::Closure(_, function), .. }) => self.constant_closure(id, *function),
+            Data::Cell(Expr { op: Op::Retype(ty), args }) => {
+                let value = self.constant(args[0]);
+                self.retyped(value, args[0], [self.program.atom_type(&[], args[0]), *ty])
+            }
+            Data::Cell(Expr { op: Op::Construct(ty, _), args }) if self.types.is_record(*ty) => {
+                let values = args.iter().map(|&field| self.constant(field).implicit()).collect();
+                c::literal_of(self.c_type(*ty), self.record_members(*ty, args.first().copied(), values))
+            }
             Data::Cell(Expr { op: Op::Construct(ty, variant), args }) => self.constant_cell(id, *ty, *variant, args),
             Data::Cell(other) => unreachable!("{other:?} makes no constant"),
         }
@@ -93,7 +113,7 @@ impl Unit<'_> {
 
     fn define_cell(&mut self, name: &str, ty: Type, variant: u32, fields: &[Atom]) {
         let (c_type, value) = if !self.types.has_slots(ty) {
-            let values = fields.iter().map(|&field| self.constant(field).implicit()).collect();
+            let values = fields.iter().map(|&field| self.initialiser(field).implicit()).collect();
             (self.struct_type(ty), braces(c::or_zero(values)))
         } else if fields.is_empty() {
             ("struct union_exp".into(), self.without_payload(ty, variant))
@@ -122,7 +142,8 @@ impl Unit<'_> {
             _ if fields.len() == 1 => vec!["struct union_exp head".into()],
             _ => vec!["struct union_exp head".into(), parts],
         };
-        for (index, &field) in fields.iter().enumerate().filter(|(_, field)| field.is_float()) {
+        let types = self.types;
+        for (index, &field) in fields.iter().enumerate().filter(|&(_, &field)| types.is_boxed_in_slots(field)) {
             members.push(format!("_Alignas(8) {} box_{index}", self.c_type(field)));
         }
         if self.program.cells_with_ownership.contains(&(ty, variant)) {
@@ -135,8 +156,8 @@ impl Unit<'_> {
     fn constant_slots(&mut self, name: &str, ty: Type, variant: u32, fields: &[Atom]) -> c::Expr {
         let (mut slots, mut boxes) = (Vec::new(), Vec::new());
         for (index, &field) in fields.iter().enumerate() {
-            let (value, field_type) = (self.constant(field), self.program.atom_type(&[], field));
-            if field_type.is_float() {
+            let (value, field_type) = (self.initialiser(field), self.program.atom_type(&[], field));
+            if self.types.is_boxed_in_slots(field_type) {
                 boxes.push(value);
                 slots.push(word(name).dot(&format!("box_{index}")).prefix("&"));
             } else {

@@ -100,15 +100,16 @@ impl Body<'_, '_> {
     }
 
     fn retype(&mut self, value: Atom, ty: Type, traits: &mut Traits) -> c::Expr {
-        let (operand, c_type) = (self.operand(value, traits), self.unit.c_type(ty));
-        if c_type == self.unit.c_type(self.type_of(value)) { operand } else { operand.cast(c_type) }
+        let operand = self.operand(value, traits);
+        self.unit.retyped(operand, value, [self.type_of(value), ty])
     }
 
     fn make(&mut self, op: Op, fields: &[Atom], storage: Storage, traits: &mut Traits) -> c::Expr {
+        let first = fields.first().copied();
         let mut fields: Vec<_> = self.operands(fields, traits).into_iter().map(c::Expr::implicit).collect();
         match (op, storage) {
             (Op::Construct(ty, _), _) if self.unit.types.is_record(ty) => {
-                return c::literal_of(self.unit.c_type(ty), c::or_zero(fields));
+                return c::literal_of(self.unit.c_type(ty), self.unit.record_members(ty, first, fields));
             }
             (Op::Construct(ty, variant), Storage::Flat) => return self.flat_value(ty, variant, fields),
             (_, Storage::Stack) => {
@@ -164,8 +165,10 @@ impl Body<'_, '_> {
 
     fn tag(&mut self, cell: Atom, traits: &mut Traits) -> c::Expr {
         let (ty, operand) = (self.type_of(cell), self.operand(cell, traits));
-        if self.storage_of(cell) == Storage::Flat {
+        if self.storage_of(cell) == Storage::Flat || self.unit.types.is_record(ty) {
             operand.dot("sel")
+        } else if self.unit.types.is_represented(ty) {
+            operand.cast("ptroff")
         } else if self.unit.types.is_union(ty) {
             operand.arrow("sel")
         } else {

@@ -37,6 +37,24 @@ impl Unit<'_> {
         }
     }
 
+    /// A value at another type. A constant that becomes a union without payloads is its selector.
+    pub fn retyped(&mut self, value: c::Expr, atom: Atom, [from, to]: [Type; 2]) -> c::Expr {
+        match self.variant_of(to, atom) {
+            Some(variant) => self.selector(to, variant),
+            None if self.c_type(from) == self.c_type(to) => value,
+            None if self.c_type(to) == "void *" && !self.is_pointer(from) => self.slot_of(value, from),
+            None => value.cast(self.c_type(to)),
+        }
+    }
+
+    /// What initialises a record, given its fields' values. If it represents a union, the `first` is the selector.
+    pub fn record_members(&mut self, ty: Type, first: Option<Atom>, mut values: Vec<c::Expr>) -> Vec<c::Expr> {
+        if let Some(variant) = first.and_then(|first| self.variant_of(ty, first)) {
+            values[0] = self.selector(ty, variant);
+        }
+        c::or_zero(values)
+    }
+
     fn variant_of(&self, union: Type, constant: Atom) -> Option<u32> {
         let variant = u32::try_from(constant.as_integer()?).ok()?;
         ((variant as usize) < self.types.constructors(union).len()).then_some(variant)
@@ -60,6 +78,6 @@ impl Unit<'_> {
 impl Body<'_, '_> {
     /// The union whose selector an operand holds, if it holds one.
     pub fn union_selected_by(&self, operand: Atom) -> Option<Type> {
-        self.selectors.get(&operand.as_local()?).copied().filter(|&ty| self.unit.types.is_union(ty))
+        self.selectors.get(&operand.as_local()?).copied().filter(|&ty| !self.unit.types.constructors(ty).is_empty())
     }
 }

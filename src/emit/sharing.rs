@@ -42,14 +42,16 @@ impl Unit<'_> {
     /// A type with `<void>ptr` for each of its arguments that is a pointer of any kind, if it may be shared at all.
     fn with_plain_pointers(&self, ty: Type) -> Type {
         let types = self.types;
-        match types.kind(ty) {
+        let shared = match types.kind(ty) {
             _ if !self.context.shares_instances || self.program.exposed.contains(&ty) => ty,
             TypeKind::List(item) => types.intern(TypeKind::List(self.element_storage(item))),
             kind @ TypeKind::Named(decl, _) => {
                 types.named(decl, &Vec::from_iter(kind.parts().map(|arg| self.element_storage(arg))))
             }
             _ => ty,
-        }
+        };
+        // Each instance has a representation of its own.
+        if types.is_represented(ty) || types.is_represented(shared) { ty } else { shared }
     }
 
     fn are_stored_alike(&self, one: Type, other: Type) -> bool {

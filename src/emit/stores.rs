@@ -6,6 +6,9 @@ use super::operands::Traits;
 use crate::ir::{Atom, Effect, Expr, Op, Storage, Store};
 use crate::types::Type;
 
+/// The barrier for a record with more pointers is one call, rather than a store in line for each.
+const MOST_TOUCHED_POINTERS: usize = 4;
+
 /// Whether the collector has to learn of a reference that is stored in a place.
 #[derive(Clone, Copy, PartialEq)]
 enum Barrier {
@@ -123,12 +126,20 @@ impl Body<'_, '_> {
         if barrier == Barrier::Needless || value.is_constant() || !self.needs_barrier(ty) {
             self.out.push(place.assign(operand));
         } else if self.unit.types.is_record(ty) {
-            let size = word(self.unit.types.layout(ty).size);
             self.out.push(place.clone().assign(operand));
-            self.out.push(c::Stmt::Expr(call("lam_touch_range", [place.prefix("&"), size])));
+            self.touch_record(place, ty);
         } else {
             self.out.push(c::Stmt::Macro(call("lam_store", [place, operand])));
         }
+    }
+
+    fn touch_record(&mut self, place: c::Expr, ty: Type) {
+        let pointers = self.unit.pointers_in(&place, ty);
+        if pointers.len() > MOST_TOUCHED_POINTERS {
+            let size = word(self.unit.types.layout(ty).size);
+            return self.out.push(c::Stmt::Expr(call("lam_touch_range", [place.prefix("&"), size])));
+        }
+        self.out.extend(pointers.into_iter().map(|pointer| c::Stmt::Expr(call("lam_touch", [pointer.prefix("&")]))));
     }
 
     pub fn needs_barrier(&self, stored: Type) -> bool {

@@ -4,14 +4,16 @@ use super::c;
 use super::names::{Names, type_words};
 use super::unit::{Item, Unit};
 use crate::ir::Storage;
-use crate::types::{FloatKind, IntKind, Type, TypeKind, Types};
+use crate::types::{Decl, FloatKind, IntKind, Type, TypeKind, Types};
 
 /// The one member of a struct that has no fields, since C has no empty struct.
 const FILLER: &str = "unused";
 
 /// The C type of a type that needs no struct of its own.
 pub fn plain_type(types: &Types, ty: Type) -> Option<String> {
+    let ty = types.underlying(ty);
     let name = match types.kind(ty) {
+        _ if types.is_record(ty) => return None,
         TypeKind::Int(IntKind::Int) | TypeKind::Bool | TypeKind::Void => "ptroff",
         TypeKind::Int(kind) => return Some(format!("{}int{}_t", if kind.is_signed() { "" } else { "u" }, kind.bits())),
         TypeKind::Float(FloatKind::F64) => "double",
@@ -31,8 +33,11 @@ pub fn plain_type(types: &Types, ty: Type) -> Option<String> {
 /// The C names of a struct's fields, in order.
 pub fn field_names(types: &Types, ty: Type) -> Vec<String> {
     let mut names = Names::default();
-    let fields = types.decl_of(ty).map_or(&[][..], |decl| decl.fields());
-    fields.iter().map(|field| names.fresh(&field.name, |_| false)).collect()
+    let declared: Vec<_> = match types.record_parts(ty) {
+        Some(parts) => parts.iter().map(|part| part.name).collect(),
+        None => types.decl_of(ty).into_iter().flat_map(Decl::fields).map(|field| field.name).collect(),
+    };
+    declared.iter().map(|name| names.fresh(name, |_| false)).collect()
 }
 
 pub fn struct_text(tag: &str, members: impl IntoIterator<Item = String>) -> String {
@@ -43,9 +48,10 @@ pub fn struct_text(tag: &str, members: impl IntoIterator<Item = String>) -> Stri
 
 impl Unit<'_> {
     pub fn c_type(&mut self, ty: Type) -> String {
+        let ty = self.types.underlying(ty);
         match (plain_type(self.types, ty), self.types.kind(ty)) {
             (Some(plain), _) => plain,
-            (_, TypeKind::Named(..)) if self.types.is_record(ty) => self.struct_type(ty),
+            _ if self.types.is_record(ty) => self.struct_type(ty),
             (_, TypeKind::Named(..)) => c::pointer_to(&self.struct_type(ty)),
             _ => c::pointer_to(&self.array_struct(self.program.element_type(ty))),
         }
@@ -74,6 +80,7 @@ impl Unit<'_> {
     }
 
     pub fn is_pointer(&self, ty: Type) -> bool {
+        let ty = self.types.underlying(ty);
         !(ty.is_number() || [Type::BOOL, Type::CHAR, Type::VOID].contains(&ty) || self.types.is_record(ty))
     }
 

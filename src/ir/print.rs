@@ -143,7 +143,8 @@ impl Printer<'_> {
         let program = self.program;
         let shown = |ty| self.ty(ty, Storage::Standard);
         let variant = |ty, variant: u32| {
-            program.types.constructors(ty).get(variant as usize).map_or_else(|| shown(ty), |it| it.name.to_string())
+            let constructor = program.types.constructors(ty).get(variant as usize);
+            constructor.filter(|_| program.types.is_union(ty)).map_or_else(|| shown(ty), |it| it.name.to_string())
         };
         let head = match expr.op {
             Op::Copy => return self.atoms(&expr.args),

@@ -144,6 +144,8 @@ runtime_functions! {
     /// `(whole, offset, part)`: copies the part in, and gives the offset after it.
     StringPut:          Writes    lam_string_put(String, Int, String) -> Int;
 
+    FloatAsWord:        Pure      lam_float_as_word(Float) -> Int;
+    WordAsFloat:        Pure      lam_word_as_float(Int) -> Float;
     FloatAbs:           Pure      __builtin_fabs(Float) -> Float;
     F32Abs:             Pure      __builtin_fabsf(F32) -> F32;
 

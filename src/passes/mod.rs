@@ -25,6 +25,7 @@ mod dead_code;
 mod devirtualise;
 mod entry_points;
 mod flatten;
+mod in_place;
 mod inlining;
 mod part_stores;
 mod releases;
@@ -77,6 +78,8 @@ const PASSES: &[Pass] = &[
     optional("simplify", simplify::run),
     optional("part-stores", part_stores::run),
     optional("bounds", bounds::run),
+    // The passes below ask which types are records. Those above do better while a value is known not to change.
+    optional("in-place", in_place::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),
     always("entry-points", entry_points::run).entering(Phase::EntryPoints),
     optional("closure-calls", closure_switch::run),

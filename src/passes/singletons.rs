@@ -58,7 +58,7 @@ fn test_by_address(program: &mut Program<'_>, id: FunctionId, statement: &Stmt, 
     let union = *selectors.get(&test.args[0].as_local()?)?;
     let ty = program.functions[id].locals[union].ty;
     // C makes cells of its own, at other addresses.
-    if program.exposed.contains(&ty) {
+    if !program.types.is_union(ty) || program.exposed.contains(&ty) {
         return None;
     }
     let tested = test.args[1].as_integer()? as usize;

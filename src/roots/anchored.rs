@@ -83,6 +83,10 @@ impl Flows<'_> {
             Op::Retype(_) if program.types.layout(operand_type()).holds_pointers => {
                 self.add_edge(target.0, expr.args[0], target)
             }
+            Op::Construct(ty, _) if program.types.is_record(ty) => {
+                expr.args.iter().for_each(|&field| self.add_edge(target.0, field, target))
+            }
+            Op::Field(..) if program.types.is_record(operand_type()) => self.add_edge(target.0, expr.args[0], target),
             Op::Field(..) if is_pure() && !self.changing.contains(&operand_type()) => {
                 self.add_edge(target.0, expr.args[0], target)
             }

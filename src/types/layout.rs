@@ -9,7 +9,7 @@
 //! |---|---|---|---|---|---|
 //! | Holds | the selector | the address of offset 16 | `7` | the address of offset 32 | `2.5` |
 
-use super::{Decl, DeclKind, FloatKind, Type, TypeKind, Types};
+use super::{Decl, DeclKind, FloatKind, Part, Type, TypeKind, Types};
 use std::rc::Rc;
 
 /// The size of a pointer, an `int` and a slot.
@@ -104,7 +104,7 @@ impl Layout {
 
 impl Types {
     pub fn layout(&self, ty: Type) -> Layout {
-        match self.kind(ty) {
+        match self.kind(self.underlying(ty)) {
             TypeKind::Int(kind) => Layout::scalar(kind.bits() / 8),
             TypeKind::Char => Layout::scalar(1),
             TypeKind::Float(FloatKind::F32) => Layout::scalar(4),
@@ -121,9 +121,14 @@ impl Types {
         if ty == Type::BOOL { Layout::scalar(1) } else { self.layout(ty) }
     }
 
-    /// Whether the type is a record or a C struct, and so lies in place.
+    /// The size of a record that would have these fields.
+    pub fn record_size(&self, parts: &[Part]) -> u32 {
+        lay_out_members(0, parts.iter().map(|part| part.ty), |part| self.layout(part)).whole.size
+    }
+
+    /// Whether the type is a record or a C struct, or is represented by a record, and so lies in place.
     pub fn is_record(&self, ty: Type) -> bool {
-        self.decl_of(ty).is_some_and(Decl::is_record)
+        self.decl_of(ty).is_some_and(Decl::is_record) || self.record_parts(ty).is_some()
     }
 
     pub fn is_c_struct(&self, ty: Type) -> bool {
@@ -141,12 +146,13 @@ impl Types {
     }
 
     pub fn is_union(&self, ty: Type) -> bool {
-        ty == Type::EXN || self.decl_of(ty).is_some_and(|decl| matches!(decl.kind, DeclKind::Union { .. }))
+        let is_declared_union = |decl: &Decl| matches!(decl.kind, DeclKind::Union { .. });
+        ty == Type::EXN || self.decl_of(ty).is_some_and(is_declared_union) && !self.is_represented(ty)
     }
 
     /// Whether the type is a tuple, list or union: immutable, and made of slots.
     pub fn has_slots(&self, ty: Type) -> bool {
-        self.is_union(ty) || matches!(self.kind(ty), TypeKind::Tuple(_) | TypeKind::List(_))
+        self.is_union(ty) || matches!(self.kind(ty), TypeKind::Tuple(_) | TypeKind::List(_)) && !self.is_represented(ty)
     }
 
     /// The payload of a constructor, with the union's arguments put in.
@@ -158,6 +164,7 @@ impl Types {
     /// payload counts as one field for each part.
     pub fn field_types(&self, ty: Type, variant: u32) -> Vec<Type> {
         match self.kind(ty) {
+            _ if let Some(parts) = self.record_parts(ty) => parts.iter().map(|part| part.ty).collect(),
             TypeKind::Tuple(parts) => parts.to_vec(),
             TypeKind::List(element) => vec![element, ty],
             _ if self.is_union(ty) => match self.payload(ty, variant) {
@@ -174,6 +181,7 @@ impl Types {
     /// The type of one of `field_types`, in constant time.
     pub fn field_type(&self, ty: Type, variant: u32, index: u32) -> Type {
         match self.kind(ty) {
+            _ if let Some(parts) = self.record_parts(ty) => parts[index as usize].ty,
             TypeKind::Tuple(parts) => parts[index as usize],
             TypeKind::List(element) => [element, ty][index as usize],
             TypeKind::Named(decl, args) if !self.is_union(ty) => {

@@ -8,6 +8,7 @@ pub mod layout;
 mod names;
 mod reach;
 mod records;
+mod representation;
 mod show;
 mod table;
 
@@ -16,4 +17,5 @@ pub use code::{FloatKind, IntKind, Type};
 pub use decl::{ClassDecl, Constructor, Decl, DeclId, DeclKind, Field, ForeignStruct, Module, ModuleId, RecordDecl};
 pub use reach::{Contents, Excess, Reach};
 pub use records::Cycle;
+pub use representation::{Part, Representation};
 pub use table::{Signature, TypeKind, Types};

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 const PRELUDE: &str = "Prelude";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct TypeNames {
     /// By `DeclId`.
     of_decl: Vec<Name>,

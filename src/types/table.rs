@@ -3,7 +3,7 @@
 use super::code::{Container, Unpacked};
 use super::layout::CellLayout;
 use super::names::TypeNames;
-use super::{Constructor, Decl, DeclId, DeclKind, FloatKind, IntKind, Module, Type};
+use super::{Constructor, Decl, DeclId, DeclKind, FloatKind, IntKind, Module, Representation, Type};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::RefCell;
@@ -103,7 +103,7 @@ struct Summary {
 }
 
 /// Every type of one program.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Types {
     pub modules: Vec<Module>,
     pub decls: Vec<Decl>,
@@ -114,6 +114,8 @@ pub struct Types {
     composites: RefCell<IndexMap<TypeKind, Summary, FxBuildHasher>>,
     /// By type and variant. No layout is asked for until the declarations are complete.
     pub(super) cell_layouts: RefCell<FxHashMap<(Type, u32), Rc<CellLayout>>>,
+    /// Empty except in the back end's own copy of the types.
+    pub(super) representations: RefCell<FxHashMap<Type, Representation>>,
 }
 
 impl Types {

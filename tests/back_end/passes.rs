@@ -35,6 +35,21 @@ fn around(pass: &'static str, disabled: &'static [&str]) -> impl Fn(&str) -> Str
     }
 }
 
+/// The user's types that end up with no cells.
+fn types_without_cells(source: &str) -> String {
+    let (analysis, mut names) = (analyse(source), Vec::new());
+    let mut inspect = |pass: &str, program: &Program<'_>| {
+        let types = program.types;
+        let chosen = types.named_types().into_iter().filter(|&ty| pass == "in-place" && types.is_represented(ty));
+        let decls = chosen.filter_map(|ty| types.decl_of(ty)).filter(|decl| !types.modules[decl.module].standard);
+        names.extend(decls.map(|decl| decl.name.to_string()));
+    };
+    let options = Options { entry: Entry::Library, ..optimised() };
+    lamc::internal::generate_inspecting(&analysis.program, &analysis.sources, &options, &mut inspect).unwrap();
+    names.sort();
+    format!("----- without cells -----\n{}", names.join(", "))
+}
+
 const INLINE: &[&str] = &["inline"];
 
 snapshots! {
@@ -162,6 +177,45 @@ export <int>list f(int n) => evens(n);
 *(int) -> int next = fun (n) => n;
 int wide(int a, int b, int c, int d, int e, int f, int g) => next(a + g);
 export int f(int n) { next = fun (n) => wide(n, 1, 2, 3, 4, 5, 6); return next(n); }
+";
+    in_place_encodes_unions: around("in-place", INLINE), "
+union value { void Nil; float Real; int Whole; }
+union suit { void Red; void Black; }
+struct card { value face; suit suit; <string>option note; }
+void turn(card c, float x) {
+    if (let Real[y] = c.face) c.note = Some[show(y)];
+    c.face = c.note == None ? Real[x] : Nil;
+    c.suit = Black;
+}
+export void f(float x) => turn({face = Real[0.5], suit = Red, note = None}, x);
+";
+    in_place_chooses_by_size_and_sharing: types_without_cells, "
+struct small { int a, b, c; }
+struct unshared { int a, b, c, d; }
+struct queued { int a, b, c, d; }
+struct looked_up { int a, b, c, d; }
+struct repeated { int a, b, c, d; }
+struct huge { unshared a, b, c; }
+struct never_stored { int a, b; }
+struct from_closure { int a, b; }
+union narrow { int Whole; float Real; }
+union wide { int One; *[int, int] Two; }
+unshared make(int a) => {a, b = a, c = a, d = a};
+'a pick(<'a>Vec::t items, int n) { Vec::push(items, items[n]); return items[0]; }
+<*(int) -> from_closure>array makers = [|fun (a) => {a, b = 1}, fun (b) => {a = 1, b}|];
+export int f(int n) {
+    let smalls = Vec::init(n, fun (a) -> small { return {a, b = n, c = n}; });
+    let huges = List::init(n, fun (a) -> huge { return {a = make(a), b = make(n), c = make(a + n)}; });
+    <queued>Heap::t queue = Heap::create_by(fun (x, y) => x.a - y.a);
+    for (a in 0..n) Heap::push(queue, {a, b = n, c = n, d = n});
+    let table = Array::init(n, fun (a) -> looked_up { return {a, b = n, c = n, d = n}; });
+    repeated one = {a = n, b = n, c = n, d = n};
+    never_stored local = {a = n, b = n};
+    let [lookups, ones] = [List::init(n, fun (i) => table[i % 2]), List::init(n, fun (_) => one)];
+    let others = [|[makers[n](n), n > 0 ? Whole[n] : Real[0.5], n > 0 ? One[n] : Two[n, n]]|];
+    let lengths = huges.length + lookups.length + ones.length + others.length;
+    return pick(smalls, n).a + Option::get(Heap::pop(queue)).a + local.a + lengths;
+}
 ";
     flatten: around("flatten", INLINE), "
 <float>option kept = None;

@@ -28,6 +28,7 @@ mod reshaping;
 mod scenarios;
 mod sequences;
 mod sharing;
+mod small_values;
 mod space;
 mod statements;
 mod traits;

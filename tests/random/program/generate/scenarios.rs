@@ -7,7 +7,7 @@ use super::helpers::{function_of, returning};
 
 pub type Scenario = fn(&mut Generator, &mut Block);
 
-const SCENARIOS: [(usize, Scenario); 36] = [
+const SCENARIOS: [(usize, Scenario); 37] = [
     (6, |this, block| block.push(this.declaration(3))),
     (14, |this, block| block.extend(this.statements(2))),
     (4, |this, block| block.push(this.try_statement(1))),
@@ -30,6 +30,7 @@ const SCENARIOS: [(usize, Scenario); 36] = [
     (2, Generator::pipeline_with_effects),
     (7, Generator::offset_loop),
     (6, Generator::flat_arithmetic),
+    (10, Generator::small_values),
     (12, Generator::container_work),
     (8, Generator::foreign_calls),
     (10, Generator::space),
