@@ -2,21 +2,35 @@
    docs/runtime.md explains the design. */
 #include "heap/boehm.h"
 
+#include <stdatomic.h>
+
+#include "helper.h"
 #include "platform.h"
 #include "program.h"
 #include "thread.h"
 
+/* See heap/stress.c. */
+#ifdef LAM_STRESS
+enum { STRESSED = 1 };
+#else
+enum { STRESSED = 0 };
+#endif
+
 struct lam_array lam_empty_array;
 _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 
-/* Each file uses only those before it, but for three calls that collect.c declares. */
+/* Each file uses only those before it, but for the calls that collect.c and boehm.h declare. */
 #include "heap/region.c"
-#include "heap/blocks.c"
+#include "heap/classes.c"
+#include "heap/pacing.c"
+#include "heap/mixed.c"
 #include "heap/mark.c"
+#include "heap/background.c"
+#include "heap/blocks.c"
 #include "heap/cards.c"
+#include "heap/watched.c"
 #include "heap/roots.c"
 #include "heap/finalizers.c"
-#include "heap/pacing.c"
 #include "heap/collect.c"
 #include "heap/stress.c"
 #include "heap/cursors.c"

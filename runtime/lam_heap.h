@@ -89,7 +89,7 @@ LAM_INLINE void *lam_new_unfilled_array(ptroff length, size_t element_size, int 
     return array;
 }
 
-/* Cleared room for `count` elements, with no header. `count` is not negative. */
+/* Cleared room for `count` elements, with no header, that C may store in. `count` is not negative. */
 void *lam_new_zeroed(ptroff count, size_t size, int holds_pointers);
 
 /* A string whose bytes the caller fills. `length` is from 0 to INT32_MAX. With the byte to spare, a pointer to the end
@@ -108,6 +108,9 @@ LAM_INLINE struct string *lam_new_string(ptroff length) {
 LAM_INLINE void lam_touch(const void *field) { lam_cards[(uint32_t)(uintptr_t)field >> LAM_CARD_SHIFT] = 1; }
 
 void lam_touch_range(const void *start, size_t size);
+
+/* Notes a new cell that C may store references in, with no barrier. Gives the cell. */
+__attribute__((returns_nonnull)) void *lam_watch(void *cell);
 
 /* ---- Boxes ---- */
 

@@ -23,8 +23,6 @@ struct lam_program {
     const char *lines;
     /* Appends an exception, as `show` writes it, to the text. */
     void (*write_exception)(struct union_exp *exception);
-    /* Whether C code may store references in the heap, which it does without `lam_touch`. */
-    int c_stores_references;
 };
 
 /* Runs `body` on the large stack, flushes output, and gives the exit status. */

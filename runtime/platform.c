@@ -91,6 +91,14 @@ int lam_platform_map_more(void *end, size_t size) {
     return 1;
 }
 
+void lam_platform_commit(void *start, size_t size) {
+#ifdef MADV_POPULATE_WRITE
+    madvise(start, size, MADV_POPULATE_WRITE);
+#else
+    (void)start, (void)size;
+#endif
+}
+
 int lam_platform_release(void *start, size_t size) {
 #ifdef __linux__
     return madvise(start, size, MADV_DONTNEED) == 0;

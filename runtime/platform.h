@@ -19,6 +19,8 @@ void *lam_platform_map(size_t size, size_t alignment);
 void *lam_platform_map_growable(size_t offset, size_t size);
 /* Grows such a mapping at its `end`, in huge pages where the system has them; tells whether it could. */
 int lam_platform_map_more(void *end, size_t size);
+/* Commits mapped memory ahead of its use, if the system can. Its contents stay as they are. */
+void lam_platform_commit(void *start, size_t size);
 /* Makes mapped memory zero and uncommitted again; tells whether it could. */
 int lam_platform_release(void *start, size_t size);
 /* Tells Valgrind that reading this memory is intended, even where it is not initialised. Does nothing otherwise. */

@@ -7,7 +7,6 @@
 #include "program.h"
 
 struct lam_thread lam_thread;
-const char lam_c_frames_mark;
 
 void lam_start_thread(void) {
     if (lam_thread.first_root) return;
@@ -31,7 +30,7 @@ static void drop_abandoned_calls(const char *here) {
     if (!lam_platform_stack_base() || !lam_roots_are_known()) return;
     void **slot = lam_thread.roots;
     while (slot > lam_thread.first_root && is_gone(lam_thread.c_frames, here)) {
-        if (*--slot != &lam_c_frames_mark) continue;
+        if (!lam_is_note(--slot)) continue;
         struct lam_c_frames frames;
         memcpy(&frames, slot, sizeof frames);
         lam_leave((struct lam_caller){slot, frames.high});
@@ -44,7 +43,7 @@ LAM_NOINLINE struct lam_caller lam_note_c_frames(void) {
     if (lam_thread.c_frames && lam_unlikely(is_gone(lam_thread.c_frames, here))) drop_abandoned_calls(here);
     struct lam_caller caller = {lam_thread.roots, lam_thread.c_frames};
     if (caller.c_frames) {
-        struct lam_c_frames frames = {&lam_c_frames_mark, here, caller.c_frames};
+        struct lam_c_frames frames = {~(uintptr_t)caller.roots, here, caller.c_frames};
         memcpy(caller.roots, &frames, sizeof frames);
         lam_set_roots(caller.roots + sizeof frames / sizeof(void *));
     } else {

@@ -7,12 +7,14 @@
 /* As `c_frames`: C has the whole stack, since no Lam code is running. */
 #define LAM_WHOLE_STACK ((const char *)UINTPTR_MAX)
 
-/* Takes three slots of the root stack. Its first word is the address of `lam_c_frames_mark`, which no value is. */
+/* A note takes three slots of the root stack. Its mark is the complement of its own address, since a slot may hold any
+   pointer, and any number that a program is likely to compute. */
 struct lam_c_frames {
-    const char *mark, *low, *high;
+    uintptr_t mark;
+    const char *low, *high;
 };
 
-extern const char lam_c_frames_mark;
+LAM_INLINE int lam_is_note(void *const *slot) { return (uintptr_t)*slot == ~(uintptr_t)slot; }
 
 /* Maps the root stack, unless that has been done. Until Lam code starts, C has the whole stack. */
 void lam_start_thread(void);

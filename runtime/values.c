@@ -23,7 +23,7 @@ const char *lam_copy_as_c_text(struct string *s) {
     return copy;
 }
 
-/* ---- For C ---- */
+/* ---- For C, which may fill in or change what it has made at any time. So those cells are watched. ---- */
 
 /* As `lam_enter`, with a root for an argument that is read after allocating. The caller may hold no other copy. */
 LAM_ALWAYS_INLINE struct lam_caller enter_with(const void *argument) {
@@ -64,19 +64,19 @@ LAM_INLINE void *new_cell(size_t size, int holds_pointers) {
 LAM_NOINLINE void **lam_tuple_make(size_t count, void *const *parts) {
     /* The parts may be in memory that the collector does not see, such as a global. */
     struct lam_caller caller = lam_enter();
-    void **tuple = lam_box_bytes(lam_get_roots(), parts, count * sizeof *parts, 1);
+    void **tuple = lam_watch(lam_box_bytes(lam_get_roots(), parts, count * sizeof *parts, 1));
     lam_leave(caller);
     return tuple;
 }
 
 struct union_exp *lam_union_make(ptroff sel, void *data) {
-    struct union_exp *cell = new_cell(sizeof *cell, 1);
+    struct union_exp *cell = lam_watch(new_cell(sizeof *cell, 1));
     *cell = (struct union_exp){sel, data};
     return cell;
 }
 
 struct lam_list *lam_list_prepend(void *head, struct lam_list *tail) {
-    struct lam_list *cell = new_cell(sizeof *cell, 1);
+    struct lam_list *cell = lam_watch(new_cell(sizeof *cell, 1));
     *cell = (struct lam_list){head, tail};
     return cell;
 }
@@ -88,7 +88,7 @@ double *lam_float_box(double value) {
 }
 
 struct lambda_exp *lam_closure_make(void (*fnc)(void), void *closure) {
-    struct lambda_exp *cell = new_cell(sizeof *cell, 1);
+    struct lambda_exp *cell = lam_watch(new_cell(sizeof *cell, 1));
     *cell = (struct lambda_exp){(void *)fnc, closure};
     return cell;
 }
@@ -98,7 +98,7 @@ LAM_NOINLINE struct lam_array *lam_array_make(size_t length, size_t element_size
     struct lam_caller caller = lam_enter();
     struct lam_array *array = lam_new_array((ptroff)length, element_size, holds_pointers);
     lam_leave(caller);
-    return array;
+    return holds_pointers ? lam_watch(array) : array;
 }
 
 LAM_NOINLINE void *lam_allocate(size_t size) {

@@ -50,7 +50,7 @@ pub const INCLUDE_FOLDERS: &[&str] = tables::INCLUDE_FOLDERS;
 pub const STRESS_FLAG: &str = "-DLAM_STRESS";
 
 /// What follows the archive on a command that links it.
-pub const LINK_FLAGS: &[&str] = &["-Wl,--gc-sections", "-lm"];
+pub const LINK_FLAGS: &[&str] = &["-Wl,--gc-sections", "-lm", "-pthread"];
 
 /// Changes whenever anything in this module does.
 pub const FINGERPRINT: u64 = tables::FINGERPRINT;

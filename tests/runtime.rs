@@ -27,7 +27,7 @@ impl Program {
         command.arg(format!("-DSTRESSED_TEST={}", u8::from(flags.contains(&embedded::STRESS_FLAG))));
         command.arg(repository("tests/runtime").join(Path::new(name).with_extension("c")));
         command.args((units != embedded::UNITS).then_some("liblam.a")).args(embedded::LINK_FLAGS);
-        run(command.args(["-pthread", "-o", "program"])).success();
+        run(command.args(["-o", "program"])).success();
         Self(folder)
     }
 
@@ -70,6 +70,7 @@ const LIVENESS_CASES: &[&str] = &[
     "stores_from_c",
     "finalizers",
     "many_handles",
+    "sparse_blocks",
 ];
 
 #[test]
@@ -77,6 +78,16 @@ fn the_heap_keeps_what_is_reachable_and_no_more() {
     let program = Program::build("heap");
     program.passes(LIVENESS_CASES);
     program.passes(&["stays_small", "shrinks"]);
+}
+
+#[test]
+fn a_large_heap_is_marked_while_the_program_changes_it() {
+    let program = Program::build("heap");
+    let cores = program.shell("nproc").success();
+    assert_eq!(program.run("large_heap").success(), if cores == "1\n" { "1" } else { "2" }, "the threads");
+    let on_one_core = "taskset -c $(taskset -cp $$ | sed 's/.*[ ,-]//') ./program large_heap";
+    assert_eq!(program.shell(on_one_core).success(), "1");
+    program.passes(&["forks"]);
 }
 
 #[test]

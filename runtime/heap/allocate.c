@@ -95,7 +95,8 @@ LAM_INLINE void *new_cleared(size_t header_size, ptroff count, size_t element_si
 }
 
 void *lam_new_zeroed(ptroff count, size_t size, int holds_pointers) {
-    return new_cleared(0, count, size, holds_pointers);
+    void *cell = new_cleared(0, count, size, holds_pointers);
+    return holds_pointers ? lam_watch(cell) : cell;
 }
 
 void *lam_new_array(ptroff length, size_t element_size, int holds_pointers) {

@@ -1,16 +1,22 @@
-/* Blocks: getting them from Boehm, and sorting them by how full a collection left them.
+/* Blocks: getting them from Boehm, choosing one to allocate from, and sorting them by how full a collection left them.
  *
- * A block that is allocated from is young. After a minor collection it is empty and kept here for reuse, or partly full
- * and on Boehm's list of such blocks, or nearly full and on no list. A full collection lets Boehm sort them all.
+ * A block that is allocated from is young. A collection condemns the young blocks, or all blocks if it is full. It
+ * leaves each empty, sparse, dense, or so nearly full that it is on no list.
  */
+
+/* The most that is marked in a sparse block. */
+#define MOST_IN_SPARSE_BLOCK (HBLKSIZE / 2)
+/* Stands for the size class of mixed blocks. */
+#define MIXED_CLASS 0
 
 /* Lists of blocks are linked through `hb_next`, as Boehm's are. */
 static struct {
-    /* Those allocated from since the last collection. */
-    struct hblk *young;
+    struct hblk *young, *condemned;
     /* Those that a minor collection emptied. They are likely in the cache, so they are kept from Boehm for reuse. */
     struct hblk *empty;
     size_t empty_bytes;
+    /* By size class, and by whether they hold pointers. */
+    struct hblk *sparse[LAM_SIZE_CLASSES][2], *dense[LAM_SIZE_CLASSES][2];
 } blocks;
 
 static void push_block(struct hblk **list, hdr *header) {
@@ -28,18 +34,17 @@ static hdr *pop_block(struct hblk **list) {
 static int kind_of(int holds_pointers) { return holds_pointers ? NORMAL : PTRFREE; }
 static int is_large(const hdr *header) { return header->hb_sz > MAXOBJBYTES; }
 
-/* Boehm's list of the blocks that are partly full. */
-static struct hblk **partial_blocks(size_t cell_size, int holds_pointers) {
-    return &GC_obj_kinds[kind_of(holds_pointers)].ok_reclaim_list[cell_size / LAM_GRANULE];
-}
-
 /* The bytes of all blocks that hold cells. */
 static size_t footprint(void) { return GC_heapsize - GC_large_free_bytes - blocks.empty_bytes; }
 
+/* The directory's entries for a header's blocks end here. */
+static struct block *end_of_blocks(const hdr *header) {
+    return block_at(header->hb_block) + OBJ_SZ_TO_BLOCKS(header->hb_sz);
+}
+
 /* Enters a header's blocks in the directory. */
 static void list_blocks(hdr *header) {
-    struct block *block = block_at(header->hb_block);
-    for (struct block *end = block + OBJ_SZ_TO_BLOCKS(header->hb_sz); block < end; block++) {
+    for (struct block *block = block_at(header->hb_block), *end = end_of_blocks(header); block < end; block++) {
         block->header = header;
         block->inverse = is_large(header) ? 0 : header->hb_inv_sz;
         block->cell_size = is_large(header) ? LARGE_CELL : (uint16_t)header->hb_sz;
@@ -51,8 +56,12 @@ static void list_blocks(hdr *header) {
 /* Takes them out again, once they hold no cells. */
 static void unlist_blocks(hdr *header) {
     struct block *block = block_at(header->hb_block);
-    for (struct block *end = block + OBJ_SZ_TO_BLOCKS(header->hb_sz); block < end; block++) block->header = NULL;
+    free(block->starts);
+    block->starts = NULL;
+    for (struct block *end = end_of_blocks(header); block < end; block++) block->header = NULL;
 }
+
+/* ---- Blocks for allocating ---- */
 
 static void free_empty_blocks(void) {
     for (hdr *header; (header = pop_block(&blocks.empty));) GC_freehblk(header->hb_block);
@@ -66,9 +75,10 @@ static void release_free_memory(void) {
             region_release(free, HDR(free)->hb_sz);
 }
 
-/* Memory is committed only as it is used, so a generous step costs nothing. Near a limit the steps shrink. */
+/* The steps are small, since Boehm would as soon hand out a new block as one that is committed already. Near a limit
+   they shrink further. */
 static int grow_heap(size_t needed) {
-    for (size_t spare = GC_heapsize / 2 + MIB; spare >= HBLKSIZE; spare /= 2)
+    for (size_t spare = GC_heapsize / 32 + MIB / 2; spare >= HBLKSIZE; spare /= 2)
         if (GC_expand_hp(needed + spare)) return 1;
     return 0;
 }
@@ -91,52 +101,115 @@ static hdr *empty_block(size_t cell_size, int holds_pointers) {
     } else if (!(header = new_blocks(cell_size, holds_pointers))) {
         return NULL;
     }
+    if (!block_at(header->hb_block)->written) commit_pages_after(header->hb_block);
     list_blocks(header);
     return header;
 }
 
-/* A block with free cells of the size, now young; null if there is no room. */
+/* A sparse block of any size class, now mixed; null if there is none. */
+static hdr *borrow_block(int holds_pointers) {
+    for (size_t class = MIXED_CLASS; class < LAM_SIZE_CLASSES; class++) {
+        hdr *header = pop_block(&blocks.sparse[class][holds_pointers]);
+        if (!header) continue;
+        if (class != MIXED_CLASS) make_mixed(block_at(header->hb_block));
+        return header;
+    }
+    return NULL;
+}
+
+/* A block that may have free cells of the size, now young; null if there is no room.
+ *
+ * Among old cells, new ones lie apart from their fellows, and a store to one dirties a card that must then be scanned.
+ * So the gaps in a dense block are filled only if many of the new cells will stay there, or the gaps add up to much. */
 static hdr *take_block(size_t cell_size, int holds_pointers) {
-    struct hblk **partial = partial_blocks(cell_size, holds_pointers);
-    hdr *header = pop_block(partial);
-    /* Numbers that look like pointers may have marked the free cells of a block since it was put on the list. */
-    while (header && GC_block_nearly_full(header, cell_size)) header = pop_block(partial);
+    size_t class = class_of(cell_size);
+    int is_wasteful = !blocks.empty && is_fragmented(footprint());
+    int wants_gaps = is_wasteful || (!blocks.empty && many_survive());
+    hdr *header = pop_block(&blocks.sparse[class][holds_pointers]);
+    if (!header && wants_gaps) header = pop_block(&blocks.dense[class][holds_pointers]);
+    if (!header && is_wasteful && cell_size <= LARGEST_IN_MIXED_BLOCK) header = borrow_block(holds_pointers);
     if (!header) header = empty_block(cell_size, holds_pointers);
+    if (!header) header = pop_block(&blocks.dense[class][holds_pointers]);
     if (header) push_block(&blocks.young, header);
     return header;
 }
 
-static void recycle_empty_block(hdr *header) {
+/* ---- Blocks for collecting ---- */
+
+static void set_condemned(const hdr *header, _Bool is_condemned) {
+    for (struct block *block = block_at(header->hb_block), *end = end_of_blocks(header); block < end; block++)
+        block->is_condemned = is_condemned;
+}
+
+static void condemn(hdr *header) {
+    set_condemned(header, 1);
+    push_block(&blocks.condemned, header);
+}
+
+static size_t marked_bytes(const hdr *header) { return header->hb_n_marks * header->hb_sz; }
+
+/* Gives the bytes of the old cells among them, which are marked already. */
+static size_t condemn_young_blocks(void) {
+    size_t old = 0;
+    for (hdr *header; (header = pop_block(&blocks.young));) {
+        old += marked_bytes(header);
+        block_at(header->hb_block)->is_young = 1;
+        condemn(header);
+    }
+    return old;
+}
+
+/* For a full collection, which also clears their marks. The list ends up with the highest block first, the order in
+   which Boehm frees blocks quickest. */
+static void condemn_all_blocks(void) {
+    free_empty_blocks();
+    memset(&blocks, 0, sizeof blocks);
+    for (struct block *block = region.directory, *end = block + region.used / HBLKSIZE; block < end;) {
+        hdr *header = block->header;
+        block = header ? end_of_blocks(header) : block + 1;
+        if (!header) continue;
+        GC_clear_hdr_marks(header);
+        condemn(header);
+    }
+}
+
+static void keep_empty_block(hdr *header, enum collection collection) {
     unlist_blocks(header);
-    if (is_large(header)) {
+    if (is_large(header) || collection == FULL) {
         GC_freehblk(header->hb_block);
         return;
     }
-    /* A number that looks like a pointer may mark a cell here. A length of 0 stops the marker from scanning that. */
-    header->hb_descr = 0;
     push_block(&blocks.empty, header);
     blocks.empty_bytes += HBLKSIZE;
 }
 
-/* After a minor collection, puts each young block where its marks say. No cell is read or written. */
-static void sweep_young_blocks(void) {
-    for (hdr *header; (header = pop_block(&blocks.young));) {
-        if (GC_block_empty(header)) {
-            recycle_empty_block(header);
-        } else if (!is_large(header) && !GC_block_nearly_full(header, header->hb_sz)) {
-            push_block(partial_blocks(header->hb_sz, header->hb_obj_kind == NORMAL), header);
-        }
+static void keep_partial_block(hdr *header) {
+    const struct block *block = block_at(header->hb_block);
+    size_t class = block->starts ? MIXED_CLASS : class_of(header->hb_sz);
+    if (marked_bytes(header) <= MOST_IN_SPARSE_BLOCK) {
+        push_block(&blocks.sparse[class][block->holds_pointers], header);
+    } else if (class != MIXED_CLASS && !GC_block_nearly_full(header, header->hb_sz)) {
+        push_block(&blocks.dense[class][block->holds_pointers], header);
     }
 }
 
-/* Before a full collection, in which Boehm sweeps every block. */
-static void hand_blocks_to_boehm(void) {
-    free_empty_blocks();
-    blocks.young = NULL;
+static size_t marked_in_condemned_blocks(void) {
+    size_t bytes = 0;
+    for (struct hblk *start = blocks.condemned; start; start = HDR(start)->hb_next) bytes += marked_bytes(HDR(start));
+    return bytes;
 }
 
-static void GC_CALLBACK unlist_if_empty(struct hblk *start, void *unused) {
-    (void)unused;
-    hdr *header = block_at(start)->header;
-    if (GC_block_empty(header)) unlist_blocks(header);
+/* Puts each condemned block where its marks say, and adds them up. No cell is read or written. */
+static void sweep(enum collection collection, struct collection_report *report) {
+    for (hdr *header; (header = pop_block(&blocks.condemned));) {
+        struct block *block = block_at(header->hb_block);
+        size_t marked = marked_bytes(header);
+        report->marked += marked;
+        if (block->is_young) report->young += marked;
+        if (is_large(header) && !block->holds_pointers) report->without_scanning += marked;
+        block->is_young = 0;
+        set_condemned(header, 0);
+        if (!marked) keep_empty_block(header, collection);
+        else if (!is_large(header)) keep_partial_block(header);
+    }
 }

@@ -34,11 +34,22 @@ static void *region_take(size_t size);
 #define NO_CLOCK
 #define SHORT_DBG_HDRS
 
+/* Boehm's marker hands each word that may be a pointer to PUSH_CONTENTS. Its own version searches tables that change
+   whenever a block is allocated. The one in mark.c reads only what stays fixed, so the program can run meanwhile. */
+#define GC_SINGLE_OBJ_BUILD
+#define GC_INNER STATIC
+#define GC_EXTERN GC_INNER
+#include "private/gc_pmark.h"
+LAM_INLINE mse *mark_and_push(const void *address, mse *top);
+#undef PUSH_CONTENTS
+#define PUSH_CONTENTS(address, top, limit, source) (top = mark_and_push(address, top))
+STATIC __attribute__((unused)) hdr *GC_header_cache_miss(ptr_t, hdr_cache_entry *);
+
 #include "bdwgc/extra/gc.c"
 
 /* What the rest of this folder assumes of Boehm's internals. Read that code again before changing the version. */
 _Static_assert(GC_VERSION_MAJOR == 8 && GC_VERSION_MINOR == 3 && GC_VERSION_MICRO == 0, "another version of Boehm");
-_Static_assert(GC_GRANULE_BYTES == LAM_GRANULE, "Boehm's lists of blocks are indexed by granules");
+_Static_assert(GC_GRANULE_BYTES == LAM_GRANULE, "Boehm takes sizes that are whole granules");
 _Static_assert(MAXOBJBYTES == LAM_BLOCK_SIZE / 2, "the size classes end at half a block");
 _Static_assert(CPP_WORDSZ == 64 && sizeof(((hdr *)0)->hb_marks[0]) == 8, "marks are read 64 bits at a time");
 _Static_assert(sizeof(((hdr *)0)->hb_marks) * 8 > LAM_BLOCK_SIZE / LAM_GRANULE, "a block has a mark bit for each cell");

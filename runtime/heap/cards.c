@@ -16,27 +16,19 @@ void lam_touch_range(const void *start, size_t size) {
     lam_touch((const char *)start + size - 1);
 }
 
-/* Pushes the part of a cell that lies on a card, if any does. */
-static void push_overlap(uintptr_t cell, size_t size, uintptr_t card) {
-    uintptr_t start = max_size(cell, card), end = min_size(cell + size, card + CARD_SIZE);
-    if (start < end) push_span((void *)start, end - start);
-}
-
-/* Pushes the old cells on a card. Young ones are scanned only if they prove to be alive. */
+/* Pushes the marked cells on a card. The others are scanned only if they prove to be alive. */
 static void push_card(const struct block *block, uintptr_t card) {
-    hdr *header = block->header;
-    uintptr_t first_cell = (uintptr_t)header->hb_block;
-    if (block->cell_size == LARGE_CELL) {
-        push_overlap(first_cell, header->hb_sz, card);
-        return;
-    }
-    size_t size = block->cell_size, last = cell_index(block, card + CARD_SIZE - 1);
-    for (size_t index = cell_index(block, card); index <= last && (index + 1) * size <= HBLKSIZE; index++) {
-        if (!mark_bit_from_hdr(header, index)) continue;
-        uintptr_t cell = first_cell + index * size;
+    uintptr_t end_of_card = card + CARD_SIZE, end_of_block = round_up(card + 1, HBLKSIZE);
+    for (uintptr_t address = card, end; address < end_of_card; address = end) {
+        struct cell cell = cell_at(block, address);
+        end = (uintptr_t)cell.start + cell.size;
+        /* A large cell need not fill its last block. */
+        if (end <= address) return;
+        int is_spare = end > end_of_block && block->cell_size != LARGE_CELL;
+        if (is_spare || !is_marked(cell.start)) continue;
         /* A small cell is scanned whole, so that one `lam_touch` covers all of its fields. */
-        if (size <= LAM_INLINE_LIMIT) push_span((void *)cell, size);
-        else push_overlap(cell, size, card);
+        if (cell.size <= LAM_INLINE_LIMIT) push_span(cell.start, cell.size);
+        else push_span((void *)address, min_size(end, end_of_card) - address);
     }
 }
 

@@ -3,6 +3,10 @@
  * Marks are sticky: a cell that is marked is old, and stays so until a full collection clears the marks. A minor
  * collection leaves them, so its tracing stops at every old cell. It starts from the roots, and from the old cells that
  * were written to since the last collection. pacing.c decides when each kind happens.
+ *
+ * A collection is made of rounds. Each stops the program, condemns the young blocks, takes the roots and the dirty
+ * cards, and traces a little. If that is all there is, the collection ends, as most do in their first round. Otherwise
+ * the program goes on while the rest is traced, and the next round catches up with what it changed meanwhile.
  */
 
 /* Handles are scarcer than memory, so after this many new finalizers it is worth looking for dead ones. */
@@ -11,66 +15,91 @@
 /* These are in cursors.c and stress.c, which use this file. */
 static void exhaust_cursors(void);
 static void check_cards(void);
-static void poison_free_cells(enum collection collection);
+static void poison_free_cells(void);
 
-/* Without `lam_touch` on every store, an old cell may hold the only pointer to a young one, on a clean card. */
-static int minor_is_safe(void) {
-    for (struct lam_started *started = lam_started; started; started = started->next)
-        if (started->program->c_stores_references) return 0;
-    return lam_started != NULL;
-}
+static struct collection_state {
+    _Bool is_under_way, is_concurrent;
+    enum collection kind;
+    size_t rounds;
+    /* The bytes of the old cells in the blocks that it has condemned for being young. */
+    size_t marked_before;
+    /* The bytes that were marked when the second round began. */
+    size_t marked_early;
+} collection;
 
-static struct collection_report report_of(struct marks marks) {
-    return (struct collection_report){marks.bytes, marks.without_scanning, marking.scanned};
-}
-
-static void collect_minor(void) {
-    /* A young block may hold old cells too, which are marked already. */
-    size_t marked_before = young_marks().bytes;
-    push_dirty_cards();
-    trace_roots();
-    trace_finalizers();
-    struct marks marks = young_marks();
-    marks.bytes -= marked_before;
-
-    check_cards();
-    poison_free_cells(MINOR);
-    sweep_young_blocks();
-    pace_after_minor(report_of(marks));
-}
-
-/* Boehm calls this in a full collection, for the roots, after it has cleared the marks and before it sweeps. */
-static void GC_CALLBACK trace_for_boehm(void) {
-    trace_roots();
-    trace_finalizers();
-    poison_free_cells(FULL);
-    GC_apply_to_all_blocks(unlist_if_empty, NULL);
-}
-
-static void collect_full(void) {
-    clear_cards();
-    hand_blocks_to_boehm();
-    finalizers.old = 0;
-    GC_gcollect();
-
-    pace_after_full(report_of(all_marks()), region.written);
-    if (should_release_memory(region.written)) release_free_memory();
-}
-
-/* Collects now, fully if a minor collection would not be safe. */
-static LAM_NOINLINE void collect(enum collection wanted) {
-    if (!lam_roots_are_known()) return;
-    enum collection cheapest = minor_is_safe() ? MINOR : FULL;
-    exhaust_cursors();
+static void begin_collection(enum collection kind) {
+    collection = (struct collection_state){.is_under_way = 1, .kind = kind};
+    marking.length = EMPTY_MARK_STACK;
+    marking.traced = 0;
     marking.scanned = 0;
-    if (wanted == FULL || cheapest == FULL) collect_full();
-    else collect_minor();
-    renew_budget(cheapest, marking.stack_size);
+    pace_before_collection();
+    if (kind == MINOR) return;
+    clear_cards();
+    collection.marked_before = condemn_young_blocks();
+    condemn_all_blocks();
+    finalizers.old = 0;
 }
 
-/* Collects if allocating `size` more bytes would overspend the budget. */
+static void end_collection(void) {
+    trace_finalizers();
+    forget_dead_watched_cells();
+    check_cards();
+    poison_free_cells();
+
+    struct collection_report report = {.roots = marking.scanned, .is_concurrent = collection.is_concurrent};
+    sweep(collection.kind, &report);
+    report.young -= min_size(report.young, collection.marked_before);
+    report.late = collection.rounds > 1 ? report.marked - collection.marked_early : 0;
+    if (collection.kind == MINOR) {
+        pace_after_minor(report);
+    } else {
+        pace_after_full(report, region.written);
+        if (should_release_memory(region.written)) release_free_memory();
+    }
+    renew_budget(marking.stack_size);
+    collection.is_under_way = 0;
+}
+
+/* The helper is not tracing. */
+static LAM_NOINLINE void run_round(size_t most_traced) {
+    exhaust_cursors();
+    if (++collection.rounds == 2) collection.marked_early = marked_in_condemned_blocks();
+    collection.marked_before += condemn_young_blocks();
+    push_dirty_cards();
+    push_watched_cells();
+    mark_all_roots();
+    trace_some(most_traced);
+    if (is_all_traced()) end_collection();
+}
+
+/* Goes on with the collection until it has ended, or is far enough along for `size` more bytes to be allocated. */
+static LAM_NOINLINE void keep_pace(size_t size) {
+    while (collection.is_under_way) {
+        if (!background.is_tracing && is_all_traced()) {
+            run_round(tracing_in_round(collection.rounds));
+            continue;
+        }
+        collection.is_concurrent = has_helper();
+        if (collection.is_concurrent && !background.is_tracing) trace_in_background();
+        if (marking.traced >= tracing_owed(size, collection.is_concurrent)) return;
+        if (collection.is_concurrent) lam_helper_nap();
+        else trace_some(HBLKSIZE);
+    }
+}
+
+/* Collects, and returns only when that is done. A full collection starts afresh, to free what has died since. */
+static LAM_NOINLINE void collect(enum collection kind) {
+    if (!lam_roots_are_known()) return;
+    wait_for_background();
+    if (kind == FULL || !collection.is_under_way) begin_collection(kind);
+    run_round(SIZE_MAX);
+}
+
+/* Does the collecting that is due before `size` more bytes are allocated. */
 static void collect_if_due(size_t size) {
-    if (is_collection_due(size)) collect(choose_collection(size));
+    if (!lam_roots_are_known()) return;
+    if (!collection.is_under_way && is_collection_due(size)) begin_collection(choose_collection(size));
+    if (collection.is_under_way) keep_pace(size);
 }
 
 /* Asks `take` for blocks, and if there are none, again after a full collection. */
@@ -92,9 +121,6 @@ static void start_heap(void) {
     GC_set_warn_proc(GC_ignore_warn_proc);
     GC_set_stackbottom(NULL, &(struct GC_stack_base){.mem_base = __builtin_frame_address(0)});
     GC_init();
-    GC_set_push_other_roots(trace_for_boehm);
-    if (!GC_alloc_reclaim_list(&GC_obj_kinds[NORMAL]) || !GC_alloc_reclaim_list(&GC_obj_kinds[PTRFREE]))
-        lam_out_of_memory();
 }
 
 static void ensure_heap(void) {

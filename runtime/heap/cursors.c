@@ -5,29 +5,7 @@
  * that are not marked. So free memory is never linked, swept or cleared.
  */
 
-#define INLINE_CLASSES (LAM_INLINE_LIMIT / LAM_GRANULE)
 #define CURSORS (2 * LAM_SIZE_CLASSES)
-
-/* ---- Size classes ---- */
-
-/* Up to LAM_INLINE_LIMIT, a class is a number of granules. Above it, each doubling has four classes of equal steps:
-   320, 384, 448, 512, then 640, 768, 896, 1024, and so on. */
-#define CLASSES_PER_DOUBLING 4
-#define FIRST_STEP (LAM_INLINE_LIMIT / CLASSES_PER_DOUBLING)
-
-/* `size` is above LAM_INLINE_LIMIT. */
-static size_t class_of(size_t size) {
-    unsigned doublings = (unsigned)(63 - __builtin_clzll((size - 1) / LAM_INLINE_LIMIT));
-    size_t steps_above_doubling = (size - 1) / (FIRST_STEP << doublings) - CLASSES_PER_DOUBLING + 1;
-    return INLINE_CLASSES + CLASSES_PER_DOUBLING * doublings + steps_above_doubling;
-}
-
-static size_t size_of_class(size_t class) {
-    if (class <= INLINE_CLASSES) return class * LAM_GRANULE;
-    size_t rank = class - INLINE_CLASSES - 1;
-    size_t step = FIRST_STEP << rank / CLASSES_PER_DOUBLING;
-    return (CLASSES_PER_DOUBLING + 1 + rank % CLASSES_PER_DOUBLING) * step;
-}
 
 /* ---- Listing a block's free cells ---- */
 
@@ -98,7 +76,7 @@ static void exhaust_cursors(void) {
     }
 }
 
-/* Gives an exhausted cursor another block, after a collection if one is due. */
+/* Gives an exhausted cursor another block, after a collection if one is due. A mixed block may have no room for it. */
 static LAM_NOINLINE void refill_cursor(size_t index) {
     struct lam_listing *listing = &lam_thread.listings[index];
     size_t size = size_of_class(index / 2);
@@ -108,11 +86,16 @@ static LAM_NOINLINE void refill_cursor(size_t index) {
     collect_if_due(0);
     hdr *header = find_room(take_block, size, holds_pointers);
 
-    /* Every empty block has the same list. */
     struct lam_cursor *cursor = cursor_at(index);
+    struct block *block = block_at(header->hb_block);
     _Bool is_empty = GC_block_empty(header);
-    if (!(is_empty && listing->is_of_empty_block)) list_unmarked_cells(header, cursor->offsets);
-    listing->count = (uint16_t)usable_cells(header);
+    if (block->starts) {
+        listing->count = (uint16_t)cut_gaps(block, size, cursor->offsets);
+    } else {
+        /* Every empty block has the same list. */
+        if (!(is_empty && listing->is_of_empty_block)) list_unmarked_cells(header, cursor->offsets);
+        listing->count = (uint16_t)usable_cells(header);
+    }
     listing->is_of_empty_block = is_empty;
     listing->is_in_use = 1;
     cursor->offsets[listing->count] = 0;
@@ -125,7 +108,7 @@ static char *new_in_class(size_t class, int holds_pointers) {
     size_t index = 2 * class + (size_t)holds_pointers;
     struct lam_cursor *cursor = cursor_at(index);
     stress();
-    if (!cursor->offsets[cursor->next]) refill_cursor(index);
+    while (!cursor->offsets[cursor->next]) refill_cursor(index);
     forget_roots();
     return lam_take_cell(cursor);
 }

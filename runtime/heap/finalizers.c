@@ -34,7 +34,7 @@ static void add_finalizer(struct finalizer_list *list, struct finalizer finalize
 static void trace_due_finalizers(void) {
     size_t left = finalizers.due.length - finalizers.done;
     if (!left) return;
-    push_span(finalizers.due.items + finalizers.done, left * sizeof *finalizers.due.items);
+    mark_roots(finalizers.due.items + finalizers.done, left * sizeof *finalizers.due.items);
     trace();
 }
 
@@ -55,17 +55,6 @@ static size_t first_from(const struct finalizer_list *sorted, const char *addres
     return low;
 }
 
-/* Marks the cell that `address` is in, and gives it. Gives null if there is no such cell, or it was marked. */
-static char *mark_cell(const void *address) {
-    const struct block *block = find_block(address);
-    if (!block || is_marked(address)) return NULL;
-    size_t offset = cell_index(block, (uintptr_t)address) * block->cell_size;
-    if (offset + block->cell_size > HBLKSIZE) return NULL;
-    char *cell = (char *)block->header->hb_block + offset;
-    GC_set_mark_bit(cell);
-    return cell;
-}
-
 /* Marks what the closures of marked objects lead to. That may be another finalizer's object, and so its closure too.
    Boehm's marker cannot say when it reaches one, and repeating it would take a pass for each link of a chain. */
 static void mark_closures(const struct finalizer *items, size_t count) {
@@ -73,14 +62,14 @@ static void mark_closures(const struct finalizer *items, size_t count) {
     struct finalizer_list unreached = {0};
     for (size_t i = 0; i < count; i++) {
         if (!is_marked(items[i].object)) add_finalizer(&unreached, items[i]);
-        else if (find_block(items[i].closure) && !is_marked(items[i].closure)) add_work(&work, items[i].closure);
+        else if (needs_marking(items[i].closure)) add_work(&work, items[i].closure);
     }
     if (work.length && unreached.length) qsort(unreached.items, unreached.length, sizeof *items, by_object);
 
     for (void *address; (address = take_work(&work));) {
-        char *cell = mark_cell(address);
-        if (!cell) continue;
-        char *end = cell + block_at(cell)->header->hb_sz;
+        if (!needs_marking(address)) continue;
+        struct cell marked = mark_cell(address);
+        char *cell = marked.start, *end = cell + marked.size;
         size_t first = first_from(&unreached, cell), last = first_from(&unreached, end);
         for (size_t i = first; i < last; i++) add_work(&work, unreached.items[i].closure);
         if (!block_at(cell)->holds_pointers) continue;

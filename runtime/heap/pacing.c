@@ -1,13 +1,15 @@
-/* Pacing: when to collect, and whether the collection is minor or full. This file only does arithmetic.
+/* Pacing: when to collect, whether the collection is minor or full, and how far the program may run ahead of it. This
+ * file only does arithmetic.
  *
  * A cell is young until it survives a collection, and old from then on. A minor collection frees only young cells, and
  * costs about as much as the young cells that survive. A full one frees old cells too, and costs about as much as all
- * the live data. Three numbers steer them:
+ * the live data. Four numbers steer them:
  *
- *   budget    The bytes that may be allocated before the next collection. It is the size of the nursery, as far as
- *             the limit allows.
- *   limit     The bytes that old and young cells may take together. Each full collection sets it to the live data
+ *   limit     The bytes that old and young cells should take together. Each full collection sets it to the live data
  *             plus a headroom in proportion to its own cost, so that the cost for each byte allocated stays constant.
+ *   begin_at  The bytes of old and young cells at which a collection begins, at the latest.
+ *   budget    The bytes that may be allocated before the next collection begins. It is the size of the nursery, as far
+ *             as `begin_at` allows.
  *   full_at   The bytes of old cells past which the next collection is full.
  *
  * Two estimates feed them: the survival rate of young cells, and the death rate of cells that have become old.
@@ -22,6 +24,17 @@
 /* Even with no growth, a full collection comes after allocating this many times the limit, to find what has died. */
 #define ALLOCATION_PER_FULL 128
 
+/* A heap of less is collected in one round. That takes a few milliseconds, and its cells stay in one core's cache. */
+#define SMALL_HEAP (20 * MIB)
+/* In a larger one, the first round traces this much. */
+#define FIRST_ROUND (MIB / 4)
+/* For each byte that the program allocates past the limit, the helper must have traced this many. */
+#define TRACED_PER_EXCESS 8
+/* With no helper, nothing is gained by going on but a shorter pause. So a collection traces this much at once, */
+#define LONGEST_PAUSE (64 * MIB)
+/* and then this many bytes for each that is allocated. */
+#define TRACED_PER_ALLOCATED 16
+
 /* A fraction, in parts of WHOLE. */
 typedef size_t rate;
 #define WHOLE ((rate)1024)
@@ -34,19 +47,25 @@ enum collection { MINOR, FULL };
 struct collection_report {
     /* The cells that it marked. */
     size_t marked;
-    /* Of those, the large cells with no pointers, which cost almost nothing to mark. */
-    size_t marked_without_scanning;
+    /* Of those, the young ones. */
+    size_t young;
+    /* Of all that it marked, the large cells with no pointers, which cost almost nothing to mark. */
+    size_t without_scanning;
+    /* Of all that it marked, those that it came to only in its second round or later. */
+    size_t late;
     /* The roots and cards that it scanned. */
     size_t roots;
+    /* Whether the helper traced for it. */
+    _Bool is_concurrent;
 };
 
 static struct {
-    size_t budget, limit, full_at;
+    size_t budget, limit, begin_at, full_at;
     /* The budget as it would be if memory were no object. */
     size_t nursery;
 
-    /* Bytes allocated since the last collection. */
-    size_t allocated;
+    /* Bytes allocated since the last collection ended, and of those, before the one that is under way began. */
+    size_t allocated, allocated_before;
     /* Bytes allocated between the last full collection and the last collection of either kind. */
     size_t allocated_since_full;
     /* Bytes in old cells: now, and just after the last full collection. */
@@ -54,50 +73,73 @@ static struct {
 
     /* The share of young bytes that outlived the last collection. */
     rate survival_rate;
+    /* The same for the last minor one. It is higher where dead old cells point at young ones. */
+    rate minor_survival_rate;
     /* Of the bytes that became old between the last two full collections, the share that the second found dead. */
     rate death_rate;
 } pace = {
     .budget = SMALLEST_NURSERY,
     .limit = SMALLEST_HEADROOM,
+    .begin_at = SMALLEST_HEADROOM,
     .full_at = SMALLEST_HEADROOM / 2,
     .death_rate = WHOLE,
 };
 
-static rate rate_of(size_t part, size_t total) { return part * WHOLE / (total + 1); }
-
-/* The bytes that would be old after a minor collection now, at the last survival rate. */
-static size_t expected_old(void) { return pace.old + pace.allocated / WHOLE * pace.survival_rate; }
+static size_t excess(size_t a, size_t b) { return a > b ? a - b : 0; }
+static rate rate_of(size_t part, size_t total) { return min_size(WHOLE, part * WHOLE / (total + 1)); }
+static size_t share(size_t bytes, rate fraction) { return bytes / WHOLE * fraction; }
 
 /* ---- Before an allocation ---- */
 
 static int is_collection_due(size_t size) { return pace.allocated + size >= pace.budget; }
 
-static enum collection choose_collection(size_t size) {
-    if (expected_old() + size > pace.full_at) return FULL;
+/* Whether blocks of this many bytes are far more than the cells that the limit allows need. */
+static int is_fragmented(size_t footprint) { return footprint >= pace.limit + pace.limit / 4; }
 
-    /* The heap is at its limit, and a minor collection would free less than half of the young cells. */
-    if (pace.old + pace.allocated >= pace.limit && pace.survival_rate > WHOLE / 2) return FULL;
+static int many_survive(void) { return pace.survival_rate > WHOLE / 16; }
+
+static enum collection choose_collection(size_t size) {
+    if (pace.old + share(pace.allocated, pace.survival_rate) + size > pace.full_at) return FULL;
+
+    /* The heap has no room left, and a minor collection would free less than half of the young cells. */
+    if (pace.old + pace.allocated >= pace.begin_at && pace.survival_rate > WHOLE / 2) return FULL;
 
     /* A dead old cell keeps the young cells that it points to through a minor collection: all the rest of a lazy
        stream, for one. Where that is far more than the old cells themselves, a full collection is the cheaper. */
-    size_t dead_survivors = (expected_old() - pace.old) / WHOLE * pace.death_rate;
+    size_t dead_survivors = share(share(pace.allocated, pace.minor_survival_rate), pace.death_rate);
     if (dead_survivors > 2 * pace.old + SMALLEST_NURSERY) return FULL;
 
     int is_overdue = pace.allocated_since_full / ALLOCATION_PER_FULL > pace.limit;
     return is_overdue ? FULL : MINOR;
 }
 
+/* ---- During a collection ---- */
+
+static void pace_before_collection(void) { pace.allocated_before = pace.allocated; }
+
+/* The most bytes that a round traces before it lets the program go on. It doubles, so that every collection ends. */
+static size_t tracing_in_round(size_t earlier_rounds) {
+    if (pace.old + pace.allocated_before < SMALL_HEAP) return SIZE_MAX;
+    return FIRST_ROUND << min_size(earlier_rounds, 32);
+}
+
+/* The bytes that the collection must have traced before the program may allocate `size` more. */
+static size_t tracing_owed(size_t size, int has_helper) {
+    size_t allocated = pace.allocated - pace.allocated_before + size;
+    if (!has_helper) return LONGEST_PAUSE + TRACED_PER_ALLOCATED * allocated;
+    return TRACED_PER_EXCESS * min_size(allocated, excess(pace.old + pace.allocated + size, pace.limit));
+}
+
 /* ---- After a minor collection ---- */
 
 static void pace_after_minor(struct collection_report report) {
     pace.allocated_since_full += pace.allocated;
-    pace.old += report.marked;
-    pace.survival_rate = min_size(WHOLE, rate_of(report.marked, pace.allocated));
+    pace.old += report.young;
+    pace.survival_rate = pace.minor_survival_rate = rate_of(report.young, pace.allocated);
 
     /* A larger nursery means fewer scans of the roots, and gives cells longer to die before they are traced. It saves
        nothing on the cells that live on, which must be traced once anyway. */
-    size_t traced = report.marked - report.marked_without_scanning;
-    size_t avoidable_work = traced * pace.death_rate / WHOLE + report.roots;
+    size_t avoidable_work = share(report.young - report.without_scanning, pace.death_rate) + report.roots;
 
     /* The work varies with the moment at which the program was stopped, so the nursery shrinks by only 1/8 a time. */
     size_t shrunk = min_size(pace.nursery, pace.limit) / 8 * 7;
@@ -106,52 +148,54 @@ static void pace_after_minor(struct collection_report report) {
 
 /* ---- After a full collection ---- */
 
-static void update_rates(size_t live) {
-    size_t expected = expected_old();
-    size_t dead = expected > live ? expected - live : 0;
-    pace.death_rate = min_size(WHOLE, LOWEST_DEATH_RATE + rate_of(dead, expected - pace.old_after_full));
+static void update_rates(struct collection_report report) {
+    pace.survival_rate = rate_of(report.young, pace.allocated);
+    /* This decays, so that a minor collection is tried again. */
+    pace.minor_survival_rate = pace.minor_survival_rate / 16 * 15;
 
-    /* A full collection cannot tell young survivors from old cells. It sees only the net growth, which underestimates
-       survival. So keep the previous estimate if that is higher, decayed by 1/16 so that a minor is tried again. */
-    size_t growth = live > pace.old ? live - pace.old : 0;
-    rate measured = min_size(WHOLE, rate_of(growth, pace.allocated));
-    pace.survival_rate = max_size(measured, pace.survival_rate / 16 * 15);
+    size_t promoted = pace.old - pace.old_after_full + share(pace.allocated, max_size(pace.survival_rate, pace.minor_survival_rate));
+    size_t expected = pace.old_after_full + promoted;
+    size_t dead = excess(expected, report.marked);
+    pace.death_rate = min_size(WHOLE, LOWEST_DEATH_RATE + rate_of(dead, promoted));
 }
 
-/* How much the heap may grow before the next full collection: about as much as this one had to scan. */
-static size_t headroom(struct collection_report report) {
-    size_t work = report.marked - report.marked_without_scanning + report.roots;
+/* How much the heap may grow before the next full collection, in proportion to what this one had to scan. */
+static size_t headroom(struct collection_report report, size_t live) {
+    size_t work = excess(live, report.without_scanning) + report.roots;
     /* Where little dies, the headroom will fill with live data, so more of it wastes no memory. */
     size_t room = pace.death_rate < WHOLE / 4 ? work / 2 * 3 : work;
-    return max_size(room + report.marked_without_scanning / 4, SMALLEST_HEADROOM);
+    return max_size(room + report.without_scanning / 4, SMALLEST_HEADROOM);
 }
 
 /* `committed` is the memory that the heap has already taken from the system. */
 static void pace_after_full(struct collection_report report, size_t committed) {
-    update_rates(report.marked);
+    update_rates(report);
     pace.old = pace.old_after_full = report.marked;
     pace.allocated_since_full = 0;
 
-    /* Memory that was needed lately is already paid for, and using it makes collections rarer. So an earlier, higher
-       limit stands as far as it was reached, up to four times what is needed now. */
-    size_t needed = pace.old + headroom(report);
-    size_t paid_for = min_size(pace.limit, committed);
-    pace.limit = max_size(needed, min_size(paid_for, 4 * needed));
+    /* Cells that died during the collection may be marked all the same. They must not raise the limit. */
+    size_t live = report.marked - share(report.late, pace.death_rate);
+    size_t needed = max_size(live + headroom(report, live), pace.old + pace.old / 8);
 
-    /* The last quarter of the headroom is left to the nursery. */
-    pace.full_at = pace.limit - (pace.limit - pace.old) / 4;
+    /* Memory that was needed lately is already paid for, and using it makes collections rarer. So an earlier, higher
+       limit stands as far as it was reached, up to twice what is needed now. */
+    size_t paid_for = min_size(pace.limit, committed);
+    pace.limit = max_size(needed, min_size(paid_for, 2 * needed));
+
+    /* A collection that lets the program go on begins half way, so that it can end before the limit is reached. */
+    pace.begin_at = report.is_concurrent ? (pace.old + pace.limit) / 2 : pace.limit;
+    /* The last quarter of the room is left to the nursery. */
+    pace.full_at = pace.begin_at - (pace.begin_at - pace.old) / 4;
 }
 
 static int should_release_memory(size_t committed) { return committed > 2 * pace.limit + 16 * MIB; }
 
 /* ---- After either ---- */
 
-/* Starts a new budget. `cheapest` is FULL where there are no minor collections, and so no nursery. `stack_size` is the
-   bytes of the stack's roots. */
-static void renew_budget(enum collection cheapest, size_t stack_size) {
-    size_t budget = pace.limit > pace.old ? pace.limit - pace.old : 0;
+/* Starts a new budget. `stack_size` is the bytes of the stack's roots. */
+static void renew_budget(size_t stack_size) {
+    size_t room = excess(pace.begin_at, pace.old);
     /* Every collection scans the whole stack, so a deep one earns a nursery of its own size even past the limit. */
-    if (cheapest == MINOR) budget = min_size(pace.nursery, max_size(budget, stack_size));
-    pace.budget = max_size(budget, SMALLEST_NURSERY);
+    pace.budget = max_size(min_size(pace.nursery, max_size(room, stack_size)), SMALLEST_NURSERY);
     pace.allocated = 0;
 }

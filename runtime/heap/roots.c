@@ -4,8 +4,6 @@
 void *__asan_get_current_fake_stack(void) __attribute__((weak));
 void *__asan_addr_is_in_fake_stack(void *fake_stack, void *address, void **start, void **end) __attribute__((weak));
 
-#define READS_ANY_FRAME __attribute__((no_sanitize_address))
-
 /* The part of the C stack that is in use, and the sanitizer's addition to it. */
 struct stack_in_use {
     const char *low, *high;
@@ -22,16 +20,16 @@ static LAM_NORETURN void die_of_unknown_stack(void) {
 
 /* ---- C's frames ---- */
 
-static READS_ANY_FRAME void push_c_frames(const struct stack_in_use *stack, struct lam_c_frames frames) {
+static READS_ANY_FRAME void mark_c_frames(const struct stack_in_use *stack, struct lam_c_frames frames) {
     if (!is_on_stack(stack, frames.low)) die_of_unknown_stack();
     const char *high = frames.high > frames.low && is_on_stack(stack, frames.high) ? frames.high : stack->high;
     lam_platform_mark_initialised(frames.low, (size_t)(high - frames.low));
-    push_span(frames.low, (size_t)(high - frames.low));
+    mark_roots(frames.low, (size_t)(high - frames.low));
     if (!stack->fake) return;
     for (void *const *word = (void *const *)frames.low; (const char *)word < high; word++) {
         void *start, *end;
         if (__asan_addr_is_in_fake_stack(stack->fake, *word, &start, &end))
-            push_span(start, (size_t)((char *)end - (char *)start));
+            mark_roots(start, (size_t)((char *)end - (char *)start));
     }
 }
 
@@ -47,13 +45,13 @@ static READS_ANY_FRAME uint32_t frame_cell_pointers(const struct stack_in_use *s
     return header >> 32 == LAM_FRAME_CELL ? (uint32_t)header : 0;
 }
 
-/* Pushes what a cell in a frame holds. A closure there may have captured other such cells, in a chain of any length. */
-static READS_ANY_FRAME void push_frame_cell(const struct stack_in_use *stack, void *first, struct lam_tally *seen) {
+/* Marks what a cell in a frame holds. A closure there may have captured other such cells, in a chain of any length. */
+static READS_ANY_FRAME void mark_frame_cell(const struct stack_in_use *stack, void *first, struct lam_tally *seen) {
     struct worklist cells = {0};
     for (void **cell = first; cell; cell = take_work(&cells)) {
         for (uint32_t pointers = frame_cell_pointers(stack, cell); pointers; pointers &= pointers - 1) {
             void **field = cell + __builtin_ctz(pointers);
-            push_span(field, sizeof *field);
+            mark_roots(field, sizeof *field);
             if (frame_cell_pointers(stack, *field) && lam_tally_add(seen, *field) == 1) add_work(&cells, *field);
         }
     }
@@ -62,7 +60,7 @@ static READS_ANY_FRAME void push_frame_cell(const struct stack_in_use *stack, vo
 
 /* ---- The root stack ---- */
 
-static void push_root_stack(void) {
+static void mark_root_stack(void) {
     struct stack_in_use stack = {__builtin_frame_address(0), lam_platform_stack_base(), NULL};
     if (!stack.high) die_of_unknown_stack();
     if (__asan_get_current_fake_stack) stack.fake = __asan_get_current_fake_stack();
@@ -73,17 +71,17 @@ static void push_root_stack(void) {
             /* A cell that is still being built becomes old now, and its builder has a root that points into it. With
                the card dirtied here, the builder needs no `lam_touch`. */
             lam_touch(*slot);
-        } else if (*slot == &lam_c_frames_mark) {
+        } else if (lam_is_note(slot)) {
             struct lam_c_frames frames;
             memcpy(&frames, slot, sizeof frames);
-            push_c_frames(&stack, frames);
+            mark_c_frames(&stack, frames);
             slot += sizeof frames / sizeof *slot - 1;
         } else if (frame_cell_pointers(&stack, *slot)) {
-            push_frame_cell(&stack, *slot, &seen);
+            mark_frame_cell(&stack, *slot, &seen);
         }
     }
     free(seen.entries);
-    push_span(lam_thread.first_root, (size_t)(lam_thread.roots - lam_thread.first_root) * sizeof(void *));
+    mark_roots(lam_thread.first_root, (size_t)(lam_thread.roots - lam_thread.first_root) * sizeof(void *));
 }
 
 /* ---- The rest ---- */
@@ -97,14 +95,13 @@ void *lam_retain(void *value) {
 
 void lam_release(void *value) { lam_tally_subtract(&retained, value); }
 
-static void trace_roots(void) {
+static void mark_all_roots(void) {
     size_t before = marking.scanned;
-    push_root_stack();
+    mark_root_stack();
     marking.stack_size = marking.scanned - before;
-    push_span(&lam_thread.pending, sizeof lam_thread.pending);
-    push_span(retained.entries, retained.capacity * sizeof *retained.entries);
+    mark_roots(&lam_thread.pending, sizeof lam_thread.pending);
+    mark_roots(retained.entries, retained.capacity * sizeof *retained.entries);
     for (struct lam_started *started = lam_started; started; started = started->next)
         for (const struct lam_root *root = started->program->roots; root && root->address; root++)
-            push_span(root->address, root->size);
-    trace();
+            mark_roots(root->address, root->size);
 }

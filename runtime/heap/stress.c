@@ -1,9 +1,4 @@
 /* The stress build, in which a missing root or `lam_touch` soon shows: it collects very often, and checks its work. */
-#ifdef LAM_STRESS
-enum { STRESSED = 1 };
-#else
-enum { STRESSED = 0 };
-#endif
 
 /* Repeated, this is an address that nothing maps, a huge length, and no constructor's selector. */
 #define POISON 0xdb
@@ -17,17 +12,12 @@ static void for_each_cell(hdr *header, void (*visit)(char *cell, size_t size), i
 
 static void poison_cell(char *cell, size_t size) { memset(cell, POISON, size); }
 
-static void GC_CALLBACK poison_block(struct hblk *start, void *unused) {
-    (void)unused;
-    hdr *header = HDR(start);
-    if (GC_block_empty(header)) poison_cell((char *)start, max_size(header->hb_sz, HBLKSIZE));
-    else for_each_cell(header, poison_cell, 0);
-}
-
-static void poison_free_cells(enum collection collection) {
-    if (!STRESSED) return;
-    if (collection == FULL) GC_apply_to_all_blocks(poison_block, NULL);
-    else for (struct hblk *start = blocks.young; start; start = HDR(start)->hb_next) poison_block(start, NULL);
+static void poison_free_cells(void) {
+    for (struct hblk *start = blocks.condemned; STRESSED && start; start = HDR(start)->hb_next) {
+        hdr *header = HDR(start);
+        if (GC_block_empty(header)) poison_cell((char *)start, max_size(header->hb_sz, HBLKSIZE));
+        else for_each_cell(header, poison_cell, 0);
+    }
 }
 
 static void check_cell(char *cell, size_t size) {
@@ -45,7 +35,7 @@ static void GC_CALLBACK check_block(struct hblk *start, void *unused) {
     if (block && block->holds_pointers && !GC_block_empty(block->header)) for_each_cell(block->header, check_cell, 1);
 }
 
-/* After a minor collection's tracing, no marked cell may point at an unmarked one. */
+/* After a collection's tracing, no marked cell may point at an unmarked one. */
 static void check_cards(void) {
     if (STRESSED) GC_apply_to_all_blocks(check_block, NULL);
 }
@@ -53,6 +43,19 @@ static void check_cards(void) {
 /* Called after each allocation, so that the next must be told of the roots afresh. */
 static void forget_roots(void) {
     if (STRESSED) lam_thread.roots = NULL;
+}
+
+/* One collection in four is full. One in eight is spread over several calls, so that the program runs between steps. */
+static void collect_at_random(size_t random) {
+    enum collection kind = random >> 62 ? MINOR : FULL;
+    if (!lam_roots_are_known()) return;
+    if (collection.is_under_way) {
+        if (is_all_traced()) run_round(SIZE_MAX);
+        else trace_some(marking.traced + HBLKSIZE);
+    } else {
+        begin_collection(kind);
+        run_round(random >> 56 & 7 ? SIZE_MAX : 0);
+    }
 }
 
 /* Called before each allocation. At first it collects every time; then less often as the heap grows and the program
@@ -69,8 +72,7 @@ static void stress(void) {
     if (countdown--) return;
     ensure_heap();
     size_t random = (size_t)lam_hash_word(0, (ptroff)++collections);
-    /* One collection in four is full. */
-    collect(random >> 62 ? MINOR : FULL);
+    collect_at_random(random);
     size_t for_age = collections / 512 + collections * collections / MIB;
     size_t for_size = (pace.old + marking.stack_size) / 256;
     countdown = random % (1 + for_age + for_size);

@@ -5,11 +5,20 @@ use super::c::{self, call, word};
 use super::operands::Traits;
 use super::print;
 use super::unit::Item;
-use crate::ir::{Atom, Data, Effect};
+use crate::ir::{Atom, Data, Effect, Program};
 use crate::types::{Type, TypeKind};
+use rustc_hash::FxHashSet;
 
 /// An array literal of more elements is copied from a table.
 const MOST_STORED_ELEMENTS: usize = 16;
+
+pub fn elements_reached_by_c(program: &Program<'_>) -> FxHashSet<Type> {
+    let element = |&ty: &Type| match program.types.kind(ty) {
+        TypeKind::Array(element) | TypeKind::BoundedArray { element, .. } => Some(element),
+        _ => None,
+    };
+    program.reached_by_c.iter().filter_map(element).collect()
+}
 
 impl Body<'_, '_> {
     /// `void` elements take no room.
@@ -19,8 +28,12 @@ impl Body<'_, '_> {
     }
 
     fn allocate(&mut self, allocator: &str, ty: Type, length: c::Expr) -> c::Expr {
-        let holds_pointers = self.unit.types.layout(self.unit.program.element_type(ty)).holds_pointers;
-        let allocation = call(allocator, [length, word(self.element_size(ty)), word(u8::from(holds_pointers))]);
+        let element = self.unit.program.element_type(ty);
+        let holds_pointers = self.unit.types.layout(element).holds_pointers;
+        let mut allocation = call(allocator, [length, word(self.element_size(ty)), word(u8::from(holds_pointers))]);
+        if holds_pointers && self.unit.context.elements_reached_by_c.contains(&element) {
+            allocation = call("lam_watch", [allocation]);
+        }
         let array = self.with_roots(allocation);
         self.unit.typed(array, ty)
     }

@@ -134,7 +134,12 @@ impl Unit<'_> {
         } else {
             let stores = self.root_parts(parts);
             let top = stores.len();
-            let room = self.new_cell(op, stores, top);
+            let mut room = self.new_cell(op, stores, top);
+            if matches!(op, Op::Construct(ty, _) if self.program.reached_by_c.contains(&ty))
+                && self.allocation(op).holds_pointers
+            {
+                room = call("lam_watch", [room]);
+            }
             let mut body = vec![c::Stmt::Declare(cell, Some(room))];
             if self.has_scanned_padding(op) {
                 body.push(c::Stmt::Macro(call("lam_clear_padding", [word("cell")])));

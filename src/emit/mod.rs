@@ -48,7 +48,7 @@ use crate::ir::{Data, Expr, FunctionId, Linkage, Op, Program, StaticId};
 use crate::options::Options;
 use crate::roots::Roots;
 use crate::source::Sources;
-use crate::types::{DeclId, ModuleId};
+use crate::types::{DeclId, ModuleId, Type};
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sharing::StandIns;
@@ -77,6 +77,8 @@ struct Context<'p> {
     /// The cells without a payload, which are known by their addresses, where several units must share them.
     singleton_names: FxHashMap<StaticId, String>,
     repeated_constants: FxHashSet<StaticId>,
+    /// Arrays go by their elements, since one array may be seen with bounds and without.
+    elements_reached_by_c: FxHashSet<Type>,
 }
 
 impl<'p> Context<'p> {
@@ -106,6 +108,7 @@ impl<'p> Context<'p> {
             thunk_names: Vec::new(),
             singleton_names: FxHashMap::default(),
             repeated_constants: strings::repeated_constants(program),
+            elements_reached_by_c: arrays::elements_reached_by_c(program),
         };
         context.name_functions();
         context.name_data();

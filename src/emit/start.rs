@@ -109,7 +109,6 @@ impl Unit<'_> {
             ("roots", self.define_global_roots()),
             ("function_names", self.define_texts("function_names", backtraces::function_names(self.context))),
             ("write_exception", word(self.called_function(self.program.write_exception))),
-            ("c_stores_references", word(u8::from(self.program.c_stores_references))),
         ];
         if self.context.options.line_directives {
             fields.push(("lines", self.define_texts("lines", self.line_table.entries(self.context))));

@@ -143,7 +143,7 @@ impl Body<'_, '_> {
     }
 
     pub fn needs_barrier(&self, stored: Type) -> bool {
-        self.unit.types.layout(stored).holds_pointers && !self.unit.program.c_stores_references
+        self.unit.types.layout(stored).holds_pointers
     }
 
     /// Evaluates operands whose operation needs no code.

@@ -35,8 +35,9 @@ pub struct Program<'t> {
     pub cells_with_ownership: FxHashSet<(Type, u32)>,
     /// Whether the program has C names, exports or pointers of its own.
     pub uses_c: bool,
-    /// Whether C may store references in the heap, which it does without the write barrier.
-    pub c_stores_references: bool,
+    /// Those of the exposed types that the program's own C can reach, and the arrays that are given to it as pointers.
+    /// C stores with no write barrier, so the collector watches such structs, objects and arrays.
+    pub reached_by_c: FxHashSet<Type>,
     /// Initialises the globals and, in an executable, runs the program and gives its status.
     pub start: FunctionId,
     /// Appends an exception to the runtime's text, for the report of one that nothing catches.

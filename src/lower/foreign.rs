@@ -77,7 +77,7 @@ impl<'t> Lowerer<'t> {
     /// The same for the program's own C. Unlike the runtime, it may store references without the write barrier.
     pub(super) fn expose_to_c(&mut self, ty: Type) {
         self.program.uses_c = true;
-        self.program.c_stores_references |= self.reach.contents(ty).has_references;
+        self.reach.collect(ty, &mut self.program.reached_by_c);
         self.expose(ty);
     }
 
@@ -93,9 +93,8 @@ impl<'t> Lowerer<'t> {
             _ if self.type_of(value) == ty => value.into(),
             Conversion::Number => Expr::new(Op::Convert(ty), [value]),
             Conversion::ArrayToPointer => {
-                let element = self.program.element_type(self.type_of(value));
-                self.expose(element);
-                self.program.c_stores_references |= self.types.layout(element).holds_pointers;
+                self.expose(self.program.element_type(self.type_of(value)));
+                self.program.reached_by_c.insert(self.type_of(value));
                 Expr::new(Op::ElementAddress(ty), [value, Atom::int(0)])
             }
             Conversion::StringToPointer => self.c_string(value, ty, operand.span).into(),

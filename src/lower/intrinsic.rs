@@ -122,7 +122,6 @@ impl<'t> Lowerer<'t> {
     fn allocate(&mut self, count: Atom, pointer: Type) -> Expr {
         self.expose(pointer);
         let layout = self.types.c_layout(self.program.element_type(pointer));
-        self.program.c_stores_references |= layout.holds_pointers;
         let args = [count, Atom::int(layout.size.into()), Atom::bool(layout.holds_pointers)];
         let address = self.runtime(RuntimeFunction::NewZeroed, args);
         Expr::new(Op::Retype(pointer), [address])

@@ -29,7 +29,7 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
         value_structs: FxHashSet::default(),
         cells_with_ownership: FxHashSet::default(),
         uses_c: false,
-        c_stores_references: false,
+        reached_by_c: FxHashSet::default(),
         start: FunctionId(0),
         write_exception: FunctionId(1),
     }

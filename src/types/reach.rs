@@ -14,8 +14,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Contents {
     pub has_floats: bool,
-    /// Whether any of the types is a reference to something that the collector manages, other than a string.
-    pub has_references: bool,
     /// Whether the type leads back to itself.
     pub is_recursive: bool,
 }
@@ -106,13 +104,9 @@ impl<'t> Reach<'t> {
             for &node in &component {
                 let ty = nodes[node.index()];
                 whole.has_floats |= ty.is_float();
-                whole.has_references |= self.is_reference(ty);
                 for next in graph.neighbors(node) {
                     match self.contents.get(&nodes[next.index()]) {
-                        Some(inner) => {
-                            whole.has_floats |= inner.has_floats;
-                            whole.has_references |= inner.has_references;
-                        }
+                        Some(inner) => whole.has_floats |= inner.has_floats,
                         None => whole.is_recursive = true,
                     }
                 }
@@ -135,11 +129,6 @@ impl<'t> Reach<'t> {
             from += 1;
         }
         (nodes, graph)
-    }
-
-    fn is_reference(&self, ty: Type) -> bool {
-        let has_no_cell = matches!(self.types.kind(ty), TypeKind::Pointer { .. }) || self.types.is_record(ty);
-        !has_no_cell && ty != Type::STRING && self.types.layout(ty).holds_pointers
     }
 
     /// The types that one step leads to. There are none once a limit has been passed, which ends every search.

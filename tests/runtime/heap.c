@@ -1,15 +1,22 @@
 /* Allocates as generated code does, and checks what lives, what dies, and how large the heap gets. */
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "harness.h"
 
 #define MIB (1 << 20)
 
-static void *global;
+static void *global, *ballast;
 
 GATE(new_cell(size_t size), lam_new(size))
 GATE(new_plain(size_t size), lam_new_plain(size))
 GATE(new_string(ptroff length), lam_new_string(length))
 GATE(new_array(ptroff length, size_t size, int holds_pointers), lam_new_array(length, size, holds_pointers))
 GATE(new_zeroed(ptroff count, size_t size, int holds_pointers), lam_new_zeroed(count, size, holds_pointers))
+
+/* Cleared room for pointers. Like generated code's cells, and unlike C's, it is not watched. */
+static void *new_slots(ptroff count) { return lam_array_elements(new_array(count, sizeof(void *), 1)); }
 
 static void *finalize_rooted(void *object, void *closure) {
     void **roots = lam_get_roots();
@@ -36,7 +43,11 @@ static NOINLINE void churn(size_t bytes) {
 
 static NOINLINE struct lam_list *count_down(ptroff from) {
     struct lam_list *list = NULL;
-    for (ptroff n = 1; n <= from; n++) list = lam_list_prepend((void *)n, list);
+    for (ptroff n = 1; n <= from; n++) {
+        struct lam_list *link = new_cell(sizeof *link);
+        *link = (struct lam_list){(void *)n, list};
+        list = link;
+    }
     return list;
 }
 
@@ -66,10 +77,10 @@ static void link_to(struct node *from, struct node *to) {
 /* Rewires a graph of cells of all sizes, so that old cells keep getting the only pointers to young ones. */
 static void graph(void) {
     enum { ROOTS = 64 };
-    struct node **roots = global = new_zeroed(ROOTS, sizeof *roots, 1);
+    struct node **roots = global = new_slots(ROOTS);
     for (ptroff number = 1; number <= 60000; number++) {
         ptroff links = 1 + (ptroff)(next_random() % (number % 200 ? number % 10 ? 6 : 100 : 5000));
-        struct node *fresh = new_zeroed(1 + links, 16, 1);
+        struct node *fresh = new_slots(2 + 2 * links);
         *fresh = (struct node){number, links};
         struct node **root = &roots[next_random() % ROOTS], *node = *root;
         if (!node || number % 7 == 0) {
@@ -84,6 +95,88 @@ static void graph(void) {
         }
         link_to(node, fresh);
     }
+}
+
+static int thread_count(void) {
+    struct stat threads;
+    CHECK(stat("/proc/self/task", &threads) == 0);
+    return (int)threads.st_nlink - 2;
+}
+
+enum { LISTS = 50000, LIST_LENGTH = 100 };
+
+/* Swaps 80 MB of lists about, and now and then makes one anew. A collection of so much lets the program go on, so a
+   list is often moved from where the marker has yet to come to where it has been. */
+static void shuffle_lists(int swaps) {
+    struct lam_list **lists = ballast;
+    for (int i = 0; i < swaps; i++) {
+        struct lam_list **one = &lists[next_random() % LISTS], **other = &lists[next_random() % LISTS];
+        struct lam_list *moved = *one;
+        *one = i % 4 ? *other : count_down(LIST_LENGTH);
+        *other = moved;
+        lam_touch(one);
+        lam_touch(other);
+    }
+    for (int i = 0; i < LISTS; i++) check_count_down(lists[i], LIST_LENGTH);
+}
+
+static void make_lists(void) {
+    struct lam_list **lists = ballast = new_slots(LISTS);
+    for (int i = 0; i < LISTS; i++) {
+        lists[i] = count_down(LIST_LENGTH);
+        lam_touch(&lists[i]);
+    }
+}
+
+static void large_heap(void) {
+    make_lists();
+    shuffle_lists(800000);
+    graph();
+    CHECK(lam_heap_size() < 400 * MIB);
+    printf("%d", thread_count());
+}
+
+/* Some of the children start in the middle of a collection. */
+static void forks(void) {
+    make_lists();
+    for (int round = 0; round < 6; round++) {
+        shuffle_lists(40000);
+        pid_t child = fork();
+        if (!child) {
+            shuffle_lists(200000);
+            _exit(0);
+        }
+        int status;
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
+}
+
+/* Each phase leaves one cell in 64 alive, of a size that no later phase wants. The blocks must serve all the same. */
+static void sparse_blocks(void) {
+    enum { PHASES = 24, KEEP = 64, PHASE_BYTES = STRESSED_TEST ? MIB : 4 * MIB };
+    for (ptroff phase = 1; phase <= PHASES; phase++) {
+        ptroff length = phase <= 15 ? 2 * phase : 32 + 8 * (phase - 15), count = PHASE_BYTES / 8 / length;
+        void ***all = new_slots(count);
+        for (ptroff i = 0; i < count; i++) {
+            all[i] = new_slots(length);
+            lam_touch(&all[i]);
+            all[i][0] = (void *)length;
+        }
+        for (ptroff i = 0; i < count; i += KEEP) {
+            /* The pointer to the next is in the last word, and the pointer from the one before is to the first. */
+            all[i][length - 1] = ballast;
+            lam_touch(&all[i][length - 1]);
+            ballast = all[i];
+        }
+        CHECK(lam_heap_size() < 32 * MIB);
+    }
+    graph();
+    ptroff longest = INTPTR_MAX, survivors = 0;
+    for (void **cell = ballast; cell; cell = cell[longest - 1], survivors++) {
+        CHECK((ptroff)cell[0] <= longest && ((ptroff *)cell)[-1] == (ptroff)cell[0]);
+        longest = (ptroff)cell[0];
+    }
+    CHECK(longest == 2 && survivors > PHASE_BYTES / 8 / KEEP);
 }
 
 static void every_size(void) {
@@ -157,14 +250,30 @@ static void deep_stack(void) { CHECK(descend(1000000) == 1000000); }
 
 static NOINLINE void store_without_touch(int index) { ((void **)global)[index] = count_down(5); }
 
-static void untouched_stores(void) {
-    global = new_zeroed(10000, sizeof(void *), 1);
+static void store_untouched_in(void *slots) {
+    global = slots;
     for (int round = 1; round < 20; round++) {
         lam_collect();
         store_without_touch(500 * round);
         churn(STRESSED_TEST ? 4096 : 10 * MIB);
         check_count_down(((void **)global)[500 * round], 5);
     }
+}
+
+static void untouched_stores(void) { store_untouched_in(new_slots(10000)); }
+
+static void stores_from_c(void) {
+    store_untouched_in(lam_allocate(10000 * sizeof(void *)));
+    store_untouched_in(lam_array_elements(lam_array_make(10000, sizeof(void *), 1)));
+
+    struct lam_list *first = lam_list_prepend(NULL, NULL);
+    void **tuple = lam_tuple_make(2, (void *[]){NULL, NULL});
+    lam_collect();
+    first->tail = count_down(5);
+    tuple[1] = count_down(5);
+    churn(STRESSED_TEST ? 4096 : 10 * MIB);
+    check_count_down(first->tail, 5);
+    check_count_down(tuple[1], 5);
 }
 
 /* Builds a list front to back as generated code does, with collections between making a cell and filling its tail. */
@@ -188,18 +297,10 @@ GATE(new_two_strings(void), (lam_new_string(1), lam_new_string(1)))
 
 static void allocates_twice(void) { new_two_strings(); }
 
-static ptroff start_nothing(void) { return 0; }
-
-static void stores_from_c(void) {
-    static const struct lam_program with_c = {.c_stores_references = 1};
-    lam_start_library(&with_c, start_nothing);
-    untouched_stores();
-}
-
 /* Cards 4 GiB apart share a flag. The array's pages are never written, so it takes little memory. */
 static void beyond_four_gibibytes(void) {
     void *volatile spacer = new_zeroed(4100, MIB, 0);
-    global = new_zeroed(1000000, sizeof(void *), 1);
+    global = new_slots(1000000);
     CHECK((uintptr_t)global > (uintptr_t)spacer);
     lam_collect();
     for (int i = 0; i < 1000000; i += 1000) {
@@ -220,6 +321,7 @@ static void stays_small(void) {
         CHECK(lam_heap_size() < 24 * MIB);
     }
     check_count_down(global, 1000);
+    CHECK(thread_count() == 1);
 }
 
 static NOINLINE void fill_global(void) { global = new_array(64 * MIB, 1, 0); }
@@ -285,12 +387,12 @@ static void many_handles(void) {
 }
 
 int main(int argc, char **argv) {
-    static const struct lam_root roots[] = {{&global, sizeof global}, {0}};
+    static const struct lam_root roots[] = {{&global, sizeof global}, {&ballast, sizeof ballast}, {0}};
     static const struct lam_program program = {.roots = roots};
     static const struct test_case cases[] = {
         CASE(graph),         CASE(every_size),       CASE(interior_pointers), CASE(copied_range), CASE(retained_values),
         CASE(deep_stack),    CASE(untouched_stores), CASE(stores_from_c),     CASE(stays_small),  CASE(shrinks),
         CASE(absurd_array),  CASE(exhausts_memory),  CASE(finalizers),        CASE(many_handles), CASE(cells_in_hand),
-        CASE(allocates_twice), CASE(beyond_four_gibibytes), {0}};
+        CASE(allocates_twice), CASE(beyond_four_gibibytes), CASE(large_heap), CASE(forks), CASE(sparse_blocks), {0}};
     return run_case(&program, cases, argc, argv);
 }

@@ -1,0 +1,7 @@
+#include "lam.h"
+
+void set_text(void *target, ptroff n);
+void set_caption(void *target, ptroff n);
+void set_element(struct lam_array *target, ptroff n);
+void set_through(struct string **target, ptroff n);
+void set_in_second(struct lam_list *targets, ptroff n);
