@@ -51,7 +51,7 @@ static void wait_for_background(void) {
 /* Called when the program is about to write to a block for the first time. */
 static void commit_pages_after(const void *block) {
     if (region.written < SMALL_HEAP || (uintptr_t)block % HUGE_PAGE || !has_helper()) return;
-    size_t pages = min_size(region.written / (4 * HUGE_PAGE), MOST_PAGES_AHEAD);
+    size_t pages = min_size(1 + region.written / (16 * HUGE_PAGE), MOST_PAGES_AHEAD);
     /* So that the helper never sees the new start with the old end. */
     background.end_of_pages = 0;
     background.next_page = (uintptr_t)block + HUGE_PAGE;

@@ -20,7 +20,7 @@
 /* The nursery grows until it is this many times the bytes that a minor collection has to trace. */
 #define NURSERY_PER_WORK 64
 /* The least that the heap may grow by between full collections. */
-#define SMALLEST_HEADROOM (6 * MIB)
+#define SMALLEST_HEADROOM (5 * MIB)
 /* Even with no growth, a full collection comes after allocating this many times the limit, to find what has died. */
 #define ALLOCATION_PER_FULL 128
 
@@ -71,10 +71,12 @@ static struct {
     /* Bytes in old cells: now, and just after the last full collection. */
     size_t old, old_after_full;
 
-    /* The share of young bytes that outlived the last collection. */
+    /* The share of young bytes that a minor collection is expected to keep. It is the sum of the next two. */
     rate survival_rate;
-    /* The same for the last minor one. It is higher where dead old cells point at young ones. */
-    rate minor_survival_rate;
+    /* The share that the last full collection found alive. */
+    rate true_survival_rate;
+    /* The share that only dead old cells point to: all the rest of a lazy stream, for one. */
+    rate nepotism_rate;
     /* Of the bytes that became old between the last two full collections, the share that the second found dead. */
     rate death_rate;
 } pace = {
@@ -82,6 +84,7 @@ static struct {
     .limit = SMALLEST_HEADROOM,
     .begin_at = SMALLEST_HEADROOM,
     .full_at = SMALLEST_HEADROOM / 2,
+    .true_survival_rate = WHOLE,
     .death_rate = WHOLE,
 };
 
@@ -104,10 +107,8 @@ static enum collection choose_collection(size_t size) {
     /* The heap has no room left, and a minor collection would free less than half of the young cells. */
     if (pace.old + pace.allocated >= pace.begin_at && pace.survival_rate > WHOLE / 2) return FULL;
 
-    /* A dead old cell keeps the young cells that it points to through a minor collection: all the rest of a lazy
-       stream, for one. Where that is far more than the old cells themselves, a full collection is the cheaper. */
-    size_t dead_survivors = share(share(pace.allocated, pace.minor_survival_rate), pace.death_rate);
-    if (dead_survivors > 2 * pace.old + SMALLEST_NURSERY) return FULL;
+    /* A minor collection would trace far more dead cells than there are old ones, so a full one is the cheaper. */
+    if (share(pace.allocated, pace.nepotism_rate) > 2 * pace.old + SMALLEST_NURSERY) return FULL;
 
     int is_overdue = pace.allocated_since_full / ALLOCATION_PER_FULL > pace.limit;
     return is_overdue ? FULL : MINOR;
@@ -135,7 +136,8 @@ static size_t tracing_owed(size_t size, int has_helper) {
 static void pace_after_minor(struct collection_report report) {
     pace.allocated_since_full += pace.allocated;
     pace.old += report.young;
-    pace.survival_rate = pace.minor_survival_rate = rate_of(report.young, pace.allocated);
+    pace.survival_rate = rate_of(report.young, pace.allocated);
+    pace.nepotism_rate = excess(pace.survival_rate, pace.true_survival_rate);
 
     /* A larger nursery means fewer scans of the roots, and gives cells longer to die before they are traced. It saves
        nothing on the cells that live on, which must be traced once anyway. */
@@ -149,22 +151,21 @@ static void pace_after_minor(struct collection_report report) {
 /* ---- After a full collection ---- */
 
 static void update_rates(struct collection_report report) {
-    pace.survival_rate = rate_of(report.young, pace.allocated);
-    /* This decays, so that a minor collection is tried again. */
-    pace.minor_survival_rate = pace.minor_survival_rate / 16 * 15;
+    pace.true_survival_rate = rate_of(report.young, pace.allocated);
+    /* Only a minor collection measures this. It decays, so that one is tried again. */
+    pace.nepotism_rate = min_size(pace.nepotism_rate / 16 * 15, WHOLE - pace.true_survival_rate);
+    pace.survival_rate = pace.true_survival_rate + pace.nepotism_rate;
 
-    size_t promoted = pace.old - pace.old_after_full + share(pace.allocated, max_size(pace.survival_rate, pace.minor_survival_rate));
+    size_t promoted = pace.old - pace.old_after_full + share(pace.allocated, pace.survival_rate);
     size_t expected = pace.old_after_full + promoted;
     size_t dead = excess(expected, report.marked);
     pace.death_rate = min_size(WHOLE, LOWEST_DEATH_RATE + rate_of(dead, promoted));
 }
 
-/* How much the heap may grow before the next full collection, in proportion to what this one had to scan. */
+/* How much the heap may grow before the next full collection: about as much as this one had to scan. */
 static size_t headroom(struct collection_report report, size_t live) {
     size_t work = excess(live, report.without_scanning) + report.roots;
-    /* Where little dies, the headroom will fill with live data, so more of it wastes no memory. */
-    size_t room = pace.death_rate < WHOLE / 4 ? work / 2 * 3 : work;
-    return max_size(room + report.without_scanning / 4, SMALLEST_HEADROOM);
+    return max_size(work + report.without_scanning / 4, SMALLEST_HEADROOM);
 }
 
 /* `committed` is the memory that the heap has already taken from the system. */
