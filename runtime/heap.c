@@ -20,6 +20,7 @@ struct lam_array lam_empty_array;
 _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 
 /* Each file uses only those before it, but for the calls that collect.c and boehm.h declare. */
+#include "heap/bits.c"
 #include "heap/region.c"
 #include "heap/classes.c"
 #include "heap/pacing.c"

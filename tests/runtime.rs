@@ -87,7 +87,7 @@ fn a_large_heap_is_marked_while_the_program_changes_it() {
     assert_eq!(program.run("large_heap").success(), if cores == "1\n" { "1" } else { "2" }, "the threads");
     let on_one_core = "taskset -c $(taskset -cp $$ | sed 's/.*[ ,-]//') ./program large_heap";
     assert_eq!(program.shell(on_one_core).success(), "1");
-    program.passes(&["forks"]);
+    program.passes(&["forks", "sparse_blocks_in_large_heap"]);
 }
 
 #[test]

@@ -80,9 +80,11 @@ static LAM_NOINLINE void keep_pace(size_t size) {
             continue;
         }
         collection.is_concurrent = has_helper();
-        if (collection.is_concurrent && !background.is_tracing) trace_in_background();
-        if (marking.traced >= tracing_owed(size, collection.is_concurrent)) return;
-        if (collection.is_concurrent) lam_helper_nap();
+        if (marking.traced >= tracing_owed(size, footprint(), collection.is_concurrent)) {
+            if (collection.is_concurrent && !background.is_tracing) trace_in_background();
+            return;
+        }
+        if (background.is_tracing) lam_helper_nap();
         else trace_some(HBLKSIZE);
     }
 }

@@ -46,7 +46,7 @@ LAM_INLINE int needs_marking(const void *address) {
 static LAM_NOINLINE struct cell mark_mixed_cell(const struct block *block, const void *address) {
     struct cell cell = cell_at(block, (uintptr_t)address);
     size_t first = cell_index(block, (uintptr_t)cell.start), count = cell.size / LAM_GRANULE;
-    for (size_t granule = first; granule < first + count; granule++) set_bit(block->header->hb_marks, granule);
+    fill_bits(block->header->hb_marks, first, first + count, 1);
     block->header->hb_n_marks += count;
     return cell;
 }

@@ -23,7 +23,7 @@ static void make_mixed(struct block *block) {
     for (size_t cell = 0; cell < GRANULES_PER_BLOCK / size; cell++) {
         if (!has_bit(before.hb_marks, cell)) continue;
         set_bit(block->starts, cell * size);
-        for (size_t granule = 0; granule < size; granule++) set_bit(header->hb_marks, cell * size + granule);
+        fill_bits(header->hb_marks, cell * size, (cell + 1) * size, 1);
         header->hb_n_marks += size;
     }
 }
@@ -31,18 +31,14 @@ static void make_mixed(struct block *block) {
 /* Cuts a mixed block's gaps into cells of a size, and lists them as `list_unmarked_cells` does. Gives their number. */
 static size_t cut_gaps(struct block *block, size_t cell_size, uint16_t *out) {
     size_t count = 0, size = cell_size / LAM_GRANULE;
-    /* How many granules the cell that is being cut has so far. */
-    size_t length = 0;
-    for (size_t granule = 0; granule < GRANULES_PER_BLOCK; granule++) {
-        if (has_bit(block->header->hb_marks, granule)) {
-            length = 0;
-            continue;
+    const word *marks = block->header->hb_marks;
+    for (size_t at = next_bit(marks, 0, 0), end; at < GRANULES_PER_BLOCK; at = next_bit(marks, end, 0)) {
+        end = next_bit(marks, at, 1);
+        fill_bits(block->starts, at, end, 0);
+        for (; at < end; at += size) {
+            set_bit(block->starts, at);
+            if (at + size <= end) out[count++] = (uint16_t)(at * LAM_GRANULE + 1);
         }
-        if (length == 0) set_bit(block->starts, granule);
-        else clear_bit(block->starts, granule);
-        if (++length < size) continue;
-        out[count++] = (uint16_t)((granule + 1 - size) * LAM_GRANULE + 1);
-        length = 0;
     }
     return count;
 }

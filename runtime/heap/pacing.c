@@ -125,9 +125,11 @@ static size_t tracing_in_round(size_t earlier_rounds) {
 }
 
 /* The bytes that the collection must have traced before the program may allocate `size` more. */
-static size_t tracing_owed(size_t size, int has_helper) {
+static size_t tracing_owed(size_t size, size_t footprint, int has_helper) {
     size_t allocated = pace.allocated - pace.allocated_before + size;
     if (!has_helper) return LONGEST_PAUSE + TRACED_PER_ALLOCATED * allocated;
+    /* The gaps in condemned blocks cannot be used meanwhile, so going on would only take more blocks. */
+    if (is_fragmented(footprint)) return TRACED_PER_EXCESS * allocated;
     return TRACED_PER_EXCESS * min_size(allocated, excess(pace.old + pace.allocated + size, pace.limit));
 }
 

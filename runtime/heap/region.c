@@ -11,7 +11,6 @@
 
 /* A `cell_size` for each block of a cell that is too large to share blocks. */
 #define LARGE_CELL 0
-#define GRANULES_PER_BLOCK (HBLKSIZE / LAM_GRANULE)
 
 static size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
 static size_t max_size(size_t a, size_t b) { return a > b ? a : b; }
@@ -63,10 +62,6 @@ static size_t cell_index(const struct block *block, uintptr_t address) {
     return (address % HBLKSIZE * block->inverse) >> 32;
 }
 
-static int has_bit(const word *bits, size_t index) { return bits[index / CPP_WORDSZ] >> index % CPP_WORDSZ & 1; }
-static void set_bit(word *bits, size_t index) { bits[index / CPP_WORDSZ] |= (word)1 << index % CPP_WORDSZ; }
-static void clear_bit(word *bits, size_t index) { bits[index / CPP_WORDSZ] &= ~((word)1 << index % CPP_WORDSZ); }
-
 struct cell {
     char *start;
     size_t size;
@@ -78,8 +73,8 @@ static struct cell cell_at(const struct block *block, uintptr_t address) {
     if (block->cell_size == LARGE_CELL) return (struct cell){first_cell, block->header->hb_sz};
     size_t first = cell_index(block, address), end = first + 1;
     if (block->starts) {
-        while (!has_bit(block->starts, first)) first--;
-        while (end < GRANULES_PER_BLOCK && !has_bit(block->starts, end)) end++;
+        first = previous_set_bit(block->starts, first);
+        end = next_bit(block->starts, end, 1);
     }
     return (struct cell){first_cell + first * block->cell_size, (end - first) * block->cell_size};
 }

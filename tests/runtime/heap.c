@@ -179,6 +179,20 @@ static void sparse_blocks(void) {
     CHECK(longest == 2 && survivors > PHASE_BYTES / 8 / KEEP);
 }
 
+/* The same with phases large enough for the helper. No gaps can be used while it traces, so the program must wait. */
+static void sparse_blocks_in_large_heap(void) {
+    for (ptroff phase = 1; phase <= 15; phase++) {
+        ptroff count = 24 * MIB / 16 / phase;
+        void **all = new_slots(count);
+        for (ptroff i = 0; i < count; i++) {
+            all[i] = new_plain(16 * (size_t)phase);
+            lam_touch(&all[i]);
+        }
+        for (ptroff i = 0; i < count; i += 64) ballast = lam_list_prepend(all[i], ballast);
+    }
+    CHECK(lam_heap_size() < 200 * MIB);
+}
+
 static void every_size(void) {
     struct lam_list *strings = NULL;
     for (ptroff length = 0; length < 70000; length += 1 + length / 50) {
@@ -393,6 +407,7 @@ int main(int argc, char **argv) {
         CASE(graph),         CASE(every_size),       CASE(interior_pointers), CASE(copied_range), CASE(retained_values),
         CASE(deep_stack),    CASE(untouched_stores), CASE(stores_from_c),     CASE(stays_small),  CASE(shrinks),
         CASE(absurd_array),  CASE(exhausts_memory),  CASE(finalizers),        CASE(many_handles), CASE(cells_in_hand),
-        CASE(allocates_twice), CASE(beyond_four_gibibytes), CASE(large_heap), CASE(forks), CASE(sparse_blocks), {0}};
+        CASE(allocates_twice), CASE(beyond_four_gibibytes), CASE(large_heap), CASE(forks), CASE(sparse_blocks),
+        CASE(sparse_blocks_in_large_heap), {0}};
     return run_case(&program, cases, argc, argv);
 }
