@@ -20,6 +20,7 @@ const FLAGS: &[&str] = &[
     "-fno-strict-aliasing",
     "-ffp-contract=off",
     "-fno-fast-math",
+    "-fno-math-errno",
     "-fno-short-enums",
     "-fno-lto",
     "-fvisibility=default",

@@ -37,7 +37,7 @@ LAM_INLINE uint64_t lam_load_word(const void *bytes) {
 }
 
 /* Touches nothing outside the two ranges, which do not overlap. */
-static inline void lam_copy_bytes(char *to, const char *from, size_t count) {
+LAM_MAY_INLINE void lam_copy_bytes(char *to, const char *from, size_t count) {
     if (count > 16) {
         __builtin_memcpy(to, from, count);
     } else if (count >= 8) {
@@ -62,7 +62,7 @@ LAM_INLINE void lam_copy_with_room(char *to, const char *from, size_t count) {
 
 /* Copies `part` into a new string at `offset`, and gives the offset after it. Inlining is not forced, since one
    expression may join thousands of parts. */
-static inline ptroff lam_string_put(struct string *whole, ptroff offset, struct string *part) {
+LAM_MAY_INLINE ptroff lam_string_put(struct string *whole, ptroff offset, struct string *part) {
     unsigned length = (unsigned)part->len;
     lam_copy_bytes(whole->data + offset, part->data, length);
     return offset + length;

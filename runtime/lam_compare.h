@@ -73,7 +73,7 @@ LAM_INLINE ptroff lam_string_has_bytes(struct string *s, const char *bytes, size
     return (size_t)s->len == length && (!length || !__builtin_memcmp(s->data, bytes, length));
 }
 
-static inline ptroff lam_string_equal(struct string *a, struct string *b) {
+LAM_MAY_INLINE ptroff lam_string_equal(struct string *a, struct string *b) {
     if (a->len != b->len) return 0;
     if (a->len >= LAM_CHUNK) return a == b || !__builtin_memcmp(a->data, b->data, (unsigned)a->len);
     return lam_same_head(lam_string_head(a), lam_string_head(b));
@@ -88,7 +88,7 @@ LAM_INLINE uint64_t lam_ordered_word(uint64_t word) {
 LAM_PURE ptroff lam_string_compare_rest(struct string *a, struct string *b);
 
 /* Gives -1, 0 or 1. */
-static inline ptroff lam_string_compare(struct string *a, struct string *b) {
+LAM_MAY_INLINE ptroff lam_string_compare(struct string *a, struct string *b) {
     struct lam_head x = lam_string_head(a), y = lam_string_head(b);
     if (lam_same_head(x, y)) return a->len < LAM_CHUNK ? 0 : lam_string_compare_rest(a, b);
     __uint128_t left = (__uint128_t)lam_ordered_word(x.first) << 64 | lam_ordered_word(x.second);
@@ -106,7 +106,7 @@ LAM_INLINE uint64_t lam_hash_absorb(uint64_t state, uint64_t first, uint64_t sec
 /* Absorbs a string that is not short. */
 LAM_PURE uint64_t lam_hash_absorb_long(uint64_t state, struct string *s);
 
-static inline ptroff lam_hash_string(ptroff seed, struct string *s) {
+LAM_MAY_INLINE ptroff lam_hash_string(ptroff seed, struct string *s) {
     uint64_t state = ((uint64_t)seed * 0x243f6a8885a308d3u + 1) * 0xbe5466cf34e90c6du;
     if (s->len < LAM_CHUNK) {
         struct lam_head head = lam_string_head(s);

@@ -50,10 +50,20 @@ LAM_INLINE void *lam_new_quickly(size_t size, int holds_pointers) {
 /* A cell of any size, after a collection if one is due. The slots below `roots` are in use. */
 __attribute__((returns_nonnull)) void *lam_new_slowly(void **roots, size_t size, int holds_pointers);
 
-/* `roots` is evaluated only on the slow path, so the stores that it makes cost nothing on the other. */
+/* `roots` is evaluated only on the slow path, so the stores that it makes cost nothing on the other. Without
+   optimisation, one call is less to compile. */
+#ifdef __OPTIMIZE__
 #define lam_make_cell(size, holds_pointers, roots)                                              \
     (lam_unlikely(lam_is_full(size, holds_pointers)) ? lam_new_slowly(roots, size, holds_pointers) \
                                                      : lam_new_quickly(size, holds_pointers))
+#else
+#define lam_make_cell(size, holds_pointers, roots) lam_new_with_roots(roots, size, holds_pointers)
+#endif
+
+LAM_INLINE void *lam_new_with_roots(void **roots, size_t size, int holds_pointers) {
+    if (lam_unlikely(lam_is_full(size, holds_pointers))) return lam_new_slowly(roots, size, holds_pointers);
+    return lam_new_quickly(size, holds_pointers);
+}
 
 /* For generated code. The collector does not look in a plain cell, though it may point into itself. */
 #define lam_make(size, roots) lam_make_cell(size, 1, roots)

@@ -4,13 +4,16 @@
 
 #include "lam_ops.h"
 
+/* Like `lam_array_elements`, which is `static`, and so of no use to an inline function here. */
+#define lam_elements(array) ((void *)((struct lam_array *)(array) + 1))
+
 /* ---- Bytes (library_text.c) ---- */
 
 /* The two ranges may overlap. */
 void lam_bytes_move(struct string *from, ptroff start, struct string *to, ptroff at, ptroff count);
 
 /* For filling `to` from left to right: it may also overwrite what follows. */
-static inline void lam_bytes_put(struct string *to, ptroff at, struct string *from) {
+LAM_MAY_INLINE void lam_bytes_put(struct string *to, ptroff at, struct string *from) {
     if (at + LAM_CHUNK <= to->len) lam_copy_with_room(to->data + at, from->data, (unsigned)from->len);
     else lam_bytes_move(from, 0, to, at, from->len);
 }
@@ -48,13 +51,13 @@ LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
 /* These take an array of heads. */
 LAM_INLINE void lam_heads_set(void *heads, ptroff index, struct string *s) {
     struct lam_head head = lam_string_head(s);
-    uint64_t *words = (uint64_t *)lam_array_elements(heads) + 2 * index;
+    uint64_t *words = (uint64_t *)lam_elements(heads) + 2 * index;
     words[0] = head.first;
     words[1] = head.second;
 }
 
 LAM_INLINE ptroff lam_heads_match(void *heads, ptroff index, struct string *s) {
-    const uint64_t *words = (uint64_t *)lam_array_elements(heads) + 2 * index;
+    const uint64_t *words = (uint64_t *)lam_elements(heads) + 2 * index;
     return lam_same_head((struct lam_head){words[0], words[1]}, lam_string_head(s));
 }
 
@@ -62,7 +65,7 @@ LAM_INLINE ptroff lam_heads_match(void *heads, ptroff index, struct string *s) {
 typedef uint32_t lam_group __attribute__((vector_size(16), aligned(4)));
 
 LAM_INLINE lam_group *lam_group_at(void *slots, ptroff index) {
-    return (lam_group *)((uint32_t *)lam_array_elements(slots) + index);
+    return (lam_group *)((uint32_t *)lam_elements(slots) + index);
 }
 
 /* A bit for each slot of a group whose bits under `mask` are those of `wanted`, with the first lowest. */
@@ -105,7 +108,7 @@ LAM_INLINE ptroff lam_conceal(ptroff n) {
 
 /* Starts to fetch sixteen elements of an array of words, which need not exist. */
 LAM_INLINE void lam_prefetch_words(void *array, ptroff index) {
-    uintptr_t first = (uintptr_t)lam_array_elements(array) + (uintptr_t)index * sizeof(void *);
+    uintptr_t first = (uintptr_t)lam_elements(array) + (uintptr_t)index * sizeof(void *);
     __builtin_prefetch((void *)first);
     __builtin_prefetch((void *)(first + 8 * sizeof(void *)));
     __builtin_prefetch((void *)(first + 15 * sizeof(void *)));

@@ -7,15 +7,25 @@
 #include "lam_tally.h"
 
 #define LAM_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
-/* Unoptimised builds are quicker with one copy of each. */
-#ifdef __OPTIMIZE__
+/* An unoptimised unit compiles none of the inline functions, and calls the copies in out_of_line.c. So it is quicker to
+   build and to run. They may use nothing that is `static`. */
+#if defined(LAM_OUT_OF_LINE)
+#define LAM_MAY_INLINE inline __attribute__((gnu_inline))
+#define LAM_INLINE LAM_MAY_INLINE __attribute__((always_inline))
+#elif defined(__OPTIMIZE__)
+#define LAM_MAY_INLINE static inline __attribute__((unused))
 #define LAM_INLINE LAM_ALWAYS_INLINE
 #else
-#define LAM_INLINE static inline __attribute__((unused))
+#define LAM_MAY_INLINE extern inline __attribute__((gnu_inline))
+#define LAM_INLINE LAM_MAY_INLINE
 #endif
 #define LAM_NOINLINE __attribute__((noinline))
 #define LAM_NORETURN __attribute__((noreturn, cold))
+#ifdef __OPTIMIZE__
 #define lam_unlikely(condition) __builtin_expect(!!(condition), 0)
+#else
+#define lam_unlikely(condition) (!!(condition))
+#endif
 #define lam_unreachable() __builtin_unreachable()
 
 /* Sizes are rounded up to a whole number of granules. Up to LAM_INLINE_LIMIT, each size has cursors of its own. */

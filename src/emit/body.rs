@@ -273,7 +273,7 @@ impl<'u, 'p> Body<'u, 'p> {
         } else if !self.usage[param.index()].is_read() || local.ty == Type::VOID {
             self.mark_unused(&name);
         }
-        Param { c_type, name }
+        Param { c_type: self.with_storage_class(param, c_type), name }
     }
 
     fn unpack_captures(&mut self, captures: &[LocalId]) -> Param {
@@ -284,11 +284,11 @@ impl<'u, 'p> Body<'u, 'p> {
             self.mark_unused(&closure);
         } else {
             let (cell_type, cell) = (self.unit.captures_struct(self.id), self.fresh_name("captures"));
-            self.out.push(c::Stmt::Declare(format!("{cell_type} *{cell}"), Some(word(&closure))));
+            self.out.push(c::Stmt::Declare(format!("{} *{cell}", self.unit.in_register(&cell_type)), Some(word(&closure))));
             for (&local, (member, _)) in needed {
                 self.declare(local, word(&cell).arrow(&member));
             }
         }
-        Param { c_type: "void *".into(), name: closure }
+        Param { c_type: self.unit.in_register("void *"), name: closure }
     }
 }

@@ -35,14 +35,14 @@ impl Body<'_, '_> {
 
     /// Once the body is written, adds the parameter for its roots, or else asks the runtime for them at `start`.
     pub fn receive_roots(&mut self, start: usize, params: &mut Vec<Param>) {
-        let name = self.roots.clone();
+        let (name, c_type) = (self.roots.clone(), self.unit.in_register("void **"));
         if self.unit.takes_roots(self.id) {
             if !self.uses_roots {
                 self.out.insert(start, c::Stmt::Expr(word(&name).cast("void")));
             }
-            params.insert(0, Param { c_type: "void **".into(), name });
+            params.insert(0, Param { c_type, name });
         } else if self.uses_roots {
-            self.out.insert(start, c::Stmt::Declare(format!("void **{name}"), Some(call("lam_get_roots", []))));
+            self.out.insert(start, c::Stmt::Declare(c::declaration(&c_type, &name), Some(call("lam_get_roots", []))));
         }
     }
 

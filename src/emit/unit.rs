@@ -157,6 +157,15 @@ impl<'p> Unit<'p> {
         if self.context.is_split { "" } else { "static " }
     }
 
+    /// The type of a variable whose address is never taken. Without optimisation, gcc keeps a variable in memory unless
+    /// it is marked `register`, and compiling the loads and stores takes an eighth of its time. The mark would hide
+    /// values from a debugger, and clutter a program that is in one unit, to be read.
+    pub fn in_register(&self, c_type: &str) -> String {
+        let options = self.context.options;
+        let is_marked = self.context.is_split && !options.optimise && !options.line_directives;
+        if is_marked { format!("register {c_type}") } else { c_type.to_owned() }
+    }
+
     pub fn global(&mut self, id: GlobalId) -> c::Expr {
         let name = &self.context.global_names[id.index()];
         if self.globals_used.insert(id) {

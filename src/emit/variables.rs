@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::c::{self, word};
-use crate::ir::{Function, LocalId, Op, Stmt, each_stmt};
+use crate::ir::{Function, LocalId, Op, Stmt, Storage, each_stmt};
 use crate::roots::Plan;
 use crate::types::Type;
 
@@ -101,7 +101,15 @@ impl Body<'_, '_> {
     /// A local's type and name.
     pub fn declaration(&mut self, id: LocalId) -> String {
         let local = self.function.locals[id];
-        c::declaration(&self.unit.stored_type(local.ty, local.storage), &self.name(id))
+        let c_type = self.unit.stored_type(local.ty, local.storage);
+        c::declaration(&self.with_storage_class(id, c_type), &self.name(id))
+    }
+
+    /// The type of a local's variable, marked `register` if that is wanted and nothing can take its address.
+    pub fn with_storage_class(&self, id: LocalId, c_type: String) -> String {
+        let local = self.function.locals[id];
+        let is_one_word = local.storage != Storage::Flat && !self.unit.types.is_record(local.ty);
+        if is_one_word && !self.usage[id.index()].is_address_taken { self.unit.in_register(&c_type) } else { c_type }
     }
 
     pub fn declare(&mut self, local: LocalId, value: c::Expr) {
