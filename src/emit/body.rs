@@ -284,7 +284,8 @@ impl<'u, 'p> Body<'u, 'p> {
             self.mark_unused(&closure);
         } else {
             let (cell_type, cell) = (self.unit.captures_struct(self.id), self.fresh_name("captures"));
-            self.out.push(c::Stmt::Declare(format!("{} *{cell}", self.unit.in_register(&cell_type)), Some(word(&closure))));
+            self.out
+                .push(c::Stmt::Declare(format!("{} *{cell}", self.unit.in_register(&cell_type)), Some(word(&closure))));
             for (&local, (member, _)) in needed {
                 self.declare(local, word(&cell).arrow(&member));
             }

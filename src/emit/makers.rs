@@ -5,10 +5,11 @@
 
 use super::c::{self, call, word};
 use super::names::{Names, variant_words};
-use super::roots;
 use super::types::field_names;
 use super::unit::{Item, Unit};
+use super::{print, roots};
 use crate::ir::{FunctionId, Linkage, LocalId, Op, Storage};
+use crate::source::Name;
 use crate::types::Type;
 use crate::types::layout::CellLayout;
 
@@ -50,6 +51,7 @@ impl Unit<'_> {
         self.item(Item::Maker(op, storage), wish, |unit, name| match op {
             Op::Construct(ty, variant) if unit.types.has_slots(ty) => unit.define_maker_macro(name, ty, variant),
             Op::Construct(ty, _) => unit.define_struct_maker(name, ty, storage),
+            _ if unit.context.is_terse => unit.define_closure_macro(name, op),
             _ => unit.define_closure_maker(name, op, storage),
         })
     }
@@ -184,13 +186,17 @@ impl Unit<'_> {
         self.add_helper(&result, name, params, &body);
     }
 
-    /// The names and types of what a closure's function captures.
+    /// The names and types of what a closure's function captures. In terse C they tell only how it is stored.
     pub fn captures(&self, id: FunctionId) -> Vec<(String, Type)> {
         let function = &self.program.functions[id];
         let Linkage::Closure { captures, .. } = function.linkage else { unreachable!("closures are converted by now") };
         let mut names = Names::default();
         let capture = |&param: &LocalId| {
-            let local = function.locals[param];
+            let mut local = function.locals[param];
+            if self.context.is_terse {
+                local.name = None;
+                local.ty = if self.is_pointer(local.ty) { self.program.pointer_to(Type::VOID) } else { local.ty };
+            }
             (names.fresh(local.name.map_or("captured", |name| name.as_str()), |name| name == "head"), local.ty)
         };
         function.params[..captures].iter().map(capture).collect()
@@ -198,19 +204,45 @@ impl Unit<'_> {
 
     pub fn captures_struct(&mut self, id: FunctionId) -> String {
         let wish = |unit: &Self| format!("{}_captures", unit.unprefixed(id));
-        self.struct_item(Item::CapturesStruct(id), wish, |unit| {
+        let item = if self.context.is_terse {
+            Item::SharedCapturesStruct(self.captures_shape(id))
+        } else {
+            Item::CapturesStruct(id)
+        };
+        self.struct_item(item, wish, |unit| {
             let mut members = vec!["struct lambda_exp head".to_owned()];
             members.extend(unit.captures(id).iter().map(|(name, ty)| c::declaration(&unit.c_type(*ty), name)));
             members
         })
     }
 
+    fn captures_shape(&mut self, id: FunctionId) -> Name {
+        let c_types: Vec<_> = self.captures(id).into_iter().map(|(_, ty)| self.c_type(ty)).collect();
+        format!("closure {c_types:?}").into()
+    }
+
+    /// In terse C, closures whose captures are stored alike share a maker, which takes the function first.
+    fn define_closure_macro(&mut self, name: &str, op: Op) {
+        let id = closure_function(op);
+        let shape = Item::ShapeMaker(self.captures_shape(id));
+        let define = |unit: &mut Self, name: &str| unit.define_closure_maker(name, op, Storage::Standard);
+        let shape_maker = self.item(shape, |_| "make_closure".into(), define);
+        let function = print::expression(&self.function(id).cast("void *"));
+        self.sections.macros += &format!("#define {name}(...) {shape_maker}({function}, __VA_ARGS__)\n");
+    }
+
     fn define_closure_maker(&mut self, name: &str, op: Op, storage: Storage) {
         let id = closure_function(op);
         let parts = self.parts_named_after(self.captures(id));
-        let Opening { params, mut body } = self.open_maker(op, &parts, storage);
+        let Opening { mut params, mut body } = self.open_maker(op, &parts, storage);
+        let function = if self.context.is_terse {
+            params.insert(0, "void *function".into());
+            word("function")
+        } else {
+            self.function(id).cast("void *")
+        };
         body.push(c::Stmt::Declare("struct lambda_exp *closure".into(), Some(word("cell").arrow("head").prefix("&"))));
-        body.push(word("closure").arrow("fnc").assign(self.function(id).cast("void *")));
+        body.push(word("closure").arrow("fnc").assign(function));
         body.push(word("closure").arrow("closure").assign(word("cell")));
         for ((member, _), part) in self.captures(id).iter().zip(&parts) {
             body.push(word("cell").arrow(member).assign(word(&part.name)));

@@ -61,9 +61,12 @@ struct Context<'p> {
     sources: &'p Sources,
     options: &'p Options,
     is_split: bool,
+    /// Whether the C is written only to compile quickly: it is divided, unoptimised, and without `-g`.
+    is_terse: bool,
     /// The functions that units share.
     shared_functions: FxHashSet<FunctionId>,
-    /// See `sharing`. A debugger should find each instance, and a unit's text must not depend on those in other units.
+    /// See `sharing`. A debugger should find each instance, and the text of an optimised unit, which is slow to
+    /// compile again, must not depend on those in other units.
     shares_instances: bool,
     stand_ins: StandIns,
     /// Goes before each name at file scope, where those could meet names that are not ours.
@@ -87,17 +90,18 @@ impl<'p> Context<'p> {
         roots: &'p Roots,
         sources: &'p Sources,
         options: &'p Options,
-        groups: &[Vec<FunctionId>],
+        is_split: bool,
     ) -> Self {
-        let is_split = groups.len() > 1;
+        let is_terse = is_split && !options.optimise && !options.line_directives;
         let mut context = Self {
             program,
             roots,
             sources,
             options,
             is_split,
-            shared_functions: if is_split { split::shared_functions(program, groups) } else { FxHashSet::default() },
-            shares_instances: options.optimise && !options.line_directives && !is_split,
+            is_terse,
+            shared_functions: FxHashSet::default(),
+            shares_instances: is_terse || options.optimise && !options.line_directives && !is_split,
             stand_ins: StandIns::default(),
             prefix: if is_split || !program.interface.headers.is_empty() { "Lam_" } else { "" },
             names: Names::default(),
@@ -197,8 +201,13 @@ fn source_order(program: &Program<'_>) -> Vec<FunctionId> {
 
 /// The program's C files: one, unless it is large and the options allow more.
 pub fn emit(program: &Program<'_>, roots: &Roots, sources: &Sources, options: &Options) -> Vec<String> {
-    let groups = split::groups(program, source_order(program), options);
-    let context = Context::new(program, roots, sources, options, &groups);
+    let mut functions = source_order(program);
+    let mut context = Context::new(program, roots, sources, options, split::is_wanted(program, &functions, options));
+    functions.retain(|id| !context.stand_ins.contains_key(id));
+    let groups = if context.is_split { split::groups(program, &functions, options) } else { vec![functions] };
+    if context.is_split {
+        context.shared_functions = split::shared_functions(program, &groups, &context.stand_ins);
+    }
     let mut units: Vec<_> = groups.iter().map(|functions| Unit::of(&context, functions)).collect();
     if context.is_split {
         units.push(Unit::of(&context, &[]));

@@ -54,6 +54,19 @@ impl Unit<'_> {
         if types.is_represented(ty) || types.is_represented(shared) { ty } else { shared }
     }
 
+    /// All of a function's C but its name. Generic code cannot look inside a struct that is its type argument, so in
+    /// terse C it does not matter which struct that is.
+    fn comparable_text(&mut self, id: FunctionId) -> String {
+        let mut text = body::anonymous_text(self, id);
+        for &ty in &self.program.functions[id].origin.type_args {
+            let is_struct = self.types.decl_of(ty).is_some() && self.is_pointer(ty) && !self.types.is_union(ty);
+            if self.context.is_terse && is_struct {
+                text = text.replace(&self.c_type(ty), "void *");
+            }
+        }
+        text
+    }
+
     fn are_stored_alike(&self, one: Type, other: Type) -> bool {
         let types = self.types;
         match (types.kind(one), types.kind(other)) {
@@ -81,7 +94,7 @@ impl Context<'_> {
         let mut draft = Unit::of(self, &[]);
         let mut groups: IndexMap<_, Vec<FunctionId>> = IndexMap::new();
         for id in instances_with_siblings(self.program) {
-            let key = (self.program.functions[id].origin.span, body::anonymous_text(&mut draft, id));
+            let key = (self.program.functions[id].origin.span, draft.comparable_text(id));
             let group = groups.entry(key).or_default();
             draft.stand_ins.extend(group.first().map(|&first| (id, first)));
             group.push(id);

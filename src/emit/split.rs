@@ -1,6 +1,7 @@
 //! Divides a large program's functions among units, so that the C compiler can use every core, and so that after an
 //! edit most units are as they were. Where a unit ends depends on the names nearby, not on all that comes before.
 
+use super::sharing::StandIns;
 use crate::ir::call_graph::CallGraph;
 use crate::ir::{Function, FunctionId, Inline, Linkage, Program};
 use crate::options::{Entry, Options};
@@ -24,22 +25,27 @@ pub fn is_copied(function: &Function) -> bool {
     function.linkage == Linkage::Internal && (function.inline != Inline::Unmarked || is_small_and_derived)
 }
 
-/// The functions of each unit. `functions` is all of them, in source order.
-pub fn groups(program: &Program<'_>, functions: Vec<FunctionId>, options: &Options) -> Vec<Vec<FunctionId>> {
+/// Whether to divide the program. `functions` is all of them, in source order.
+pub fn is_wanted(program: &Program<'_>, functions: &[FunctionId], options: &Options) -> bool {
     let smallest = if options.optimise { SMALLEST_SPLIT_OPTIMISED } else { 2 * SMALLEST_UNIT };
-    let total: usize = functions.iter().map(|&id| program.functions[id].size()).sum();
-    let is_wanted = total >= smallest || options.forced_units.is_some();
+    let is_large = total_size(program, functions) >= smallest || options.forced_units.is_some();
     // A library finds its own frames, for backtraces, through a static variable.
-    if !options.split || options.entry == Entry::Library || !is_wanted {
-        return vec![functions];
-    }
+    options.split && options.entry != Entry::Library && is_large && groups(program, functions, options).len() > 1
+}
+
+/// The functions of each unit.
+pub fn groups(program: &Program<'_>, functions: &[FunctionId], options: &Options) -> Vec<Vec<FunctionId>> {
     let placed: Vec<_> = functions.iter().copied().filter(|&id| !is_copied(&program.functions[id])).collect();
     let mut groups = match options.forced_units {
         Some(count) => dealt_in_turn(&placed, count.get()),
-        None => divided_by_size(program, &placed, total, options),
+        None => divided_by_size(program, &placed, total_size(program, functions), options),
     };
     groups.retain(|group| !group.is_empty());
-    if groups.len() > 1 { groups } else { vec![functions] }
+    groups
+}
+
+fn total_size(program: &Program<'_>, functions: &[FunctionId]) -> usize {
+    functions.iter().map(|&id| program.functions[id].size()).sum()
 }
 
 /// Puts neighbours in different units, so that a few units are enough to separate most callers from their callees.
@@ -114,9 +120,14 @@ fn cycle_ends(program: &Program<'_>, functions: &[FunctionId]) -> FxHashMap<Func
 }
 
 /// The functions that some unit other than their own refers to. The rest can be `static`.
-pub fn shared_functions(program: &Program<'_>, groups: &[Vec<FunctionId>]) -> FxHashSet<FunctionId> {
+pub fn shared_functions(
+    program: &Program<'_>,
+    groups: &[Vec<FunctionId>],
+    stand_ins: &StandIns,
+) -> FxHashSet<FunctionId> {
     let mut shared: FxHashSet<_> = program.method_tables.values().flatten().copied().collect();
     shared.extend([program.start, program.write_exception]);
+    shared.extend(stand_ins.values());
     let unit_of: FxHashMap<_, _> =
         groups.iter().enumerate().flat_map(|(unit, group)| group.iter().map(move |&id| (id, unit))).collect();
     program.each_reachable_expr(|user, expr| {

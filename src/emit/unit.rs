@@ -27,6 +27,8 @@ pub enum Item {
     /// By the C type of its elements, for which any one Lam type stands.
     ArrayStruct(Type),
     CapturesStruct(FunctionId),
+    /// By a description of what is captured.
+    SharedCapturesStruct(Name),
     /// The shape of a variant's constants.
     ConstantStruct(Type, u32),
     /// Does a `Construct` or `Closure`.
@@ -106,7 +108,7 @@ impl<'p> Unit<'p> {
             sites: IndexMap::new(),
             line_table: LineTable::default(),
         };
-        for &id in functions.iter().filter(|id| !context.stand_ins.contains_key(id)) {
+        for &id in functions {
             body::define(&mut unit, id);
         }
         if context.is_split {
@@ -158,12 +160,9 @@ impl<'p> Unit<'p> {
     }
 
     /// The type of a variable whose address is never taken. Without optimisation, gcc keeps a variable in memory unless
-    /// it is marked `register`, and compiling the loads and stores takes an eighth of its time. The mark would hide
-    /// values from a debugger, and clutter a program that is in one unit, to be read.
+    /// it is marked `register`, and compiling the loads and stores takes an eighth of its time.
     pub fn in_register(&self, c_type: &str) -> String {
-        let options = self.context.options;
-        let is_marked = self.context.is_split && !options.optimise && !options.line_directives;
-        if is_marked { format!("register {c_type}") } else { c_type.to_owned() }
+        if self.context.is_terse { format!("register {c_type}") } else { c_type.to_owned() }
     }
 
     pub fn global(&mut self, id: GlobalId) -> c::Expr {
@@ -192,6 +191,10 @@ impl<'p> Unit<'p> {
             text += "#define LAM_LIBRARY\n";
         }
         text += "#include \"lam_generated.h\"\n";
+        if self.context.is_terse {
+            // An instance that serves several structs is declared with one of them.
+            text += "#pragma GCC diagnostic ignored \"-Wincompatible-pointer-types\"\n";
+        }
         let sections = [selectors, types.text(), prototypes, data, helpers, macros, functions, foreign];
         for section in sections.iter().filter(|section| !section.is_empty()) {
             text.extend(["\n", section.trim_end(), "\n"]);
