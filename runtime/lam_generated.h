@@ -143,4 +143,12 @@ LAM_INLINE uint64_t lam_saturate_u64(double x) { return x >= 0x1p64 ? UINT64_MAX
 /* Equality as keys have it. */
 LAM_INLINE ptroff lam_same_float(double a, double b) { return a == b || (a != a && b != b); }
 
+/* The program's own functions have no copy in the runtime, even if `CFLAGS` has turned optimisation off. */
+#undef LAM_INLINE
+#ifdef __OPTIMIZE__
+#define LAM_INLINE LAM_ALWAYS_INLINE
+#else
+#define LAM_INLINE static inline __attribute__((unused))
+#endif
+
 #endif

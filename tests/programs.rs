@@ -22,6 +22,12 @@ fn at_both_levels() {
     check_programs(&[Build::UNOPTIMISED, Build::OPTIMISED], 1);
 }
 
+/// Only a divided program is written tersely.
+#[test]
+fn a_sample_divided_and_unoptimised() {
+    check_programs(&[with(&["-O0", "--force-units", "2"])], 7);
+}
+
 #[test]
 #[ignore = "needs clang"]
 fn under_clang() {

@@ -130,12 +130,22 @@ impl<'a> Project<'a> {
     /// The C that this project's own compiler is to build. If that cannot make sibling calls, the C does without them.
     pub(super) fn generate_for_compiler(&self) -> Result<Output> {
         let mut options = self.request.options.clone();
-        let generated = self.generate(&options)?;
+        let generated = self.while_surveying(|| self.generate(&options))?;
         if !generated.needs_sibling_calls || flags::allow_sibling_calls(self.toolchain()?)? {
             return Ok(generated);
         }
         options.disabled_passes.push("sibling-calls".into());
         self.generate(&options)
+    }
+
+    /// Does `work` while another core asks the C compiler about itself. If that fails, its next use says so.
+    fn while_surveying<T>(&self, work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            if let Ok(toolchain) = self.toolchain() {
+                let _ = std::thread::Builder::new().spawn_scoped(scope, || drop(toolchain.survey()));
+            }
+            work()
+        })
     }
 
     pub(super) fn toolchain(&self) -> Result<&Toolchain> {

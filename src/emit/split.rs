@@ -93,7 +93,7 @@ fn least_unit_size(total: usize, options: &Options) -> usize {
     if options.optimise {
         return SMALLEST_UNIT;
     }
-    (total / 8).clamp(SMALLEST_UNIT, 3 * SMALLEST_UNIT).next_multiple_of(SMALLEST_UNIT)
+    (total / 5).clamp(SMALLEST_UNIT, 4 * SMALLEST_UNIT).next_multiple_of(SMALLEST_UNIT)
 }
 
 /// A family is the instances and lambdas of one function of the source.

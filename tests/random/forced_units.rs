@@ -45,3 +45,25 @@ fn units_agree_on_what_they_share() {
         assert_eq!(folder.lamc(&[&["run", "main.lam", "--force-units", "100"], level].concat()).success(), whole);
     }
 }
+
+#[test]
+fn unoptimised_units_share_an_instance_between_structs() {
+    let source = r#"struct cat { int lives; }
+struct dog { string name; float weight; }
+'a second(<'a>list l) => switch l { case #[_, x, .._] => x; default => raise Not_found; };
+'a either(bool is_first, 'a a, 'a b) => is_first ? a : b;
+void main() {
+    let c = second(#[{lives = 1}, {lives = 9}]);
+    let d = second(#[{name = "a", weight = 1.0}, {name = "b", weight = 2.5}]);
+    println([either(true, c, {lives = 0}), either(false, {name = "c", weight = 0.0}, d)]);
+}"#;
+    let analysis = lamc::analyse("main.lam".as_ref(), &HashMap::from([("main.lam".into(), source.into())])).unwrap();
+    let definitions = |line_directives| {
+        let divided = lamc::Options { split: true, forced_units: NonZeroUsize::new(2), ..Default::default() };
+        let units = analysis.generate(&lamc::Options { optimise: false, line_directives, ..divided }).unwrap().units;
+        units.concat().matches("is_first ? a : b").count()
+    };
+    assert_eq!([definitions(false), definitions(true)], [1, 2]);
+    let printed = Folder::with(&[("main.lam", source)]).lamc(&["run", "main.lam", "-O0", "--force-units", "2"]);
+    assert_eq!(printed.success(), "[{lives = 9}, {name = \"b\", weight = 2.5}]\n");
+}

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub const PRELUDE: ModuleId = ModuleId(0);
 /// The standard modules that only other standard modules can name.
-pub const INTERNAL_MODULES: [&str; 7] = ["Bytes", "Items", "Prelude", "Prim", "Sort", "Stream", "Testing"];
+pub const INTERNAL_MODULES: [&str; 8] = ["Bytes", "Items", "Prelude", "Prim", "Slots", "Sort", "Stream", "Testing"];
 
 #[derive(Default)]
 pub struct Scope {
