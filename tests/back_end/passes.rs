@@ -17,7 +17,8 @@ fn around(pass: &'static str, disabled: &'static [&str]) -> impl Fn(&str) -> Str
     move |source| {
         let analysis = analyse(source);
         let disabled_passes = disabled.iter().map(|&name| name.into()).collect();
-        let options = Options { entry: Entry::Library, disabled_passes, ..optimised() };
+        let entry = if source.contains("void main()") { optimised().entry } else { Entry::Library };
+        let options = Options { entry, disabled_passes, ..optimised() };
         let mut stages = Vec::new();
         let mut inspect = |name: &str, program: &Program<'_>| stages.push((name.to_owned(), own_functions(program)));
         lamc::internal::generate_inspecting(&analysis.program, &analysis.sources, &options, &mut inspect).unwrap();
@@ -153,11 +154,19 @@ tree twins(tree t, bool b) => b ? Node[t, 0, t] : Node[t, 0, Leaf];
 tree bump(tree t) => switch t { case Leaf => t; case Node[a, v, b] => Node[bump(a), v + 1, b]; };
 export bool f(bool b) => bump(twins(twins(Leaf, b), !b)) == Leaf;
 ";
+    reuse_of_a_field_until_it_is_shared: around("reuse", INLINE), "
+union chain { void End; *[int, chain] Link; }
+struct shop { chain stock; }
+chain saved = End;
+chain doubled(chain c) => switch c { case End => End; case Link[v, rest] => Link[v * 2, rest]; };
+void work(shop s, bool saves) { if (saves) saved = s.stock; s.stock = doubled(s.stock); }
+void main() { work({stock = Link[Sys::args().length, Link[Sys::args().length, End]]}, saved == End); }
+";
     reuse_of_a_value_that_was_only_borrowed: around("reuse", INLINE), "
 union chain { void End; *[int, chain] Link; }
 int first(chain c) => switch c { case End => 0; case Link[v, _] => v; };
 chain doubled(chain c) => switch c { case End => End; case Link[v, rest] => Link[v * 2, rest]; };
-export int f(int n) { chain c = Link[n, End]; int before = first(c); return before + first(doubled(c)); }
+export int f(int n) { chain c = Link[n, Link[n, End]]; int before = first(c); return before + first(doubled(c)); }
 ";
     reuse_spares_a_cell_that_a_handler_reads: around("reuse", INLINE), "
 union chain { void End; *[int, chain] Link; }

@@ -6,7 +6,7 @@
 
 use super::plan::{Plan, Step};
 use super::union::{RecursiveUnion, Shape};
-use crate::ir::{Atom, Data, Expr, FunctionId, Linkage, LocalId, Op, Program, Stmt, each_stmt};
+use crate::ir::{Atom, Data, Expr, FunctionId, Linkage, LocalId, Location, Op, Program, Stmt, each_stmt};
 use crate::passes::runtime_limits::GRANULE;
 use crate::worklist::Implications;
 use rustc_hash::FxHashSet;
@@ -20,12 +20,16 @@ pub enum Flag {
     Result(FunctionId),
     /// Stands for this field's flag in every cell of the shape.
     Child(Shape, u32),
+    /// Says that every tree in this field or global is owned. Once it is cleared, it stays so.
+    Place(Location),
 }
 
 /// Whether a value is owned, as a formula over flags.
 #[derive(Clone, Copy)]
 pub enum Ownership {
     Owned,
+    /// A new cell with no subtree. It is owned, but owning only such cells is not worth a rewrite.
+    Single,
     NotOwned,
     /// The value has no children and is never rebuilt, so either answer will do.
     Irrelevant,
@@ -62,10 +66,22 @@ impl Rules<'_> {
         }
     }
 
+    /// The flag of the place that an expression reads.
+    pub fn flag_of_place(self, expr: &Expr) -> Option<Flag> {
+        let read = self.union.place_read_by(self.program, &self.program.functions[self.function], expr)?;
+        Some(Flag::Place(read.place))
+    }
+
     pub fn ownership_of_value(self, step: &Step, expr: &Expr) -> Ownership {
+        if let Some(place) = self.flag_of_place(expr) {
+            return if step.shares_place { Ownership::NotOwned } else { Ownership::SameAs(place) };
+        }
         match expr.op {
             Op::Copy => self.ownership_of_operand(step, expr, 0),
-            Op::Construct(..) if self.union.shape_made_by(expr).is_some() => Ownership::Owned,
+            Op::Construct(..) if self.union.shape_made_by(expr).is_some() => {
+                let subtrees = self.union.operands(&self.program.functions[self.function], expr);
+                if subtrees.is_empty() { Ownership::Single } else { Ownership::Owned }
+            }
             Op::Construct(..) => Ownership::Irrelevant,
             Op::Call(callee) => Ownership::SameAs(Flag::Result(callee)),
             Op::Field(variant, field) if self.is_of_union(expr.args[0]) => {
@@ -90,7 +106,7 @@ impl Rules<'_> {
         self.is_of_union(local.into()).then_some(Flag::Local(self.function, local))
     }
 
-    /// The flag that receives the ownership of an operand: that of a parameter, or of a new cell's child.
+    /// The flag that receives the ownership of an operand: that of a parameter, a place, or a new cell's child.
     pub fn flag_for_operand(self, expr: &Expr, position: usize) -> Option<Flag> {
         if !self.is_of_union(expr.args[position]) {
             return None;
@@ -98,6 +114,10 @@ impl Rules<'_> {
         if let Op::Call(callee) = expr.op {
             let param = self.program.functions[callee].params[position];
             return self.union.takes_flag(self.program, callee, param).then_some(Flag::Local(callee, param));
+        }
+        let function = &self.program.functions[self.function];
+        if let Some(filled) = self.union.place_filled_by(self.program, function, expr, position) {
+            return Some(Flag::Place(filled.place));
         }
         Some(Flag::Child(self.union.shape_made_by(expr)?, position as u32))
     }
@@ -117,6 +137,9 @@ impl Rules<'_> {
             let Some(expr) = statement.expr() else { return };
             for &local in &step.disowned {
                 assign(Flag::Local(self.function, local), Ownership::NotOwned);
+            }
+            if let Some(place) = self.flag_of_place(expr).filter(|_| step.shares_place) {
+                assign(place, Ownership::NotOwned);
             }
             if let Some(flag) = self.flag_for_value(statement) {
                 assign(flag, self.ownership_of_value(step, expr));
@@ -138,6 +161,8 @@ struct Assignment {
 pub struct Flags {
     may_be_set: FxHashSet<Flag>,
     may_be_clear: FxHashSet<Flag>,
+    /// Those that may be set for more than a single cell.
+    may_own_a_tree: FxHashSet<Flag>,
 }
 
 impl Flags {
@@ -150,7 +175,9 @@ impl Flags {
         // A clear flag is always safe. So one that may be clear, but has no room at run time, is never set.
         let without_room = flags_without_room(program, union, on_tail_cycle);
         assignments.retain(|Assignment { flag, .. }| !(without_room.contains(flag) && may_be_clear.contains(flag)));
-        Self { may_be_set: find_may_be_set(&assignments), may_be_clear }
+        let may_be_set = find_may_be_set(&assignments);
+        assignments.retain(|assignment| !matches!(assignment.value, Ownership::Single));
+        Self { may_be_set, may_be_clear, may_own_a_tree: find_may_be_set(&assignments) }
     }
 
     pub fn varies(&self, flag: Flag) -> bool {
@@ -162,9 +189,9 @@ impl Flags {
         (!self.varies(flag)).then(|| self.may_be_set.contains(&flag))
     }
 
-    /// Whether carrying out a plan could ever save an allocation.
+    /// Whether carrying out a plan could save enough allocations to pay for the flags.
     pub fn may_own_a_dead_cell(&self, plan: &Plan) -> bool {
-        plan.dead_cells().any(|cell| self.may_be_set.contains(&Flag::Local(plan.function, cell.local)))
+        plan.dead_cells().any(|cell| self.may_own_a_tree.contains(&Flag::Local(plan.function, cell.local)))
     }
 }
 
@@ -172,7 +199,7 @@ fn find_may_be_clear(assignments: &[Assignment]) -> FxHashSet<Flag> {
     let mut clear = Implications::default();
     for &Assignment { flag, value } in assignments {
         match value {
-            Ownership::Owned | Ownership::Irrelevant => {}
+            Ownership::Owned | Ownership::Single | Ownership::Irrelevant => {}
             Ownership::NotOwned => clear.add_fact(flag),
             Ownership::SameAs(source) => clear.add_rule(source, flag),
             Ownership::Child { parent, child } => {
@@ -189,7 +216,7 @@ fn find_may_be_set(assignments: &[Assignment]) -> FxHashSet<Flag> {
     for &Assignment { flag, value } in assignments {
         match value {
             Ownership::NotOwned | Ownership::Irrelevant => {}
-            Ownership::Owned => set.add_fact(flag),
+            Ownership::Owned | Ownership::Single => set.add_fact(flag),
             Ownership::SameAs(source) => set.add_rule(source, flag),
             Ownership::Child { parent, child } => set.add_joint_rule([parent, child], flag),
         }

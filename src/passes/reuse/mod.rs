@@ -31,7 +31,9 @@
 //! - A new cell is owned. A child that is read from a cell is owned if that cell is, and the child's flag is set.
 //! - A value is *consumed* when it is stored, returned, or passed to a function that may do either. If it is still
 //!   needed afterwards, it is now *shared*, and both references lose their flags. That writes nothing to the heap.
-//! - Whatever comes from anywhere else, such as a global, an array or a closure, is not owned.
+//! - A field or a global that is assigned has one flag for the whole program, which stays set until a tree in it is
+//!   first shared. So `shop.stock = add(shop.stock, key)` works in place.
+//! - Whatever comes from anywhere else, such as an array or a closure, is not owned.
 //!
 //! Most flags prove to be constant, and then cost nothing. A type that is never shared needs no flags at all. Above,
 //! the right child of a `Node` is always a new cell, so `b` is owned whenever `t` is, and no hidden word is needed.
@@ -43,12 +45,15 @@
 //! 1. [`union`] finds which variants' cells can stand in for each other, and which parameters are only borrowed.
 //! 2. [`plan`] finds, within each function, where values become shared and which dead cell each constructor could
 //!    rebuild. For that, [`locals`] knows which locals are live, and [`aliases`] which may point into the same tree.
+//!    [`loans`] follows the trees that are read from [`places`].
 //! 3. [`flags`] finds, over the whole program, which flags are constant.
 //! 4. [`rewrite`] adds the other flags to the code, and rebuilds the cells.
 
 mod aliases;
 mod flags;
+mod loans;
 mod locals;
+mod places;
 mod plan;
 mod rewrite;
 mod union;
@@ -59,6 +64,7 @@ use crate::options::Options;
 use crate::types::Type;
 use flags::Flags;
 use indexmap::IndexMap;
+use places::Accesses;
 use plan::Plan;
 use rustc_hash::FxBuildHasher;
 use union::RecursiveUnion;
@@ -68,7 +74,8 @@ pub fn run(program: &mut Program<'_>, _: &Options) {
     let mut on_tail_cycle = None;
     for (ty, functions) in functions_by_type(program) {
         let Some(union) = RecursiveUnion::of(program, ty, functions) else { continue };
-        let plans: Vec<_> = union.functions.iter().map(|&id| Plan::of(program, &union, id)).collect();
+        let accesses = Accesses::of(program, &union);
+        let plans: Vec<_> = union.functions.iter().map(|&id| Plan::of(program, &union, &accesses, id)).collect();
         if plans.iter().all(|plan| plan.dead_cells().next().is_none()) {
             continue;
         }

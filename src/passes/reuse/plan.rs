@@ -15,7 +15,9 @@
 //! whether a dead cell is owned. That depends on the callers, and is left to the flags.
 
 use super::aliases::{Aliases, Definition};
+use super::loans::Loans;
 use super::locals::{Liveness, Var, VarSet, Vars};
+use super::places::Accesses;
 use super::union::RecursiveUnion;
 use crate::ir::{Atom, Expr, Function, FunctionId, Label, LocalId, Op, Program, Stmt, each_stmt};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,6 +36,8 @@ pub struct Step {
     pub shared_operands: Vec<usize>,
     /// The locals that lose their flags, because they overlap such an operand.
     pub disowned: Vec<LocalId>,
+    /// For a read of a place, whether it shares the tree with that place.
+    pub shares_place: bool,
     /// For a constructor, the cell that it could rebuild.
     pub dead_cell: Option<DeadCell>,
     /// For a call, the dead cells to empty first.
@@ -56,10 +60,10 @@ pub struct DeadCell {
 }
 
 impl Plan {
-    pub fn of(program: &Program<'_>, union: &RecursiveUnion, id: FunctionId) -> Self {
+    pub fn of(program: &Program<'_>, union: &RecursiveUnion, accesses: &Accesses<'_>, id: FunctionId) -> Self {
         let function = &program.functions[id];
         let Some(vars) = Vars::of(function, union.ty) else { return Self::sharing_everything(function, id) };
-        let mut found = Planner::new(program, union, function, &vars).solve();
+        let mut found = Planner::new(program, union, accesses, id, &vars).solve();
         // Only a cell that may still be rebuilt needs emptying. Any other just dies.
         let rebuilt: FxHashMap<_, _> =
             found.iter().filter_map(|(&at, step)| Some((at, vars.var(step.dead_cell.as_ref()?.local)?))).collect();
@@ -79,7 +83,11 @@ impl Plan {
     fn sharing_everything(function: &Function, id: FunctionId) -> Self {
         let mut steps = Vec::new();
         each_stmt(&function.body, &mut |statement| {
-            steps.push(Step { shared_operands: (0..statement.atoms().len()).collect(), ..Step::default() });
+            steps.push(Step {
+                shared_operands: (0..statement.atoms().len()).collect(),
+                shares_place: true,
+                ..Step::default()
+            });
         });
         Self { function: id, steps }
     }
@@ -93,6 +101,7 @@ impl Plan {
 #[derive(Clone, Default, PartialEq)]
 struct State {
     aliases: Aliases,
+    loans: Loans,
     /// The locals whose cells may have been consumed or rebuilt already.
     used_up: VarSet,
     /// The locals whose variant is certain, because a field has been read on every path to this point.
@@ -105,6 +114,7 @@ struct State {
 impl State {
     fn define(&mut self, var: Var, definition: Definition) {
         self.aliases.define(var, definition);
+        self.loans.define(var, definition);
         self.used_up.remove(var);
         self.variants.remove(&var);
         self.maybe_emptied.retain(|&(cell, _)| cell != var);
@@ -119,7 +129,7 @@ impl State {
     /// The cells, with their variants, that are free to overwrite. Their children may well be needed, but nothing that
     /// leads to such a cell itself may be.
     fn dead_cells(&self, in_scope: VarSet, needed: VarSet) -> Vec<(Var, u32)> {
-        let is_available = |var| in_scope.contains(var) && !self.used_up.contains(var);
+        let is_available = |var| in_scope.contains(var) && !self.used_up.contains(var) && !self.loans.protects(var);
         let is_dead = |&(var, _): &(Var, u32)| is_available(var) && self.aliases.around(var).is_disjoint(needed);
         self.variants.iter().map(|(&var, &variant)| (var, variant)).filter(is_dead).collect()
     }
@@ -130,6 +140,7 @@ fn join(meeting: &mut Option<State>, path: Option<State>) {
     let Some(path) = path else { return };
     let Some(state) = meeting else { return *meeting = Some(path) };
     state.aliases.join(path.aliases);
+    state.loans.join(path.loans);
     state.used_up = state.used_up.union(path.used_up);
     state.maybe_emptied.extend(path.maybe_emptied);
     state.surely_emptied.retain(|field| path.surely_emptied.contains(field));
@@ -147,6 +158,8 @@ enum JoinPoint {
 struct Planner<'p> {
     program: &'p Program<'p>,
     union: &'p RecursiveUnion,
+    accesses: &'p Accesses<'p>,
+    id: FunctionId,
     function: &'p Function,
     vars: &'p Vars,
     liveness: Liveness<'p>,
@@ -161,11 +174,20 @@ struct Planner<'p> {
     constructor_operands: FxHashSet<(Atom, u32)>,
     /// By the statement's address.
     steps: FxHashMap<*const Stmt, Step>,
+    /// The addresses of the reads of places that break the rules for a loan.
+    sharing_reads: FxHashSet<*const Stmt>,
 }
 
 /// Control flow. Each method takes the state before some code, and gives the state after it.
 impl<'p> Planner<'p> {
-    fn new(program: &'p Program<'p>, union: &'p RecursiveUnion, function: &'p Function, vars: &'p Vars) -> Self {
+    fn new(
+        program: &'p Program<'p>,
+        union: &'p RecursiveUnion,
+        accesses: &'p Accesses<'p>,
+        id: FunctionId,
+        vars: &'p Vars,
+    ) -> Self {
+        let function = &program.functions[id];
         let mut constructor_operands = FxHashSet::default();
         each_stmt(&function.body, &mut |statement| {
             if let Some(constructor) = statement.expr().filter(|expr| union.shape_made_by(expr).is_some()) {
@@ -175,6 +197,8 @@ impl<'p> Planner<'p> {
         Self {
             program,
             union,
+            accesses,
+            id,
             function,
             vars,
             liveness: Liveness::of(function, vars),
@@ -184,6 +208,7 @@ impl<'p> Planner<'p> {
             field_reads: FxHashMap::default(),
             constructor_operands,
             steps: FxHashMap::default(),
+            sharing_reads: FxHashSet::default(),
         }
     }
 
@@ -192,6 +217,7 @@ impl<'p> Planner<'p> {
         while std::mem::take(&mut self.has_changed) {
             self.block(&self.function.body, Some(State::default()), params);
         }
+        self.sharing_reads.iter().for_each(|&read| self.steps.entry(read).or_default().shares_place = true);
         self.steps
     }
 
@@ -217,6 +243,8 @@ impl<'p> Planner<'p> {
     fn statement(&mut self, statement: &Stmt, mut state: State, in_scope: VarSet) -> Option<State> {
         if let Some(expr) = statement.expr() {
             self.operation(statement, expr, &mut state, in_scope);
+        } else {
+            self.check_loans(statement, &mut state);
         }
         // Any statement is assumed to be able to raise.
         if let Some(at_handler) = self.at_handlers.last_mut() {
@@ -281,6 +309,8 @@ impl<'p> Planner<'p> {
 impl Planner<'_> {
     fn operation(&mut self, statement: &Stmt, expr: &Expr, state: &mut State, in_scope: VarSet) {
         let live = self.liveness.after(statement);
+        state.used_up = state.used_up.union(state.loans.end_unneeded(live.union(self.vars.among(&expr.args))));
+        self.check_loans(statement, state);
         let dead_cell = self.find_dead_cell(expr, state, in_scope, live);
         let waits_for_call = expr.op.is_call() && !statement.is_exit();
         let emptied = if waits_for_call { self.empty_dead_cells(expr, state, in_scope, live) } else { Vec::new() };
@@ -291,9 +321,33 @@ impl Planner<'_> {
         self.steps.insert(statement, Step { dead_cell, emptied, ..step });
 
         let definition = self.note_read(statement, expr, state);
-        if let Some(target) = statement.target().and_then(|local| self.vars.var(local)) {
+        let target = statement.target().and_then(|local| self.vars.var(local));
+        if let Some(target) = target {
             state.define(target, definition);
         }
+        match (self.union.place_read_by(self.program, self.function, expr), target) {
+            (Some(from), Some(var)) => {
+                state.loans.begin(statement, from, var, self.union.is_consumed(self.id, self.vars.local(var)));
+            }
+            (Some(_), None) => _ = self.sharing_reads.insert(statement),
+            (None, _) => {}
+        }
+    }
+
+    /// Notes what a statement does to the outstanding loans, and which reads it shows to be sharing.
+    fn check_loans(&mut self, statement: &Stmt, state: &mut State) {
+        let (program, union, function) = (self.program, self.union, self.function);
+        let mut read = None;
+        if let Some(expr) = statement.expr() {
+            for (position, local) in union.operands(function, expr) {
+                let var = self.vars.var(local).filter(|_| union.consumes(program, function, statement, position));
+                var.into_iter().for_each(|var| state.loans.consume(var));
+            }
+            union.place_stored_by(program, function, expr).into_iter().for_each(|store| state.loans.repay(store));
+            read = union.place_read_by(program, function, expr);
+        }
+        let access_to = |place| self.accesses.by_statement(self.id, statement, place);
+        self.sharing_reads.extend(state.loans.broken_by(statement, read, access_to));
     }
 
     /// Finds which of the operands that a statement consumes are shared, and which locals share them.

@@ -6,12 +6,13 @@
 //! | a parameter | one more parameter, after the others |
 //! | a result | the second half of a pair, which `flatten` later keeps in registers |
 //! | a child | the bit with its field's number, in the cell's hidden word |
+//! | a place | a global `is_shared`, which holds the opposite so that it starts as zero |
 
 use super::flags::{Flag, Flags, Ownership, Rules};
 use super::plan::{DeadCell, EmptiedCell, Plan, Step};
 use super::union::{MOST_FIELDS, RecursiveUnion};
-use crate::ir::{Atom, Block, Builder, Expr, Function, Local, LocalId, Op, Program, Stmt};
-use crate::operator::BinaryOp;
+use crate::ir::{Atom, Block, Builder, Expr, Function, Global, GlobalId, Local, LocalId, Op, Program, Stmt};
+use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 
@@ -22,12 +23,14 @@ const FLAG_OF_PAIR: Op = Op::Field(0, 1);
 pub fn apply(program: &mut Program<'_>, union: &RecursiveUnion, plans: Vec<Plan>, flags: &Flags) {
     add_hidden_words(program, union, flags);
     make_results_pairs(program, union, flags);
+    let globals = &add_globals(program, union, flags);
     // The rules look up the old parameters of callees, so no function is replaced until all are rewritten.
     let mut rewritten = Vec::new();
     for Plan { function: id, steps } in plans {
         let builder = Builder { function: program.functions[id].take() };
         let rules = Rules { program, union, function: id };
-        let rewriter = Rewriter { rules, flags, builder, steps: steps.into_iter(), variables: FxHashMap::default() };
+        let rewriter =
+            Rewriter { rules, flags, globals, builder, steps: steps.into_iter(), variables: FxHashMap::default() };
         rewritten.push((id, rewriter.function()));
     }
     for (id, function) in rewritten {
@@ -52,16 +55,37 @@ fn make_results_pairs(program: &mut Program<'_>, union: &RecursiveUnion, flags: 
     }
 }
 
+/// Gives the global for each flag of a place that varies.
+fn add_globals(program: &mut Program<'_>, union: &RecursiveUnion, flags: &Flags) -> FxHashMap<Flag, GlobalId> {
+    let module = program.types.decl_of(union.ty).expect("a union is declared").module;
+    let add_global = |flag| {
+        let name = "is_shared".into();
+        program.globals.push(Global {
+            name,
+            module,
+            ty: Type::BOOL,
+            assigned: true,
+            initialiser: None,
+            constant: None,
+        });
+        (flag, GlobalId::new(program.globals.len() - 1))
+    };
+    union.places.iter().map(|&place| Flag::Place(place)).filter(|&flag| flags.varies(flag)).map(add_global).collect()
+}
+
 /// The value of a varying flag that goes along with an operand.
 #[derive(Clone, Copy)]
 struct OperandFlag {
     position: usize,
+    /// The flag that receives it.
+    flag: Flag,
     is_owned: Atom,
 }
 
 struct Rewriter<'r> {
     rules: Rules<'r>,
     flags: &'r Flags,
+    globals: &'r FxHashMap<Flag, GlobalId>,
     builder: Builder,
     /// Those of the statements that are yet to be rewritten.
     steps: std::vec::IntoIter<Step>,
@@ -104,6 +128,9 @@ impl Rewriter<'_> {
         let operand_flags = self.operand_flags(&step, expr);
         step.emptied.iter().for_each(|cell| self.empty_if_owned(cell));
         self.clear_flags(&step.disowned);
+        if let Some(place) = self.rules.flag_of_place(expr).filter(|_| step.shares_place) {
+            self.clear_place_unless(place, Atom::FALSE);
+        }
         let gives_pair = matches!(expr.op, Op::Call(callee) if self.flags.varies(Flag::Result(callee)));
         let mut is_owned = None;
         if wants_flag && !gives_pair {
@@ -114,6 +141,8 @@ impl Rewriter<'_> {
             expr.args.extend(operand_flags.iter().map(|operand| operand.is_owned));
         } else if self.rules.union.shape_made_by(expr).is_some() {
             *expr = self.construct(expr.clone(), step.dead_cell.as_ref(), &operand_flags);
+        } else {
+            operand_flags.iter().for_each(|operand| self.clear_place_unless(operand.flag, operand.is_owned));
         }
 
         let returns_pair_as_it_is = is_return && wants_flag;
@@ -161,6 +190,10 @@ impl Rewriter<'_> {
         if let Some(value) = self.flags.constant(flag) {
             return Atom::bool(value);
         }
+        if let Some(&global) = self.globals.get(&flag) {
+            let is_shared = self.compute(Op::Global(global), []);
+            return self.compute(Op::Unary(UnaryOp::Not), [is_shared]);
+        }
         let Flag::Local(_, local) = flag else { unreachable!("other flags are read from pairs and hidden words") };
         self.flag_variable(local).expect("the flag varies").into()
     }
@@ -173,12 +206,22 @@ impl Rewriter<'_> {
         }
     }
 
+    fn clear_place_unless(&mut self, place: Flag, is_owned: Atom) {
+        let Some(&global) = self.globals.get(&place) else { return };
+        let clear = Stmt::Do(Expr::new(Op::SetGlobal(global), [Atom::TRUE]));
+        match is_owned {
+            Atom::TRUE => {}
+            Atom::FALSE => self.builder.push(clear),
+            _ => self.builder.push(Stmt::If(is_owned, Vec::new(), vec![clear])),
+        }
+    }
+
     fn operand_flags(&mut self, step: &Step, expr: &Expr) -> Vec<OperandFlag> {
         let mut found = Vec::new();
         for position in 0..expr.args.len() {
-            if self.rules.flag_for_operand(expr, position).is_some_and(|flag| self.flags.varies(flag)) {
+            if let Some(flag) = self.rules.flag_for_operand(expr, position).filter(|&flag| self.flags.varies(flag)) {
                 let ownership = self.rules.ownership_of_operand(step, expr, position);
-                found.push(OperandFlag { position, is_owned: self.evaluate(ownership, expr) });
+                found.push(OperandFlag { position, flag, is_owned: self.evaluate(ownership, expr) });
             }
         }
         found
@@ -187,7 +230,7 @@ impl Rewriter<'_> {
     /// Computes, as a `bool`, the ownership of `expr` or of one of its operands.
     fn evaluate(&mut self, ownership: Ownership, expr: &Expr) -> Atom {
         match ownership {
-            Ownership::Owned | Ownership::Irrelevant => Atom::TRUE,
+            Ownership::Owned | Ownership::Single | Ownership::Irrelevant => Atom::TRUE,
             Ownership::NotOwned => Atom::FALSE,
             Ownership::SameAs(flag) => self.read_flag(flag),
             Ownership::Child { parent, child } => {

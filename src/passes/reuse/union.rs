@@ -3,9 +3,11 @@
 //! A function such as `height(tree t)` only looks at its argument. The parameter is *borrowed*, and a caller still owns
 //! the tree after the call. A parameter is *consumed* if the function may store, return or rebuild any part of it.
 
-use crate::ir::{Atom, Expr, Function, FunctionId, Linkage, LocalId, Op, Program, Stmt, each_stmt};
+use super::places;
+use crate::ir::{Atom, Expr, Function, FunctionId, Linkage, LocalId, Location, Op, Program, Stmt, each_stmt};
 use crate::types::Type;
 use crate::worklist::Implications;
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The hidden word has a bit for each field, so a variant with more than this is never rebuilt.
@@ -21,6 +23,8 @@ pub struct RecursiveUnion {
     pub ty: Type,
     /// The functions that use the type.
     pub functions: Vec<FunctionId>,
+    /// See `places.rs`.
+    pub places: IndexSet<Location>,
     /// By variant. One without children has no shape, and is never rebuilt.
     shapes: Vec<Option<Shape>>,
     consumed: FxHashSet<Variable>,
@@ -38,8 +42,9 @@ impl RecursiveUnion {
         if shapes.iter().all(Option::is_none) {
             return None;
         }
-        let mut union = Self { ty, functions, shapes, consumed: FxHashSet::default() };
+        let mut union = Self { ty, functions, places: IndexSet::new(), shapes, consumed: FxHashSet::default() };
         union.consumed = union.find_consumed(program);
+        union.places = places::find(program, &union);
         Some(union)
     }
 
@@ -72,17 +77,20 @@ impl RecursiveUnion {
         match statement.expr().map(|expr| expr.op) {
             Some(Op::Tag | Op::Binary(_)) => false,
             Some(Op::Copy | Op::Field(..)) => matches!(statement, Stmt::Return(_)) && function.result == self.ty,
-            Some(Op::Call(callee)) => self.consumed.contains(&(callee, program.functions[callee].params[position])),
+            Some(Op::Call(callee)) => self.is_consumed(callee, program.functions[callee].params[position]),
             _ => true,
         }
+    }
+
+    /// Whether some part of what a local holds may be consumed.
+    pub fn is_consumed(&self, id: FunctionId, local: LocalId) -> bool {
+        self.consumed.contains(&(id, local))
     }
 
     /// Whether callers tell a function if they own the argument for this parameter.
     pub fn takes_flag(&self, program: &Program<'_>, id: FunctionId, param: LocalId) -> bool {
         let function = &program.functions[id];
-        function.linkage == Linkage::Internal
-            && function.locals[param].ty == self.ty
-            && self.consumed.contains(&(id, param))
+        function.linkage == Linkage::Internal && function.locals[param].ty == self.ty && self.is_consumed(id, param)
     }
 
     /// The variables, parameters among them, of which some part may be consumed.

@@ -28,6 +28,9 @@ impl Rewriter<'_, '_, '_> {
 
     /// A simpler expression with the same value, or else the same one.
     pub fn fold(&mut self, expr: Expr) -> Expr {
+        if let Op::Field(..) = expr.op {
+            self.taken_apart_types.insert(self.type_of(expr.args[0]));
+        }
         let expr = self.direct_call(&expr).unwrap_or(expr);
         let expr = self.specialise(&expr).unwrap_or(expr);
         let known = match expr.op {

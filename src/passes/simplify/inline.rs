@@ -15,7 +15,7 @@ const TRIVIAL_SIZE: usize = 4;
 /// The limit for a function's only call. A larger function reads better apart.
 const ONLY_CALL_SIZE: usize = 20;
 /// The limit for what cells can pay for.
-const LARGEST_COPY: usize = 120;
+const LARGEST_COPY: usize = 200;
 /// The limit for a call that is part of a loop over an `iterable`.
 const LOOP_PART_SIZE: usize = 300;
 /// Once this much has been inlined into a function, only trivial calls are.

@@ -6,7 +6,7 @@
 use super::Simplifier;
 use super::facts::Facts;
 use crate::ir::{Atom, Block, Builder, Case, Expr, Function, FunctionId, Label, Local, LocalId, Op, Stmt};
-use crate::ir::{Atoms, Call, Position, any_stmt, assigned_in};
+use crate::ir::{Atoms, Call, Position, any_stmt, assigned_in, diverges};
 use crate::passes::inlining::Frequency;
 use crate::types::Type;
 use rustc_hash::FxHashSet;
@@ -60,6 +60,12 @@ impl Source<'_> {
     fn label(&self, label: Label) -> Label {
         Label(label.0 + self.first_label)
     }
+}
+
+fn only_binds_fields(block: &[Stmt]) -> bool {
+    let bound = |statement: &Stmt| statement.target().and(statement.expr()).map(|value| value.op);
+    block.first().is_some_and(|first| matches!(bound(first), Some(Op::Field(..))))
+        && block.iter().all(|statement| matches!(bound(statement), Some(Op::Field(..) | Op::Copy)))
 }
 
 impl<'r, 's, 't> Rewriter<'r, 's, 't> {
@@ -220,6 +226,12 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
             Atom::FALSE => return self.statements(source, otherwise),
             unknown => unknown,
         };
+        if diverges(otherwise) && only_binds_fields(then) {
+            // This is what `let ... else` becomes. With the bindings outside, they need not be variables.
+            let otherwise = self.block(source, statement, otherwise);
+            self.push(Stmt::If(condition, Vec::new(), otherwise));
+            return self.statements(source, then);
+        }
         let mut then = self.block(source, statement, then);
         let otherwise = self.block(source, statement, otherwise);
         if otherwise.is_empty()
@@ -282,9 +294,6 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
             return Atom::VOID;
         }
         let local = self.builder.function.add_local(model);
-        if let Op::Field(..) = value.op {
-            self.taken_apart_types.insert(self.type_of(value.args[0]));
-        }
         if !model.mutable && self.is_worth_remembering(&value) {
             self.facts.define(local, &value);
             if matches!(value.op, Op::Length | Op::Global(_)) {

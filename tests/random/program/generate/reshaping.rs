@@ -3,6 +3,7 @@
 
 use super::super::tree::{Arm, Block, Body, Condition, Expr, Function, Header, Kind, Pattern, Stmt};
 use super::super::types::{EXN, INT, Type};
+use super::scenarios::thunk;
 use super::{Generator, ZERO};
 
 struct Trees {
@@ -12,12 +13,20 @@ struct Trees {
     /// The function being written, and the argument that makes its recursion end.
     recursion: Option<(Expr, Expr)>,
     raises: bool,
+    /// Closures that read and assign the first trees, which therefore lie in fields.
+    meddlers: Vec<Expr>,
 }
 
 impl Generator {
     pub fn reshaping(&mut self, block: &mut Block) {
         let ty = if self.random.chance(85) { self.tree_type() } else { INT.list() };
-        let mut trees = Trees { ty: ty.clone(), helpers: vec![], recursion: None, raises: self.random.chance(30) };
+        let mut trees = Trees {
+            ty: ty.clone(),
+            helpers: vec![],
+            recursion: None,
+            raises: self.random.chance(30),
+            meddlers: vec![],
+        };
         for _ in 0..self.random.pick(&[0, 1, 1, 1, 2]) {
             self.tree_helper(&mut trees);
         }
@@ -29,10 +38,22 @@ impl Generator {
             };
             roots.push(self.keep(block, fresh));
         }
+        for _ in 0..self.random.pick(&[0, 0, 1, 2]) {
+            self.meddler(&mut trees, block);
+        }
         block.extend(self.reshape_block(&trees, 2, 2));
         block.extend(self.reshape_part(&trees, 1));
         block.extend(roots.into_iter().map(Stmt::print));
         self.scope.variables.retain(|known| known.ty != ty);
+    }
+
+    fn meddler(&mut self, trees: &mut Trees, block: &mut Block) {
+        let body = self.scoped(|this| {
+            this.enter_function(&INT);
+            this.reshape_block(trees, 1, 2)
+        });
+        let meddler = self.disguise(thunk(Expr::int(1).in_block(body)));
+        trees.meddlers.push(self.keep(block, meddler));
     }
 
     /// A function of a height and a first label. It recurs, so its callers cannot see how its cells were made.
@@ -178,6 +199,9 @@ impl Generator {
             (0, _) if self.random.chance(35) => self.bare(&trees.ty),
             (0..=2, _) => self.tree_variable(&trees.ty),
             (_, Some((callee, count))) => self.call_helper(trees, callee, count, depth - 1),
+            (7, _) if let Some(meddler) = self.random.any(&trees.meddlers) => {
+                self.tree(trees, depth - 1).in_block(vec![Stmt::print(meddler.apply(vec![]))])
+            }
             (6, _) => self.coin().choose(self.tree(trees, depth - 1), self.tree(trees, 0)),
             _ => self.small_node(&trees.ty, &mut |this| this.tree(trees, depth - 1)),
         }
@@ -258,6 +282,7 @@ impl Generator {
                 Stmt::when(self.coin(), vec![Stmt::Expr(Kind::Raise(Box::new(fault)).typed(&Type::Void))])
             }
             3 if !self.scope.loops.is_empty() => Stmt::when(self.coin(), vec![Stmt::Continue(None)]),
+            4 if let Some(meddler) = self.random.any(&trees.meddlers) => Stmt::print(meddler.apply(vec![])),
             7..=10 => return self.reshape_part(trees, depth - 1),
             11..=13 => {
                 let counter = self.fresh("n");
