@@ -106,14 +106,6 @@ LAM_INLINE ptroff lam_conceal(ptroff n) {
     return n;
 }
 
-/* Starts to fetch sixteen elements of an array of words, which need not exist. */
-LAM_INLINE void lam_prefetch_words(void *array, ptroff index) {
-    uintptr_t first = (uintptr_t)lam_elements(array) + (uintptr_t)index * sizeof(void *);
-    __builtin_prefetch((void *)first);
-    __builtin_prefetch((void *)(first + 8 * sizeof(void *)));
-    __builtin_prefetch((void *)(first + 15 * sizeof(void *)));
-}
-
 LAM_INLINE ptroff lam_count_ones(ptroff n) { return __builtin_popcountll((uint64_t)n); }
 LAM_INLINE ptroff lam_leading_zeros(ptroff n) { return n ? __builtin_clzll((uint64_t)n) : 64; }
 LAM_INLINE ptroff lam_trailing_zeros(ptroff n) { return n ? __builtin_ctzll((uint64_t)n) : 64; }

@@ -74,6 +74,10 @@ impl<'t> Lowerer<'t> {
             Intrinsic::Abs => self.absolute(args[0]).into(),
             Intrinsic::Address => self.address(args[0], result).into(),
             Intrinsic::Prefetch => self.prefetch(args[0]).into(),
+            Intrinsic::PrefetchElement => {
+                let address = self.bind(on_args(Op::ElementAddress(self.program.pointer_to(Type::VOID))));
+                self.runtime(RuntimeFunction::Prefetch, [address]).into()
+            }
             Intrinsic::PointerCast => {
                 self.expose(result);
                 self.retype(args[0], result).into()
