@@ -8,9 +8,11 @@
 
 /* ---- Numbers ---- */
 
-/* Gives -1, 0 or 1, with NaN equal to itself and least. Its one branch is easy to predict, even in a sort. */
+/* Gives -1, 0 or 1, with NaN equal to itself and least. Its one branch is easy to predict, even in a sort, and the C
+   compiler can turn a test of the result back into one comparison. */
 LAM_INLINE ptroff lam_compare_floats(double a, double b) {
-    return lam_unlikely(__builtin_isunordered(a, b)) ? (a == a) - (b == b) : (a > b) - (a < b);
+    if (lam_unlikely(!__builtin_islessgreater(a, b))) return (a == a) - (b == b);
+    return a < b ? -1 : 1;
 }
 
 /* The two halves of a product, folded together. */

@@ -18,6 +18,19 @@ LAM_MAY_INLINE void lam_bytes_put(struct string *to, ptroff at, struct string *f
     else lam_bytes_move(from, 0, to, at, from->len);
 }
 
+LAM_INLINE void lam_bytes_fill(struct string *to, ptroff at, ptroff count, unsigned char c) {
+    __builtin_memset(to->data + at, c, (size_t)count);
+}
+
+/* These copy between a string and an array of characters of the same length. */
+LAM_INLINE void lam_bytes_from_array(struct string *to, void *from) {
+    lam_copy_bytes(to->data, lam_elements(from), (unsigned)to->len);
+}
+
+LAM_INLINE void lam_bytes_to_array(struct string *from, void *to) {
+    lam_copy_bytes(lam_elements(to), from->data, (unsigned)from->len);
+}
+
 /* Moves the text into `to`. */
 void lam_bytes_put_text(struct string *to, ptroff at);
 /* A buffer of at least `needed` bytes that starts with the same `used` ones. */

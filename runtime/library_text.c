@@ -1,6 +1,9 @@
 /* Copying and searching the bytes of strings. */
 #define _GNU_SOURCE /* For memmem, which POSIX has only since 2024. */
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "lam_library.h"
 #include "program.h"
@@ -81,9 +84,24 @@ ptroff lam_bytes_find_byte(struct string *s, unsigned char c, ptroff start, ptro
     return found ? found - s->data : -1;
 }
 
-ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start) {
+/* For a separator, which is likely to be within a chunk of the start. */
+static ptroff find_near_byte(struct string *s, unsigned char c, ptroff start) {
+#ifdef __SSE2__
+    if (start < s->len && lam_can_read_ahead(s->data + start, LAM_CHUNK)) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)lam_unbounded(s->data + start));
+        unsigned found = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)c)));
+        /* The end of the string stops the search too, so that what lies beyond it decides nothing. */
+        ptroff rest = s->len - start, passed = __builtin_ctz(found | 1u << (rest < LAM_CHUNK ? rest : LAM_CHUNK));
+        if (passed == rest) return -1;
+        if (passed < LAM_CHUNK) return start + passed;
+        start += LAM_CHUNK;
+    }
+#endif
+    return lam_bytes_find_byte(s, c, start, s->len);
+}
+
+static LAM_NOINLINE ptroff find_part(struct string *s, struct string *part, ptroff start) {
     ptroff length = part->len;
-    if (length == 1) return lam_bytes_find_byte(s, (unsigned char)part->data[0], start, s->len);
     if (!length) return start;
     for (int tries = 0; tries < MOST_FALSE_STARTS; tries++, start++) {
         start = lam_bytes_find_byte(s, (unsigned char)part->data[0], start, s->len - length + 1);
@@ -91,6 +109,10 @@ ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start) {
     }
     const char *found = memmem(s->data + start, (size_t)(s->len - start), part->data, (size_t)length);
     return found ? found - s->data : -1;
+}
+
+ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start) {
+    return part->len == 1 ? find_near_byte(s, (unsigned char)part->data[0], start) : find_part(s, part, start);
 }
 
 ptroff lam_bytes_sequence(struct string *s, ptroff at) {
