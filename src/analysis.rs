@@ -30,7 +30,7 @@ pub fn analyse(root: &Path, files: &dyn Files) -> io::Result<Analysis> {
 
 /// Like [`analyse`], for a program that will be generated with `entry`.
 pub fn analyse_for(entry: &Entry, root: &Path, files: &dyn Files) -> io::Result<Analysis> {
-    on_large_stack(|| load(root, files, entry).map(|loaded| Analysis::for_generating(loaded)))
+    on_large_stack(|| load(root, files, entry).map(Analysis::for_generating))
 }
 
 impl Analysis {

@@ -78,11 +78,11 @@ const PASSES: &[Pass] = &[
     optional("simplify", simplify::run),
     optional("part-stores", part_stores::run),
     optional("bounds", bounds::run),
-    // The passes below ask which types are records. Those above do better while a value is known not to change.
-    optional("in-place", in_place::run),
     always("mutual-tail-calls", tail_calls::merge_cycles),
     always("entry-points", entry_points::run).entering(Phase::EntryPoints),
     optional("closure-calls", closure_switch::run),
+    // The passes below ask which types are records. This one asks which calls of closures remain.
+    optional("in-place", in_place::run),
     // These two change cells after they are made, so `simplify` must not run after them.
     optional("reuse", reuse::run).entering(Phase::MutableCells),
     always("tail-cons", tail_cons::run),

@@ -188,11 +188,11 @@ int wide(int a, int b, int c, int d, int e, int f, int g) => next(a + g);
 export int f(int n) { next = fun (n) => wide(n, 1, 2, 3, 4, 5, 6); return next(n); }
 ";
     in_place_encodes_unions: around("in-place", INLINE), "
-union value { void Nil; float Real; int Whole; }
+union value { void Nil; float Real; string Text; }
 union suit { void Red; void Black; }
 struct card { value face; suit suit; <string>option note; }
 void turn(card c, float x) {
-    if (let Real[y] = c.face) c.note = Some[show(y)];
+    if (let Text[text] = c.face) c.note = Some[text];
     c.face = c.note == None ? Real[x] : Nil;
     c.suit = Black;
 }
@@ -206,12 +206,11 @@ struct looked_up { int a, b, c, d; }
 struct repeated { int a, b, c, d; }
 struct huge { unshared a, b, c; }
 struct never_stored { int a, b; }
-struct from_closure { int a, b; }
-union narrow { int Whole; float Real; }
+struct only_a_payload { int a, b; }
+union narrow { int Whole; string Text; only_a_payload Pair; }
 union wide { int One; *[int, int] Two; }
 unshared make(int a) => {a, b = a, c = a, d = a};
 'a pick(<'a>Vec::t items, int n) { Vec::push(items, items[n]); return items[0]; }
-<*(int) -> from_closure>array makers = [|fun (a) => {a, b = 1}, fun (b) => {a = 1, b}|];
 export int f(int n) {
     let smalls = Vec::init(n, fun (a) -> small { return {a, b = n, c = n}; });
     let huges = List::init(n, fun (a) -> huge { return {a = make(a), b = make(n), c = make(a + n)}; });
@@ -221,7 +220,7 @@ export int f(int n) {
     repeated one = {a = n, b = n, c = n, d = n};
     never_stored local = {a = n, b = n};
     let [lookups, ones] = [List::init(n, fun (i) => table[i % 2]), List::init(n, fun (_) => one)];
-    let others = [|[makers[n](n), n > 0 ? Whole[n] : Real[0.5], n > 0 ? One[n] : Two[n, n]]|];
+    let others = [|[n > 0 ? Whole[n] : Pair[{a = n, b = n}], n > 0 ? One[n] : Two[n, n]]|];
     let lengths = huges.length + lookups.length + ones.length + others.length;
     return pick(smalls, n).a + Option::get(Heap::pop(queue)).a + local.a + lengths;
 }

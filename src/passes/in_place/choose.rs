@@ -27,19 +27,16 @@ pub fn represent_types(program: &Program<'_>, uses: &Uses) -> Encodings {
     let types = program.types;
     let mut in_place = candidates_and_records(program, uses);
     break_cycles(types, &mut in_place);
+    let chooser = Chooser { types, uses, in_place: &in_place, shared: shared_types(program, uses) };
 
-    let shared = shared_types(program, uses);
     let mut encodings = Encodings::default();
     for ty in components(types, &in_place).concat().into_iter().filter(|&ty| !types.is_record(ty)) {
-        let encoding = types.is_union(ty).then(|| Encoding::of(types, ty));
-        let representation = encoding.as_ref().map_or_else(|| as_record(types, ty), Encoding::representation);
-        let is_chosen = match &representation {
-            Representation::Word(_) => true,
-            Representation::Record(parts) => pays(types, uses, &shared, ty, parts),
-        };
-        if is_chosen {
-            types.represent(ty, representation);
-            encodings.extend(encoding.map(|encoding| (ty, encoding)));
+        if !types.is_union(ty) {
+            chooser.offer(ty, as_record(types, ty));
+        } else if let Some(encoding) = Encoding::of(types, ty)
+            && chooser.offer(ty, encoding.representation())
+        {
+            encodings.insert(ty, encoding);
         }
     }
     encodings
@@ -111,15 +108,57 @@ fn as_record(types: &Types, ty: Type) -> Representation {
     Representation::Record(fields.map(|(index, ty)| Part { name: name(index), ty }).collect())
 }
 
-/// Whether a type is better off as a record of these parts.
-fn pays(types: &Types, uses: &Uses, shared: &FxHashSet<Type>, ty: Type, parts: &[Part]) -> bool {
-    if !uses.allocated.contains(&ty) || !uses.stored.contains(&ty) || uses.narrow.contains(&ty) {
-        return false;
+struct Chooser<'c> {
+    types: &'c Types,
+    uses: &'c Uses,
+    /// The types that may lie in place.
+    in_place: &'c TypeSet,
+    shared: FxHashSet<Type>,
+}
+
+impl Chooser<'_> {
+    /// Gives a type a representation if that pays, and says whether it did.
+    fn offer(&self, ty: Type, representation: Representation) -> bool {
+        let pays = match &representation {
+            Representation::Word(word) => !word.is_number() || !self.is_only_in_slots(ty),
+            Representation::Record(parts) => {
+                self.uses.suit_record(ty)
+                    && self.types.record_size(parts) <= self.most_words(ty) * WORD
+                    && !self.gives_way_to_union(ty)
+            }
+        };
+        if pays {
+            self.types.represent(ty, representation);
+        }
+        pays
     }
-    let words = types.record_size(parts).div_ceil(WORD);
-    match types.constructors(ty).iter().filter(|constructor| constructor.payload.is_some()).count() {
-        0 => words <= MOST_WORDS || words <= MOST_UNSHARED_WORDS && !shared.contains(&ty),
-        1 => words <= MOST_WORDS,
-        _ => words <= MOST_WORDS_OF_MIXED_UNION,
+
+    /// Whether a type is only ever held in the cells of one list or union, where a byte would take a whole word too.
+    fn is_only_in_slots(&self, ty: Type) -> bool {
+        self.uses.only_holder(ty).is_some_and(|holder| self.types.has_slots(holder) && !self.in_place.contains(&holder))
+    }
+
+    fn payload_count(&self, ty: Type) -> usize {
+        self.types.constructors(ty).iter().filter(|constructor| constructor.payload.is_some()).count()
+    }
+
+    /// The most words that a type may take as a record.
+    fn most_words(&self, ty: Type) -> u32 {
+        match self.payload_count(ty) {
+            0 if !self.shared.contains(&ty) => MOST_UNSHARED_WORDS,
+            0 | 1 => MOST_WORDS,
+            _ => MOST_WORDS_OF_MIXED_UNION,
+        }
+    }
+
+    /// Whether a type is only ever one payload of a union that has others, and that fits in place if its payloads are
+    /// single words. It is then better for the union to lose its cell, since that serves the other constructors too.
+    fn gives_way_to_union(&self, ty: Type) -> bool {
+        let Some(holder) = self.uses.only_holder(ty) else { return false };
+        let has_one_field = |variant| self.types.field_types(holder, variant).len() <= 1;
+        self.in_place.contains(&holder)
+            && self.uses.suit_record(holder)
+            && self.payload_count(holder) > 1
+            && (0..self.types.variant_count(holder)).all(has_one_field)
     }
 }

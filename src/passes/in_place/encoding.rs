@@ -4,6 +4,9 @@ use crate::types::{IntKind, Part, Representation, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
+/// No record of more parts would be chosen, and the search for parts to share takes cubic time.
+const MOST_PARTS: usize = 8;
+
 pub type Encodings = FxHashMap<Type, Encoding>;
 
 pub enum Encoding {
@@ -43,21 +46,22 @@ fn is_never_null(types: &Types, ty: Type) -> bool {
 }
 
 impl Encoding {
-    pub fn of(types: &Types, union: Type) -> Self {
+    /// Gives nothing for a union that would need too many parts.
+    pub fn of(types: &Types, union: Type) -> Option<Self> {
         let variants: Vec<_> = (0..types.variant_count(union)).map(|it| types.field_types(union, it)).collect();
         if variants.iter().all(Vec::is_empty) {
             let fits_byte = u8::try_from(variants.len() - 1).is_ok();
-            return Self::Selector(if fits_byte { Type::int(IntKind::U8) } else { Type::INT });
+            return Some(Self::Selector(if fits_byte { Type::int(IntKind::U8) } else { Type::INT }));
         }
         if let Some(present) = present_variant(types, union)
             && let [payload] = variants[present as usize][..]
             && is_never_null(types, payload)
         {
-            return Self::Nullable { present, payload };
+            return Some(Self::Nullable { present, payload });
         }
         let mut parts = SharedParts { types, parts: vec![Type::INT] };
-        let variants = variants.iter().map(|fields| parts.place(fields)).collect();
-        Self::Record { parts: parts.named(), variants }
+        let variants = variants.iter().map(|fields| parts.place(fields)).collect::<Option<_>>()?;
+        Some(Self::Record { parts: parts.named(), variants })
     }
 
     pub fn representation(&self) -> Representation {
@@ -76,7 +80,7 @@ struct SharedParts<'t> {
 
 impl SharedParts<'_> {
     /// Gives each field of a constructor a different part, and adds parts only where none can be shared.
-    fn place(&mut self, fields: &[Type]) -> Vec<Place> {
+    fn place(&mut self, fields: &[Type]) -> Option<Vec<Place>> {
         let mut places: Vec<Place> = Vec::new();
         for &ty in fields {
             let free = (1..self.parts.len()).filter(|&part| places.iter().all(|place| place.part != part));
@@ -86,6 +90,7 @@ impl SharedParts<'_> {
                     self.parts[part] = common;
                     part
                 }
+                None if self.parts.len() == MOST_PARTS => return None,
                 None => {
                     self.parts.push(ty);
                     self.parts.len() - 1
@@ -93,7 +98,7 @@ impl SharedParts<'_> {
             };
             places.push(Place { ty, part });
         }
-        places
+        Some(places)
     }
 
     /// A type that can hold the bits of both. If either is a pointer it is one too, so that the collector follows it.
@@ -104,8 +109,6 @@ impl SharedParts<'_> {
         match () {
             _ if one == other => Some(one),
             _ if !is_word(one) || !is_word(other) => None,
-            // A number in the root stack could be taken for the start of a note of C's frames.
-            _ if holds_pointers(one) != holds_pointers(other) => None,
             _ if holds_pointers(one) || holds_pointers(other) => {
                 Some(types.intern(TypeKind::Pointer { target: Type::VOID, constant: false }))
             }

@@ -1,5 +1,5 @@
-//! Finds the types of which one value may end up in many places. A cell costs each place a word, where a value that lies
-//! in place costs each a whole copy. This is only an estimate: it decides what pays, not what is correct.
+//! Finds the types of which one value may end up in many places. A cell costs each place a word, where a value that
+//! lies in place costs each a whole copy. This is only an estimate: it decides what pays, not what is correct.
 //!
 //! ```text
 //! Vec::push(lines, {item = {id, name, price, weight}, count});       // not shared: made for this one place
@@ -162,7 +162,7 @@ impl Walk<'_> {
 
     /// Whether values of the type only carry their fields from one place in the code to another.
     fn is_carrier(&self, ty: Type) -> bool {
-        self.program.is_immutable(ty) && !self.is_list(ty) && !self.uses.stored.contains(&ty)
+        self.program.is_immutable(ty) && !self.is_list(ty) && !self.uses.stored.contains_key(&ty)
     }
 
     fn is_standard(&self, ty: Type) -> bool {
@@ -220,7 +220,7 @@ impl Walk<'_> {
             Op::Copy | Op::Retype(_) => self.add_flow(expr.args[0], target, depth),
             Op::Call(callee) => self.graph.add_copy(Node::Result(callee), target),
             Op::CallClosure | Op::CallMethod(_) => self.graph.add_copy(Node::Indirect(ty), target),
-            Op::Global(_) => self.graph.origins.push((target, Origin::Repeated)),
+            Op::Global(_) | Op::Capture(..) => self.graph.origins.push((target, Origin::Repeated)),
             Op::Element => self.graph.origins.push((target, Origin::Item(self.variable(expr.args[0])))),
             Op::Field(..) => self.add_field(expr.args[0], ty, target, depth),
             _ => {}

@@ -1,10 +1,10 @@
 //! What a program does with the values of each type, as far as that decides whether they should have cells.
 
 use crate::ir::call_graph::CallGraph;
-use crate::ir::{Expr, Function, Local, Op, Program, RuntimeFunction, Stmt, any_stmt, each_stmt};
+use crate::ir::{Expr, Function, Local, Op, Program, RuntimeFunction, each_stmt};
 use crate::types::Type;
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub struct Uses {
@@ -12,8 +12,9 @@ pub struct Uses {
     pub constructed: IndexSet<Type, FxBuildHasher>,
     /// Those that are made while the program runs.
     pub allocated: FxHashSet<Type>,
-    /// Those that go into another value, or to a closure or method, and so would need a cell.
-    pub stored: FxHashSet<Type>,
+    /// Those that go into another value, or to a closure or method, and so would need a cell. If a type goes nowhere
+    /// but to the constructors of one other, it has that one here.
+    pub stored: FxHashMap<Type, Option<Type>>,
     /// Those whose address is used, or that the runtime reads.
     pub addressed: FxHashSet<Type>,
     /// Those that must stay one word wide, or calls would cost more.
@@ -30,11 +31,8 @@ impl Uses {
                 uses.allocated.insert(ty);
             }
         });
-        for cycle in CallGraph::of_tail_calls(program).cycles() {
-            let members = cycle.iter().map(|&id| &program.functions[id]);
-            if members.clone().any(tail_calls_closure) {
-                members.for_each(|member| uses.note_sibling_calls(program, member));
-            }
+        for id in CallGraph::of_tail_calls(program).cycles().concat() {
+            uses.note_sibling_calls(program, &program.functions[id]);
         }
         uses
     }
@@ -44,20 +42,37 @@ impl Uses {
         match expr.op {
             Op::Construct(ty, _) => {
                 self.constructed.insert(ty);
-                self.stored.extend(operands);
+                self.note_stored(operands, Some(ty));
             }
             Op::CallClosure => {
-                // A closure gives a record in a new box, even if the value is a constant or had a cell already.
-                self.narrow.insert(program.expr_type(locals, expr));
-                self.stored.extend(operands);
+                // A closure gives a record in a new box, even for a `None` that needed no allocation.
+                self.narrow.extend(Some(program.expr_type(locals, expr)).filter(|&ty| program.types.is_union(ty)));
+                self.note_stored(operands, None);
             }
-            Op::NewArray(_) | Op::ArrayOf(_) | Op::CallMethod(_) => self.stored.extend(operands),
+            Op::NewArray(_) | Op::ArrayOf(_) | Op::CallMethod(_) => self.note_stored(operands, None),
             // A value that only a global or a closure holds is most often one that is made once and passed around.
             Op::SetGlobal(_) | Op::Closure(..) => {}
-            _ if let Some(store) = expr.as_store() => _ = self.stored.insert(program.atom_type(locals, store.value)),
+            _ if let Some(store) = expr.as_store() => self.note_stored([program.atom_type(locals, store.value)], None),
             Op::Copy | Op::Hold | Op::Field(..) | Op::Tag | Op::Call(_) | Op::Runtime(RuntimeFunction::Prefetch) => {}
+            Op::Retype(ty) => self.addressed.extend(operands.chain([ty])),
             _ => self.addressed.extend(operands),
         }
+    }
+
+    fn note_stored(&mut self, stored: impl IntoIterator<Item = Type>, holder: Option<Type>) {
+        for ty in stored {
+            let only_holder = self.stored.entry(ty).or_insert(holder);
+            only_holder.take_if(|&mut known| Some(known) != holder);
+        }
+    }
+
+    pub fn only_holder(&self, ty: Type) -> Option<Type> {
+        *self.stored.get(&ty)?
+    }
+
+    /// Whether there is anything to gain from holding a type as a record, and nothing to lose in calls.
+    pub fn suit_record(&self, ty: Type) -> bool {
+        self.allocated.contains(&ty) && self.stored.contains_key(&ty) && !self.narrow.contains(&ty)
     }
 
     /// The C compiler makes jumps of a cycle's calls only if they pass no record: see `sibling_calls`.
@@ -69,8 +84,4 @@ impl Uses {
             }
         });
     }
-}
-
-fn tail_calls_closure(function: &Function) -> bool {
-    any_stmt(&function.body, |statement| matches!(statement, Stmt::Return(Expr { op: Op::CallClosure, .. })))
 }
