@@ -30,6 +30,16 @@ impl Unit<'_> {
         without_literal_types(self.constant(atom))
     }
 
+    /// What initialises a record, given its fields' values. If it represents a union, the `first` is the selector.
+    pub fn record_members(&mut self, ty: Type, first: Option<Atom>, mut values: Vec<c::Expr>) -> Vec<c::Expr> {
+        if let Some(variant) = first.and_then(|first| self.variant_of(ty, first)) {
+            values[0] = self.selector(ty, variant);
+        }
+        let mut fillers = self.fillers(ty).into_iter();
+        let with_fillers = |value| [vec![value], vec![word(0); fillers.next().map_or(0, |it| it.len())]].concat();
+        c::or_zero(values.into_iter().flat_map(with_fillers).collect())
+    }
+
     /// All zero bits, for a record or a flat value.
     ///
     /// Inside another initialiser, gcc warns of `{0}` if the first member is itself a struct. So the first scalar is

@@ -47,15 +47,7 @@ impl Unit<'_> {
         }
     }
 
-    /// What initialises a record, given its fields' values. If it represents a union, the `first` is the selector.
-    pub fn record_members(&mut self, ty: Type, first: Option<Atom>, mut values: Vec<c::Expr>) -> Vec<c::Expr> {
-        if let Some(variant) = first.and_then(|first| self.variant_of(ty, first)) {
-            values[0] = self.selector(ty, variant);
-        }
-        c::or_zero(values)
-    }
-
-    fn variant_of(&self, union: Type, constant: Atom) -> Option<u32> {
+    pub fn variant_of(&self, union: Type, constant: Atom) -> Option<u32> {
         let variant = u32::try_from(constant.as_integer()?).ok()?;
         ((variant as usize) < self.types.constructors(union).len()).then_some(variant)
     }

@@ -11,6 +11,7 @@ use super::names::type_words;
 use super::roots;
 use super::unit::{Item, Unit};
 use crate::ir::Op;
+use crate::types::layout::WORD;
 use crate::types::{Type, TypeKind};
 
 /// A shape's maker is named after the kinds of its slots, up to this many.
@@ -75,6 +76,7 @@ impl Unit<'_> {
         for (index, part) in (0..).zip(&parts) {
             let slot = match self.inner_box(cell.clone(), ty, variant, index) {
                 Some(inner) => {
+                    body.extend(self.clear_end_of_box(ty, variant, index));
                     body.push(inner.clone().assign(word(&part.name)));
                     inner.prefix("&")
                 }
@@ -86,6 +88,16 @@ impl Unit<'_> {
         body.push(c::Stmt::Return(Some(cell)));
         let result = self.c_type(ty);
         self.add_helper(&result, name, params, &body);
+    }
+
+    /// If a box fills its last word only in part, the old bytes there could spell an address to the collector.
+    fn clear_end_of_box(&self, ty: Type, variant: u32, index: u32) -> Option<c::Stmt> {
+        let cell = self.types.shared_cell_layout(ty, variant);
+        let field = cell.fields[index as usize];
+        let end = field.box_offset? + self.types.layout(field.ty).size;
+        let last_word = call("lam_box_at", [word("ptroff"), word("cell"), word(end / WORD * WORD)]);
+        (cell.whole.holds_pointers && !end.is_multiple_of(WORD))
+            .then(|| c::Stmt::Macro(call("lam_clear_padding", [last_word.prefix("&")])))
     }
 
     fn open_shape_maker(&mut self, ty: Type, variant: u32, parts: &[Part]) -> Opening {

@@ -116,11 +116,30 @@ impl Unit<'_> {
         if self.program.class_of(ty).is_some() {
             members.push("const lam_function *lam_methods".to_owned());
         }
-        for (field, name) in self.types.field_types(ty, 0).into_iter().zip(field_names(self.types, ty)) {
+        let fields = self.types.field_types(ty, 0).into_iter().zip(field_names(self.types, ty));
+        let mut fillers = self.fillers(ty).into_iter();
+        for (field, name) in fields {
             let c_type = if self.types.is_c_struct(ty) { self.foreign_type(field) } else { self.c_type(field) };
             members.push(c::declaration(&c_type, &name));
+            for size in fillers.next().unwrap_or_default() {
+                members.push(format!("uint{}_t lam_filler_{}", size * 8, members.len()));
+            }
         }
         members
+    }
+
+    /// For each field of a record, the sizes of the members that fill the gap after it, and are always zero. C leaves
+    /// old bytes in mere padding. In a cell they could spell an address, and keep garbage alive.
+    pub fn fillers(&self, ty: Type) -> Vec<Vec<u32>> {
+        if !self.types.is_lam_record(ty) || self.program.exposed.contains(&ty) {
+            return Vec::new();
+        }
+        let record = self.types.shared_cell_layout(ty, 0);
+        let ends = record.fields.iter().map(|field| field.offset + self.types.layout(field.ty).size);
+        let next_starts = record.fields.iter().skip(1).map(|field| field.offset).chain([record.whole.size]);
+        // A gap ends at an aligned offset, so in rising order each filler is aligned too.
+        let sizes_in = |gap: u32| [1, 2, 4].into_iter().filter(|size| gap & size != 0).collect();
+        ends.zip(next_starts).map(|(end, next)| sizes_in(next - end)).collect()
     }
 
     /// The type of an array's elements as the array holds them.

@@ -9,7 +9,8 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | visit statements or blocks | `ir::each_stmt`, `any_stmt`, `each_stmt_mut`, `each_block_mut`, and `Program::each_body` |
+//! | visit statements or blocks | `ir::each_stmt`, `any_stmt`, `each_stmt_mut`, `each_block_mut` |
+//! | visit every function's body | `Program::each_body` |
 //! | add statements, locals or functions | `ir::Builder` |
 //! | ask whether an expression may be moved | `Program::is_pure`, and `Program::location` |
 //! | spread facts through the program | `worklist::Implications` |

@@ -90,6 +90,15 @@ export int truncated(f32 x) => int(x);
 opt_struct link { i8 mark; link next; }
 export link before(link next) => {mark = 1, next};
 ";
+    values_in_place_leave_no_old_bytes: without_inlining, "
+struct pixel { u8 red, green; }
+<*[char, string]>list names = #[];
+<pixel>list pixels = #[];
+export void add(char key, string name, u8 level) {
+    names = #[[key, name], ..names];
+    pixels = #[{red = level, green = 0}, ..pixels];
+}
+";
     floats_are_boxed_in_unoptimised_calls: plain, "
 float mean(float a, float b) => (a + b) / 2.0;
 export float middle(float a) => mean(a, -0.0) * 1e-7;
