@@ -3,6 +3,7 @@
 #include "heap/boehm.h"
 
 #include <stdatomic.h>
+#include <time.h>
 
 #include "helper.h"
 #include "platform.h"
@@ -16,19 +17,29 @@ enum { STRESSED = 1 };
 enum { STRESSED = 0 };
 #endif
 
+#define MIB ((size_t)1 << 20)
+
+static size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
+static size_t max_size(size_t a, size_t b) { return a > b ? a : b; }
+static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
 struct lam_array lam_empty_array;
 _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 
 /* Each file uses only those before it, but for the calls that collect.c and boehm.h declare. */
+#include "heap/addresses.c"
 #include "heap/bits.c"
+#include "heap/directory.c"
 #include "heap/region.c"
 #include "heap/classes.c"
 #include "heap/pacing.c"
 #include "heap/mixed.c"
+#include "heap/prefetch.c"
 #include "heap/mark.c"
 #include "heap/background.c"
 #include "heap/blocks.c"
 #include "heap/cards.c"
+#include "heap/sweep.c"
 #include "heap/watched.c"
 #include "heap/roots.c"
 #include "heap/finalizers.c"

@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <time.h>
 
 /* The helper needs little, but the program's thread-local variables are taken from this too. */
@@ -15,28 +15,33 @@
 #define NAP_NANOSECONDS 20000
 
 static struct {
-    enum { UNTRIED, RUNNING, UNAVAILABLE } state;
+    enum { UNTRIED, AVAILABLE, UNAVAILABLE } state;
     void (*work)(void);
-    sem_t wakes;
-    /* The calls of `work` that have been asked for, and have not returned. */
-    _Atomic int pending;
+    /* The wakes that `work` has yet to answer. The thread ends when there are none. */
+    _Atomic int wakes;
+    /* How many threads are waiting for it to stop. */
+    _Atomic int stoppers;
+    pthread_t thread;
+    _Atomic _Bool is_joinable;
 } helper;
 
 static void *serve(void *unused) {
-    for (;;) {
-        if (sem_wait(&helper.wakes) != 0) continue;
-        helper.work();
-        helper.pending--;
-    }
+    for (int answered = 0; (answered = helper.wakes -= answered);) helper.work();
     return unused;
 }
 
-/* The child of a `fork` has no helper, so it must not inherit work that is half done. It may start one of its own. */
-static void before_fork(void) {
-    while (helper.pending) lam_helper_nap();
+static void join_last_thread(void) {
+    if (atomic_exchange(&helper.is_joinable, 0)) pthread_join(helper.thread, NULL);
 }
 
-static void in_child(void) { helper.state = UNTRIED; }
+void lam_helper_stop(void) {
+    helper.stoppers++;
+    while (helper.wakes) lam_helper_nap();
+    join_last_thread();
+    helper.stoppers--;
+}
+
+int lam_helper_should_stop(void) { return helper.stoppers; }
 
 static int has_spare_core(void) {
     cpu_set_t cores;
@@ -44,37 +49,42 @@ static int has_spare_core(void) {
     return sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;
 }
 
-static int start_thread(void) {
+int lam_helper_is_available(void) {
+    if (helper.state == UNTRIED) {
+        int error = errno;
+        /* The child of a `fork` has no helper, so it must not inherit a step that is half done. */
+        int is_ready = has_spare_core() && !pthread_atfork(lam_helper_stop, NULL, NULL) && !atexit(lam_helper_stop);
+        helper.state = is_ready ? AVAILABLE : UNAVAILABLE;
+        errno = error;
+    }
+    return helper.state == AVAILABLE;
+}
+
+static void start_thread(void) {
+    join_last_thread();
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    /* A thread inherits its blocked signals. */
+    if (pthread_create(&helper.thread, &attributes, serve, NULL) == 0) {
+        helper.is_joinable = 1;
+    } else {
+        helper.wakes = 0;
+        helper.state = UNAVAILABLE;
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+int lam_helper_wake(void (*work)(void)) {
+    if (!helper.work) helper.work = work;
+    int error = errno;
+    /* A thread inherits its blocked signals. Nor can a handler then wait for a thread that is yet to start. */
     sigset_t all, blocked;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &blocked);
-    pthread_t thread;
-    int error = pthread_create(&thread, &attributes, serve, NULL);
+    if (helper.wakes++ == 0) start_thread();
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
-    pthread_attr_destroy(&attributes);
-    return !error;
-}
-
-int lam_helper_start(void (*work)(void)) {
-    if (helper.state == UNTRIED) {
-        int error = errno;
-        int is_ready_for_fork = helper.work || pthread_atfork(before_fork, NULL, in_child) == 0;
-        helper.work = work;
-        helper.pending = 0;
-        int has_started = is_ready_for_fork && has_spare_core() && sem_init(&helper.wakes, 0, 0) == 0 && start_thread();
-        helper.state = has_started ? RUNNING : UNAVAILABLE;
-        errno = error;
-    }
-    return helper.state == RUNNING;
-}
-
-void lam_helper_wake(void) {
-    helper.pending++;
-    sem_post(&helper.wakes);
+    errno = error;
+    return helper.state == AVAILABLE;
 }
 
 void lam_helper_nap(void) {

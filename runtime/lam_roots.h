@@ -34,7 +34,8 @@ LAM_INLINE void **lam_get_roots(void) { return lam_thread.roots; }
 /* ---- From Lam to C ---- */
 
 /* The calling frame counts as C's, since the C compiler may have inlined C code into it. */
-#define lam_before_c(roots) (lam_set_roots(roots), lam_thread.c_frames = __builtin_dwarf_cfa())
+#define lam_before_c(roots) \
+    (lam_set_roots(roots), lam_thread.c_has_run = 1, lam_thread.c_frames = __builtin_dwarf_cfa())
 #define lam_after_c() (lam_thread.c_frames = 0)
 
 /* Comes before a call of a closure or method that C may have made. If Lam made it, its gate finds the announcement. */
@@ -68,6 +69,7 @@ struct lam_caller lam_note_c_frames(void);
 LAM_INLINE void lam_leave(struct lam_caller caller) {
     lam_thread.roots = caller.roots;
     lam_thread.c_frames = caller.c_frames;
+    lam_thread.c_has_run = 1;
 }
 
 #endif

@@ -93,6 +93,8 @@ struct lam_thread {
     void **roots;
     /* While C runs, the address above its frames. Null while Lam runs. */
     const char *c_frames;
+    /* Whether C has run since the collector last scanned the watched cells. */
+    _Bool c_has_run;
     /* The function that Lam code is about to call, and the library that the call is in. */
     void *callee;
     const struct lam_program *calling_library;

@@ -199,7 +199,7 @@ int lam_platform_run(void (*body)(void), void (*overflow)(void)) {
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND};
     sigaction(SIGSEGV, &action, NULL);
 
-    /* A context, not a thread: C code still runs on the main thread, and libc needs no locks. */
+    /* A context, not a thread: C code still runs on the main thread, and libc takes no locks in a small program. */
     static ucontext_t outer, inner;
     getcontext(&inner);
     inner.uc_stack = (stack_t){.ss_sp = lam_thread.stack_low, .ss_size = size};

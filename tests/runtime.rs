@@ -84,10 +84,10 @@ fn the_heap_keeps_what_is_reachable_and_no_more() {
 fn a_large_heap_is_marked_while_the_program_changes_it() {
     let program = Program::build("heap");
     let cores = program.shell("nproc").success();
-    assert_eq!(program.run("large_heap").success(), if cores == "1\n" { "1" } else { "2" }, "the threads");
+    assert_eq!(program.run("large_heap").success(), if cores == "1\n" { "alone" } else { "helped" });
     let on_one_core = "taskset -c $(taskset -cp $$ | sed 's/.*[ ,-]//') ./program large_heap";
-    assert_eq!(program.shell(on_one_core).success(), "1");
-    program.passes(&["forks", "sparse_blocks_in_large_heap"]);
+    assert_eq!(program.shell(on_one_core).success(), "alone");
+    program.passes(&["forks", "sparse_blocks_in_large_heap", "scattered_survivors", "leaves_main_thread"]);
 }
 
 #[test]

@@ -31,12 +31,13 @@ static void *new_large(size_t size, int holds_pointers, size_t filled) {
     size = round_up(size, LAM_GRANULE);
     stress();
     collect_if_due(size);
-    hdr *header = find_room(new_blocks, size, holds_pointers);
+    hdr *header;
+    for (int tries = 0; !(header = new_blocks(size, holds_pointers));) make_room(tries++);
 
     char *cell = (char *)header->hb_block;
     clear_large(cell, filled, size);
     size_t written_before = region.written;
-    list_blocks(header);
+    add_to_directory(header);
     release_holes(written_before);
     push_block(&blocks.young, header);
     pace.allocated += round_up(size, HBLKSIZE);

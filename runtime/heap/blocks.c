@@ -1,17 +1,15 @@
-/* Blocks: getting them from Boehm, choosing one to allocate from, and sorting them by how full a collection left them.
+/* Blocks: getting them from Boehm, and choosing one to allocate from.
  *
- * A block that is allocated from is young. A collection condemns the young blocks, or all blocks if it is full. It
- * leaves each empty, sparse, dense, or so nearly full that it is on no list.
+ * A block that is allocated from is young. A collection leaves it empty, sparse, dense, or so nearly full that it is on
+ * no list.
  */
 
-/* The most that is marked in a sparse block. */
-#define MOST_IN_SPARSE_BLOCK (HBLKSIZE / 2)
 /* Stands for the size class of mixed blocks. */
 #define MIXED_CLASS 0
 
 /* Lists of blocks are linked through `hb_next`, as Boehm's are. */
 static struct {
-    struct hblk *young, *condemned;
+    struct hblk *young;
     /* Those that a minor collection emptied. They are likely in the cache, so they are kept from Boehm for reuse. */
     struct hblk *empty;
     size_t empty_bytes;
@@ -43,7 +41,7 @@ static struct block *end_of_blocks(const hdr *header) {
 }
 
 /* Enters a header's blocks in the directory. */
-static void list_blocks(hdr *header) {
+static void add_to_directory(hdr *header) {
     for (struct block *block = block_at(header->hb_block), *end = end_of_blocks(header); block < end; block++) {
         block->header = header;
         block->inverse = is_large(header) ? 0 : header->hb_inv_sz;
@@ -54,14 +52,12 @@ static void list_blocks(hdr *header) {
 }
 
 /* Takes them out again, once they hold no cells. */
-static void unlist_blocks(hdr *header) {
+static void remove_from_directory(hdr *header) {
     struct block *block = block_at(header->hb_block);
     free(block->starts);
     block->starts = NULL;
     for (struct block *end = end_of_blocks(header); block < end; block++) block->header = NULL;
 }
-
-/* ---- Blocks for allocating ---- */
 
 static void free_empty_blocks(void) {
     for (hdr *header; (header = pop_block(&blocks.empty));) GC_freehblk(header->hb_block);
@@ -102,17 +98,17 @@ static hdr *empty_block(size_t cell_size, int holds_pointers) {
         return NULL;
     }
     if (!block_at(header->hb_block)->written) commit_pages_after(header->hb_block);
-    list_blocks(header);
+    add_to_directory(header);
     return header;
 }
 
-/* A sparse block of any size class, now mixed; null if there is none. */
+/* A sparse block of any size class, now mixed; null if there is none. The marker must not see a block change so. */
 static hdr *borrow_block(int holds_pointers) {
     for (size_t class = MIXED_CLASS; class < LAM_SIZE_CLASSES; class++) {
-        hdr *header = pop_block(&blocks.sparse[class][holds_pointers]);
-        if (!header) continue;
-        if (class != MIXED_CLASS) make_mixed(block_at(header->hb_block));
-        return header;
+        struct hblk **list = &blocks.sparse[class][holds_pointers];
+        if (!*list || block_at(*list)->is_condemned) continue;
+        if (class != MIXED_CLASS) make_mixed(block_at(*list));
+        return pop_block(list);
     }
     return NULL;
 }
@@ -121,95 +117,20 @@ static hdr *borrow_block(int holds_pointers) {
  *
  * Among old cells, new ones lie apart from their fellows, and a store to one dirties a card that must then be scanned.
  * So the gaps in a dense block are filled only if many of the new cells will stay there, or the gaps add up to much. */
-static hdr *take_block(size_t cell_size, int holds_pointers) {
+static hdr *take_block(size_t cell_size, int holds_pointers, int may_borrow) {
     size_t class = class_of(cell_size);
     int is_wasteful = !blocks.empty && is_fragmented(footprint());
     int wants_gaps = is_wasteful || (!blocks.empty && many_survive());
     hdr *header = pop_block(&blocks.sparse[class][holds_pointers]);
     if (!header && wants_gaps) header = pop_block(&blocks.dense[class][holds_pointers]);
-    if (!header && is_wasteful && cell_size <= LARGEST_IN_MIXED_BLOCK) header = borrow_block(holds_pointers);
+    if (!header && is_wasteful && may_borrow) header = borrow_block(holds_pointers);
     if (!header) header = empty_block(cell_size, holds_pointers);
     if (!header) header = pop_block(&blocks.dense[class][holds_pointers]);
     if (header) push_block(&blocks.young, header);
     return header;
 }
 
-/* ---- Blocks for collecting ---- */
-
-static void set_condemned(const hdr *header, _Bool is_condemned) {
-    for (struct block *block = block_at(header->hb_block), *end = end_of_blocks(header); block < end; block++)
-        block->is_condemned = is_condemned;
-}
-
-static void condemn(hdr *header) {
-    set_condemned(header, 1);
-    push_block(&blocks.condemned, header);
-}
-
-static size_t marked_bytes(const hdr *header) { return header->hb_n_marks * header->hb_sz; }
-
-/* Gives the bytes of the old cells among them, which are marked already. */
-static size_t condemn_young_blocks(void) {
-    size_t old = 0;
-    for (hdr *header; (header = pop_block(&blocks.young));) {
-        old += marked_bytes(header);
-        block_at(header->hb_block)->is_young = 1;
-        condemn(header);
-    }
-    return old;
-}
-
-/* For a full collection, which also clears their marks. The list ends up with the highest block first, the order in
-   which Boehm frees blocks quickest. */
-static void condemn_all_blocks(void) {
-    free_empty_blocks();
-    memset(&blocks, 0, sizeof blocks);
-    for (struct block *block = region.directory, *end = block + region.used / HBLKSIZE; block < end;) {
-        hdr *header = block->header;
-        block = header ? end_of_blocks(header) : block + 1;
-        if (!header) continue;
-        GC_clear_hdr_marks(header);
-        condemn(header);
-    }
-}
-
-static void keep_empty_block(hdr *header, enum collection collection) {
-    unlist_blocks(header);
-    if (is_large(header) || collection == FULL) {
-        GC_freehblk(header->hb_block);
-        return;
-    }
-    push_block(&blocks.empty, header);
-    blocks.empty_bytes += HBLKSIZE;
-}
-
-static void keep_partial_block(hdr *header) {
-    const struct block *block = block_at(header->hb_block);
-    size_t class = block->starts ? MIXED_CLASS : class_of(header->hb_sz);
-    if (marked_bytes(header) <= MOST_IN_SPARSE_BLOCK) {
-        push_block(&blocks.sparse[class][block->holds_pointers], header);
-    } else if (class != MIXED_CLASS && !GC_block_nearly_full(header, header->hb_sz)) {
-        push_block(&blocks.dense[class][block->holds_pointers], header);
-    }
-}
-
-static size_t marked_in_condemned_blocks(void) {
-    size_t bytes = 0;
-    for (struct hblk *start = blocks.condemned; start; start = HDR(start)->hb_next) bytes += marked_bytes(HDR(start));
-    return bytes;
-}
-
-/* Puts each condemned block where its marks say, and adds them up. No cell is read or written. */
-static void sweep(enum collection collection, struct collection_report *report) {
-    for (hdr *header; (header = pop_block(&blocks.condemned));) {
-        struct block *block = block_at(header->hb_block);
-        size_t marked = marked_bytes(header);
-        report->marked += marked;
-        if (block->is_young) report->young += marked;
-        if (is_large(header) && !block->holds_pointers) report->without_scanning += marked;
-        block->is_young = 0;
-        set_condemned(header, 0);
-        if (!marked) keep_empty_block(header, collection);
-        else if (!is_large(header)) keep_partial_block(header);
-    }
+/* A header whose marks tell the free cells of a block that has just been taken. */
+static hdr *header_of_last_sweep(const struct block *block) {
+    return block->is_condemned ? &region.earlier_headers[block - region.directory] : block->header;
 }

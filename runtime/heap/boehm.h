@@ -23,6 +23,9 @@ static void *region_take(size_t size);
 #define STACK_NOT_SCANNED
 #define INITIAL_MARK_STACK_SIZE (HBLKSIZE / 16)
 
+/* By default Boehm fetches a cell only into the nearest cache, which may have lost it by the time it is scanned. */
+#define PREFETCH(address) __builtin_prefetch(address)
+
 /* No setting comes from the environment, and nothing is installed in the process. */
 #define NO_GETENV
 #define DONT_USE_ATEXIT

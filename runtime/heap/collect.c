@@ -14,12 +14,12 @@
 
 /* These are in cursors.c and stress.c, which use this file. */
 static void exhaust_cursors(void);
-static void check_cards(void);
+static void check_marks(void);
 static void poison_free_cells(void);
 
 static struct collection_state {
     _Bool is_under_way, is_concurrent;
-    enum collection kind;
+    enum collection_kind kind;
     size_t rounds;
     /* The bytes of the old cells in the blocks that it has condemned for being young. */
     size_t marked_before;
@@ -27,23 +27,22 @@ static struct collection_state {
     size_t marked_early;
 } collection;
 
-static void begin_collection(enum collection kind) {
+static void begin_collection(enum collection_kind kind) {
     collection = (struct collection_state){.is_under_way = 1, .kind = kind};
     marking.length = EMPTY_MARK_STACK;
     marking.traced = 0;
-    marking.scanned = 0;
-    pace_before_collection();
+    pace_before_collection(footprint());
     if (kind == MINOR) return;
-    clear_cards();
     collection.marked_before = condemn_young_blocks();
     condemn_all_blocks();
-    finalizers.old = 0;
+    clear_cards();
+    finalizers.old = watched.old = 0;
 }
 
 static void end_collection(void) {
     trace_finalizers();
     forget_dead_watched_cells();
-    check_cards();
+    check_marks();
     poison_free_cells();
 
     struct collection_report report = {.roots = marking.scanned, .is_concurrent = collection.is_concurrent};
@@ -63,10 +62,11 @@ static void end_collection(void) {
 /* The helper is not tracing. */
 static LAM_NOINLINE void run_round(size_t most_traced) {
     exhaust_cursors();
+    marking.scanned = 0;
     if (++collection.rounds == 2) collection.marked_early = marked_in_condemned_blocks();
     collection.marked_before += condemn_young_blocks();
     push_dirty_cards();
-    push_watched_cells();
+    scan_watched_cells();
     mark_all_roots();
     trace_some(most_traced);
     if (is_all_traced()) end_collection();
@@ -79,7 +79,7 @@ static LAM_NOINLINE void keep_pace(size_t size) {
             run_round(tracing_in_round(collection.rounds));
             continue;
         }
-        collection.is_concurrent = has_helper();
+        collection.is_concurrent = can_have_helper();
         if (marking.traced >= tracing_owed(size, footprint(), collection.is_concurrent)) {
             if (collection.is_concurrent && !background.is_tracing) trace_in_background();
             return;
@@ -90,9 +90,9 @@ static LAM_NOINLINE void keep_pace(size_t size) {
 }
 
 /* Collects, and returns only when that is done. A full collection starts afresh, to free what has died since. */
-static LAM_NOINLINE void collect(enum collection kind) {
+static LAM_NOINLINE void collect(enum collection_kind kind) {
     if (!lam_roots_are_known()) return;
-    wait_for_background();
+    lam_helper_stop();
     if (kind == FULL || !collection.is_under_way) begin_collection(kind);
     run_round(SIZE_MAX);
 }
@@ -104,14 +104,10 @@ static void collect_if_due(size_t size) {
     if (collection.is_under_way) keep_pace(size);
 }
 
-/* Asks `take` for blocks, and if there are none, again after a full collection. */
-static hdr *find_room(hdr *(*take)(size_t cell_size, int holds_pointers), size_t cell_size, int holds_pointers) {
-    hdr *header = take(cell_size, holds_pointers);
-    if (header) return header;
+/* After a try to get blocks has failed. A full collection is tried once. */
+static void make_room(int earlier_failures) {
+    if (earlier_failures) lam_out_of_memory();
     collect(FULL);
-    header = take(cell_size, holds_pointers);
-    if (!header) lam_out_of_memory();
-    return header;
 }
 
 static void start_heap(void) {

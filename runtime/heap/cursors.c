@@ -83,11 +83,15 @@ static LAM_NOINLINE void refill_cursor(size_t index) {
     int holds_pointers = index % 2;
     ensure_heap();
     if (listing->is_in_use) pace.allocated += listing->count * size;
+    /* If a borrowed block has just proved to have no room, the others may have none either. */
+    int may_borrow = size <= LARGEST_IN_MIXED_BLOCK && (listing->count || !listing->is_in_use);
     collect_if_due(0);
-    hdr *header = find_room(take_block, size, holds_pointers);
+    hdr *taken;
+    for (int tries = 0; !(taken = take_block(size, holds_pointers, may_borrow));) make_room(tries++);
 
     struct lam_cursor *cursor = cursor_at(index);
-    struct block *block = block_at(header->hb_block);
+    struct block *block = block_at(taken->hb_block);
+    const hdr *header = header_of_last_sweep(block);
     _Bool is_empty = GC_block_empty(header);
     if (block->starts) {
         listing->count = (uint16_t)cut_gaps(block, size, cursor->offsets);

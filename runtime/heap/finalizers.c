@@ -24,10 +24,7 @@ static struct {
 } finalizers;
 
 static void add_finalizer(struct finalizer_list *list, struct finalizer finalizer) {
-    if (list->length == list->capacity) {
-        list->capacity = 2 * list->capacity + 16;
-        list->items = lam_resize(list->items, list->capacity, sizeof finalizer);
-    }
+    list->items = with_room(list->items, list->length, &list->capacity, sizeof finalizer);
     list->items[list->length++] = finalizer;
 }
 
@@ -58,23 +55,23 @@ static size_t first_from(const struct finalizer_list *sorted, const char *addres
 /* Marks what the closures of marked objects lead to. That may be another finalizer's object, and so its closure too.
    Boehm's marker cannot say when it reaches one, and repeating it would take a pass for each link of a chain. */
 static void mark_closures(const struct finalizer *items, size_t count) {
-    struct worklist work = {0};
+    struct addresses work = {0};
     struct finalizer_list unreached = {0};
     for (size_t i = 0; i < count; i++) {
         if (!is_marked(items[i].object)) add_finalizer(&unreached, items[i]);
-        else if (needs_marking(items[i].closure)) add_work(&work, items[i].closure);
+        else if (needs_marking(items[i].closure)) push_address(&work, items[i].closure);
     }
     if (work.length && unreached.length) qsort(unreached.items, unreached.length, sizeof *items, by_object);
 
-    for (void *address; (address = take_work(&work));) {
+    for (void *address; (address = pop_address(&work));) {
         if (!needs_marking(address)) continue;
         struct cell marked = mark_cell(address);
         char *cell = marked.start, *end = cell + marked.size;
         size_t first = first_from(&unreached, cell), last = first_from(&unreached, end);
-        for (size_t i = first; i < last; i++) add_work(&work, unreached.items[i].closure);
+        for (size_t i = first; i < last; i++) push_address(&work, unreached.items[i].closure);
         if (!block_at(cell)->holds_pointers) continue;
         for (void **field = (void **)cell; (char *)field < end; field++)
-            if (find_block(*field)) add_work(&work, *field);
+            if (find_block(*field)) push_address(&work, *field);
     }
     free(work.items);
     free(unreached.items);

@@ -7,6 +7,9 @@
 /* Boehm takes an empty stack's top to be the entry before its first, so entry 0 is never used. */
 #define EMPTY_MARK_STACK 1
 
+/* About a block's worth of typical cells. */
+#define MOST_QUEUED_IN_STEP (HBLKSIZE / 32)
+
 #define READS_ANY_FRAME __attribute__((no_sanitize_address))
 
 static struct {
@@ -14,7 +17,7 @@ static struct {
     size_t length, capacity;
     /* Roughly, the bytes that the marker has scanned in this collection. */
     _Atomic size_t traced;
-    /* The bytes of roots and cards that this collection has scanned. */
+    /* The bytes of roots and cards that the latest round has scanned. */
     size_t scanned;
     /* The bytes of the root stack and of the frames that it leads to. */
     size_t stack_size;
@@ -68,7 +71,10 @@ LAM_INLINE mse *mark_and_push(const void *address, mse *top) {
     if (!needs_marking(address)) return top;
     _Bool holds_pointers = block_at(address)->holds_pointers;
     struct cell cell = mark_cell(address);
-    if (holds_pointers) *++top = (mse){cell.start, cell.size | GC_DS_LENGTH};
+    if (!holds_pointers) return top;
+    mse span = {cell.start, cell.size | GC_DS_LENGTH};
+    if (queue.is_on) return enqueue(span, top, top < marking.entries + EMPTY_MARK_STACK);
+    *++top = span;
     return top;
 }
 
@@ -96,8 +102,18 @@ static READS_ANY_FRAME void mark_roots(const void *start, size_t size) {
 
 /* Scans about a block's worth. The stack is not empty, and has room. */
 static void trace_step(void) {
-    mse *top = marking.entries + marking.length - 1;
-    top = GC_mark_from(top, marking.entries + EMPTY_MARK_STACK, marking.entries + marking.capacity);
+    mse *bottom = marking.entries + EMPTY_MARK_STACK, *top = marking.entries + marking.length - 1;
+    size_t start = nanoseconds(), queued_before = queue.in;
+    choose_queueing();
+    int is_whole;
+    /* Boehm stops early if the stack runs out while cells wait in the queue. */
+    do {
+        top = GC_mark_from(top, bottom, marking.entries + marking.capacity);
+        is_whole = top >= bottom;
+        top = empty_queue(top);
+    } while (!is_whole && top >= bottom && queue.in - queued_before < MOST_QUEUED_IN_STEP);
+    if (top >= bottom) note_cost_of_step(nanoseconds() - start);
+    queue.is_on = 0;
     marking.length = (size_t)(top + 1 - marking.entries);
     marking.traced += HBLKSIZE;
 }
@@ -112,22 +128,3 @@ static void trace_some(size_t most) {
 
 /* Marks all that the pushed spans lead to. */
 static void trace(void) { trace_some(SIZE_MAX); }
-
-/* ---- For the searches that Boehm's marker cannot make ---- */
-
-/* Addresses that wait to be looked at. Empty when zeroed. */
-struct worklist {
-    void **items;
-    size_t length, capacity;
-};
-
-static void add_work(struct worklist *list, void *item) {
-    if (list->length == list->capacity) {
-        list->capacity = 2 * list->capacity + 16;
-        list->items = lam_resize(list->items, list->capacity, sizeof item);
-    }
-    list->items[list->length++] = item;
-}
-
-/* Null when there is none left. */
-static void *take_work(struct worklist *list) { return list->length ? list->items[--list->length] : NULL; }

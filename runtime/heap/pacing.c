@@ -30,8 +30,10 @@
 #define FIRST_ROUND (MIB / 4)
 /* For each byte that the program allocates past the limit, the helper must have traced this many. */
 #define TRACED_PER_EXCESS 8
+/* In a fragmented heap, so many for each byte of new blocks. */
+#define TRACED_PER_NEW_BLOCK 64
 /* With no helper, nothing is gained by going on but a shorter pause. So a collection traces this much at once, */
-#define LONGEST_PAUSE (64 * MIB)
+#define TRACED_AT_ONCE (64 * MIB)
 /* and then this many bytes for each that is allocated. */
 #define TRACED_PER_ALLOCATED 16
 
@@ -41,7 +43,7 @@ typedef size_t rate;
 /* The death rate is never taken to be less, so that the nursery still grows when nothing has died lately. */
 #define LOWEST_DEATH_RATE (WHOLE / 16)
 
-enum collection { MINOR, FULL };
+enum collection_kind { MINOR, FULL };
 
 /* What a collection found, in bytes. */
 struct collection_report {
@@ -66,6 +68,8 @@ static struct {
 
     /* Bytes allocated since the last collection ended, and of those, before the one that is under way began. */
     size_t allocated, allocated_before;
+    /* The bytes of the blocks that held cells when it began. */
+    size_t footprint_before;
     /* Bytes allocated between the last full collection and the last collection of either kind. */
     size_t allocated_since_full;
     /* Bytes in old cells: now, and just after the last full collection. */
@@ -101,7 +105,7 @@ static int is_fragmented(size_t footprint) { return footprint >= pace.limit + pa
 
 static int many_survive(void) { return pace.survival_rate > WHOLE / 16; }
 
-static enum collection choose_collection(size_t size) {
+static enum collection_kind choose_collection(size_t size) {
     if (pace.old + share(pace.allocated, pace.survival_rate) + size > pace.full_at) return FULL;
 
     /* The heap has no room left, and a minor collection would free less than half of the young cells. */
@@ -116,7 +120,10 @@ static enum collection choose_collection(size_t size) {
 
 /* ---- During a collection ---- */
 
-static void pace_before_collection(void) { pace.allocated_before = pace.allocated; }
+static void pace_before_collection(size_t footprint) {
+    pace.allocated_before = pace.allocated;
+    pace.footprint_before = footprint;
+}
 
 /* The most bytes that a round traces before it lets the program go on. It doubles, so that every collection ends. */
 static size_t tracing_in_round(size_t earlier_rounds) {
@@ -127,10 +134,11 @@ static size_t tracing_in_round(size_t earlier_rounds) {
 /* The bytes that the collection must have traced before the program may allocate `size` more. */
 static size_t tracing_owed(size_t size, size_t footprint, int has_helper) {
     size_t allocated = pace.allocated - pace.allocated_before + size;
-    if (!has_helper) return LONGEST_PAUSE + TRACED_PER_ALLOCATED * allocated;
-    /* The gaps in condemned blocks cannot be used meanwhile, so going on would only take more blocks. */
-    if (is_fragmented(footprint)) return TRACED_PER_EXCESS * allocated;
-    return TRACED_PER_EXCESS * min_size(allocated, excess(pace.old + pace.allocated + size, pace.limit));
+    if (!has_helper) return TRACED_AT_ONCE + TRACED_PER_ALLOCATED * allocated;
+    size_t past_limit = min_size(allocated, excess(pace.old + pace.allocated + size, pace.limit));
+    /* No block can be borrowed meanwhile, so a fragmented heap would take more new ones. */
+    size_t new_blocks = is_fragmented(footprint) ? excess(footprint, pace.footprint_before + SMALLEST_NURSERY) : 0;
+    return TRACED_PER_EXCESS * past_limit + TRACED_PER_NEW_BLOCK * new_blocks;
 }
 
 /* ---- After a minor collection ---- */

@@ -1,88 +1,11 @@
-/* The region: the one range of addresses that the heap lives in. It is mapped as the heap grows, and Boehm gets all its
-   memory from here. A directory has an entry for each block, so that an address leads to its cell with one look-up. */
+/* Mapping the region as the heap grows, and giving memory back. Boehm gets all its blocks from here. */
 
-#define MIB ((size_t)1 << 20)
 #define HUGE_PAGE (2 * MIB)
 /* The heap starts this far below its first huge page, so that small programs stay small. */
 #define SMALL_PAGES (3 * MIB / 2)
 
 /* The heap asks for its container's limit when it outgrows this, so that small programs start quickly. */
 #define FITS_ANY_CONTAINER (4 * MIB)
-
-/* A `cell_size` for each block of a cell that is too large to share blocks. */
-#define LARGE_CELL 0
-
-static size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
-static size_t max_size(size_t a, size_t b) { return a > b ? a : b; }
-static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
-
-/* An entry of the directory. */
-struct block {
-    /* Null unless the block holds cells. Every block of a large cell has that cell's header. */
-    hdr *header;
-    /* Null unless the block is mixed: see mixed.c. Then it has a bit for each granule at which a cell starts. */
-    word *starts;
-    /* 2^32 / cell_size, rounded up, so that a multiplication can stand for dividing by the size. 0 for a large cell. */
-    uint32_t inverse;
-    uint16_t cell_size;
-    _Bool holds_pointers;
-    /* Whether it may hold anything but zeros, and so take up memory. */
-    _Bool written;
-    /* Whether the collection that is under way marks its cells, and will free the rest. Nothing is allocated there. */
-    _Bool is_condemned;
-    /* Whether it has been allocated from since the last collection ended. Only a cell's first block says. */
-    _Bool is_young;
-};
-
-static struct {
-    /* Aligned to 4 GiB, so that an offset from it is also an index of cards. */
-    uintptr_t base;
-    /* Offsets from `base`: the end of what Boehm has been given, of what is mapped, and of what may be. */
-    size_t size, mapped, most;
-    /* The offset past which no block has ever held cells. */
-    size_t used;
-    struct block *directory;
-    /* The bytes of blocks that are `written`. */
-    size_t written;
-} region;
-
-static struct block *block_at(const void *address) {
-    return &region.directory[((uintptr_t)address - region.base) / HBLKSIZE];
-}
-
-static int is_in_region(const void *address) { return (uintptr_t)address - region.base < region.used; }
-
-/* The block of the cell that `address` is in, or null if that is not in a block of cells. */
-static struct block *find_block(const void *address) {
-    return is_in_region(address) && block_at(address)->header ? block_at(address) : NULL;
-}
-
-/* Which of its block's cells an address is in. */
-static size_t cell_index(const struct block *block, uintptr_t address) {
-    return (address % HBLKSIZE * block->inverse) >> 32;
-}
-
-struct cell {
-    char *start;
-    size_t size;
-};
-
-/* The cell of `block` that `address` is in. In the spare bytes at a block's end, that cell runs past the block. */
-static struct cell cell_at(const struct block *block, uintptr_t address) {
-    char *first_cell = (char *)block->header->hb_block;
-    if (block->cell_size == LARGE_CELL) return (struct cell){first_cell, block->header->hb_sz};
-    size_t first = cell_index(block, address), end = first + 1;
-    if (block->starts) {
-        first = previous_set_bit(block->starts, first);
-        end = next_bit(block->starts, end, 1);
-    }
-    return (struct cell){first_cell + first * block->cell_size, (end - first) * block->cell_size};
-}
-
-size_t lam_cell_size(const void *address) {
-    const struct block *block = find_block(address);
-    return block ? cell_at(block, (uintptr_t)address).size : 0;
-}
 
 /* Maps the small pages. The rest is mapped as the heap grows, and so takes no address space before then. */
 static void region_start(void) {
@@ -91,12 +14,13 @@ static void region_start(void) {
     region.mapped = HUGE_PAGE;
     region.most = lam_platform_memory_size();
     size_t most_blocks = region.most / HBLKSIZE + 1;
-    region.directory = lam_platform_map(most_blocks * (sizeof(struct block) + sizeof(hdr)), 1);
+    region.directory = lam_platform_map(most_blocks * (sizeof(struct block) + 2 * sizeof(hdr)), 1);
     char *first = lam_platform_map_growable(start, SMALL_PAGES);
     if (!region.directory || !first) lam_out_of_memory();
     region.base = (uintptr_t)first - start;
+    region.earlier_headers = (hdr *)(region.directory + most_blocks);
     /* Boehm would take its headers from the region, where they would keep free blocks from merging. */
-    GC_scratch_free_ptr = (ptr_t)(region.directory + most_blocks);
+    GC_scratch_free_ptr = (ptr_t)(region.earlier_headers + most_blocks);
     GC_scratch_end_addr = (word)GC_scratch_free_ptr + most_blocks * sizeof(hdr);
 }
 

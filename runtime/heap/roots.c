@@ -47,12 +47,12 @@ static READS_ANY_FRAME uint32_t frame_cell_pointers(const struct stack_in_use *s
 
 /* Marks what a cell in a frame holds. A closure there may have captured other such cells, in a chain of any length. */
 static READS_ANY_FRAME void mark_frame_cell(const struct stack_in_use *stack, void *first, struct lam_tally *seen) {
-    struct worklist cells = {0};
-    for (void **cell = first; cell; cell = take_work(&cells)) {
+    struct addresses cells = {0};
+    for (void **cell = first; cell; cell = pop_address(&cells)) {
         for (uint32_t pointers = frame_cell_pointers(stack, cell); pointers; pointers &= pointers - 1) {
             void **field = cell + __builtin_ctz(pointers);
             mark_roots(field, sizeof *field);
-            if (frame_cell_pointers(stack, *field) && lam_tally_add(seen, *field) == 1) add_work(&cells, *field);
+            if (frame_cell_pointers(stack, *field) && lam_tally_add(seen, *field) == 1) push_address(&cells, *field);
         }
     }
     free(cells.items);

@@ -13,7 +13,7 @@ static void for_each_cell(hdr *header, void (*visit)(char *cell, size_t size), i
 static void poison_cell(char *cell, size_t size) { memset(cell, POISON, size); }
 
 static void poison_free_cells(void) {
-    for (struct hblk *start = blocks.condemned; STRESSED && start; start = HDR(start)->hb_next) {
+    for (struct hblk *start = condemned; STRESSED && start; start = HDR(start)->hb_prev) {
         hdr *header = HDR(start);
         if (GC_block_empty(header)) poison_cell((char *)start, max_size(header->hb_sz, HBLKSIZE));
         else for_each_cell(header, poison_cell, 0);
@@ -36,7 +36,7 @@ static void GC_CALLBACK check_block(struct hblk *start, void *unused) {
 }
 
 /* After a collection's tracing, no marked cell may point at an unmarked one. */
-static void check_cards(void) {
+static void check_marks(void) {
     if (STRESSED) GC_apply_to_all_blocks(check_block, NULL);
 }
 
@@ -47,7 +47,7 @@ static void forget_roots(void) {
 
 /* One collection in four is full. One in eight is spread over several calls, so that the program runs between steps. */
 static void collect_at_random(size_t random) {
-    enum collection kind = random >> 62 ? MINOR : FULL;
+    enum collection_kind kind = random >> 62 ? MINOR : FULL;
     if (!lam_roots_are_known()) return;
     if (collection.is_under_way) {
         if (is_all_traced()) run_round(SIZE_MAX);

@@ -1,26 +1,31 @@
-/* Watched cells: those that C may store references in. C sets no cards, so every collection scans each of them.
-   They are the cells that C or `Ptr::alloc` made, and the structs, objects and arrays whose types C can reach. */
+/* Watched cells: those that C may store references in. They are the cells that C or `Ptr::alloc` made, and those of the
+   types that C can reach. C sets no cards, so after it has run, a collection scans each of them. */
 
-static struct worklist watched;
+static struct {
+    struct addresses cells;
+    /* How many at the start of `cells` have outlived a collection, and so are marked until the next full one. */
+    size_t old;
+} watched;
 
 void *lam_watch(void *cell) {
-    add_work(&watched, cell);
+    push_address(&watched.cells, cell);
     return cell;
 }
 
-/* One that is not marked yet is scanned if it proves to be alive. */
-static void push_watched_cells(void) {
-    for (size_t i = 0; i < watched.length; i++) {
-        void *address = watched.items[i];
+/* A cell that is not marked yet is scanned later, if it proves to be alive. */
+static void scan_watched_cells(void) {
+    if (!lam_thread.c_has_run) return;
+    lam_thread.c_has_run = 0;
+    for (size_t i = 0; i < watched.cells.length; i++) {
+        void *address = watched.cells.items[i];
         if (!is_marked(address)) continue;
         struct cell cell = cell_at(block_at(address), (uintptr_t)address);
-        push_span(cell.start, cell.size);
+        mark_roots(cell.start, cell.size);
     }
 }
 
 static void forget_dead_watched_cells(void) {
-    size_t kept = 0;
-    for (size_t i = 0; i < watched.length; i++)
-        if (is_marked(watched.items[i])) watched.items[kept++] = watched.items[i];
-    watched.length = kept;
+    for (size_t i = watched.old; i < watched.cells.length; i++)
+        if (is_marked(watched.cells.items[i])) watched.cells.items[watched.old++] = watched.cells.items[i];
+    watched.cells.length = watched.old;
 }

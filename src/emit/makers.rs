@@ -62,6 +62,12 @@ impl Unit<'_> {
         is_single.then(|| self.allocation(op).call("lam_must_refill", None))
     }
 
+    /// Whether C may store references in the cells that a `Construct` or `Closure` makes.
+    pub fn is_watched(&mut self, op: Op) -> bool {
+        matches!(op, Op::Construct(ty, _) | Op::Closure(ty, _) if self.program.reached_by_c.contains(&ty))
+            && self.allocation(op).holds_pointers
+    }
+
     /// Room in the frame for a cell. The collector finds before it a bit for each word that holds a pointer.
     pub fn room_in_frame(&mut self, op: Op) -> c::Expr {
         let pointers = self.types.pointer_words(&self.struct_layout(op));
@@ -136,12 +142,8 @@ impl Unit<'_> {
         } else {
             let stores = self.root_parts(parts);
             let top = stores.len();
-            let mut room = self.new_cell(op, stores, top);
-            if matches!(op, Op::Construct(ty, _) if self.program.reached_by_c.contains(&ty))
-                && self.allocation(op).holds_pointers
-            {
-                room = call("lam_watch", [room]);
-            }
+            let room = self.new_cell(op, stores, top);
+            let room = if self.is_watched(op) { call("lam_watch", [room]) } else { room };
             let mut body = vec![c::Stmt::Declare(cell, Some(room))];
             if self.has_scanned_padding(op) {
                 body.push(c::Stmt::Macro(call("lam_clear_padding", [word("cell")])));

@@ -22,7 +22,11 @@ impl Unit<'_> {
     pub fn define_maker_macro(&mut self, name: &str, ty: Type, variant: u32) {
         let shape_maker = self.shape_maker(ty, variant);
         let selector = if self.types.is_union(ty) { self.selector_name(ty, variant) + ", " } else { String::new() };
-        self.sections.macros += &format!("#define {name}(...) {shape_maker}({selector}__VA_ARGS__)\n");
+        let mut cell = format!("{shape_maker}({selector}__VA_ARGS__)");
+        if self.is_watched(Op::Construct(ty, variant)) {
+            cell = format!("(({})lam_watch({cell}))", self.c_type(ty));
+        }
+        self.sections.macros += &format!("#define {name}(...) {cell}\n");
     }
 
     /// The C type in which a shape's maker takes a slot's value.
@@ -113,7 +117,11 @@ impl Unit<'_> {
             let types = self.types;
             for part in parts.iter().filter(|part| types.is_boxed_in_slots(part.ty)) {
                 let name = outer_box_name(part);
-                let boxed = self.boxed(word(&part.name), part.ty, roots::above("roots", top));
+                let mut boxed = self.boxed(word(&part.name), part.ty, roots::above("roots", top));
+                if types.layout(part.ty).holds_pointers {
+                    // A box has a cell of its own only where C can see it.
+                    boxed = call("lam_watch", [boxed]);
+                }
                 body.push(c::Stmt::Declare(format!("void *{name}"), Some(boxed)));
                 body.push(c::Stmt::Expr(roots::store("roots", top, word(name))));
                 top += 1;

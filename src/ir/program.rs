@@ -36,7 +36,7 @@ pub struct Program<'t> {
     /// Whether the program has C names, exports or pointers of its own.
     pub uses_c: bool,
     /// Those of the exposed types that the program's own C can reach, and the arrays that are given to it as pointers.
-    /// C stores with no write barrier, so the collector watches such structs, objects and arrays.
+    /// C stores with no write barrier, so the collector watches their cells.
     pub reached_by_c: FxHashSet<Type>,
     /// Initialises the globals and, in an executable, runs the program and gives its status.
     pub start: FunctionId,

@@ -270,6 +270,7 @@ impl<'t> Lowerer<'t> {
         let index = self.convert(index, Type::INT);
         let (index, low) = match self.types.kind(self.type_of(container)) {
             TypeKind::Pointer { target, .. } => {
+                // C may have the same memory, perhaps as a `<void>ptr` that says nothing of what is in it.
                 self.expose_to_c(target);
                 return index;
             }

@@ -94,7 +94,7 @@ impl<'t> Lowerer<'t> {
             Conversion::Number => Expr::new(Op::Convert(ty), [value]),
             Conversion::ArrayToPointer => {
                 self.expose(self.program.element_type(self.type_of(value)));
-                self.program.reached_by_c.insert(self.type_of(value));
+                self.reach.collect(self.type_of(value), &mut self.program.reached_by_c);
                 Expr::new(Op::ElementAddress(ty), [value, Atom::int(0)])
             }
             Conversion::StringToPointer => self.c_string(value, ty, operand.span).into(),

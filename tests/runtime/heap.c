@@ -1,6 +1,7 @@
 /* Allocates as generated code does, and checks what lives, what dies, and how large the heap gets. */
-#include <sys/stat.h>
+#include <pthread.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -97,10 +98,12 @@ static void graph(void) {
     }
 }
 
-static int thread_count(void) {
-    struct stat threads;
-    CHECK(stat("/proc/self/task", &threads) == 0);
-    return (int)threads.st_nlink - 2;
+/* The process's time includes that of threads which have ended. */
+static int has_had_helper(void) {
+    struct timespec own, all;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
+    return all.tv_sec > own.tv_sec || (all.tv_sec == own.tv_sec && all.tv_nsec > own.tv_nsec);
 }
 
 enum { LISTS = 50000, LIST_LENGTH = 100 };
@@ -133,7 +136,31 @@ static void large_heap(void) {
     shuffle_lists(800000);
     graph();
     CHECK(lam_heap_size() < 400 * MIB);
-    printf("%d", thread_count());
+    printf("%s", has_had_helper() ? "helped" : "alone");
+}
+
+/* Replaces small cells at random, so that no block ever empties. Each holds the only pointer to its number. */
+static void scattered_survivors(void) {
+    enum { CELLS = 500000 };
+    void ***cells = ballast = new_slots(CELLS);
+    for (ptroff n = 0; n < 24 * CELLS; n++) {
+        ptroff at = n < CELLS ? n : (ptroff)(next_random() % CELLS);
+        ptroff *number = n < CELLS ? new_plain(sizeof *number) : cells[at][0];
+        if (n < CELLS) *number = at;
+        CHECK(*number == at);
+        void **cell = memset(new_cell(48), 0, 48);
+        cell[0] = number;
+        if (n >= CELLS) cells[at][0] = NULL;
+        cells[at] = cell;
+        lam_touch(&cells[at]);
+    }
+    CHECK(lam_heap_size() < 110 * MIB);
+}
+
+/* The process ends when its last thread does. */
+static void leaves_main_thread(void) {
+    make_lists();
+    pthread_exit(NULL);
 }
 
 /* Some of the children start in the middle of a collection. */
@@ -335,7 +362,7 @@ static void stays_small(void) {
         CHECK(lam_heap_size() < 24 * MIB);
     }
     check_count_down(global, 1000);
-    CHECK(thread_count() == 1);
+    CHECK(!has_had_helper());
 }
 
 static NOINLINE void fill_global(void) { global = new_array(64 * MIB, 1, 0); }
@@ -408,6 +435,6 @@ int main(int argc, char **argv) {
         CASE(deep_stack),    CASE(untouched_stores), CASE(stores_from_c),     CASE(stays_small),  CASE(shrinks),
         CASE(absurd_array),  CASE(exhausts_memory),  CASE(finalizers),        CASE(many_handles), CASE(cells_in_hand),
         CASE(allocates_twice), CASE(beyond_four_gibibytes), CASE(large_heap), CASE(forks), CASE(sparse_blocks),
-        CASE(sparse_blocks_in_large_heap), {0}};
+        CASE(sparse_blocks_in_large_heap), CASE(scattered_survivors), CASE(leaves_main_thread), {0}};
     return run_case(&program, cases, argc, argv);
 }

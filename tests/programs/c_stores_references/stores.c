@@ -27,3 +27,7 @@ void set_in_second(struct lam_list *targets, ptroff n) {
     struct lam_list *second = targets->tail;
     set_text(second->head, n);
 }
+
+void set_in_holder(void *holder, ptroff n) { set_text(*(void **)holder, n); }
+void set_second_part(void **target, ptroff n) { target[1] = numbered(n); }
+void set_head(struct lam_list *target, ptroff n) { target->head = numbered(n); }
