@@ -119,6 +119,16 @@ export float f(float y, int n) => rise({from = {x = 0.0, y = 0.0}, to = {x = 1.0
     bounds: around("bounds", &[]), "
 export void f(<int>array a, <int>array b) { for (i in 0..<a.length) a[i] = b[i + 1]; }
 ";
+    bounds_of_rows: around("bounds", &[]), "
+export void in_variable(<<int>array>array a, <<int>array>array b, int i, int n) {
+    if (n > 9) a = b;
+    for (j in 0..<n) a[i][j] = 0;
+}
+export void of_new_array(<int>array row, int i, int n) {
+    let rows = Array::make(n, row);
+    for (j in 0..<n) rows[i][j] = 0;
+}
+";
     mutual_tail_calls: around("mutual-tail-calls", INLINE), "
 bool even(int n) => n == 0 || odd(n - 1, 0.5);
 bool odd(int n, float unused) => n != 0 && even(n - 1);

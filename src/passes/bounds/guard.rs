@@ -12,8 +12,8 @@ use crate::types::DeclKind;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// For each atom that holds the length of an array or a string, that array or string.
-pub type Lengths = FxHashMap<Atom, Atom>;
+/// Arrays and strings, each with an atom that holds its length.
+pub type Lengths = FxHashSet<[Atom; 2]>;
 
 /// What a loop's body changes.
 #[derive(Default)]
@@ -101,14 +101,16 @@ pub struct Guard<'g> {
     program: &'g Program<'g>,
     builder: &'g mut Builder,
     lengths: &'g Lengths,
+    /// Those that the loop itself reads. Their arrays may be in variables, if the loop does not assign them.
+    lengths_in_loop: Lengths,
     changes: Changes,
     /// Where the guard breaks to if a check would fail.
     failed: Label,
     proof: Proof,
     /// By the local that holds the outcome.
     range_tests: FxHashMap<LocalId, RangeTest>,
-    /// The reads of elements whose checks have been proved.
-    safe_reads: FxHashSet<Expr>,
+    /// The checks that have been proved.
+    proved: Vec<RangeTest>,
     /// What the guard has computed so far, so that it computes nothing twice.
     computed: FxHashMap<Expr, Atom>,
     /// The conditions under which the guard fails, and that it has not yet branched on.
@@ -127,11 +129,12 @@ impl<'g> Guard<'g> {
             program,
             builder,
             lengths,
+            lengths_in_loop: Lengths::default(),
             changes,
             failed,
             proof: Proof::default(),
             range_tests: FxHashMap::default(),
-            safe_reads: FxHashSet::default(),
+            proved: Vec::new(),
             computed: FxHashMap::default(),
             untested: IndexSet::new(),
         }
@@ -163,13 +166,17 @@ impl<'g> Guard<'g> {
     }
 
     fn note_check(&mut self, condition: LocalId) {
-        let Some(&RangeTest { index, length, is_outside }) = self.range_tests.get(&condition) else { return };
-        self.fail_if(is_outside.first);
-        self.fail_if(is_outside.last);
+        let Some(&test) = self.range_tests.get(&condition) else { return };
+        self.fail_if(test.is_outside.first);
+        self.fail_if(test.is_outside.last);
         self.proof.false_conditions.insert(condition);
-        if let Some(&container) = self.lengths.get(&length) {
-            self.safe_reads.insert(Expr::new(Op::Element, [container, index]));
-        }
+        self.proved.push(test);
+    }
+
+    fn is_proved_inside(&self, container: Atom, index: Atom) -> bool {
+        let is_length =
+            |length| [self.lengths, &self.lengths_in_loop].iter().any(|it| it.contains(&[container, length]));
+        self.proved.iter().any(|test| test.index == index && is_length(test.length))
     }
 
     fn note_definition(&mut self, local: LocalId, expr: &Expr) {
@@ -191,6 +198,9 @@ impl<'g> Guard<'g> {
                 // The element's index must have been tested before the guard reads it.
                 if expr.op == Op::Element {
                     self.branch();
+                }
+                if expr.op == Op::Length {
+                    self.lengths_in_loop.insert([expr.args[0], local.into()]);
                 }
                 let value = self.compute(expr.op, args.iter().map(|arg| arg.ends().first));
                 self.proof.values.insert(local, Value::Invariant(value));
@@ -214,7 +224,7 @@ impl<'g> Guard<'g> {
         let is_safe = match expr.op {
             Op::Binary(op) => !matches!(op, BinaryOp::Div | BinaryOp::Rem),
             Op::Copy | Op::Unary(_) | Op::Convert(_) | Op::Length | Op::Global(_) => true,
-            Op::Element => self.safe_reads.contains(expr),
+            Op::Element => self.is_proved_inside(expr.args[0], expr.args[1]),
             // Any other cell may be null, or of another variant.
             Op::Field(..) => {
                 let decl = self.program.types.decl_of(self.program.atom_type(locals, expr.args[0]));
