@@ -23,8 +23,11 @@ pub fn elements_reached_by_c(program: &Program<'_>) -> FxHashSet<Type> {
 impl Body<'_, '_> {
     /// `void` elements take no room.
     fn element_size(&self, container: Type) -> u32 {
-        let element = self.unit.program.element_type(container);
-        if element == Type::VOID { 0 } else { self.unit.types.layout(element).size }
+        match self.unit.program.element_type(container) {
+            Type::VOID => 0,
+            element if self.unit.is_packed(element) => 1,
+            element => self.unit.types.layout(element).size,
+        }
     }
 
     fn allocate(&mut self, allocator: &str, ty: Type, length: c::Expr) -> c::Expr {
@@ -70,7 +73,7 @@ impl Body<'_, '_> {
     pub fn array_of(&mut self, ty: Type, items: &[Atom]) -> c::Expr {
         self.flush_all();
         let array = self.unfilled_array(ty, word(items.len()));
-        let element = self.unit.element_storage(self.unit.program.element_type(ty));
+        let element = self.unit.program.element_type(ty);
         let size = items.len() as u32 * self.element_size(ty);
         if size == 0 {
             return array;
@@ -92,7 +95,7 @@ impl Body<'_, '_> {
         let unit = &mut *self.unit;
         let values = c::braces(constants.iter().map(|&constant| unit.initialiser(constant).implicit()));
         let name = unit.fresh("array_items");
-        let declaration = c::declaration(&unit.c_type(element), &format!("const {name}[]"));
+        let declaration = c::declaration(&unit.item_type(element), &format!("const {name}[]"));
         unit.define_data(format!("static {declaration}"), values);
         word(name)
     }
@@ -127,15 +130,21 @@ impl Body<'_, '_> {
         match self.unit.types.kind(ty) {
             TypeKind::String => element.cast("unsigned char"),
             TypeKind::Pointer { .. } => element,
-            _ => self.unit.typed(element, self.unit.program.element_type(ty)),
+            _ => self.item_value(element, ty),
         }
+    }
+
+    /// An element of an array, at the C type that a variable would have.
+    fn item_value(&mut self, item: c::Expr, array: Type) -> c::Expr {
+        let element = self.unit.program.element_type(array);
+        if self.unit.is_packed(element) { item.cast("ptroff") } else { self.unit.typed(item, element) }
     }
 
     /// `Op::CheckedElement`.
     pub fn checked_element(&mut self, operands: &[Atom], traits: &mut Traits) -> c::Expr {
         let ty = self.type_of(operands[0]);
         let element = self.index_check(if ty == Type::STRING { "byte_at" } else { "item_at" }, operands, traits);
-        self.unit.typed(element, self.unit.program.element_type(ty))
+        self.item_value(element, ty)
     }
 
     /// `Op::CheckIndex`.

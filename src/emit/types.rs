@@ -147,10 +147,21 @@ impl Unit<'_> {
         if self.is_pointer(element) { self.program.pointer_to(Type::VOID) } else { element }
     }
 
+    /// Whether an array holds these elements as C's `_Bool`.
+    pub fn is_packed(&self, element: Type) -> bool {
+        element == Type::BOOL && self.program.bools_in_bytes
+    }
+
+    /// The C type of an array's elements.
+    pub fn item_type(&mut self, element: Type) -> String {
+        if self.is_packed(element) { "_Bool".into() } else { self.c_type(self.element_storage(element)) }
+    }
+
     fn array_struct(&mut self, element: Type) -> String {
         let stored = self.element_storage(element);
         let wish = |unit: &Self| format!("array_of_{}", type_words(unit.types, stored));
-        let members = |unit: &mut Self| vec!["ptroff length".into(), c::declaration(&unit.c_type(stored), "items[]")];
+        let members =
+            |unit: &mut Self| vec!["ptroff length".into(), c::declaration(&unit.item_type(stored), "items[]")];
         self.struct_item(Item::ArrayStruct(stored), wish, members)
     }
 

@@ -33,6 +33,8 @@ pub struct Program<'t> {
     pub value_structs: FxHashSet<Type>,
     /// The variants whose cells have a hidden word behind them: see `passes::reuse`.
     pub cells_with_ownership: FxHashSet<(Type, u32)>,
+    /// Whether each element of an array of `bool` takes a byte rather than a word.
+    pub bools_in_bytes: bool,
     /// Whether the program has C names, exports or pointers of its own.
     pub uses_c: bool,
     /// Those of the exposed types that the program's own C can reach, and the arrays that are given to it as pointers.

@@ -28,6 +28,7 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
         exposed: FxHashSet::default(),
         value_structs: FxHashSet::default(),
         cells_with_ownership: FxHashSet::default(),
+        bools_in_bytes: false,
         uses_c: false,
         reached_by_c: FxHashSet::default(),
         start: FunctionId(0),

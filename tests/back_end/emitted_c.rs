@@ -99,6 +99,13 @@ export void add(char key, string name, u8 level) {
     pixels = #[{red = level, green = 0}, ..pixels];
 }
 ";
+    bools_in_an_array_are_bytes: without_inlining, "
+<bool>array seen = [||];
+export bool visit(int n, int at) {
+    if (seen.length < n) seen = [|false, n > 1|];
+    return seen[at];
+}
+";
     floats_are_boxed_in_unoptimised_calls: plain, "
 float mean(float a, float b) => (a + b) / 2.0;
 export float middle(float a) => mean(a, -0.0) * 1e-7;

@@ -11,6 +11,8 @@ ptroff read_pair(struct lam_list *pairs) {
     return (ptroff)pair[0] + (ptroff)option->data;
 }
 
+_Bool second_flag(struct lam_array *flags) { return ((ptroff *)(flags + 1))[1] == 1; }
+
 ptroff read_record(const void *record) {
     void **tuple = *(void **const *)record;
     return (ptroff)tuple[1];
