@@ -154,6 +154,14 @@ LAM_INLINE float *lam_pass_f32(int place, float value) {
     return &lam_thread.f32_boxes[place];
 }
 
+/* A box for a result, which lasts only until the caller has copied it. */
+#define lam_lend(type, ...)                                                       \
+    (__extension__({                                                              \
+        type lam_lent = __VA_ARGS__;                                              \
+        _Static_assert(sizeof lam_lent <= sizeof lam_thread.result_box, "room");  \
+        __builtin_memcpy(lam_thread.result_box, &lam_lent, sizeof lam_lent);      \
+    }))
+
 /* ---- Collecting. Both come after `lam_set_roots`. ---- */
 
 /* What `lam_collect` does for C. */

@@ -116,6 +116,8 @@ struct lam_thread {
     /* The boxes of a closure's `float` arguments, by their place, where the caller's frame must hold none. */
     double float_boxes[6];
     float f32_boxes[6];
+    /* The box of a closure's result, where the caller is sure to be Lam. */
+    _Alignas(16) char result_box[128];
     /* The text is here until it outgrows it. */
     char first_text[1024];
     /* The entries for cells of `granules` granules are at `2 * granules + holds_pointers`. */

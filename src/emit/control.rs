@@ -188,11 +188,14 @@ impl Body<'_, '_> {
             Some(call) => self.unit.receive(call.expr, call.result.of(result.ty)),
             None => self.value(expr, self.function.result_storage).0,
         };
-        if result.is_box(self.unit.types) {
-            let roots = self.first_root();
-            return self.unit.boxed(value, result.ty, roots);
+        if !result.is_box(self.unit.types) {
+            return self.unit.pass(value, result);
         }
-        self.unit.pass(value, result)
+        if self.unit.context.roots.safepoints.lending.lends(self.unit.program, result.ty) {
+            return c::call("lam_lend", [word(self.unit.c_type(result.ty)), value]);
+        }
+        let roots = self.first_root();
+        self.unit.boxed(value, result.ty, roots)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Function, FunctionId, Linkage, Op, Program, Stmt, Storage, TailCalls, any_stmt};
+use crate::types::{Type, TypeKind};
 use petgraph::visit::{Dfs, Reversed};
 use rustc_hash::FxHashSet;
 
@@ -16,7 +17,32 @@ pub enum Safepoint {
     Native,
 }
 
+/// The size of `lam_thread.result_box`.
+const LARGEST_LENT_RESULT: u32 = 128;
+
+/// Which boxed results need no allocation. Lam's own callers copy a result at once, so they can be lent the thread's box.
+pub struct Lending {
+    is_on: bool,
+    /// C is promised a fresh box, and a tail call may pass on the result of a closure of any other type.
+    results_for_c: FxHashSet<Type>,
+}
+
+impl Lending {
+    fn of(program: &Program<'_>, optimise: bool) -> Self {
+        let result = |&ty: &Type| match program.types.kind(ty) {
+            TypeKind::Function(signature) => Some(signature.result),
+            _ => None,
+        };
+        Self { is_on: optimise, results_for_c: program.exposed.iter().filter_map(result).collect() }
+    }
+
+    pub fn lends(&self, program: &Program<'_>, result: Type) -> bool {
+        self.is_on && !self.results_for_c.contains(&result) && program.types.layout(result).size <= LARGEST_LENT_RESULT
+    }
+}
+
 pub struct Safepoints {
+    pub lending: Lending,
     collecting: FxHashSet<Callee>,
     /// The methods that C may call through a method table.
     exposed_methods: FxHashSet<FunctionId>,
@@ -40,12 +66,18 @@ impl Safepoints {
         };
         let shared_with_c: FxHashSet<_> = calls.graph.node_weights().copied().filter(is_shared).collect();
 
-        let allocating = program.live_functions().into_iter().filter(|&id| allocates(program, id, optimise));
+        let lending = Lending::of(program, optimise);
+        let allocates = |&id: &FunctionId| {
+            let function = &program.functions[id];
+            returns_box(program, function, optimise) && !lending.lends(program, function.result)
+                || any_stmt(&function.body, |statement| own_safepoint(program, function, statement).is_some())
+        };
+        let allocating = program.live_functions().into_iter().filter(allocates);
         let callers = Reversed(&calls.graph);
         let mut search = Dfs::empty(callers);
         search.stack.extend(allocating.map(Callee::Function).chain(shared_with_c.clone()).map(|it| calls.index(it)));
         let collecting = std::iter::from_fn(|| search.next(callers)).map(|node| calls.graph[node]).collect();
-        Self { collecting, exposed_methods, shared_with_c }
+        Self { lending, collecting, exposed_methods, shared_with_c }
     }
 
     pub fn collects(&self, callee: Callee) -> bool {
@@ -91,14 +123,7 @@ fn own_safepoint(program: &Program<'_>, function: &Function, statement: &Stmt) -
     }
 }
 
-/// Whether a function may collect other than by calling Lam code.
-fn allocates(program: &Program<'_>, id: FunctionId, optimise: bool) -> bool {
-    let function = &program.functions[id];
-    returns_box(program, function, optimise)
-        || any_stmt(&function.body, |statement| own_safepoint(program, function, statement).is_some())
-}
-
-/// Whether a function's convention puts its result in a fresh box. Nothing else is live by then.
+/// Whether a function's convention puts its result in a box. Nothing else is live by then.
 fn returns_box(program: &Program<'_>, function: &Function, optimise: bool) -> bool {
     program.types.is_boxed_in_slots(function.result)
         && match function.linkage {

@@ -1,0 +1,3 @@
+#include "lam.h"
+
+double difference(struct lambda_exp *function);
