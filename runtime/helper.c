@@ -26,7 +26,7 @@ static struct {
 } helper;
 
 static void *serve(void *unused) {
-    for (int answered = 0; (answered = helper.wakes -= answered);) helper.work();
+    for (int wakes = helper.wakes; wakes; wakes = atomic_fetch_sub(&helper.wakes, wakes) - wakes) helper.work();
     return unused;
 }
 
