@@ -8,7 +8,7 @@
 //! A mark applies to all of a function's calls. So one that is worth inlining, but is recursive or has too many calls,
 //! gets only a hint. This pass runs late, when sizes are final and it is known which values are flat.
 
-use super::{CALL, CELL, Frequencies, Frequency, each_call, overhead, worth};
+use super::{CALL, CELL, Frequencies, Frequency, each_call, is_slow_path, overhead, worth};
 use crate::ir::{Function, FunctionId, Inline, Linkage, Op, Program, Stmt, Storage, TailCalls};
 use crate::ir::{any_stmt, each_stmt};
 use crate::options::Options;
@@ -109,5 +109,6 @@ fn can_be_marked(function: &Function) -> bool {
     function.linkage == Linkage::Internal
         && function.tail_calls != TailCalls::OnCycle
         && function.origin.path != ["main"]
+        && !is_slow_path(function)
         && any_stmt(&function.body, |statement| matches!(statement, Stmt::Return(_)))
 }

@@ -16,7 +16,7 @@ pub mod marks;
 
 pub use frequency::{Frequencies, Frequency, each_call};
 
-use crate::ir::{Function, Program, Storage};
+use crate::ir::{Function, Op, Program, Stmt, Storage, any_stmt};
 use crate::types::Type;
 use crate::types::layout::WORD;
 
@@ -37,6 +37,13 @@ pub fn worth(saving: usize, frequency: Frequency) -> usize {
         Frequency::InLoop => 4,
     };
     saving * weight
+}
+
+/// Whether a function gives a container more room. That is seldom done, and would make the quick function that calls
+/// it, such as `Vec::push`, too large to inline.
+pub fn is_slow_path(function: &Function) -> bool {
+    let makes_array = |statement: &Stmt| statement.expr().is_some_and(|expr| matches!(expr.op, Op::NewArray(_)));
+    function.result == Type::VOID && any_stmt(&function.body, makes_array)
 }
 
 /// What it costs to call a function, beyond the work of its body.

@@ -5,7 +5,7 @@
 
 use super::rewrite::{Rewriter, Sink, Source};
 use crate::ir::{Atom, Expr, Function, FunctionId, Inlining, Linkage, LocalId, Op, Stmt, each_stmt};
-use crate::passes::inlining::{Frequency, worth};
+use crate::passes::inlining::{Frequency, is_slow_path, worth};
 use crate::types::Type;
 use std::rc::Rc;
 
@@ -27,7 +27,7 @@ const MOST_DEPTH: usize = 12;
 pub struct Summary {
     pub function: Function,
     pub size: usize,
-    /// False while it is being simplified, and if it calls itself or never returns.
+    /// False while it is being simplified, and if it calls itself or is seldom called.
     can_inline: bool,
     /// Its only `Return` is its last statement.
     returns_only_at_end: bool,
@@ -49,7 +49,7 @@ impl Summary {
         });
         let size = function.size();
         // A function that can only raise is seldom called, and would make its callers too large to inline.
-        let is_cold = return_count == 0 && size > TRIVIAL_SIZE;
+        let is_cold = (return_count == 0 || is_slow_path(&function)) && size > TRIVIAL_SIZE;
         let returns_only_at_end = return_count == 1 && matches!(function.body.last(), Some(Stmt::Return(_)));
         Self { function, size, can_inline: !is_recursive && !is_cold, returns_only_at_end }
     }
