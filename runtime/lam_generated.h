@@ -2,9 +2,11 @@
 #ifndef LAM_GENERATED_H
 #define LAM_GENERATED_H
 
-/* At -O2 gcc vectorises only loops whose count it knows. Before version 12 this pragma would undo other options. */
+/* At -O2 gcc vectorises only loops whose count it knows, and leaves rolled those that run a few times. It also packs
+   neighbouring stores into vectors, which slows the making of cells. Before version 12 this pragma would undo other
+   options. */
 #if defined(__OPTIMIZE__) && !defined(__clang__) && __GNUC__ >= 12
-#pragma GCC optimize("vect-cost-model=dynamic")
+#pragma GCC optimize("vect-cost-model=dynamic", "peel-loops", "no-tree-slp-vectorize")
 #endif
 
 #include "lam.h"
