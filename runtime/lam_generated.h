@@ -135,6 +135,12 @@ LAM_INLINE double lam_float_sub(double a, double b) { return a - b; }
 LAM_INLINE ptroff lam_div(ptroff a, ptroff b) { return b == -1 ? lam_neg(a) : a / b; }
 LAM_INLINE ptroff lam_rem(ptroff a, ptroff b) { return b == -1 ? 0 : a % b; }
 
+/* A sum is seldom twice its modulus, as in `(i + 1) % n`, and then needs no division. */
+LAM_INLINE ptroff lam_rem_of_sum(ptroff sum, ptroff modulus) {
+    if (__builtin_constant_p(modulus) || modulus < 0 || sum < 0 || sum / 2 >= modulus) return lam_rem(sum, modulus);
+    return sum >= modulus ? sum - modulus : sum;
+}
+
 LAM_INLINE ptroff lam_saturate(double x, ptroff least, ptroff greatest) {
     if (x > (double)least && x < (double)greatest) return (ptroff)x;
     return x != x ? 0 : x > 0 ? greatest : least;

@@ -64,6 +64,9 @@ pub fn binary(types: &Types, op: BinaryOp, [left, right]: [c::Expr; 2], ty: Type
             left.binary(">>", shift_count(right, kind, known))
         }
         _ => match wrapping_function(op, kind, known) {
+            Some("lam_rem") if left.callee() == Some("lam_add") => {
+                narrowed(types, call("lam_rem_of_sum", [left, right]), ty)
+            }
             Some(function) => narrowed(types, call(function, [left, right]), ty),
             None => left.binary(op.symbol(), right),
         },
