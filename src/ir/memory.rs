@@ -39,6 +39,12 @@ impl Store<'_> {
 }
 
 impl Expr {
+    /// A record with the part at `path` changed. With an empty path, that is just the value.
+    pub fn with_part(record: Atom, value: Atom, path: impl IntoIterator<Item = Atom>) -> Self {
+        let changed = Self::new(Op::WithPart, [record, value].into_iter().chain(path));
+        if changed.args.len() > 2 { changed } else { value.into() }
+    }
+
     pub fn as_store(&self) -> Option<Store<'_>> {
         let at = match self.op {
             Op::SetGlobal(_) => 0,

@@ -30,7 +30,7 @@ fn path_operands(path: &[u32]) -> impl Iterator<Item = Atom> {
 }
 
 fn with_part(record: Atom, path: &[u32], value: Atom) -> Expr {
-    Expr::new(Op::WithPart, [record, value].into_iter().chain(path_operands(path)))
+    Expr::with_part(record, value, path_operands(path))
 }
 
 impl<'t> Lowerer<'t> {

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A mark costs the reader nothing, so it may add this many times the code that the hottest call is worth.
 const ALLOWANCE: usize = 2;
-/// Beside a loop, or a call that works through an array, the overhead of a call is small.
+/// Beside a counted loop, or a call that works through an array, the overhead of a call is small.
 const LONG_WORK: usize = 20;
 
 pub fn run(program: &mut Program<'_>, _: &Options) {
@@ -72,7 +72,9 @@ impl Marker<'_> {
             cost += match (statement, statement.expr().map(|expr| expr.op)) {
                 (_, Some(Op::Call(callee))) => self.cost_of_call(callee),
                 (_, Some(Op::Construct(..) | Op::Closure(..))) if self.allocates(function, statement) => CELL,
-                (_, Some(Op::NewArray(_) | Op::CopyElements)) | (Stmt::Loop { .. } | Stmt::For { .. }, _) => LONG_WORK,
+                (_, Some(Op::NewArray(_) | Op::CopyElements)) | (Stmt::For { .. }, _) => LONG_WORK,
+                // Such a loop, which skips spaces or probes a table, often ends at once.
+                (Stmt::Loop { .. }, _) => CALL,
                 (_, Some(Op::Runtime(_) | Op::Extern(_))) | (Stmt::Raise(..), _) => CALL / 2,
                 _ => 0,
             };

@@ -14,7 +14,8 @@
 //! constructors also gets a variable for the selector. A closure is split into its captures. A struct has an
 //! identity, so it is split only if it has one name, which is never assigned.
 
-use crate::ir::{Atom, Block, Data, Expr, Function, Local, LocalId, Op, Program, Stmt, each_block_mut, each_stmt};
+use crate::ir::{Atom, Block, Data, Expr, Function, Local, LocalId, Op, Program, Stmt, Store};
+use crate::ir::{each_block_mut, each_stmt};
 use crate::types::{Type, TypeKind};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -197,13 +198,12 @@ impl Splitter<'_> {
     }
 
     fn statement(&self, mut statement: Stmt, out: &mut Block) {
-        if let Stmt::Do(Expr { op: Op::SetField(_, index), args }) = &statement
-            && let Some(parts) = self.parts_of(args[0])
+        if let Stmt::Do(set @ Expr { op: Op::SetField(_, index), .. }) = &statement
+            && let Some(Store { place, value, path }) = set.as_store()
+            && let Some(parts) = self.parts_of(place[0])
         {
             let Some(field) = parts.fields[0].1[*index as usize].local else { return };
-            // Further operands are a path into a record.
-            let changed = Expr::new(Op::WithPart, [field.into()].into_iter().chain(args[1..].iter().copied()));
-            return out.push(Stmt::Assign(field, if args.len() > 2 { changed } else { args[1].into() }));
+            return out.push(Stmt::Assign(field, Expr::with_part(field.into(), value, path.iter().copied())));
         }
         let (Some(parts), Some(value)) = (statement.target().and_then(|it| self.parts.get(&it)), statement.expr())
         else {

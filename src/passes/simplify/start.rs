@@ -169,7 +169,7 @@ impl Extractor<'_> {
 
     /// Whether a block returns with no call and no jump out of it. It may have effects only if it always returns.
     fn is_quick(&self, block: &[Stmt]) -> bool {
-        let may_give_up = !diverges(block);
+        let always_returns = diverges(block);
         let mut own_labels = Vec::new();
         let mut is_quick = true;
         let mut returns = false;
@@ -182,7 +182,7 @@ impl Extractor<'_> {
                 _ => {}
             }
             let Some(op) = statement.expr().map(|expr| expr.op) else { return };
-            is_quick &= !op.is_call() && !(may_give_up && self.program.effect(op) == Effect::Writes);
+            is_quick &= !op.is_call() && (always_returns || self.program.effect(op) < Effect::Writes);
         });
         is_quick && returns
     }
