@@ -215,6 +215,7 @@ struct queued { int a, b, c, d; }
 struct looked_up { int a, b, c, d; }
 struct repeated { int a, b, c, d; }
 struct huge { unshared a, b, c; }
+struct reversed { int a, b; }
 struct never_stored { int a, b; }
 struct only_a_payload { int a, b; }
 union narrow { int Whole; string Text; only_a_payload Pair; }
@@ -231,7 +232,8 @@ export int f(int n) {
     never_stored local = {a = n, b = n};
     let [lookups, ones] = [List::init(n, fun (i) => table[i % 2]), List::init(n, fun (_) => one)];
     let others = [|[n > 0 ? Whole[n] : Pair[{a = n, b = n}], n > 0 ? One[n] : Two[n, n]]|];
-    let lengths = huges.length + lookups.length + ones.length + others.length;
+    let backwards = List::rev(List::init(n, fun (a) -> reversed { return {a, b = n}; }));
+    let lengths = backwards.length + huges.length + lookups.length + ones.length + others.length;
     return pick(smalls, n).a + Option::get(Heap::pop(queue)).a + local.a + lengths;
 }
 ";

@@ -125,6 +125,7 @@ impl Chooser<'_> {
                 self.uses.suit_record(ty)
                     && self.types.record_size(parts) <= self.most_words(ty) * WORD
                     && !self.gives_way_to_union(ty)
+                    && !self.is_copied_between_lists(ty)
             }
         };
         if pays {
@@ -136,6 +137,13 @@ impl Chooser<'_> {
     /// Whether a type is only ever held in the cells of one list or union, where a byte would take a whole word too.
     fn is_only_in_slots(&self, ty: Type) -> bool {
         self.uses.only_holder(ty).is_some_and(|holder| self.types.has_slots(holder) && !self.in_place.contains(&holder))
+    }
+
+    /// Whether a type is held only in lists, and goes from one to another, as it does when a list is reversed. Links
+    /// that are twice as large then cost more than the cells that they save.
+    fn is_copied_between_lists(&self, ty: Type) -> bool {
+        let is_list = |holder| matches!(self.types.kind(holder), TypeKind::List(_));
+        self.shared.contains(&ty) && self.uses.only_holder(ty).is_some_and(is_list)
     }
 
     fn payload_count(&self, ty: Type) -> usize {
