@@ -69,7 +69,7 @@ void *lam_new_slowly(void **roots, size_t size, int holds_pointers) {
 
 /* ---- Arrays ---- */
 
-LAM_INLINE void *new_small_cleared(size_t size, int holds_pointers) {
+LAM_ALWAYS_INLINE void *new_small_cleared(size_t size, int holds_pointers) {
     size = round_up(size, LAM_GRANULE);
     char *cell = lam_new_cell(size, holds_pointers);
     for (size_t at = 0; at < size; at += LAM_GRANULE) {
@@ -82,7 +82,7 @@ LAM_INLINE void *new_small_cleared(size_t size, int holds_pointers) {
 
 /* A cleared cell for a header and elements. It has a byte to spare, so that a pointer to the end of the elements,
    which is all that a loop in C may hold in its last turn, still keeps it alive. */
-LAM_INLINE void *new_cleared(size_t header_size, ptroff count, size_t element_size, int holds_pointers) {
+LAM_ALWAYS_INLINE void *new_cleared(size_t header_size, ptroff count, size_t element_size, int holds_pointers) {
     ptroff elements_size;
     if (__builtin_mul_overflow(count, element_size, &elements_size) || elements_size < 0) lam_out_of_memory();
     size_t size = header_size + (size_t)elements_size + 1;

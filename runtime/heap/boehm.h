@@ -43,7 +43,7 @@ static void *region_take(size_t size);
 #define GC_INNER STATIC
 #define GC_EXTERN GC_INNER
 #include "private/gc_pmark.h"
-LAM_INLINE mse *mark_and_push(const void *address, mse *top);
+LAM_ALWAYS_INLINE mse *mark_and_push(const void *address, mse *top);
 #undef PUSH_CONTENTS
 #define PUSH_CONTENTS(address, top, limit, source) (top = mark_and_push(address, top))
 STATIC __attribute__((unused)) hdr *GC_header_cache_miss(ptr_t, hdr_cache_entry *);

@@ -57,7 +57,7 @@ static int any_dirty(const _Bool *flags) {
 }
 
 /* Clears every flag. Before that, `visit` is called for each block that has a dirty card, unless it is null. */
-LAM_INLINE void take_cards(void (*visit)(const _Bool *flags, size_t offset)) {
+LAM_ALWAYS_INLINE void take_cards(void (*visit)(const _Bool *flags, size_t offset)) {
     size_t end = min_size(region.used, CARD_PERIOD);
     for (size_t offset = 0; offset < end; offset += HBLKSIZE) {
         _Bool *flags = &lam_cards[offset / CARD_SIZE];

@@ -35,14 +35,14 @@ static void reserve_mark_stack(void) {
 /* ---- One cell ---- */
 
 /* `cell` is any address in a cell of the heap. */
-LAM_INLINE int is_marked(const void *cell) {
+LAM_ALWAYS_INLINE int is_marked(const void *cell) {
     struct block *block = block_at(cell);
     return has_bit(block->header->hb_marks, cell_index(block, (uintptr_t)cell));
 }
 
 /* Whether an address is in a cell that will be freed unless it is marked. The spare bytes at a block's end are not,
    since Boehm keeps their mark set. */
-LAM_INLINE int needs_marking(const void *address) {
+LAM_ALWAYS_INLINE int needs_marking(const void *address) {
     return is_in_region(address) && block_at(address)->is_condemned && !is_marked(address);
 }
 
@@ -55,7 +55,7 @@ static LAM_NOINLINE struct cell mark_mixed_cell(const struct block *block, const
 }
 
 /* Marks the cell of an address that needs it, and gives that cell. */
-LAM_INLINE struct cell mark_cell(const void *address) {
+LAM_ALWAYS_INLINE struct cell mark_cell(const void *address) {
     const struct block *block = block_at(address);
     if (lam_unlikely(block->starts)) return mark_mixed_cell(block, address);
     hdr *header = block->header;
@@ -67,7 +67,7 @@ LAM_INLINE struct cell mark_cell(const void *address) {
 }
 
 /* What Boehm's marker does with each word that may be a pointer. Gives the new top of the stack. */
-LAM_INLINE mse *mark_and_push(const void *address, mse *top) {
+LAM_ALWAYS_INLINE mse *mark_and_push(const void *address, mse *top) {
     if (!needs_marking(address)) return top;
     _Bool holds_pointers = block_at(address)->holds_pointers;
     struct cell cell = mark_cell(address);

@@ -20,7 +20,7 @@ static struct {
 } queue;
 
 /* Gives the new top of the mark stack. The stack does not stay empty, since that would end Boehm's loop. */
-LAM_INLINE mse *enqueue(mse cell, mse *top, int is_stack_empty) {
+LAM_ALWAYS_INLINE mse *enqueue(mse cell, mse *top, int is_stack_empty) {
     __builtin_prefetch(cell.mse_start + cell.mse_descr - 1);
     int was_full = queue.in - queue.out == QUEUE_LENGTH;
     if (was_full) *++top = queue.cells[queue.out++ % QUEUE_LENGTH];
