@@ -31,7 +31,7 @@ struct string *lam_bytes_grow(struct string *buffer, ptroff used, ptroff needed)
 }
 
 /* A new string's cell ends on a granule, so one of fewer than `room` bytes takes that many. */
-LAM_INLINE struct string *copy_short(const char *bytes, ptroff length, ptroff room) {
+LAM_ALWAYS_INLINE struct string *copy_short(const char *bytes, ptroff length, ptroff room) {
     struct string *part = lam_new_string(room - 1);
     part->len = (int)length;
     memcpy(part + 1, lam_unbounded(bytes), (size_t)room);
@@ -132,7 +132,7 @@ ptroff lam_bytes_skip_ascii(struct string *s, ptroff at) {
     return at;
 }
 
-LAM_INLINE void change_chunk(char *to, const char *from, unsigned char a) {
+LAM_ALWAYS_INLINE void change_chunk(char *to, const char *from, unsigned char a) {
     chunk bytes;
     memcpy(&bytes, from, LAM_CHUNK);
     bytes ^= (chunk)(bytes - a < 26) & 32;

@@ -25,7 +25,7 @@ ptroff lam_string_compare_rest(struct string *a, struct string *b) {
     return (order > 0) - (order < 0);
 }
 
-LAM_INLINE uint64_t absorb_chunk(uint64_t state, const char *chunk) {
+LAM_ALWAYS_INLINE uint64_t absorb_chunk(uint64_t state, const char *chunk) {
     return lam_hash_absorb(state, lam_load_word(chunk), lam_load_word(chunk + 8));
 }
 

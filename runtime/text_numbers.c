@@ -11,7 +11,7 @@
 #define DIGITS_ROOM 24
 
 /* The eight digits of `n`, one a byte with the first lowest. Each step divides all of the word's lanes at once. */
-LAM_INLINE uint64_t spread_digits(uint32_t n) {
+LAM_ALWAYS_INLINE uint64_t spread_digits(uint32_t n) {
     uint64_t fours = n / 10000 | (uint64_t)(n % 10000) << 32;
     uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007fu;
     uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
@@ -19,7 +19,7 @@ LAM_INLINE uint64_t spread_digits(uint32_t n) {
     return tens | (twos - tens * 10) << 8;
 }
 
-LAM_INLINE void store_digits(char *at, uint64_t digits) {
+LAM_ALWAYS_INLINE void store_digits(char *at, uint64_t digits) {
     digits |= ASCII_ZEROS;
     if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) digits = __builtin_bswap64(digits);
     memcpy(at, &digits, 8);
@@ -89,7 +89,7 @@ struct decimal {
 };
 
 /* `n * scale / 2^128`, made odd if it is not whole, so that comparing it with an even number is exact. */
-LAM_INLINE uint64_t scale_to_odd(uint64_t n, __uint128_t scale) {
+LAM_ALWAYS_INLINE uint64_t scale_to_odd(uint64_t n, __uint128_t scale) {
     __uint128_t product = (scale >> 64) * n + ((__uint128_t)(uint64_t)scale * n >> 64);
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
@@ -149,7 +149,7 @@ static void write_decimal(struct decimal number) {
 }
 
 /* Writes an IEEE 754 number whose fields have the given widths. */
-LAM_INLINE void write_float(uint64_t bits, int fraction_width, int exponent_width) {
+LAM_ALWAYS_INLINE void write_float(uint64_t bits, int fraction_width, int exponent_width) {
     uint64_t hidden_bit = (uint64_t)1 << fraction_width, fraction = bits & (hidden_bit - 1);
     int all_ones = (1 << exponent_width) - 1, biased = (int)(bits >> fraction_width) & all_ones;
     int bias = all_ones / 2 + fraction_width;

@@ -56,7 +56,7 @@ static LAM_NOINLINE void *new_cell_slowly(size_t size, int holds_pointers) {
 }
 
 /* The caller's frame counts as C's, so the collector sees the parts that are to go into the cell. */
-LAM_INLINE void *new_cell(size_t size, int holds_pointers) {
+LAM_ALWAYS_INLINE void *new_cell(size_t size, int holds_pointers) {
     if (lam_unlikely(lam_is_full(size, holds_pointers))) return new_cell_slowly(size, holds_pointers);
     return lam_new_quickly(size, holds_pointers);
 }

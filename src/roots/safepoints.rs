@@ -20,7 +20,8 @@ pub enum Safepoint {
 /// The size of `lam_thread.result_box`.
 const LARGEST_LENT_RESULT: u32 = 128;
 
-/// Which boxed results need no allocation. Lam's own callers copy a result at once, so they can be lent the thread's box.
+/// Which boxed results need no allocation. Lam's own callers copy a result at once, so they can be lent the
+/// thread's box.
 pub struct Lending {
     is_on: bool,
     /// C is promised a fresh box, and a tail call may pass on the result of a closure of any other type.

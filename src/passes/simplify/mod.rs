@@ -14,7 +14,8 @@
 //! These rewrites feed one another, so they share one forward walk of each function, in [`rewrite`]. It keeps [`facts`]
 //! about the locals that it has met, and offers each expression to [`fold`], [`specialise`] and [`inline`]. A callee is
 //! simplified before its caller looks into it. Facts end where several values meet in a variable, so between walks
-//! [`thread`] and [`split`] take such variables apart. Last of all, [`start`] inlines the quick paths of recursive functions.
+//! [`thread`] and [`split`] take such variables apart. Last of all, [`start`] inlines the quick paths of recursive
+//! functions.
 
 mod callers;
 mod facts;
