@@ -54,10 +54,10 @@ fn is_immutable(function: &Function, atom: Atom) -> bool {
 fn known_lengths(function: &Function, body: &Block) -> Lengths {
     let mut lengths = Lengths::default();
     each_stmt(body, &mut |statement| {
-        let array_and_length = match statement {
-            &Stmt::Let(length, Expr { op: Op::Length, ref args }) => [args[0], length.into()],
+        let array_and_length = match *statement {
+            Stmt::Let(length, Expr { op: Op::Length, ref args }) => [args[0], length.into()],
             // The simplifier puts the operand in the place of a new array's length.
-            &Stmt::Let(array, Expr { op: Op::NewArray(_), ref args }) => [array.into(), args[0]],
+            Stmt::Let(array, Expr { op: Op::NewArray(_), ref args }) => [array.into(), args[0]],
             _ => return,
         };
         if array_and_length.iter().all(|&atom| is_immutable(function, atom)) {
