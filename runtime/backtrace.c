@@ -42,7 +42,7 @@ struct place {
     const void *address;
     /* In the image's file: an address within the instruction, and the function's start. */
     uintptr_t instruction, function_start;
-    /* Null if the address is in no Lam function. */
+    /* Null if the address is in no Lam function. Lam functions may still have been inlined there. */
     const char *function;
     /* Innermost first. With lines, there is one for each inlined call, and none in code that only forwards. */
     struct call calls[MOST_INLINED];
@@ -70,7 +70,7 @@ static const char *lam_name(const char *symbol) {
     return NULL;
 }
 
-/* Null for an address that is in no Lam function. */
+/* Null for an address where no Lam function is known to be. */
 static struct place *find_place(const void *address) {
     struct place *place = report.places, *end = place + report.place_count;
     while (place < end && place->address != address) place++;
@@ -84,9 +84,9 @@ static struct place *find_place(const void *address) {
         const char *symbol = lam_platform_function_at(&report.image, place->instruction, &place->function_start);
         if (report.is_overflow && place->instruction != place->function_start) place->instruction--;
         place->function = place->calls[0].function = symbol ? lam_name(symbol) : NULL;
-        place->call_count = 1;
+        place->call_count = place->function != NULL;
     }
-    return place->function ? place : NULL;
+    return place->function || place->call_count ? place : NULL;
 }
 
 static void add_call(struct place *place, const char *function, const char *line) {
@@ -141,7 +141,7 @@ static void find_lines(void) {
     size_t count = 0;
     memcpy(arguments, (char *[]){"addr2line", "-afie", report.image.path}, 3 * sizeof *arguments);
     for (struct place *place = report.places; place < report.places + report.place_count; place++) {
-        if (!place->function) continue;
+        if (!place->function_start) continue;
         snprintf(texts[count], sizeof *texts, "%#jx", (uintmax_t)place->instruction);
         arguments[3 + count] = texts[count];
         asked[count++] = place;
@@ -202,7 +202,9 @@ static void add_frame(const void *address, size_t times) {
         for (size_t i = 0; i < place->call_count; i++) add_row(&place->calls[i], place->call_count == 1 ? times : 1);
 }
 
-static const char *outermost_function(const struct place *place) { return place ? place->function : NULL; }
+static int is_same_function(const struct place *a, const struct place *b) {
+    return b && (a->function_start == b->function_start || (a->function && a->function == b->function));
+}
 
 static void add_frames(const struct lam_raising *raising, void *const *live, size_t live_count) {
     const struct lam_noted_frame *noted = lam_thread.noted_frames;
@@ -213,8 +215,7 @@ static void add_frames(const struct lam_raising *raising, void *const *live, siz
     /* The function that found the exception uncaught is the last that was noted, and also the first that is live. */
     size_t first = 0;
     while (first < live_count && !find_place(live[first])) first++;
-    if (first < live_count && outermost_function(find_place(live[first])) == outermost_function(find_place(last_left)))
-        first++;
+    if (first < live_count && is_same_function(find_place(live[first]), find_place(last_left))) first++;
     for (size_t i = first; i < live_count; i++) add_frame(live[i], 1);
     if (live_count == MOST_LIVE) add_row(NULL, 1);
 }

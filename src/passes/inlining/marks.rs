@@ -19,7 +19,7 @@ const ALLOWANCE: usize = 2;
 /// Beside a counted loop, or a call that works through an array, the overhead of a call is small.
 const LONG_WORK: usize = 20;
 
-pub fn run(program: &mut Program<'_>, _: &Options) {
+pub fn run(program: &mut Program<'_>, options: &Options) {
     let frequencies = Frequencies::of(program);
     let mut calls: FxHashMap<FunctionId, Vec<Frequency>> = FxHashMap::default();
     for id in program.live_functions() {
@@ -32,6 +32,8 @@ pub fn run(program: &mut Program<'_>, _: &Options) {
     for id in program.live_functions() {
         marker.cost_of_call(id);
     }
+    // gcc merges the failures of the copies that it inlines into their own function, so a backtrace would be wrong.
+    marker.marks.retain(|(id, _)| !(options.line_directives && marker.recursive.contains(id)));
     for (id, inline) in marker.marks {
         program.functions[id].inline = inline;
     }
