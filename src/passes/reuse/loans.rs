@@ -36,8 +36,10 @@ struct Loan {
 pub struct Loans(FxHashMap<*const Stmt, Loan>);
 
 impl Loans {
+    /// In a loop, a local may still hold part of the tree that the same statement read before. It stays on loan.
     pub fn begin(&mut self, read: &Stmt, from: Use, var: Var, is_taken: bool) {
-        self.0.insert(read, Loan { from, parts: [var].into_iter().collect(), is_taken, is_consumed: false });
+        let loan = Loan { from, parts: VarSet::default(), is_taken, is_consumed: false };
+        self.0.entry(read).or_insert(loan).parts.insert(var);
     }
 
     /// Adds what may be true on another path to the same point.
