@@ -159,7 +159,7 @@ LAM_INLINE float *lam_pass_f32(int place, float value) {
     (__extension__({                                                              \
         type lam_lent = __VA_ARGS__;                                              \
         _Static_assert(sizeof lam_lent <= sizeof lam_thread.result_box, "room");  \
-        __builtin_memcpy(lam_thread.result_box, &lam_lent, sizeof lam_lent);      \
+        __builtin_memcpy(&lam_thread.result_box, &lam_lent, sizeof lam_lent);     \
     }))
 
 /* ---- Collecting. Both come after `lam_set_roots`. ---- */

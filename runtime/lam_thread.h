@@ -117,7 +117,9 @@ struct lam_thread {
     double float_boxes[6];
     float f32_boxes[6];
     /* The box of a closure's result, where the caller is sure to be Lam. */
-    _Alignas(16) char result_box[128];
+    struct lam_result_box {
+        _Alignas(16) char bytes[128];
+    } result_box;
     /* The text is here until it outgrows it. */
     char first_text[1024];
     /* The entries for cells of `granules` granules are at `2 * granules + holds_pointers`. */

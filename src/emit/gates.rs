@@ -1,8 +1,11 @@
-//! Gates: the small functions through which C calls Lam code that may collect.
+//! Gates: the small functions through which C calls Lam code.
 //!
 //! A gate marks the C frames below it for the collector to scan, calls the function's body, and removes the mark. The
 //! body is never inlined into it, or its frame would be scanned too. A closure or method that C can reach is called by
 //! Lam as well. Lam's calls announce themselves, and go straight to the body.
+//!
+//! A gate also restores the thread's result box, if the function may fill it. The call may be a signal handler's, and
+//! the code that it interrupted may be about to copy a result from there.
 
 use super::Context;
 use super::c::{self, call, word};
@@ -22,7 +25,9 @@ pub struct Param {
 
 pub fn has_gate(program: &Program<'_>, safepoints: &Safepoints, id: FunctionId) -> bool {
     match program.functions[id].linkage {
-        Linkage::Callback | Linkage::Export(_) => safepoints.function_collects(id),
+        Linkage::Callback | Linkage::Export(_) => {
+            safepoints.function_collects(id) || safepoints.lending.may_fill_box(id)
+        }
         // These need one even if they cannot collect, since an exception must not unwind into C.
         Linkage::Closure { ty, .. } => program.exposed.contains(&ty),
         Linkage::Method => safepoints.is_exposed_method(id),
@@ -75,6 +80,11 @@ impl Unit<'_> {
         }
         let mut from_c = Vec::from_iter(first);
         from_c.push(c::Stmt::Declare("struct lam_caller lam_caller".into(), Some(call("lam_enter", []))));
+        if self.context.roots.safepoints.lending.may_fill_box(id) {
+            let result_box = word("lam_thread").dot("result_box");
+            from_c.push(c::Stmt::Declare("struct lam_result_box lam_kept".into(), Some(result_box.clone())));
+            after.insert(0, result_box.assign(word("lam_kept")));
+        }
         from_c.extend(return_after(&result, call_with(body, params), after));
         if is_only_for_c {
             return self.add_function(&format!("LAM_NOINLINE {gate_heading}"), &from_c);

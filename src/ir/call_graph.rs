@@ -4,7 +4,8 @@
 use super::{Expr, Function, FunctionId, Op, Program, Stmt, each_stmt};
 use crate::types::Type;
 use petgraph::graph::{DiGraph, NodeIndex};
-use rustc_hash::FxHashMap;
+use petgraph::visit::{Dfs, Reversed};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
@@ -80,6 +81,14 @@ impl CallGraph {
 
     fn function_at(&self, node: NodeIndex) -> Option<FunctionId> {
         if let Callee::Function(id) = self.graph[node] { Some(id) } else { None }
+    }
+
+    /// These callees, and all that may lead to a call of one of them.
+    pub fn leading_to(&self, callees: impl IntoIterator<Item = Callee>) -> FxHashSet<Callee> {
+        let callers = Reversed(&self.graph);
+        let mut search = Dfs::empty(callers);
+        search.stack.extend(callees.into_iter().map(|callee| self.index(callee)));
+        std::iter::from_fn(|| search.next(callers)).map(|node| self.graph[node]).collect()
     }
 
     /// Every function, after those that it calls unless they are on a cycle with it.

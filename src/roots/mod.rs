@@ -16,9 +16,10 @@
 //!
 //! The steps, in order: `safepoints` finds what may collect; `references` lists what a function's locals refer to;
 //! `liveness` finds which of those each safepoint needs; `anchored` leaves out those that something else keeps alive;
-//! and `slots` chooses the stores.
+//! and `slots` chooses the stores. `lending` tells the first step which boxed results are not allocated.
 
 mod anchored;
+mod lending;
 mod liveness;
 mod references;
 mod safepoints;

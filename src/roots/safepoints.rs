@@ -1,9 +1,8 @@
 //! Which operations and functions may collect. Code that cannot collect has no roots, and pays nothing for them.
 
+use super::lending::Lending;
 use crate::ir::call_graph::{CallGraph, Callee};
-use crate::ir::{Function, FunctionId, Linkage, Op, Program, Stmt, Storage, TailCalls, any_stmt};
-use crate::types::{Type, TypeKind};
-use petgraph::visit::{Dfs, Reversed};
+use crate::ir::{Function, FunctionId, Op, Program, Stmt, Storage, any_stmt};
 use rustc_hash::FxHashSet;
 
 /// An operation that may collect, by who keeps its operands alive meanwhile.
@@ -15,31 +14,6 @@ pub enum Safepoint {
     Call,
     /// Calls C, or makes an array. The caller roots the operands.
     Native,
-}
-
-/// The size of `lam_thread.result_box`.
-const LARGEST_LENT_RESULT: u32 = 128;
-
-/// Which boxed results need no allocation. Lam's own callers copy a result at once, so they can be lent the
-/// thread's box.
-pub struct Lending {
-    is_on: bool,
-    /// C is promised a fresh box, and a tail call may pass on the result of a closure of any other type.
-    results_for_c: FxHashSet<Type>,
-}
-
-impl Lending {
-    fn of(program: &Program<'_>, optimise: bool) -> Self {
-        let result = |&ty: &Type| match program.types.kind(ty) {
-            TypeKind::Function(signature) => Some(signature.result),
-            _ => None,
-        };
-        Self { is_on: optimise, results_for_c: program.exposed.iter().filter_map(result).collect() }
-    }
-
-    pub fn lends(&self, program: &Program<'_>, result: Type) -> bool {
-        self.is_on && !self.results_for_c.contains(&result) && program.types.layout(result).size <= LARGEST_LENT_RESULT
-    }
 }
 
 pub struct Safepoints {
@@ -67,17 +41,14 @@ impl Safepoints {
         };
         let shared_with_c: FxHashSet<_> = calls.graph.node_weights().copied().filter(is_shared).collect();
 
-        let lending = Lending::of(program, optimise);
+        let lending = Lending::of(program, &calls, optimise);
         let allocates = |&id: &FunctionId| {
             let function = &program.functions[id];
-            returns_box(program, function, optimise) && !lending.lends(program, function.result)
+            lending.allocates_box(program, function)
                 || any_stmt(&function.body, |statement| own_safepoint(program, function, statement).is_some())
         };
         let allocating = program.live_functions().into_iter().filter(allocates);
-        let callers = Reversed(&calls.graph);
-        let mut search = Dfs::empty(callers);
-        search.stack.extend(allocating.map(Callee::Function).chain(shared_with_c.clone()).map(|it| calls.index(it)));
-        let collecting = std::iter::from_fn(|| search.next(callers)).map(|node| calls.graph[node]).collect();
+        let collecting = calls.leading_to(allocating.map(Callee::Function).chain(shared_with_c.clone()));
         Self { lending, collecting, exposed_methods, shared_with_c }
     }
 
@@ -122,14 +93,4 @@ fn own_safepoint(program: &Program<'_>, function: &Function, statement: &Stmt) -
         Op::NewArray(_) | Op::ArrayOf(_) => Some(Safepoint::Native),
         _ => None,
     }
-}
-
-/// Whether a function's convention puts its result in a box. Nothing else is live by then.
-fn returns_box(program: &Program<'_>, function: &Function, optimise: bool) -> bool {
-    program.types.is_boxed_in_slots(function.result)
-        && match function.linkage {
-            Linkage::Closure { .. } => true,
-            Linkage::Internal | Linkage::Method => !optimise || function.tail_calls == TailCalls::OnCycle,
-            Linkage::Callback | Linkage::Export(_) | Linkage::Runtime => false,
-        }
 }

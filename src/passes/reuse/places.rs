@@ -5,7 +5,6 @@ use super::union::RecursiveUnion;
 use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Atom, Expr, Function, FunctionId, LocalId, Location, Op, Program, Stmt, any_stmt, each_stmt};
 use indexmap::IndexSet;
-use petgraph::visit::{Dfs, Reversed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The C name of the function that registers a finalizer.
@@ -150,9 +149,6 @@ impl<'a> Accesses<'a> {
         direct.retain(|&id| {
             any_stmt(&self.program.functions[id].body, |it| self.by_statement_itself(id, it, place) >= Some(least))
         });
-        let callers = Reversed(&calls.graph);
-        let mut search = Dfs::empty(callers);
-        search.stack.extend(direct.into_iter().map(|id| calls.index(Callee::Function(id))));
-        std::iter::from_fn(|| search.next(callers)).map(|node| calls.graph[node]).collect()
+        calls.leading_to(direct.into_iter().map(Callee::Function))
     }
 }
