@@ -45,7 +45,7 @@ impl Uses {
                 self.note_stored(operands, Some(ty));
             }
             Op::CallClosure => {
-                // A closure gives a record in a new box, even for a `None` that needed no allocation.
+                // A closure gives a record through a box in memory, even for a `None` that would fit a register.
                 self.narrow.extend(Some(program.expr_type(locals, expr)).filter(|&ty| program.types.is_union(ty)));
                 self.note_stored(operands, None);
             }
