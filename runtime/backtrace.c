@@ -77,7 +77,7 @@ static struct place *find_place(const void *address) {
     if (place == end) {
         if (report.place_count == MOST_PLACES) return NULL;
         report.place_count++;
-        place->address = address;
+        *place = (struct place){.address = address};
         /* An address follows its instruction, and after a call that never returns may be the next function's. But an
            overflow can also stop a function before its first instruction. */
         place->instruction = (uintptr_t)address - report.image.bias - !report.is_overflow;
@@ -146,6 +146,7 @@ static void find_lines(void) {
         arguments[3 + count] = texts[count];
         asked[count++] = place;
     }
+    arguments[3 + count] = NULL;
     FILE *answers = count ? lam_platform_read_program(arguments) : NULL;
     if (!answers) return;
 
@@ -231,8 +232,10 @@ static void write_row(const struct row *row, int may_go_on) {
 }
 
 void lam_backtrace_write(const struct lam_program *program, const struct lam_raising *raising) {
-    if (!program || !program->function_names || !lam_platform_open_image(program, &report.image)) return;
+    if (!program || !program->function_names) return;
+    if (!report.program && !lam_platform_open_image(program, &report.image)) return;
     report.program = program;
+    report.place_count = row_count = 0;
     report.is_overflow = !raising;
     static void *live[MOST_LIVE];
     size_t live_count = lam_platform_live_frames(live, MOST_LIVE);

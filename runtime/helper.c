@@ -4,11 +4,13 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
+
+#include "platform.h"
+#include "world.h"
 
 /* The helper needs little, but the program's thread-local variables are taken from this too. */
 #define STACK_SIZE (256 * 1024)
@@ -43,17 +45,18 @@ void lam_helper_stop(void) {
 
 int lam_helper_should_stop(void) { return helper.stoppers; }
 
-static int has_spare_core(void) {
-    cpu_set_t cores;
-    /* The call fails where there are more cores than the set has room for. */
-    return sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;
+static void stop_at_exit(void) {
+    lam_lock_world();
+    lam_helper_stop();
+    lam_unlock_world();
 }
 
 int lam_helper_is_available(void) {
     if (helper.state == UNTRIED) {
         int error = errno;
         /* The child of a `fork` has no helper, so it must not inherit a step that is half done. */
-        int is_ready = has_spare_core() && !pthread_atfork(lam_helper_stop, NULL, NULL) && !atexit(lam_helper_stop);
+        lam_watch_for_forks();
+        int is_ready = lam_platform_core_count() > 1 && !atexit(stop_at_exit);
         helper.state = is_ready ? AVAILABLE : UNAVAILABLE;
         errno = error;
     }

@@ -1,5 +1,5 @@
 /* The helper: a thread that works for the heap on a spare core, and exists only while it has work. It never runs Lam
-   code, and takes no signal. */
+   code, and takes no signal. Other threads call these functions only with the world's lock. */
 #ifndef LAM_HELPER_H
 #define LAM_HELPER_H
 
@@ -7,7 +7,7 @@
 int lam_helper_is_available(void);
 /* Has the helper call `work` again, which is always the same function. Tells whether it will. */
 int lam_helper_wake(void (*work)(void));
-/* Sleeps for a moment, while the helper works. */
+/* Sleeps for a moment, while another thread works. This needs no lock. */
 void lam_helper_nap(void);
 
 /* Has the helper leave its work, and waits until it has. This also happens before a `fork`, and at exit. */

@@ -12,6 +12,8 @@
 #include "lam.h"
 #include "lam_library.h"
 #include "lam_ops.h"
+#include "lam_system.h"
+#include "lam_tasks.h"
 
 /* These warn of what a Lam program may rightly do, such as compare a value with itself or recurse without end, or of
    paths that Lam's checks have ruled out where the C compiler cannot see it. */
@@ -74,12 +76,22 @@ typedef void (*lam_function)(void);
     do {                                         \
         __typeof__(place) lam_value = (value);   \
         __typeof__(place) *lam_place = &(place); \
+        lam_order_stores();                      \
         *lam_place = lam_value;                  \
         lam_touch(lam_place);                    \
     } while (0)
 
+/* Stores references that another thread may read, where the write barrier is needless or follows. */
+#define lam_publish(place, value)              \
+    do {                                       \
+        __typeof__(place) lam_value = (value); \
+        lam_order_stores();                    \
+        place = lam_value;                     \
+    } while (0)
+
 /* Copies elements that hold references into an array that already existed. */
 LAM_INLINE void lam_move_references(void *to, const void *from, size_t size) {
+    lam_order_stores();
     __builtin_memmove(to, from, size);
     lam_touch_range(to, size);
 }

@@ -17,7 +17,7 @@ extern struct lam_array lam_empty_array;
 LAM_INLINE size_t lam_granules(size_t size) { return size ? (size + LAM_GRANULE - 1) / LAM_GRANULE : 1; }
 
 LAM_INLINE struct lam_cursor *lam_cursor_for(size_t size, int holds_pointers) {
-    return &lam_thread.cursors[2 * lam_granules(size) + (holds_pointers != 0)];
+    return &lam_cursors[2 * lam_granules(size) + (holds_pointers != 0)];
 }
 
 /* The next cell of a cursor that has one. */
@@ -116,6 +116,17 @@ LAM_INLINE struct string *lam_new_string(ptroff length) {
 /* Follows each store of a reference into a cell that already existed. Any address will do, the stack's too.
    For a cell of up to LAM_INLINE_LIMIT bytes, one address in it stands for all of its fields. */
 LAM_INLINE void lam_touch(const void *field) { lam_cards[(uint32_t)(uintptr_t)field >> LAM_CARD_SHIFT] = 1; }
+
+/* Comes before such a store, so that no other thread can see the reference before the fields of its cell. */
+#if defined(LAM_ONE_THREAD)
+#define lam_order_stores() ((void)0)
+#elif defined(__x86_64__)
+#define lam_order_stores() __asm__ volatile("" ::: "memory")
+#elif defined(__aarch64__)
+#define lam_order_stores() __asm__ volatile("dmb ishst" ::: "memory")
+#else
+#define lam_order_stores() __atomic_thread_fence(__ATOMIC_RELEASE)
+#endif
 
 void lam_touch_range(const void *start, size_t size);
 

@@ -185,30 +185,6 @@ ptroff lam_last_error(void);
 /* The subject, a colon and the system's reason. */
 struct string *lam_error_text(struct string *subject, ptroff error);
 
-ptroff lam_file_open(const char *path);
-/* Gives the number of bytes read, which is 0 at the end. */
-ptroff lam_file_read(ptroff descriptor, struct string *into, ptroff at);
-/* The size of a regular file; 0 for any other. */
-ptroff lam_file_size_hint(ptroff descriptor);
-void lam_file_close(ptroff descriptor);
-ptroff lam_file_is_terminal(ptroff descriptor);
-
-/* A stream is built on a `FILE`, so that what it still holds is written at exit. */
-void *lam_stream_open(const char *path, ptroff appends);
-ptroff lam_stream_write(void *stream, struct string *s, ptroff ends_line);
-ptroff lam_stream_flush(void *stream);
-ptroff lam_stream_close(void *stream);
-
-/* 1 for a folder, 0 for anything else. */
-ptroff lam_path_is_folder(const char *path);
-ptroff lam_path_size(const char *path);
-/* `errno` is 0 unless it failed. */
-double lam_path_modified(const char *path);
-ptroff lam_path_remove(const char *path);
-ptroff lam_path_rename(const char *from, const char *to);
-/* Succeeds too if the folder exists. */
-ptroff lam_folder_make(const char *path);
-ptroff lam_folder_enter(const char *path);
 /* Empty on failure. */
 struct string *lam_folder_current(void);
 /* The names in a folder, each followed by a NUL. `errno` is 0 unless it failed. */
@@ -223,20 +199,7 @@ ptroff lam_environment_set(const char *name, const char *value);
 double lam_clock_calendar(void);
 double lam_clock_steady(void);
 double lam_clock_processor(void);
-void lam_clock_sleep(double seconds);
 /* Appends all but the first byte of what `strftime` writes; gives 0 if that fails. */
 ptroff lam_text_time(ptroff seconds, const char *format, ptroff local);
-
-/* Starts a program and gives its process. `arguments` holds `count` strings, each followed by a NUL. Unless `output`
-   is null, it receives a descriptor from which to read the program's standard output. */
-ptroff lam_process_start(struct string *arguments, ptroff count, void *output);
-/* The exit status, or 128 plus the signal that ended the process. */
-ptroff lam_process_wait(ptroff process);
-/* Gives 0 in the copy and its process in the original. */
-ptroff lam_process_fork(void);
-/* Ends the copy, leaving a verdict above 0 for the original. */
-void lam_process_conclude(ptroff verdict);
-/* The latest copy's verdict, or 0 if it ended in another way. */
-ptroff lam_process_verdict(void);
 
 #endif

@@ -13,7 +13,11 @@ struct lam_root {
     size_t size;
 };
 
+/* Which threads can run a program's code. */
+enum lam_threads { LAM_MAIN_THREAD_ONLY, LAM_ITS_OWN_THREADS, LAM_ANY_THREAD };
+
 struct lam_program {
+    enum lam_threads threads;
     /* The globals that may hold pointers, ended by a null address. */
     const struct lam_root *roots;
     /* For backtraces, each function's name in C and in Lam: "calc_eval\0Calc::eval\0", ended by an empty name. */
@@ -28,11 +32,16 @@ struct lam_program {
 /* Runs `body` on the large stack, flushes output, and gives the exit status. */
 int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, char **argv);
 
-/* Called once by a library, at its first call. `body` initialises its globals. */
-void lam_start_library(const struct lam_program *program, ptroff (*body)(void));
+/* Each library has one. It is null at first, then the thread that is starting the library, and then itself. */
+typedef void *lam_start_state;
 
-/* Flushes output and exits: with `status`, or with a report and 70 if the output cannot be written. */
-LAM_NORETURN void lam_exit(ptroff status);
+/* Has `body` initialise a library's globals, or waits while another thread does. */
+void lam_start_library(const struct lam_program *program, ptroff (*body)(void), lam_start_state *state);
+
+LAM_INLINE int lam_must_start(lam_start_state *state) {
+    void *now = __atomic_load_n(state, __ATOMIC_ACQUIRE);
+    return lam_unlikely(now != state) && (!now || now != lam_this_thread);
+}
 
 /* The arguments that `lam_run` was given; none in a library. */
 extern int lam_argc;
@@ -130,6 +139,11 @@ LAM_ALWAYS_INLINE void lam_reraise(struct union_exp *exception, const char *site
     if (lam_thread.raising.caught != exception || lam_thread.raising.site != site) lam_start_chain(site);
     lam_thread.pending = exception;
 }
+
+/* All that is known of the latest raise, as bytes, so that another thread can send the exception on. The first comes
+   after `lam_set_roots`, and the second before `lam_reraise`. */
+struct string *lam_save_raise(void);
+void lam_restore_raise(struct union_exp *exception, struct string *saved);
 
 /* Reports `lam_thread.pending`, which came from `library` or else from the executable, and exits. */
 LAM_NORETURN void lam_report_pending(const struct lam_program *library);

@@ -17,6 +17,7 @@ struct lam_tally {
 
 /* Adds one to the count of an address that is not null, and gives the new count. */
 size_t lam_tally_add(struct lam_tally *tally, const void *address);
+int lam_tally_has(const struct lam_tally *tally, const void *address);
 /* Takes one from the count of an address, unless it is zero. */
 void lam_tally_subtract(struct lam_tally *tally, const void *address);
 

@@ -60,11 +60,5 @@ void lam_text_resume(ptroff length);
 /* Each of these empties the text. */
 struct string *lam_text_take(void);
 void lam_text_discard(void);
-/* Writes the text to standard output (1) or error (2); gives 0, or the system's error number. The number is
-   negated if it is that of flushing standard output, which comes before a write to standard error. */
-ptroff lam_text_print(ptroff stream);
-
-/* Flushes standard output; gives 0, or the system's error number. */
-ptroff lam_flush(void);
 
 #endif

@@ -55,6 +55,20 @@ struct lam_listing {
     _Bool is_in_use;
 };
 
+/* What a thread makes cells from. The entries for a size are at `2 * granules + holds_pointers`. */
+struct lam_allocator {
+    struct lam_listing listings[2 * LAM_SIZE_CLASSES];
+    struct lam_cursor cursors[2 * LAM_SIZE_CLASSES];
+    /* Among all allocators, and among those that no thread has. */
+    struct lam_allocator *next, *next_idle;
+};
+
+/* A growing array outside the heap. Empty when zeroed. */
+struct lam_addresses {
+    void **items;
+    size_t length, capacity;
+};
+
 /* What a failed bounds check says of itself, and the numbers that follow this in `lam_raising.detail`. */
 enum lam_detail_kind {
     LAM_NO_DETAIL,
@@ -86,22 +100,48 @@ struct lam_text {
     char *buffer, *start, *next, *end;
 };
 
-struct lam_thread {
+struct lam_thread_state {
     /* ---- Roots: see lam_roots.h ---- */
 
     /* The first free slot of the root stack, for a callee that has no parameter for it. */
     void **roots;
-    /* While C runs, the address above its frames. Null while Lam runs. */
+    /* While C runs or the thread waits, the address above those frames. Null while Lam runs. */
     const char *c_frames;
     /* Whether C has run since the collector last scanned the watched cells. */
     _Bool c_has_run;
     /* The function that Lam code is about to call, and the library that the call is in. */
     void *callee;
     const struct lam_program *calling_library;
-    /* The root stack. Null until it is mapped. */
+    /* The root stack. */
     void **first_root, **end_of_roots;
-    /* The C stack, once it is known. */
+    /* The C stack, if it is known, and AddressSanitizer's addition to it. */
     char *stack_low, *stack_high;
+    void *fake_stack;
+    /* How low a stack that the runtime has mapped could reach, if it had no limit. Null for any other. */
+    char *lowest_stack;
+    /* What the library's `Threads::set_local` was given. */
+    void *local;
+
+    /* ---- Beside other threads: see world.h ---- */
+
+    struct lam_thread_state *next, *previous;
+    /* The values that the thread's C code may hold, and how many there may be before they are looked for again. */
+    struct lam_addresses pins;
+    size_t most_pins;
+    /* Where the frames of a host began when it last called Lam. */
+    const char *host_frames;
+    /* The cells given to `lam_watch` since the last collection. */
+    struct lam_addresses newly_watched;
+    /* The gates that have answered an announced call, each mixed with its library. */
+    struct lam_tally known_gates;
+    /* Null until it allocates, and while it waits for long. */
+    struct lam_allocator *allocator;
+    /* How many signal handlers have interrupted its Lam code. */
+    unsigned interruptions;
+    /* Whether it waits in the runtime, and so runs none of the program's C. */
+    _Bool is_waiting;
+    /* The word that it sleeps on, if only another thread can end that sleep. */
+    uint32_t *sleeps_on;
 
     /* ---- Exceptions and text ---- */
 
@@ -122,13 +162,28 @@ struct lam_thread {
     } result_box;
     /* The text is here until it outgrows it. */
     char first_text[1024];
-    /* The entries for cells of `granules` granules are at `2 * granules + holds_pointers`. */
-    struct lam_listing listings[2 * LAM_SIZE_CLASSES];
-    struct lam_cursor cursors[2 * LAM_SIZE_CLASSES];
     /* The last entry stands for all that there was no room for. */
     struct lam_noted_frame noted_frames[LAM_MOST_NOTED_FRAMES];
 };
 
-extern struct lam_thread lam_thread;
+/* An executable's first thread. If there can be no other, it uses this allocator, which otherwise stays empty. */
+extern struct lam_thread_state lam_main_thread;
+extern struct lam_allocator lam_sole_allocator;
+
+/* Only pointers are thread-local, so that they fit in the little room that a loaded library has for quick ones. */
+#define LAM_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+/* Null in a thread that has not yet called Lam. */
+extern LAM_THREAD_LOCAL struct lam_thread_state *lam_this_thread;
+/* An empty one while the thread has none, so that the next allocation comes to the runtime. */
+extern LAM_THREAD_LOCAL struct lam_allocator *lam_this_allocator;
+
+/* Generated code defines this if it starts no task, and no other thread can call it. */
+#ifdef LAM_ONE_THREAD
+#define lam_thread lam_main_thread
+#define lam_cursors lam_sole_allocator.cursors
+#else
+#define lam_thread (*lam_this_thread)
+#define lam_cursors lam_this_allocator->cursors
+#endif
 
 #endif

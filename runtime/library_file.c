@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "lam_library.h"
+#include "lam_system.h"
 #include "output.h"
 #include "platform.h"
 #include "program.h"

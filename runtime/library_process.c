@@ -13,11 +13,10 @@
 #include <unistd.h>
 
 #include "lam_library.h"
+#include "lam_system.h"
 #include "platform.h"
 #include "program.h"
 
-/* About thirty years, which any `time_t` holds. */
-#define LONGEST_SLEEP 1e9
 #define WIDEST_TIME_FIELD 64
 #define TIME_FLAGS "_-0^#+"
 
@@ -41,7 +40,7 @@ double lam_clock_processor(void) { return read_clock(CLOCK_PROCESS_CPUTIME_ID); 
 
 void lam_clock_sleep(double seconds) {
     if (!(seconds > 0)) return;
-    if (seconds > LONGEST_SLEEP) seconds = LONGEST_SLEEP;
+    if (seconds > LAM_FOR_EVER) seconds = LAM_FOR_EVER;
     struct timespec left = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
     while (nanosleep(&left, &left) && errno == EINTR) {}
 }

@@ -75,11 +75,30 @@ int lam_output_write_slowly(FILE *stream, const char *bytes, size_t length) {
     return error;
 }
 
+/* Of a flush of standard output that had no caller to tell. It is guarded by that stream's lock. */
+static int untold_error;
+
+/* Most waits follow no printing, and should not queue for the lock. A thread always sees what it printed itself. */
+static __attribute__((no_sanitize_thread)) int may_hold_bytes(const volatile FILE *stream) {
+    return stream->_IO_write_ptr != stream->_IO_write_base;
+}
+
+void lam_output_flush_before_waiting(void) {
+    if (!may_hold_bytes(stdout)) return;
+    flockfile(stdout);
+    if (lam_output_buffered(stdout)) untold_error = lam_output_flush(stdout);
+    funlockfile(stdout);
+}
+
 int lam_output_flush(FILE *stream) {
     flockfile(stream);
     int error = has_descriptor(stream) ? write_through(stream, NULL, 0) : fflush_unlocked(stream) ? errno : 0;
     /* A write by C code may have failed, and dropped Lam's bytes with its own. */
     if (!error && ferror_unlocked(stream)) error = EIO;
+    if (stream == stdout) {
+        if (!error) error = untold_error;
+        untold_error = 0;
+    }
     clearerr_unlocked(stream);
     funlockfile(stream);
     return error;

@@ -22,6 +22,8 @@ static inline size_t lam_output_buffered(const FILE *stream) {
    the system's error number. After an error the buffer is empty, so that the error is reported once. */
 int lam_output_write_slowly(FILE *stream, const char *bytes, size_t length);
 int lam_output_flush(FILE *stream);
+/* Flushes standard output, and leaves any error for the next flush to give. */
+void lam_output_flush_before_waiting(void);
 
 /* The same write, with no lock or call while the process has one thread and the bytes fit in the buffer. */
 static inline int lam_output_write(FILE *stream, const char *bytes, size_t length) {

@@ -6,25 +6,67 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Calls `body` on a stack of up to 1 GiB, and `overflow` on a spare one if that fills. Gives 0 if there is no room. */
+struct lam_thread_state;
+
+/* ---- Stacks (platform_stacks.c) ---- */
+
+#define LAM_LARGEST_STACK ((size_t)1 << 30)
+
+/* Calls `body` on a large stack. If that or a task's fills, calls `overflow` on a spare one. Gives 0 if there is no
+   room. */
 int lam_platform_run(void (*body)(void), void (*overflow)(void));
 /* The address just above the oldest frame of the stack that is in use; null if that is not known. */
 char *lam_platform_stack_base(void);
+/* Limits later tasks' stacks, and this thread's if the runtime mapped it. Gives 0 if that is deeper already. */
+int lam_platform_limit_stack(size_t size);
 /* Maps a root stack of up to 512 MiB below a guard, and sets `*size`. Gives null if there is no room. */
 void *lam_platform_map_root_stack(size_t *size);
+void lam_platform_unmap_root_stack(void *start, void *end);
 
-/* Zeroed memory that is committed as it is used, or null. `alignment` is a power of two. */
-void *lam_platform_map(size_t size, size_t alignment);
+/* Maps a task's stacks and its state, which is ready to join the world. Gives null if there is no room. */
+struct lam_thread_state *lam_platform_map_task(void);
+/* Starts a thread that calls `body` with the state, and frees it all afterwards. Gives 0, or an error number. */
+int lam_platform_start_task(struct lam_thread_state *state, void (*body)(void *));
+/* For a task that did not start. */
+void lam_platform_unmap_task(struct lam_thread_state *state);
+
+/* ---- Threads (platform_threads.c) ---- */
+
+/* About thirty years, which any `time_t` holds. */
+#define LAM_FOR_EVER 1e9
+
+/* Sleeps if the word holds what is expected: until it is woken, for `seconds`, or for less. */
+void lam_platform_wait(uint32_t *word, uint32_t expected, double seconds);
+void lam_platform_wake(uint32_t *word, int most);
+/* Has every other thread pass a memory fence, without a signal. The first call comes once, before the second. */
+void lam_platform_prepare_fences(void);
+void lam_platform_fence_other_threads(void);
+/* How many cores the process could use when it first asked. */
+size_t lam_platform_core_count(void);
+/* How many threads the process has, of any kind; SIZE_MAX if that is not known. */
+size_t lam_platform_thread_count(void);
+
+/* ---- Memory and descriptors (platform.c) ---- */
+
+/* Zeroed memory that is committed as it is used, or null. */
+void *lam_platform_map(size_t size);
+void *lam_platform_map_for_stack(size_t size);
 /* The same, `offset` bytes above a multiple of 4 GiB, and far from other mappings so that it has room to grow. */
 void *lam_platform_map_growable(size_t offset, size_t size);
 /* Grows such a mapping at its `end`, in huge pages where the system has them; tells whether it could. */
 int lam_platform_map_more(void *end, size_t size);
+void lam_platform_prefer_huge_pages(void *start, size_t size);
+void lam_platform_avoid_huge_pages(void *start, size_t size);
 /* Commits mapped memory ahead of its use, if the system can. Its contents stay as they are. */
 void lam_platform_commit(void *start, size_t size);
 /* Makes mapped memory zero and uncommitted again; tells whether it could. */
 int lam_platform_release(void *start, size_t size);
 /* Tells Valgrind that reading this memory is intended, even where it is not initialised. Does nothing otherwise. */
 void lam_platform_mark_initialised(const void *start, size_t size);
+/* The same for whatever this thread reads until it is called with 0. */
+void lam_platform_allow_any_read(int is_allowed);
+/* What `ulimit -v` allows. */
+size_t lam_platform_address_space(void);
 /* The most memory that the machine and `ulimit` allow this process. */
 size_t lam_platform_memory_size(void);
 /* The memory limit of the process's container, or SIZE_MAX. It reads several files, so it is too slow for start-up. */
@@ -44,6 +86,8 @@ void lam_platform_catch_write_signals(void (*closed_pipe)(void));
 void lam_platform_ignore_closed_pipes(void);
 /* Ends the program as writing to a closed pipe does by default, even if its parent left that signal ignored. */
 __attribute__((noreturn)) void lam_platform_end_quietly(void);
+
+/* ---- Backtraces (platform_images.c) ---- */
 
 /* Stores the return addresses on the stack, innermost first, and gives how many it stored. */
 size_t lam_platform_live_frames(void **addresses, size_t most);

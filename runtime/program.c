@@ -2,14 +2,18 @@
 #include "program.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backtrace.h"
 #include "exceptions.h"
+#include "helper.h"
+#include "lam_system.h"
 #include "output.h"
 #include "platform.h"
 #include "thread.h"
+#include "world.h"
 
 #define FAILURE_STATUS 70
 
@@ -26,10 +30,21 @@ void *lam_resize(void *memory, size_t count, size_t element_size) {
 
 /* ---- Ending ---- */
 
-static void begin_report(const char *problem) {
+static void wait_unless_first_to_fail(void) {
+    static const void *_Atomic reporter;
+    /* Its address stands for the thread, which may have no state. */
+    const void *self = &lam_this_thread, *first = NULL;
+    if (atomic_compare_exchange_strong(&reporter, &first, self) || first == self) return;
+    for (uint32_t unchanging = 0;;) lam_platform_wait(&unchanging, 0, LAM_FOR_EVER);
+}
+
+void lam_begin_report(const char *problem) {
     static char buffer[LAM_OUTPUT_BATCH];
+    wait_unless_first_to_fail();
     /* The failure matters more than a closed pipe does. */
     lam_platform_ignore_closed_pipes();
+    /* The lock is kept, so that no other thread prints half a line before the end. */
+    flockfile(stdout);
     lam_output_flush(stdout);
     lam_output_flush(stderr);
     /* The report collects here, so that `lam_output_flush` writes it and not stdio. */
@@ -38,7 +53,7 @@ static void begin_report(const char *problem) {
 }
 
 /* Exit handlers do not run: they may call Lam code, or meet a stack that is full. */
-static LAM_NORETURN void end_report(void) {
+void lam_end_report(void) {
     lam_output_flush(stderr);
     fflush(NULL);
     _Exit(FAILURE_STATUS);
@@ -49,13 +64,13 @@ static LAM_NORETURN void end_with_backtrace(const struct lam_program *program, c
     lam_output_flush(stderr);
     fflush(NULL);
     lam_backtrace_write(program, raising);
-    end_report();
+    lam_end_report();
 }
 
 void lam_die(const char *problem) {
-    begin_report(problem);
+    lam_begin_report(problem);
     fputc('\n', stderr);
-    end_report();
+    lam_end_report();
 }
 
 void lam_out_of_memory(void) { lam_die("out of memory"); }
@@ -68,19 +83,20 @@ static const struct lam_program *first_program(void) {
 }
 
 static void report_overflow(void) {
-    begin_report("stack overflow\n");
+    lam_begin_report("stack overflow\n");
     end_with_backtrace(first_program(), NULL);
 }
+
+void lam_report_live_chain(void) { lam_backtrace_write(first_program(), &(struct lam_raising){0}); }
 
 void lam_report_pending(const struct lam_program *library) {
     struct union_exp *exception = lam_catch();
     const struct lam_program *program = library ? library : first_program();
     /* No frame will be returned to, so none has roots any more. */
-    lam_start_thread();
-    lam_set_roots(lam_thread.first_root);
+    if (lam_roots_are_known()) lam_set_roots(lam_thread.first_root);
     lam_text_discard();
     if (program && program->write_exception) program->write_exception(exception);
-    begin_report("uncaught exception ");
+    lam_begin_report("uncaught exception ");
     lam_output_write(stderr, lam_thread.text.start, (size_t)lam_text_length());
     fputc('\n', stderr);
     if (lam_thread.raising.site) fprintf(stderr, "  raised at %s\n", lam_thread.raising.site);
@@ -91,15 +107,18 @@ void lam_report_pending(const struct lam_program *library) {
 
 void lam_report_failure(struct union_exp *exception, const char *site, ptroff first, ptroff second, ptroff third,
                         ptroff kind, const struct lam_program *library) {
+    /* A callback that only computes has no gate to do this. */
+    lam_start_thread();
+    if (lam_thread.c_frames) lam_come_inside();
     lam_thread.pending = exception;
     lam_thread.raising = (struct lam_raising){.site = site, .detail = {kind, first, second, third}};
     lam_report_pending(library);
 }
 
 static LAM_NORETURN void report_lost_output(const char *stream, int error) {
-    begin_report("uncaught exception ");
+    lam_begin_report("uncaught exception ");
     fprintf(stderr, "Io_error[\"%s: %s\"]\n", stream, strerror(error));
-    end_report();
+    lam_end_report();
 }
 
 /* Flushes every stream. Reports a failure, unless that is a closed pipe; tells whether it met one. */
@@ -135,15 +154,24 @@ void lam_exit(ptroff status) {
 
 static void add_program(const struct lam_program *program) {
     struct lam_started *started = lam_resize(NULL, 1, sizeof *started);
+    lam_lock_world();
     *started = (struct lam_started){program, lam_started};
     lam_started = started;
+    lam_unlock_world();
 }
 
-LAM_NOINLINE void lam_start_library(const struct lam_program *program, ptroff (*body)(void)) {
+LAM_NOINLINE void lam_start_library(const struct lam_program *program, ptroff (*body)(void), lam_start_state *state) {
+    lam_start_thread();
+    void *starter = NULL;
+    if (!__atomic_compare_exchange_n(state, &starter, lam_this_thread, 0, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
+        while (lam_must_start(state)) lam_helper_nap();
+        return;
+    }
     add_program(program);
     struct lam_caller caller = lam_enter();
     body();
     lam_leave(caller);
+    __atomic_store_n(state, state, __ATOMIC_RELEASE);
 }
 
 static ptroff (*main_body)(void);
@@ -163,12 +191,15 @@ int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, c
     lam_argc = argc;
     lam_argv = argv;
     main_body = body;
+    lam_possible_threads = program->threads;
     add_program(program);
-    lam_start_thread();
+    lam_start_main_thread();
     lam_platform_reserve_standard_descriptors();
     lam_platform_catch_write_signals(end_at_closed_pipe);
     lam_output_start();
     if (!lam_platform_run(run_main, report_overflow)) lam_out_of_memory();
+    /* C may still call Lam on this stack while another thread collects. */
+    if (program->threads == LAM_ANY_THREAD) lam_platform_stack_base();
     finish_output();
     return (int)main_status;
 }

@@ -14,6 +14,12 @@ extern struct lam_started *lam_started;
 /* Whether `lam_run` is in charge of the process, which otherwise belongs to a library's host. */
 extern int lam_owns_process;
 
+/* The parts of a report. The first flushes output and writes `problem`; in any thread but the first to fail, it waits
+   for the end instead. The second writes the calling thread's chain of functions. The third exits with status 70. */
+void lam_begin_report(const char *problem);
+void lam_report_live_chain(void);
+LAM_NORETURN void lam_end_report(void);
+
 /* Flushes output, reports `problem`, and exits with status 70. */
 LAM_NORETURN void lam_die(const char *problem);
 LAM_NORETURN void lam_out_of_memory(void);

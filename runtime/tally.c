@@ -36,6 +36,10 @@ size_t lam_tally_add(struct lam_tally *tally, const void *address) {
     return ++entry->count;
 }
 
+int lam_tally_has(const struct lam_tally *tally, const void *address) {
+    return tally->length && find(tally, address)->count;
+}
+
 void lam_tally_subtract(struct lam_tally *tally, const void *address) {
     if (!tally->length) return;
     struct lam_tally_entry *entry = find(tally, address);

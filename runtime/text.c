@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lam_system.h"
 #include "output.h"
 #include "platform.h"
 #include "program.h"

@@ -74,10 +74,15 @@ static __attribute__((noinline, cold)) __uint128_t compute_power_of_ten(int powe
 }
 
 static __uint128_t power_of_ten(int power) {
-    static __uint128_t known[GREATEST_POWER - LEAST_POWER + 1];
-    __uint128_t *entry = &known[power - LEAST_POWER];
-    if (lam_unlikely(!*entry)) *entry = compute_power_of_ten(power);
-    return *entry;
+    static uint64_t known[GREATEST_POWER - LEAST_POWER + 1][2];
+    uint64_t *halves = known[power - LEAST_POWER];
+    uint64_t high = __atomic_load_n(&halves[1], __ATOMIC_ACQUIRE);
+    if (high) return (__uint128_t)high << 64 | __atomic_load_n(&halves[0], __ATOMIC_RELAXED);
+    /* The high half is never zero, and is stored last, so another thread sees all of the entry or none. */
+    __uint128_t value = compute_power_of_ten(power);
+    __atomic_store_n(&halves[0], (uint64_t)value, __ATOMIC_RELAXED);
+    __atomic_store_n(&halves[1], (uint64_t)(value >> 64), __ATOMIC_RELEASE);
+    return value;
 }
 
 /* ---- Floats ---- */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "program.h"
+#include "world.h"
 
 /* ---- After `lam_set_roots` ---- */
 
@@ -32,80 +33,65 @@ LAM_ALWAYS_INLINE struct lam_caller enter_with(const void *argument) {
     return caller;
 }
 
+static void *leave_with(struct lam_caller caller, const void *result) {
+    lam_pin(result);
+    lam_leave(caller);
+    return (void *)result;
+}
+
 LAM_NOINLINE struct string *lam_string_from_bytes(const char *bytes, size_t length) {
     struct lam_caller caller = enter_with(bytes);
-    struct string *s = copy_bytes(bytes, length);
-    lam_leave(caller);
-    return s;
+    return leave_with(caller, copy_bytes(bytes, length));
 }
 
 struct string *lam_string_from_c(const char *text) { return lam_string_from_bytes(text, strlen(text)); }
 
 LAM_NOINLINE const char *lam_string_for_c(struct string *s) {
     struct lam_caller caller = enter_with(s);
-    const char *copy = lam_copy_as_c_text(s);
-    lam_leave(caller);
-    return copy;
+    return leave_with(caller, lam_copy_as_c_text(s));
 }
 
-static LAM_NOINLINE void *new_cell_slowly(size_t size, int holds_pointers) {
+/* A copy of bytes that may be in memory which the collector does not see, such as a global. */
+static LAM_NOINLINE void *new_copy_slowly(const void *bytes, size_t size, int holds_pointers) {
     struct lam_caller caller = lam_enter();
-    void *cell = lam_new_cell(size, holds_pointers);
-    lam_leave(caller);
-    return cell;
+    void *cell = lam_box_bytes(lam_get_roots(), bytes, size, holds_pointers);
+    return leave_with(caller, holds_pointers ? lam_watch(cell) : cell);
 }
 
-/* The caller's frame counts as C's, so the collector sees the parts that are to go into the cell. */
-LAM_ALWAYS_INLINE void *new_cell(size_t size, int holds_pointers) {
-    if (lam_unlikely(lam_is_full(size, holds_pointers))) return new_cell_slowly(size, holds_pointers);
-    return lam_new_quickly(size, holds_pointers);
+/* With no other thread, a cell that needs no collection needs no gate either. */
+LAM_ALWAYS_INLINE void *new_copy(const void *bytes, size_t size, int holds_pointers) {
+    int is_alone = lam_possible_threads == LAM_MAIN_THREAD_ONLY && lam_this_thread;
+    if (!is_alone || lam_is_full(size, holds_pointers)) return new_copy_slowly(bytes, size, holds_pointers);
+    void *cell = memcpy(lam_new_quickly(size, holds_pointers), bytes, size);
+    return holds_pointers ? lam_watch(cell) : cell;
 }
 
-LAM_NOINLINE void **lam_tuple_make(size_t count, void *const *parts) {
-    /* The parts may be in memory that the collector does not see, such as a global. */
-    struct lam_caller caller = lam_enter();
-    void **tuple = lam_watch(lam_box_bytes(lam_get_roots(), parts, count * sizeof *parts, 1));
-    lam_leave(caller);
-    return tuple;
-}
+void **lam_tuple_make(size_t count, void *const *parts) { return new_copy_slowly(parts, count * sizeof *parts, 1); }
 
 struct union_exp *lam_union_make(ptroff sel, void *data) {
-    struct union_exp *cell = lam_watch(new_cell(sizeof *cell, 1));
-    *cell = (struct union_exp){sel, data};
-    return cell;
+    return new_copy(&(struct union_exp){sel, data}, sizeof(struct union_exp), 1);
 }
 
 struct lam_list *lam_list_prepend(void *head, struct lam_list *tail) {
-    struct lam_list *cell = lam_watch(new_cell(sizeof *cell, 1));
-    *cell = (struct lam_list){head, tail};
-    return cell;
+    return new_copy(&(struct lam_list){head, tail}, sizeof(struct lam_list), 1);
 }
 
-double *lam_float_box(double value) {
-    double *box = new_cell(sizeof *box, 0);
-    *box = value;
-    return box;
-}
+double *lam_float_box(double value) { return new_copy(&value, sizeof value, 0); }
 
 struct lambda_exp *lam_closure_make(void (*fnc)(void), void *closure) {
-    struct lambda_exp *cell = lam_watch(new_cell(sizeof *cell, 1));
-    *cell = (struct lambda_exp){(void *)fnc, closure};
-    return cell;
+    return new_copy(&(struct lambda_exp){(void *)fnc, closure}, sizeof(struct lambda_exp), 1);
 }
 
 LAM_NOINLINE struct lam_array *lam_array_make(size_t length, size_t element_size, int holds_pointers) {
     if (length > INTPTR_MAX) lam_out_of_memory();
     struct lam_caller caller = lam_enter();
     struct lam_array *array = lam_new_array((ptroff)length, element_size, holds_pointers);
-    lam_leave(caller);
-    return holds_pointers ? lam_watch(array) : array;
+    return leave_with(caller, holds_pointers ? lam_watch(array) : array);
 }
 
 LAM_NOINLINE void *lam_allocate(size_t size) {
     struct lam_caller caller = lam_enter();
-    void *cell = lam_new_zeroed(1, size, 1);
-    lam_leave(caller);
-    return cell;
+    return leave_with(caller, lam_new_zeroed(1, size, 1));
 }
 
 LAM_NOINLINE void lam_collect(void) {

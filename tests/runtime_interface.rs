@@ -41,7 +41,7 @@ fn c_type(types: &Types, ty: Type) -> &'static str {
         Type::EXN => "struct union_exp *",
         _ => match types.kind(ty) {
             TypeKind::Pointer { target: Type::CHAR, constant: true } => "const char *",
-            TypeKind::Pointer { .. } => "void *",
+            TypeKind::Pointer { .. } | TypeKind::CFunction(_) => "void *",
             TypeKind::Int(kind) if kind.bits() == 32 && !kind.is_signed() => "uint32_t",
             TypeKind::Int(kind) if kind.bits() == 64 && !kind.is_signed() => "uint64_t",
             other => panic!("this test does not know {other:?} in C"),

@@ -12,7 +12,7 @@
 static void clear_large(char *cell, size_t start, size_t size) {
     for (size_t at = start, end; at < size; at = end) {
         end = min_size(size, round_up(at + 1, HBLKSIZE));
-        if (block_at(cell + at)->written) memset(cell + at, 0, end - at);
+        if (block_at(cell + at)->needs_clearing) memset(cell + at, 0, end - at);
     }
 }
 
@@ -25,22 +25,28 @@ static void release_holes(size_t written_before) {
     release_free_memory();
 }
 
-static void *new_large(size_t size, int holds_pointers, size_t filled) {
+static void *take_large(size_t size, int holds_pointers) {
+    lam_lock_world();
     ensure_heap();
     if (size > region.most) lam_out_of_memory();
-    size = round_up(size, LAM_GRANULE);
-    stress();
     collect_if_due(size);
     hdr *header;
     for (int tries = 0; !(header = new_blocks(size, holds_pointers));) make_room(tries++);
-
-    char *cell = (char *)header->hb_block;
-    clear_large(cell, filled, size);
     size_t written_before = region.written;
     add_to_directory(header);
     release_holes(written_before);
     push_block(&blocks.young, header);
     pace.allocated += round_up(size, HBLKSIZE);
+    lam_unlock_world();
+    return header->hb_block;
+}
+
+static void *new_large(size_t size, int holds_pointers, size_t filled) {
+    if (size > PTRDIFF_MAX) lam_out_of_memory();
+    size = round_up(size, LAM_GRANULE);
+    stress();
+    char *cell = take_large(size, holds_pointers);
+    clear_large(cell, filled, size);
     forget_roots();
     return cell;
 }
@@ -89,7 +95,7 @@ LAM_ALWAYS_INLINE void *new_cleared(size_t header_size, ptroff count, size_t ele
     if (size <= LAM_INLINE_LIMIT) return new_small_cleared(size, holds_pointers);
     if (size <= MAXOBJBYTES) return new_above_small(size, holds_pointers != 0, 0);
 
-    static size_t stagger;
+    static LAM_THREAD_LOCAL unsigned stagger;
     stagger = (stagger + STAGGER_STEP) % STAGGER_RANGE;
     size_t skipped = stagger;
     return (char *)new_large(skipped + size, holds_pointers != 0, 0) + skipped;

@@ -33,7 +33,7 @@ static int kind_of(int holds_pointers) { return holds_pointers ? NORMAL : PTRFRE
 static int is_large(const hdr *header) { return header->hb_sz > MAXOBJBYTES; }
 
 /* The bytes of all blocks that hold cells. */
-static size_t footprint(void) { return GC_heapsize - GC_large_free_bytes - blocks.empty_bytes; }
+LAM_ALWAYS_INLINE size_t footprint(void) { return GC_heapsize - GC_large_free_bytes - blocks.empty_bytes; }
 
 /* The directory's entries for a header's blocks end here. */
 static struct block *end_of_blocks(const hdr *header) {
@@ -47,6 +47,7 @@ static void add_to_directory(hdr *header) {
         block->inverse = is_large(header) ? 0 : header->hb_inv_sz;
         block->cell_size = is_large(header) ? LARGE_CELL : (uint16_t)header->hb_sz;
         block->holds_pointers = header->hb_obj_kind == NORMAL;
+        block->needs_clearing = block->written;
         note_written(block);
     }
 }

@@ -12,7 +12,7 @@
 /* Handles are scarcer than memory, so after this many new finalizers it is worth looking for dead ones. */
 #define FINALIZERS_PER_COLLECTION 128
 
-/* These are in cursors.c and stress.c, which use this file. */
+/* These are in allocators.c and stress.c, which use this file. */
 static void exhaust_cursors(void);
 static void check_marks(void);
 static void poison_free_cells(void);
@@ -39,7 +39,7 @@ static void begin_collection(enum collection_kind kind) {
     finalizers.old = watched.old = 0;
 }
 
-static void end_collection(void) {
+static void end_collection(size_t team_size) {
     trace_finalizers();
     forget_dead_watched_cells();
     check_marks();
@@ -55,11 +55,24 @@ static void end_collection(void) {
         pace_after_full(report, region.written);
         if (should_release_memory(region.written)) release_free_memory();
     }
-    renew_budget(marking.stack_size);
+    renew_budget(marking.stack_size, team_size);
     collection.is_under_way = 0;
 }
 
-/* The helper is not tracing. */
+/* Traces about `most` bytes. Threads that have had to stop can do nothing better than help, so a team traces more. */
+static void trace_while_stopped(size_t most) {
+    /* Often that is all there is, and meanwhile the others have time to come. */
+    trace_some(min_size(most, HBLKSIZE));
+    if (is_all_traced() || most <= HBLKSIZE) return;
+    if (lam_team_size() == 1) {
+        trace_some(most - HBLKSIZE);
+        return;
+    }
+    trace_in_team(max_size(most, TRACED_AT_ONCE));
+    recount_marks();
+}
+
+/* The helper is not tracing, and the world is stopped. */
 static LAM_NOINLINE void run_round(size_t most_traced) {
     exhaust_cursors();
     marking.scanned = 0;
@@ -68,15 +81,25 @@ static LAM_NOINLINE void run_round(size_t most_traced) {
     push_dirty_cards();
     scan_watched_cells();
     mark_all_roots();
-    trace_some(most_traced);
-    if (is_all_traced()) end_collection();
+    trace_while_stopped(most_traced);
+    if (is_all_traced()) end_collection(lam_team_size());
+}
+
+/* Stops the world for a round, which begins a collection of this kind unless it `continues` one. Tells whether it
+   could. */
+static int stop_for_round(enum collection_kind kind, int continues, size_t most_traced) {
+    if (!lam_stop_others()) return 0;
+    if (!continues) begin_collection(kind);
+    run_round(most_traced);
+    lam_resume_others();
+    return 1;
 }
 
 /* Goes on with the collection until it has ended, or is far enough along for `size` more bytes to be allocated. */
 static LAM_NOINLINE void keep_pace(size_t size) {
     while (collection.is_under_way) {
         if (!background.is_tracing && is_all_traced()) {
-            run_round(tracing_in_round(collection.rounds));
+            if (!stop_for_round(collection.kind, 1, tracing_in_round(collection.rounds))) return;
             continue;
         }
         collection.is_concurrent = can_have_helper();
@@ -93,14 +116,14 @@ static LAM_NOINLINE void keep_pace(size_t size) {
 static LAM_NOINLINE void collect(enum collection_kind kind) {
     if (!lam_roots_are_known()) return;
     lam_helper_stop();
-    if (kind == FULL || !collection.is_under_way) begin_collection(kind);
-    run_round(SIZE_MAX);
+    stop_for_round(kind, kind == MINOR && collection.is_under_way, SIZE_MAX);
 }
 
 /* Does the collecting that is due before `size` more bytes are allocated. */
 static void collect_if_due(size_t size) {
     if (!lam_roots_are_known()) return;
-    if (!collection.is_under_way && is_collection_due(size)) begin_collection(choose_collection(size));
+    if (!collection.is_under_way && is_collection_due(size))
+        stop_for_round(choose_collection(size), 0, tracing_in_round(0));
     if (collection.is_under_way) keep_pace(size);
 }
 
@@ -128,12 +151,17 @@ static void ensure_heap(void) {
 /* ---- What programs ask for ---- */
 
 void lam_collect_now(void) {
+    lam_lock_world();
     ensure_heap();
     collect(FULL);
     run_due_finalizers();
+    lam_unlock_world();
 }
 
-ptroff lam_heap_size(void) { return (ptroff)max_size(footprint(), HBLKSIZE); }
+/* The figure is rough, so it needs no lock. */
+READS_ANY_MEMORY ptroff lam_heap_size(void) {
+    return (ptroff)max_size(min_size(footprint(), region.size), HBLKSIZE);
+}
 
 /* Collects if many finalizers are waiting, so that a loop which drops handles does not run out of them. */
 static void collect_if_many_wait(void) {
@@ -146,7 +174,9 @@ static void collect_if_many_wait(void) {
 }
 
 void lam_finalize(void *object, void *closure) {
+    lam_lock_world();
     collect_if_many_wait();
     if (find_block(object)) add_finalizer(&finalizers.waiting, (struct finalizer){object, closure});
     run_due_finalizers();
+    lam_unlock_world();
 }

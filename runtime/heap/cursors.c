@@ -5,8 +5,6 @@
  * that are not marked. So free memory is never linked, swept or cleared.
  */
 
-#define CURSORS (2 * LAM_SIZE_CLASSES)
-
 /* ---- Listing a block's free cells ---- */
 
 typedef uint16_t eight_offsets __attribute__((vector_size(16), aligned(2)));
@@ -27,8 +25,6 @@ static void fill_tables_of_clear_bits(void) {
  * wanted. With no branch on each mark, a fragmented block is as quick to list as an empty one. Up to 63 offsets too
  * many may be stored at the end. */
 static LAM_NOINLINE void list_unmarked_cells(const hdr *header, uint16_t *out) {
-    if (lam_unlikely(!clear_counts[0])) fill_tables_of_clear_bits();
-
     uint16_t size = (uint16_t)header->hb_sz, stride = (uint16_t)(8 * size);
     /* Every lane of `first` holds the offset of the first of the next eight cells. */
     eight_offsets first = (eight_offsets){0} + 1;
@@ -60,36 +56,26 @@ static size_t usable_cells(const hdr *header) {
 
 /* ---- Cursors ---- */
 
-/* In the stress build these hold the lists. The thread's own cursors then always seem full, so that every allocation
-   comes to the runtime. */
-static struct lam_cursor stress_cursors[STRESSED ? CURSORS : 1];
-
-static struct lam_cursor *cursor_at(size_t index) { return (STRESSED ? stress_cursors : lam_thread.cursors) + index; }
-
-/* Before a collection, moves every cursor to the end of its list, since the collection may give its block away. */
-static void exhaust_cursors(void) {
-    for (size_t index = 0; index < CURSORS; index++) {
-        struct lam_listing *listing = &lam_thread.listings[index];
-        if (!listing->is_in_use) continue;
-        listing->is_in_use = 0;
-        cursor_at(index)->next = listing->count;
-    }
-}
-
-/* Gives an exhausted cursor another block, after a collection if one is due. A mixed block may have no room for it. */
-static LAM_NOINLINE void refill_cursor(size_t index) {
-    struct lam_listing *listing = &lam_thread.listings[index];
-    size_t size = size_of_class(index / 2);
-    int holds_pointers = index % 2;
+/* The next block for an exhausted cursor, after a collection if one is due. */
+static hdr *next_block(const struct lam_listing *listing, size_t size, int holds_pointers) {
+    lam_lock_world();
     ensure_heap();
+    if (lam_unlikely(!clear_counts[0])) fill_tables_of_clear_bits();
     if (listing->is_in_use) pace.allocated += listing->count * size;
     /* If a borrowed block has just proved to have no room, the others may have none either. */
     int may_borrow = size <= LARGEST_IN_MIXED_BLOCK && (listing->count || !listing->is_in_use);
     collect_if_due(0);
     hdr *taken;
     for (int tries = 0; !(taken = take_block(size, holds_pointers, may_borrow));) make_room(tries++);
+    lam_unlock_world();
+    return taken;
+}
 
-    struct lam_cursor *cursor = cursor_at(index);
+/* Gives an exhausted cursor another block. A mixed block may have no room for it. The block is this thread's until it
+   next stops, so it is listed without the lock. */
+static LAM_NOINLINE void refill_cursor(struct lam_cursor *cursor, struct lam_listing *listing, size_t index) {
+    size_t size = size_of_class(index / 2);
+    hdr *taken = next_block(listing, size, index % 2);
     struct block *block = block_at(taken->hb_block);
     const hdr *header = header_of_last_sweep(block);
     _Bool is_empty = GC_block_empty(header);
@@ -110,9 +96,10 @@ static LAM_NOINLINE void refill_cursor(size_t index) {
 /* A cell of a size class. It is not cleared. */
 static char *new_in_class(size_t class, int holds_pointers) {
     size_t index = 2 * class + (size_t)holds_pointers;
-    struct lam_cursor *cursor = cursor_at(index);
+    if (lam_unlikely(!lam_thread.allocator)) take_allocator();
+    struct lam_cursor *cursor = &lam_thread.allocator->cursors[index];
     stress();
-    while (!cursor->offsets[cursor->next]) refill_cursor(index);
+    while (!cursor->offsets[cursor->next]) refill_cursor(cursor, &lam_thread.allocator->listings[index], index);
     forget_roots();
     return lam_take_cell(cursor);
 }

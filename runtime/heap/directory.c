@@ -15,6 +15,8 @@ struct block {
     _Bool holds_pointers;
     /* Whether it may hold anything but zeros, and so take up memory. */
     _Bool written;
+    /* For a block of a large cell, whether it was written before that cell took it. */
+    _Bool needs_clearing;
     /* Whether the collection that is under way marks its cells, and will free the rest. */
     _Bool is_condemned;
     /* Whether it has been allocated from since the last collection ended. Only a cell's first block says. */
@@ -69,7 +71,8 @@ static struct cell cell_at(const struct block *block, uintptr_t address) {
     return (struct cell){first_cell + first * block->cell_size, (end - first) * block->cell_size};
 }
 
-size_t lam_cell_size(const void *address) {
+/* Needs no lock: the entry of a live cell's block stays as it is. */
+READS_ANY_MEMORY size_t lam_cell_size(const void *address) {
     const struct block *block = find_block(address);
     return block ? cell_at(block, (uintptr_t)address).size : 0;
 }

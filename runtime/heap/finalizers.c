@@ -55,7 +55,7 @@ static size_t first_from(const struct finalizer_list *sorted, const char *addres
 /* Marks what the closures of marked objects lead to. That may be another finalizer's object, and so its closure too.
    Boehm's marker cannot say when it reaches one, and repeating it would take a pass for each link of a chain. */
 static void mark_closures(const struct finalizer *items, size_t count) {
-    struct addresses work = {0};
+    struct lam_addresses work = {0};
     struct finalizer_list unreached = {0};
     for (size_t i = 0; i < count; i++) {
         if (!is_marked(items[i].object)) add_finalizer(&unreached, items[i]);
@@ -93,7 +93,8 @@ static void trace_finalizers(void) {
     trace_due_finalizers();
 }
 
-/* Runs them in the order of their registration. One that collects or registers another does not start this again. */
+/* Runs them in the order of their registration. One that collects or registers another does not start this again,
+   and nor does another thread meanwhile. The lock is let go while each runs. */
 static void run_due_finalizers(void) {
     if (finalizers.running) return;
     finalizers.running = 1;
@@ -101,9 +102,11 @@ static void run_due_finalizers(void) {
     for (; finalizers.done < finalizers.due.length; finalizers.done++) {
         struct finalizer finalizer = finalizers.due.items[finalizers.done];
         /* To its gate the caller is C, so an exception ends the program there. */
+        lam_unlock_world();
         lam_before_c(roots);
         ((void *(*)(void *, void *))finalizer.closure->fnc)(finalizer.closure->closure, finalizer.object);
         lam_after_c();
+        lam_lock_world();
     }
     finalizers.due.length = finalizers.done = 0;
     finalizers.running = 0;

@@ -10,8 +10,6 @@
 /* About a block's worth of typical cells. */
 #define MOST_QUEUED_IN_STEP (HBLKSIZE / 32)
 
-#define READS_ANY_FRAME __attribute__((no_sanitize_address))
-
 static struct {
     mse *entries;
     size_t length, capacity;
@@ -19,8 +17,10 @@ static struct {
     _Atomic size_t traced;
     /* The bytes of roots and cards that the latest round has scanned. */
     size_t scanned;
-    /* The bytes of the root stack and of the frames that it leads to. */
+    /* The bytes of the root stacks and of the frames that they lead to. */
     size_t stack_size;
+    /* Whether several threads are marking: see team.c. */
+    _Bool is_shared;
 } marking = {.length = EMPTY_MARK_STACK};
 
 static int is_all_traced(void) { return marking.length == EMPTY_MARK_STACK; }
@@ -66,9 +66,12 @@ LAM_ALWAYS_INLINE struct cell mark_cell(const void *address) {
     return cell;
 }
 
+static mse *mark_and_push_in_team(const void *address, mse *top);
+
 /* What Boehm's marker does with each word that may be a pointer. Gives the new top of the stack. */
 LAM_ALWAYS_INLINE mse *mark_and_push(const void *address, mse *top) {
     if (!needs_marking(address)) return top;
+    if (lam_unlikely(marking.is_shared)) return mark_and_push_in_team(address, top);
     _Bool holds_pointers = block_at(address)->holds_pointers;
     struct cell cell = mark_cell(address);
     if (!holds_pointers) return top;
@@ -88,7 +91,7 @@ static void push_span(const void *start, size_t size) {
 }
 
 /* Scans memory outside the heap at once, since it may be gone later. Any pointer in it is aligned. */
-static READS_ANY_FRAME void mark_roots(const void *start, size_t size) {
+static READS_ANY_MEMORY void mark_roots(const void *start, size_t size) {
     void *const *root = (void *const *)round_up((uintptr_t)start, sizeof(void *));
     for (; (uintptr_t)(root + 1) <= (uintptr_t)start + size; root++) {
         if (!needs_marking(*root)) continue;

@@ -17,6 +17,8 @@
 
 /* The least that is allocated between minor collections: little enough to be reused while it is still in the cache. */
 #define SMALLEST_NURSERY (MIB / 2)
+/* For each of several threads it is more, since stopping them takes time. */
+#define SMALLEST_NURSERY_IN_TEAM (2 * MIB)
 /* The nursery grows until it is this many times the bytes that a minor collection has to trace. */
 #define NURSERY_PER_WORK 64
 /* The least that the heap may grow by between full collections. */
@@ -127,7 +129,7 @@ static void pace_before_collection(size_t footprint) {
 
 /* The most bytes that a round traces before it lets the program go on. It doubles, so that every collection ends. */
 static size_t tracing_in_round(size_t earlier_rounds) {
-    if (pace.old + pace.allocated_before < SMALL_HEAP) return SIZE_MAX;
+    if (pace.old + (earlier_rounds ? pace.allocated_before : pace.allocated) < SMALL_HEAP) return SIZE_MAX;
     return FIRST_ROUND << min_size(earlier_rounds, 32);
 }
 
@@ -203,10 +205,11 @@ static int should_release_memory(size_t committed) { return committed > 2 * pace
 
 /* ---- After either ---- */
 
-/* Starts a new budget. `stack_size` is the bytes of the stack's roots. */
-static void renew_budget(size_t stack_size) {
+/* Starts a new budget. `stack_size` is the bytes of the stacks' roots, and `threads` is how many were running. */
+static void renew_budget(size_t stack_size, size_t threads) {
     size_t room = excess(pace.begin_at, pace.old);
+    size_t least = threads == 1 ? SMALLEST_NURSERY : threads * SMALLEST_NURSERY_IN_TEAM;
     /* Every collection scans the whole stack, so a deep one earns a nursery of its own size even past the limit. */
-    pace.budget = max_size(min_size(pace.nursery, max_size(room, stack_size)), SMALLEST_NURSERY);
+    pace.budget = max_size(min_size(pace.nursery, max_size(room, stack_size)), least);
     pace.allocated = 0;
 }

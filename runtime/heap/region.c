@@ -14,7 +14,7 @@ static void region_start(void) {
     region.mapped = HUGE_PAGE;
     region.most = lam_platform_memory_size();
     size_t most_blocks = region.most / HBLKSIZE + 1;
-    region.directory = lam_platform_map(most_blocks * (sizeof(struct block) + 2 * sizeof(hdr)), 1);
+    region.directory = lam_platform_map(most_blocks * (sizeof(struct block) + 2 * sizeof(hdr)));
     char *first = lam_platform_map_growable(start, SMALL_PAGES);
     if (!region.directory || !first) lam_out_of_memory();
     region.base = (uintptr_t)first - start;

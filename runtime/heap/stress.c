@@ -50,16 +50,16 @@ static void collect_at_random(size_t random) {
     enum collection_kind kind = random >> 62 ? MINOR : FULL;
     if (!lam_roots_are_known()) return;
     if (collection.is_under_way) {
-        if (is_all_traced()) run_round(SIZE_MAX);
+        if (is_all_traced()) stop_for_round(kind, 1, SIZE_MAX);
         else trace_some(marking.traced + HBLKSIZE);
     } else {
-        begin_collection(kind);
-        run_round(random >> 56 & 7 ? SIZE_MAX : 0);
+        stop_for_round(kind, 0, random >> 56 & 7 ? SIZE_MAX : 0);
     }
 }
 
 /* Called before each allocation. At first it collects every time; then less often as the heap grows and the program
-   goes on, so that long programs still finish. The intervals are irregular, but the same on every run. */
+   goes on, so that long programs still finish. The intervals are irregular, but with one thread the same on
+   every run. */
 static void stress(void) {
     static size_t collections, countdown;
     if (!STRESSED) return;
@@ -69,11 +69,14 @@ static void stress(void) {
     }
     /* Nothing may count on what it left in the slots that it passed on. */
     memset(lam_thread.roots, POISON, POISONED_SLOTS * sizeof(void *));
-    if (countdown--) return;
-    ensure_heap();
-    size_t random = (size_t)lam_hash_word(0, (ptroff)++collections);
-    collect_at_random(random);
-    size_t for_age = collections / 512 + collections * collections / MIB;
-    size_t for_size = (pace.old + marking.stack_size) / 256;
-    countdown = random % (1 + for_age + for_size);
+    lam_lock_world();
+    if (!countdown--) {
+        ensure_heap();
+        size_t random = (size_t)lam_hash_word(0, (ptroff)++collections);
+        collect_at_random(random);
+        size_t for_age = collections / 512 + collections * collections / MIB;
+        size_t for_size = (pace.old + marking.stack_size) / 256;
+        countdown = random % (1 + for_age + for_size);
+    }
+    lam_unlock_world();
 }

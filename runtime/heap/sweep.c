@@ -71,6 +71,17 @@ static size_t marked_in_condemned_blocks(void) {
     return bytes;
 }
 
+/* After a team has marked. Boehm keeps one more mark set, behind the last cell. */
+static void recount_marks(void) {
+    for (struct hblk *start = condemned; start; start = block_at(start)->header->hb_prev) {
+        hdr *header = block_at(start)->header;
+        size_t count = 0;
+        for (size_t i = 0; i <= HBLKSIZE / header->hb_sz / CPP_WORDSZ; i++)
+            count += header->hb_marks[i] ? (size_t)__builtin_popcountll(header->hb_marks[i]) : 0;
+        header->hb_n_marks = count - 1;
+    }
+}
+
 /* ---- Sweeping ---- */
 
 static void sort_empty_block(hdr *header, enum collection_kind kind) {

@@ -2,20 +2,31 @@
    types that C can reach. C sets no cards, so after it has run, a collection scans each of them. */
 
 static struct {
-    struct addresses cells;
+    struct lam_addresses cells;
     /* How many at the start of `cells` have outlived a collection, and so are marked until the next full one. */
     size_t old;
+    /* Whether C has run in some thread since they were last scanned. */
+    _Bool c_has_run;
 } watched;
 
+/* Needs no lock. */
 void *lam_watch(void *cell) {
-    push_address(&watched.cells, cell);
+    push_address(&lam_thread.newly_watched, cell);
     return cell;
+}
+
+static void gather_watched_cells(struct lam_thread_state *thread) {
+    for (void *cell; (cell = pop_address(&thread->newly_watched));) push_address(&watched.cells, cell);
+    watched.c_has_run |= thread->c_has_run;
+    /* Any other may still be running C. */
+    if (thread == lam_this_thread || __atomic_load_n(&thread->is_waiting, __ATOMIC_ACQUIRE)) thread->c_has_run = 0;
 }
 
 /* A cell that is not marked yet is scanned later, if it proves to be alive. */
 static void scan_watched_cells(void) {
-    if (!lam_thread.c_has_run) return;
-    lam_thread.c_has_run = 0;
+    for LAM_EACH_THREAD(thread) gather_watched_cells(thread);
+    if (!watched.c_has_run) return;
+    watched.c_has_run = 0;
     for (size_t i = 0; i < watched.cells.length; i++) {
         void *address = watched.cells.items[i];
         if (!is_marked(address)) continue;

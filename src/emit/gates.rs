@@ -13,6 +13,7 @@ use super::print;
 use super::unit::Unit;
 use crate::ir::{FunctionId, Linkage, Program};
 use crate::roots::Safepoints;
+use crate::types::TypeKind;
 
 /// The variable in which `return_after` keeps the value.
 pub const RESULT: &str = "lam_result";
@@ -52,7 +53,10 @@ fn call_with(callee: &str, params: &[Param]) -> c::Expr {
 
 /// Hands the parameters on to another function, and returns what that does.
 pub fn forward(result: &str, callee: &str, params: &[Param]) -> Vec<c::Stmt> {
-    let call = call_with(callee, params);
+    return_call(result, call_with(callee, params))
+}
+
+pub fn return_call(result: &str, call: c::Expr) -> Vec<c::Stmt> {
     if result == "void" { vec![c::Stmt::Expr(call), c::Stmt::Return(None)] } else { vec![c::Stmt::Return(Some(call))] }
 }
 
@@ -73,7 +77,8 @@ impl Unit<'_> {
         let gate_heading = self.storage_classes(id).definition.to_owned() + &heading(&result, gate, params);
         let is_only_for_c = matches!(self.program.functions[id].linkage, Linkage::Callback | Linkage::Export(_));
 
-        let mut after = vec![c::Stmt::Expr(call("lam_leave", [word("lam_caller")]))];
+        let mut after = self.pins(id);
+        after.push(c::Stmt::Expr(call("lam_leave", [word("lam_caller")])));
         if !is_only_for_c {
             let report = vec![c::Stmt::Expr(call("lam_uncaught", []))];
             after.insert(0, c::Stmt::when(call("lam_raised", []), report));
@@ -96,6 +101,22 @@ impl Unit<'_> {
         let mut choice = vec![c::Stmt::when(is_from_c, forward(&result, &from_c_name, params))];
         choice.extend(forward(&result, body, params));
         self.add_function(&gate_heading, &choice);
+    }
+
+    /// Keeps what a call gives to C from the collections of other threads.
+    fn pins(&mut self, id: FunctionId) -> Vec<c::Stmt> {
+        if !self.program.has_threads() {
+            return Vec::new();
+        }
+        let is_for_results = |ty| match self.types.kind(ty) {
+            TypeKind::Pointer { target, constant: false } => self.types.holds_references(target),
+            _ => false,
+        };
+        let has_result_param = self.program.functions[id].param_types().any(is_for_results);
+        let mut pins = Vec::from_iter(has_result_param.then(|| call("lam_pin_frames", [word("lam_caller")])));
+        let pointers = self.pointers_passed(word(RESULT), self.convention(id).result);
+        pins.extend(pointers.into_iter().map(|pointer| call("lam_pin", [pointer])));
+        pins.into_iter().map(c::Stmt::Expr).collect()
     }
 
     pub fn add_function(&mut self, heading: &str, body: &[c::Stmt]) {

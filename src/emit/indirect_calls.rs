@@ -1,9 +1,9 @@
 //! The small helpers that call through a closure, a method table or a C function pointer.
 
 use super::c::{self, word};
-use super::calls::{Convention, Passed};
-use super::foreign;
+use super::calls::{Convention, Passed, Passing};
 use super::unit::{Item, Unit};
+use super::{foreign, gates, roots};
 use crate::ir::call_graph::Callee;
 use crate::types::Type;
 
@@ -51,20 +51,53 @@ impl Unit<'_> {
         params.insert(0, c::declaration(&dispatch.callee_type, "callee"));
         args.insert(0, dispatch.first_argument);
 
-        let mut body = Vec::new();
         if notice != Notice::None {
             params.insert(0, "void **roots".to_owned());
-            body.push(c::Stmt::Expr(match notice {
-                Notice::Announcement => {
-                    c::call("lam_announce", [word("roots"), dispatch.function.clone().cast("void *")])
-                }
-                _ => c::call("lam_set_roots", [word("roots")]),
-            }));
         }
-        let call = dispatch.function.cast(self.pointer_type(convention)).call(args);
+        let function = dispatch.function.clone().cast("void *");
+        let call = dispatch.function.cast(self.pointer_type(convention)).call(args.clone());
         let result = self.result_type(convention.result);
-        body.push(if result == "void" { c::Stmt::Expr(call) } else { c::Stmt::Return(Some(call)) });
+        let last = |call| if result == "void" { c::Stmt::Expr(call) } else { c::Stmt::Return(Some(call)) };
+        let after = |notice, call| vec![c::Stmt::Expr(notice), last(call)];
+        let body = match notice {
+            Notice::None => vec![last(call)],
+            Notice::Announcement if self.program.has_threads() => {
+                self.announced_call_beside_threads(convention, function, &args[1..], call)
+            }
+            Notice::Announcement => after(c::call("lam_announce", [word("roots"), function]), call),
+            Notice::Roots => after(c::call("lam_set_roots", [word("roots")]), call),
+        };
         self.add_helper(&result, name, params, &body);
+    }
+
+    /// If the callee may be C's, another thread may collect during the call. So the arguments are rooted for it.
+    fn announced_call_beside_threads(
+        &mut self,
+        convention: &Convention,
+        function: c::Expr,
+        args: &[c::Expr],
+        call: c::Expr,
+    ) -> Vec<c::Stmt> {
+        let result = self.result_type(convention.result);
+        let is_gate = c::call("lam_announce_to_gate", [word("roots"), function.clone()]);
+        let mut body = vec![c::Stmt::when(is_gate, gates::return_call(&result, call.clone()))];
+        let mut pointers = vec![word("callee")];
+        for (argument, &passed) in args.iter().zip(&convention.params[1..]) {
+            // One helper serves all closures of an arity, so each slot counts.
+            let is_slot = passed.passing == Passing::Slot;
+            pointers.extend(if is_slot {
+                vec![argument.clone()]
+            } else {
+                self.pointers_passed(argument.clone(), passed)
+            });
+        }
+        let free_roots = roots::above("roots", pointers.len());
+        body.extend(
+            pointers.into_iter().enumerate().map(|(index, it)| c::Stmt::Expr(roots::store("roots", index, it))),
+        );
+        body.push(c::Stmt::Expr(c::call("lam_announce", [free_roots, function])));
+        body.extend(gates::return_after(&result, call, vec![c::Stmt::Expr(c::call("lam_after_announced_call", []))]));
+        body
     }
 
     pub fn closure_caller(&mut self, convention: &Convention, notice: Notice) -> String {

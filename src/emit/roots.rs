@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::c::{self, call, word};
+use super::calls::Passed;
 use super::gates::Param;
 use super::unit::Unit;
 use crate::ir::{Access, LocalId, Op, Stmt, Storage};
@@ -21,6 +22,11 @@ impl Unit<'_> {
     /// Each pointer in a value.
     pub fn pointers_in(&mut self, value: &c::Expr, ty: Type) -> Vec<c::Expr> {
         reference_paths(self.types, ty).into_iter().map(|path| self.follow(value.clone(), ty, path)).collect()
+    }
+
+    /// Each pointer in an argument or a result.
+    pub fn pointers_passed(&mut self, value: c::Expr, passed: Passed) -> Vec<c::Expr> {
+        if passed.is_box(self.types) { vec![value] } else { self.pointers_in(&value, passed.ty) }
     }
 }
 

@@ -4,7 +4,7 @@
 use super::c::{self, call, word};
 use super::unit::Unit;
 use super::{backtraces, gates, print};
-use crate::ir::FunctionId;
+use crate::ir::{FunctionId, Threads};
 use crate::options::Entry;
 
 /// No other name begins so.
@@ -16,14 +16,14 @@ impl Unit<'_> {
     /// The statement with which a library's exported function begins. The first call goes by way of a function that
     /// starts the library and calls again, so that later calls need save nothing.
     pub fn library_starter(&mut self, export: FunctionId, params: &[gates::Param]) -> c::Stmt {
-        let (has_started, start) = (own_name("has_started"), own_name("start_library"));
+        let (state, start) = (own_name("start_state"), own_name("start_library"));
         let result = self.result_type(self.convention(export).result);
         let first_call = self.fresh(&format!("{}_first", self.unprefixed(export)));
         let heading = format!("LAM_COLD static {}", gates::heading(&result, &first_call, params));
         let mut body = vec![c::Stmt::Expr(call(&start, []))];
         body.extend(gates::forward(&result, self.context.entry_name(export), params));
         self.add_function(&heading, &body);
-        c::Stmt::when(word(has_started).negated(), gates::forward(&result, &first_call, params))
+        c::Stmt::when(call("lam_must_start", [word(state).prefix("&")]), gates::forward(&result, &first_call, params))
     }
 
     pub fn define_shared(&mut self, others: &[Unit<'_>]) {
@@ -66,11 +66,11 @@ impl Unit<'_> {
     }
 
     fn define_library_start(&mut self, description: c::Expr, start: c::Expr) {
-        let has_started = own_name("has_started");
+        let state = own_name("start_state");
         let heading = format!("static void {}(void)", own_name("start_library"));
-        self.sections.prototypes += &format!("static int {has_started};\n__attribute__((unused)) {heading};\n");
-        let body = [word(&has_started).assign(word(1)), c::Stmt::Expr(call("lam_start_library", [description, start]))];
-        self.add_function(&heading, &body);
+        self.sections.prototypes += &format!("static lam_start_state {state};\n__attribute__((unused)) {heading};\n");
+        let start_library = call("lam_start_library", [description, start, word(state).prefix("&")]);
+        self.add_function(&heading, &[c::Stmt::Expr(start_library)]);
     }
 
     fn define_main(&mut self, description: c::Expr, start: c::Expr) {
@@ -110,6 +110,11 @@ impl Unit<'_> {
             ("function_names", self.define_texts("function_names", backtraces::function_names(self.context))),
             ("write_exception", word(self.called_function(self.program.write_exception))),
         ];
+        match self.program.threads {
+            Threads::MainOnly => {}
+            Threads::ItsOwn => fields.push(("threads", word("LAM_ITS_OWN_THREADS"))),
+            Threads::Any => fields.push(("threads", word("LAM_ANY_THREAD"))),
+        }
         if self.context.options.line_directives {
             fields.push(("lines", self.define_texts("lines", self.line_table.entries(self.context))));
         }

@@ -13,7 +13,9 @@ const MOST_TOUCHED_POINTERS: usize = 4;
 #[derive(Clone, Copy, PartialEq)]
 enum Barrier {
     Needed,
-    /// The place is scanned at every collection, or holds no reference.
+    /// The place is a global, which every collection scans. But another thread may read it.
+    OnlyOrder,
+    /// The place is in a frame or a cell that is still being built, or holds no reference.
     Needless,
 }
 
@@ -75,7 +77,7 @@ impl Body<'_, '_> {
         let (store, traits) = (expr.as_store().expect("it is a store"), &mut Traits::of(Effect::Writes));
         self.steady_if_record(store.value);
         let (whole, barrier) = match (expr.op, store.place) {
-            (Op::SetGlobal(global), _) => (self.unit.global(global), Barrier::Needless),
+            (Op::SetGlobal(global), _) => (self.unit.global(global), Barrier::OnlyOrder),
             (Op::SetField(_, index), &[owner]) => {
                 let cell = self.operand(owner, traits);
                 (self.unit.member(cell, self.type_of(owner), index), self.barrier_in(owner))
@@ -125,12 +127,21 @@ impl Body<'_, '_> {
         self.make_way(Effect::Writes);
         if barrier == Barrier::Needless || value.is_constant() || !self.needs_barrier(ty) {
             self.out.push(place.assign(operand));
+        } else if barrier == Barrier::OnlyOrder {
+            self.publish(place, operand);
         } else if self.unit.types.is_record(ty) {
-            self.out.push(place.clone().assign(operand));
+            self.publish(place.clone(), operand);
             self.touch_record(place, ty);
         } else {
             self.out.push(c::Stmt::Macro(call("lam_store", [place, operand])));
         }
+    }
+
+    fn publish(&mut self, place: c::Expr, value: c::Expr) {
+        self.out.push(match self.unit.program.has_threads() {
+            true => c::Stmt::Macro(call("lam_publish", [place, value])),
+            false => place.assign(value),
+        });
     }
 
     fn touch_record(&mut self, place: c::Expr, ty: Type) {

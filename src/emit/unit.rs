@@ -190,6 +190,9 @@ impl<'p> Unit<'p> {
         if self.context.options.entry == Entry::Library {
             text += "#define LAM_LIBRARY\n";
         }
+        if !self.program.has_threads() {
+            text += "#define LAM_ONE_THREAD\n";
+        }
         text += "#include \"lam_generated.h\"\n";
         if self.context.is_terse {
             // An instance that serves several structs is declared with one of them.

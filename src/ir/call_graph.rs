@@ -79,7 +79,7 @@ impl CallGraph {
         self.nodes[&callee]
     }
 
-    fn function_at(&self, node: NodeIndex) -> Option<FunctionId> {
+    pub fn function_at(&self, node: NodeIndex) -> Option<FunctionId> {
         if let Callee::Function(id) = self.graph[node] { Some(id) } else { None }
     }
 

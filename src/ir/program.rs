@@ -8,6 +8,9 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
 
+/// The C name of the runtime's function that starts a thread.
+const START_TASK: &str = "lam_start_task";
+
 define_id!(FunctionId => Function);
 define_id!(GlobalId => Global);
 define_id!(StaticId => Static);
@@ -40,10 +43,22 @@ pub struct Program<'t> {
     /// Those of the exposed types that the program's own C can reach, and the arrays that are given to it as pointers.
     /// C stores with no write barrier, so the collector watches their cells.
     pub reached_by_c: FxHashSet<Type>,
+    /// Known only once `passes::threads` has run.
+    pub threads: Threads,
     /// Initialises the globals and, in an executable, runs the program and gives its status.
     pub start: FunctionId,
     /// Appends an exception to the runtime's text, for the report of one that nothing catches.
     pub write_exception: FunctionId,
+}
+
+/// Which threads can run a program's code, as the runtime's `enum lam_threads` has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Threads {
+    MainOnly,
+    /// It starts tasks.
+    ItsOwn,
+    /// C may call it.
+    Any,
 }
 
 /// Where a function came from, for names and comments.
@@ -126,6 +141,18 @@ pub struct Extern {
     pub effect: Effect,
     /// Whether a collection can happen inside it.
     pub may_collect: bool,
+    pub thread_use: ThreadUse,
+}
+
+/// What a C function has to do with the thread that calls it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ThreadUse {
+    /// It only computes, so it can run on a thread that the runtime has never seen.
+    None,
+    /// It may use the thread's state.
+    State,
+    /// It is the runtime's, and may also wait.
+    Waits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -134,7 +161,8 @@ pub enum Access {
     Runtime,
     /// A constant of the runtime.
     RuntimeValue,
-    /// The others use a name from one of the program's headers.
+    /// The others use a name from one of the program's headers. Beside other threads, a call of the runtime that may
+    /// wait is made in the same way.
     Call,
     Read,
     Write,
@@ -203,6 +231,14 @@ impl<'t> Program<'t> {
 
     pub fn add_extern(&mut self, declaration: Extern) -> Op {
         Op::Extern(ExternId::new(self.externs.insert_full(declaration).0))
+    }
+
+    pub fn starts_tasks(&self) -> bool {
+        self.externs.iter().any(|it| it.c_name == START_TASK)
+    }
+
+    pub fn has_threads(&self) -> bool {
+        self.threads != Threads::MainOnly
     }
 
     pub fn site_type(&self) -> Type {

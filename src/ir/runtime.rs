@@ -70,6 +70,8 @@ pub enum Behaviour {
     Allocates,
     Reads,
     Writes,
+    /// Another thread may collect meanwhile.
+    Waits,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -131,6 +133,12 @@ runtime_functions! {
     SetDetail:          Writes    lam_set_detail(Int, Int, Int, Int) -> Void;
     SiteString:         Allocates lam_site_string(Site) -> String;
     DetailString:       Allocates lam_detail_string(Int, Int, Int, Int) -> String;
+    /// `(exception, what was saved of its raise)`
+    RestoreRaise:       Writes    lam_restore_raise(Exception, String) -> Void;
+
+    /// Whether another thread waits to collect.
+    MustStop:           Writes    lam_must_stop() -> Bool;
+    Stop:               Waits     lam_stop() -> Void;
 
     // Hints for the C compiler and the processor.
     Unlikely:           Pure      lam_unlikely(Bool) -> Bool;
@@ -193,12 +201,16 @@ impl RuntimeFunction {
         match self.signature().behaviour {
             Behaviour::Pure | Behaviour::Allocates => Effect::None,
             Behaviour::Reads => Effect::Reads,
-            Behaviour::Writes => Effect::Writes,
+            Behaviour::Writes | Behaviour::Waits => Effect::Writes,
         }
     }
 
     pub fn may_collect(self) -> bool {
-        self.signature().behaviour == Behaviour::Allocates
+        matches!(self.signature().behaviour, Behaviour::Allocates | Behaviour::Waits)
+    }
+
+    pub fn uses_thread(self) -> bool {
+        self.signature().behaviour != Behaviour::Pure && !matches!(self, Self::ForgetLoads | Self::Prefetch)
     }
 
     /// Whether it raises, tests for or takes the pending exception, as only `passes::unwinding` may.

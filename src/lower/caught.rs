@@ -70,6 +70,13 @@ impl<'t> Lowerer<'t> {
         self.send_on(caught);
     }
 
+    /// Sends on an exception that was caught elsewhere, with what the runtime saved of it there.
+    pub(super) fn raise_again(&mut self, exception: Atom, saved: Atom) {
+        self.runtime(RuntimeFunction::RestoreRaise, [exception, saved]);
+        let caught = self.caught(exception);
+        self.send_on(caught);
+    }
+
     /// `raise e` keeps the place and the detail of an exception that an arm around it bound to `e`.
     pub(super) fn raise(&mut self, exception: &'t tree::Expr, span: Span) {
         if let ExprKind::Local(name) = exception.kind

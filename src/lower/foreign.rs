@@ -3,12 +3,15 @@
 use super::Lowerer;
 use crate::check::tree::library::StandardFunction;
 use crate::check::tree::{self, Conversion};
-use crate::ir::{Access, Atom, Data, Effect, Expr, Extern, Op, Stmt};
+use crate::ir::{Access, Atom, Data, Effect, Expr, Extern, Op, Stmt, ThreadUse};
 use crate::source::Span;
 use crate::types::{Type, TypeKind};
 
 /// The runtime's functions that collect because they are asked to, and not to make their result.
 const COLLECTS_ON_REQUEST: [&str; 2] = ["lam_collect_now", "lam_finalize"];
+
+/// The header of the runtime's functions that may wait.
+const WAITING_HEADER: &str = "lam_system.h";
 
 /// What is done with a C name.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +35,17 @@ pub fn call_may_collect(checked: &tree::Program, id: tree::ExternId) -> bool {
     !is_in_runtime(checked, id)
         || checked.types.layout(signature.result).holds_pointers
         || COLLECTS_ON_REQUEST.contains(&declared.c_name.as_str())
+}
+
+fn thread_use(checked: &tree::Program, id: tree::ExternId) -> ThreadUse {
+    let block = &checked.extern_blocks[checked.externs[id].block];
+    if !is_in_runtime(checked, id) || checked.library.computing_modules.contains(&block.module) {
+        ThreadUse::None
+    } else if block.header.0 == WAITING_HEADER {
+        ThreadUse::Waits
+    } else {
+        ThreadUse::State
+    }
 }
 
 impl<'t> Lowerer<'t> {
@@ -59,7 +73,8 @@ impl<'t> Lowerer<'t> {
         };
         let may_collect = usage == Use::Call && call_may_collect(self.checked, id);
         let c_name = declared.c_name.as_str().into();
-        self.program.add_extern(Extern { c_name, access, params, result, effect, may_collect })
+        let thread_use = thread_use(self.checked, id);
+        self.program.add_extern(Extern { c_name, access, params, result, effect, may_collect, thread_use })
     }
 
     /// A C function as a Lam function, for where it is used as a value.
@@ -83,9 +98,15 @@ impl<'t> Lowerer<'t> {
 
     pub(super) fn conversion(&mut self, conversion: Conversion, operand: &'t tree::Expr, ty: Type) -> Expr {
         if conversion == Conversion::ToCFunction {
-            self.expose_to_c(ty);
             let (function, _) =
                 self.known_function(operand).expect("the checker allows only functions that capture nothing");
+            let module = self.frame.builder.function.origin.module;
+            let is_for_runtime = module.is_some_and(|module| self.types.modules[module].standard);
+            if is_for_runtime {
+                self.expose(ty)
+            } else {
+                self.expose_to_c(ty)
+            }
             return Expr::new(Op::FunctionAddress(ty, function), []);
         }
         let value = self.value(operand);

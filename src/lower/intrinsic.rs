@@ -73,6 +73,11 @@ impl<'t> Lowerer<'t> {
             Intrinsic::AsString => self.program.string("").into(),
             Intrinsic::Abs => self.absolute(args[0]).into(),
             Intrinsic::Address => self.address(args[0], result).into(),
+            Intrinsic::FromAddress => on_args(Op::Retype(result)),
+            Intrinsic::RaiseAgain => {
+                self.raise_again(args[0], args[1]);
+                Atom::VOID.into()
+            }
             Intrinsic::Prefetch => self.prefetch(args[0]).into(),
             Intrinsic::PrefetchElement => {
                 let address = self.bind(on_args(Op::ElementAddress(self.program.pointer_to(Type::VOID))));

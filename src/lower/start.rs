@@ -31,6 +31,7 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
         bools_in_bytes: false,
         uses_c: false,
         reached_by_c: FxHashSet::default(),
+        threads: ir::Threads::MainOnly,
         start: FunctionId(0),
         write_exception: FunctionId(1),
     }

@@ -40,6 +40,7 @@ mod stack;
 mod structure;
 mod tail_calls;
 mod tail_cons;
+mod threads;
 mod tidy;
 mod unwinding;
 
@@ -99,6 +100,8 @@ const PASSES: &[Pass] = &[
     always("unwinding", unwinding::run).entering(Phase::Unwound),
     always("dead-code", dead_code::run),
     always("tidy", tidy::run),
+    // Only now are the loops and calls final, and is it known what a callback needs of the runtime.
+    always("threads", threads::run),
 ];
 
 /// Work that a pass of another name, or one that always runs, does only if `Options::enables` says so.

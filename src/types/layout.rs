@@ -131,6 +131,16 @@ impl Types {
         self.decl_of(ty).is_some_and(Decl::is_record) || self.record_parts(ty).is_some()
     }
 
+    /// Whether a value holds a pointer to one of Lam's cells, leaving aside the pointers that are C's.
+    pub fn holds_references(&self, ty: Type) -> bool {
+        match self.kind(ty) {
+            TypeKind::Pointer { .. } | TypeKind::CFunction(_) => false,
+            _ if !self.layout(ty).holds_pointers => false,
+            _ if self.is_record(ty) => self.field_types(ty, 0).into_iter().any(|field| self.holds_references(field)),
+            _ => true,
+        }
+    }
+
     pub fn is_c_struct(&self, ty: Type) -> bool {
         self.decl_of(ty).and_then(Decl::as_c_struct).is_some()
     }

@@ -21,7 +21,8 @@ static void *host(void *succeeded) {
     static const struct lam_root roots[2][2] = {{{&globals[0], sizeof *globals}}, {{&globals[1], sizeof *globals}}};
     static const struct lam_program programs[2] = {{.roots = roots[0]}, {.roots = roots[1]}};
     for (int i = 0; i < 2; i++) {
-        lam_start_library(&programs[i], start_nothing);
+        static lam_start_state states[2];
+        lam_start_library(&programs[i], start_nothing, &states[i]);
         globals[i] = lam_string_from_c(i ? "second" : "first");
     }
     for (int i = 0; i < 2000000; i++) lam_list_prepend(lam_string_from_c("garbage"), NULL);

@@ -11,7 +11,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub const PRELUDE: ModuleId = ModuleId(0);
 /// The standard modules that only other standard modules can name.
-pub const INTERNAL_MODULES: [&str; 8] = ["Bytes", "Items", "Prelude", "Prim", "Slots", "Sort", "Stream", "Testing"];
+pub const INTERNAL_MODULES: &[&str] =
+    &["Bytes", "Items", "Prelude", "Prim", "Slots", "Sort", "Stream", "Testing", "Threads"];
 
 #[derive(Default)]
 pub struct Scope {

@@ -20,10 +20,13 @@ pub enum Access {
 }
 
 /// The assigned fields and globals that hold the union. With C in the program there are none, since a signal handler
-/// could read one at any moment.
+/// could read one at any moment. So could another task.
 pub fn find(program: &Program<'_>, union: &RecursiveUnion) -> IndexSet<Location> {
     let mut places = IndexSet::new();
-    for function in union.functions.iter().map(|&id| &program.functions[id]).filter(|_| !program.uses_c) {
+    if program.uses_c || program.starts_tasks() {
+        return places;
+    }
+    for function in union.functions.iter().map(|&id| &program.functions[id]) {
         let type_of = |atom| program.atom_type(&function.locals, atom);
         each_stmt(&function.body, &mut |statement| {
             let Some(store) = statement.expr() else { return };

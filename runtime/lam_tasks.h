@@ -1,0 +1,58 @@
+/* The C functions behind the standard library's tasks, but for those that wait, which are in lam_system.h. */
+#ifndef LAM_TASKS_H
+#define LAM_TASKS_H
+
+#include "lam_library.h"
+
+/* ---- Atomic operations on an element of an array of integers ---- */
+
+#define lam_word_at(words, index) ((ptroff *)lam_elements(words) + (index))
+
+/* These are sequentially consistent. Those that change the word give what it held. */
+LAM_INLINE ptroff lam_atomic_load(void *words, ptroff index) {
+    return __atomic_load_n(lam_word_at(words, index), __ATOMIC_SEQ_CST);
+}
+
+LAM_INLINE ptroff lam_atomic_exchange(void *words, ptroff index, ptroff n) {
+    return __atomic_exchange_n(lam_word_at(words, index), n, __ATOMIC_SEQ_CST);
+}
+
+LAM_INLINE ptroff lam_atomic_add(void *words, ptroff index, ptroff n) {
+    return __atomic_fetch_add(lam_word_at(words, index), n, __ATOMIC_SEQ_CST);
+}
+
+/* Tells whether the word held `expected`, and so now holds `n`. */
+LAM_INLINE ptroff lam_atomic_replace(void *words, ptroff index, ptroff expected, ptroff n) {
+    return __atomic_compare_exchange_n(lam_word_at(words, index), &expected, n, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+
+/* Quicker than an exchange, but a later load may be done first. */
+LAM_INLINE void lam_atomic_release(void *words, ptroff index, ptroff n) {
+    __atomic_store_n(lam_word_at(words, index), n, __ATOMIC_RELEASE);
+}
+
+/* Tells the processor that the thread is spinning. */
+LAM_INLINE void lam_spin(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+/* ---- Threads (library_thread.c) ---- */
+
+/* One reference for each thread, at first null. */
+LAM_INLINE void *lam_local(void) { return lam_thread.local; }
+LAM_INLINE void lam_set_local(void *value) { lam_thread.local = value; }
+
+/* See `lam_park`. */
+void lam_unpark(void *parker);
+/* How many cores the process may use. */
+ptroff lam_core_count(void);
+/* How many times the process has forked away from its other threads. */
+ptroff lam_fork_count(void);
+/* Limits the stack of this thread and of later tasks; gives 0 if the thread already uses more. */
+ptroff lam_set_stack_limit(ptroff bytes);
+
+#endif

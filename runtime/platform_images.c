@@ -1,0 +1,88 @@
+/* What a backtrace needs of the system: the live frames, and the symbols of an ELF image. */
+#define _GNU_SOURCE
+#include <execinfo.h>
+#include <fcntl.h>
+#include <link.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "platform.h"
+
+/* glibc loads the unwinder only at this call, so a program that does not fail never pays for it. */
+size_t lam_platform_live_frames(void **addresses, size_t most) { return (size_t)backtrace(addresses, (int)most); }
+
+struct image_search {
+    uintptr_t address;
+    struct lam_image *image;
+};
+
+static int match_image(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct image_search *search = data;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+        if (part->p_type != PT_LOAD || search->address - info->dlpi_addr - part->p_vaddr >= part->p_memsz) continue;
+        search->image->bias = info->dlpi_addr;
+        return realpath(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe", search->image->path) ? 1 : -1;
+    }
+    return 0;
+}
+
+static int holds_section(size_t file_size, const ElfW(Shdr) *section) {
+    return section->sh_offset <= file_size && section->sh_size <= file_size - section->sh_offset;
+}
+
+int lam_platform_open_image(const void *address, struct lam_image *image) {
+    if (dl_iterate_phdr(match_image, &(struct image_search){(uintptr_t)address, image}) != 1) return 0;
+    int descriptor = open(image->path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) return 0;
+    size_t size = (size_t)status.st_size;
+    const char *file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+
+    const ElfW(Ehdr) *header = (const void *)file;
+    if (file == MAP_FAILED || size < sizeof *header || memcmp(file, ELFMAG, SELFMAG) != 0) return 0;
+    size_t count = header->e_shnum;
+    if (header->e_shoff + count * sizeof(ElfW(Shdr)) > size || header->e_shstrndx >= count) return 0;
+    const ElfW(Shdr) *sections = (const void *)(file + header->e_shoff), *titles = &sections[header->e_shstrndx];
+    if (!holds_section(size, titles)) return 0;
+    for (const ElfW(Shdr) *section = sections; section < sections + count; section++) {
+        image->has_lines |= strcmp(file + titles->sh_offset + section->sh_name, ".debug_line") == 0;
+        if (section->sh_type != SHT_SYMTAB || section->sh_link >= count) continue;
+        if (!holds_section(size, section) || !holds_section(size, &sections[section->sh_link])) return 0;
+        image->symbols = file + section->sh_offset;
+        image->symbol_count = section->sh_size / sizeof(ElfW(Sym));
+        image->names = file + sections[section->sh_link].sh_offset;
+    }
+    return image->symbols != NULL;
+}
+
+const char *lam_platform_function_at(const struct lam_image *image, uintptr_t address, uintptr_t *start) {
+    const ElfW(Sym) *symbol = image->symbols, *end = symbol + image->symbol_count;
+    for (; symbol < end; symbol++) {
+        if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || address - symbol->st_value >= symbol->st_size) continue;
+        *start = symbol->st_value;
+        return image->names + symbol->st_name;
+    }
+    return NULL;
+}
+
+FILE *lam_platform_read_program(char *const *arguments) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return NULL;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child;
+    int error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (!error) return fdopen(ends[0], "r");
+    close(ends[0]);
+    return NULL;
+}

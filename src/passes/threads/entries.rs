@@ -1,0 +1,58 @@
+//! The functions that C or the runtime can call on a thread of its choice, and which of them need the runtime there.
+//!
+//! One that only computes, as a comparison for `qsort` does, touches neither the heap nor the thread's state. It can
+//! run on any thread at any time, and so costs the program nothing.
+
+use crate::ir::call_graph::{CallGraph, Callee};
+use crate::ir::{Function, FunctionId, Linkage, Op, Program, Stmt, ThreadUse, any_stmt};
+
+pub fn needing_runtime(program: &Program<'_>, calls: &CallGraph) -> Vec<FunctionId> {
+    let mut functions = program.live_functions();
+    let direct = functions.iter().filter(|&&id| needs_runtime_itself(program, &program.functions[id]));
+    let needy = calls.leading_to(direct.map(|&id| Callee::Function(id)));
+    functions.retain(|&id| match program.functions[id].linkage {
+        Linkage::Callback | Linkage::Export(_) => needy.contains(&Callee::Function(id)),
+        // These always have a gate.
+        Linkage::Closure { ty, .. } => program.exposed.contains(&ty),
+        Linkage::Method => is_method_for_c(program, id),
+        Linkage::Internal | Linkage::Runtime => false,
+    });
+    functions
+}
+
+/// Whether it is the program's own C that can call an entry. The runtime calls finalizers and starts tasks too.
+pub fn is_for_own_c(program: &Program<'_>, entry: FunctionId) -> bool {
+    match program.functions[entry].linkage {
+        Linkage::Callback => program.uses_c && !(program.is_standard(entry) && program.starts_tasks()),
+        Linkage::Closure { ty, .. } => program.reached_by_c.contains(&ty),
+        _ => program.uses_c,
+    }
+}
+
+fn is_method_for_c(program: &Program<'_>, id: FunctionId) -> bool {
+    let is_exposed = |class| program.exposed.contains(&program.types.named(class, &[]));
+    program.method_tables.iter().any(|(&class, table)| is_exposed(class) && table.contains(&id))
+}
+
+fn needs_runtime_itself(program: &Program<'_>, function: &Function) -> bool {
+    let is_reference = |atom| program.types.holds_references(program.atom_type(&function.locals, atom));
+    let needs_it = |statement: &Stmt| {
+        let Some(expr) = statement.expr() else { return false };
+        let uses_references = || {
+            program.types.holds_references(program.expr_type(&function.locals, expr))
+                || expr.args.iter().copied().any(is_reference)
+        };
+        match expr.op {
+            // A failure that ends the program makes its thread known by itself.
+            Op::Runtime(function) if function.never_returns() => false,
+            Op::Runtime(function) => function.uses_thread() || uses_references(),
+            Op::Extern(id) => {
+                let declared = &program.externs[id.index()];
+                declared.may_collect || declared.thread_use != ThreadUse::None || uses_references()
+            }
+            Op::CallPointer => true,
+            _ => uses_references(),
+        }
+    };
+    any_stmt(&function.body, needs_it)
+}
