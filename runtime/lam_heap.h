@@ -86,11 +86,11 @@ LAM_INLINE void *lam_new_plain(size_t size) { return lam_new_cell(size, 0); }
 /* A cleared array. `length` is not negative. */
 void *lam_new_array(ptroff length, size_t element_size, int holds_pointers);
 
-/* An array whose elements the caller fills before anything else allocates. `length` is not negative. */
+/* An array whose elements the caller fills before anything else allocates. `length` is not negative.
+   It may have no byte to spare, so a pointer to the end of its elements does not keep it alive. */
 LAM_INLINE void *lam_new_unfilled_array(ptroff length, size_t element_size, int holds_pointers) {
     if ((size_t)length >= LAM_INLINE_LIMIT) return lam_new_array(length, element_size, holds_pointers);
-    /* Like any array, it has a byte to spare for a pointer to its end. */
-    size_t size = (sizeof(struct lam_array) + (size_t)length * element_size + LAM_GRANULE) / LAM_GRANULE * LAM_GRANULE;
+    size_t size = lam_granules(sizeof(struct lam_array) + (size_t)length * element_size) * LAM_GRANULE;
     if (size > LAM_INLINE_LIMIT) return lam_new_array(length, element_size, holds_pointers);
     struct lam_array *array = lam_new_cell(size, holds_pointers);
     if (holds_pointers) __builtin_memset((char *)array + size - LAM_GRANULE, 0, LAM_GRANULE);

@@ -43,7 +43,9 @@ impl Body<'_, '_> {
 
     /// Declares a new array, which the caller must fill before anything else allocates.
     fn unfilled_array(&mut self, ty: Type, length: c::Expr) -> c::Expr {
-        let room = self.allocate("lam_new_unfilled_array", ty, length);
+        // C may hold only a pointer to the end of the elements, for which a cleared array has a byte to spare.
+        let is_for_c = self.unit.context.elements_reached_by_c.contains(&self.unit.program.element_type(ty));
+        let room = self.allocate(if is_for_c { "lam_new_array" } else { "lam_new_unfilled_array" }, ty, length);
         self.scratch(ty, room)
     }
 
