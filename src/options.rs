@@ -30,6 +30,8 @@ pub struct Options {
     pub split: bool,
     /// Where `split` is set, deals the functions among this many units, however small the program. For testing.
     pub forced_units: Option<NonZeroUsize>,
+    /// Compiles as if only one thread could run the code. For testing, with exports as the roots of a small example.
+    pub assumes_one_thread: bool,
     /// For a program with `extern` blocks, what [`check_headers`](crate::check_headers) found out.
     pub headers: HeaderFacts,
 }

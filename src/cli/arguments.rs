@@ -195,6 +195,7 @@ impl Program {
             entry,
             // The driver fills these in when it has read the headers.
             headers: HeaderFacts::default(),
+            assumes_one_thread: false,
         };
         let c = COptions {
             compiler: self.cc,

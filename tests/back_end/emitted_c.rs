@@ -23,6 +23,10 @@ fn own_part(paragraph: &str) -> Option<String> {
 
 /// The C, less its opening and what every program has.
 fn emitted(source: &str, options: Options) -> String {
+    emitted_as_library(source, Options { assumes_one_thread: true, ..options })
+}
+
+fn emitted_as_library(source: &str, options: Options) -> String {
     let output = analyse(source).generate(&Options { entry: Entry::Library, ..options }).unwrap();
     let kept: Vec<_> = output.units[0].trim_end().split("\n\n").skip(1).filter_map(own_part).collect();
     format!("----- C -----\n{}", kept.join("\n\n"))
@@ -38,6 +42,10 @@ fn without_inlining(source: &str) -> String {
 
 fn optimised_c(source: &str) -> String {
     emitted(source, optimised())
+}
+
+fn beside_threads(source: &str) -> String {
+    emitted_as_library(source, optimised())
 }
 
 fn for_a_debugger(source: &str) -> String {
@@ -68,7 +76,7 @@ fn the_manual_shows_the_c_that_is_emitted() {
     let (mut output, mut compared) = (String::new(), 0);
     for (fence, text) in code_blocks(include_str!("../../docs/generated-c.md")) {
         if fence.starts_with("lam") {
-            let options = Options { entry: Entry::Library, ..Options::default() };
+            let options = Options { entry: Entry::Library, assumes_one_thread: true, ..Options::default() };
             output = analyse(text).generate(&options).unwrap().units.remove(0);
         } else if fence == "c" {
             for paragraph in text.trim_end().split("\n\n") {
@@ -81,6 +89,16 @@ fn the_manual_shows_the_c_that_is_emitted() {
 }
 
 snapshots! {
+    loops_and_recursion_poll_beside_threads: beside_threads, "
+int fib(int n) => n < 2 ? n : fib(n - 1) + fib(n - 2);
+export int total(<int>array items) { int sum = 0; for (item in items) sum += item; return sum + fib(sum); }
+";
+    an_export_that_only_computes_has_no_gate: beside_threads, "
+export int steps(int n) { int count = 0; for (; n > 1; count++) n = n % 2 == 0 ? n / 2 : 3 * n + 1; return count; }
+";
+    a_closure_that_c_may_have_made_is_called_outside: beside_threads, "
+export string call(*(string) -> string f, <string>ptr earlier) { earlier[0] = f(\"a\"); return f(earlier[0]); }
+";
     arithmetic: plain, "
 export int mixed(int a, int b) => (a + b) * -a / b % 7 + (a << b) + (b >> 2);
 export u8 narrow(u8 a, i32 b) => a * a + u8(b / -1);

@@ -5,19 +5,26 @@
 
 use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Function, FunctionId, Linkage, Op, Program, Stmt, ThreadUse, any_stmt};
+use indexmap::IndexSet;
 
-pub fn needing_runtime(program: &Program<'_>, calls: &CallGraph) -> Vec<FunctionId> {
-    let mut functions = program.live_functions();
-    let direct = functions.iter().filter(|&&id| needs_runtime_itself(program, &program.functions[id]));
-    let needy = calls.leading_to(direct.map(|&id| Callee::Function(id)));
-    functions.retain(|&id| match program.functions[id].linkage {
-        Linkage::Callback | Linkage::Export(_) => needy.contains(&Callee::Function(id)),
-        // These always have a gate.
+pub type Entries = IndexSet<FunctionId>;
+
+pub fn needing_runtime(program: &Program<'_>, calls: &CallGraph) -> Entries {
+    let functions = program.live_functions().into_iter();
+    let needy = functions.clone().filter(|&id| needs_runtime_itself(program, &program.functions[id]));
+    let always_has_gate = |&id: &FunctionId| match program.functions[id].linkage {
         Linkage::Closure { ty, .. } => program.exposed.contains(&ty),
         Linkage::Method => is_method_for_c(program, id),
-        Linkage::Internal | Linkage::Runtime => false,
-    });
-    functions
+        _ => false,
+    };
+    functions.filter(always_has_gate).chain(leading_to(program, calls, needy)).collect()
+}
+
+/// The callbacks and exports that may call any of some functions.
+pub fn leading_to(program: &Program<'_>, calls: &CallGraph, targets: impl Iterator<Item = FunctionId>) -> Entries {
+    let callers = calls.leading_to(targets.map(Callee::Function));
+    let is_entry = |id: FunctionId| matches!(program.functions[id].linkage, Linkage::Callback | Linkage::Export(_));
+    program.live_functions().into_iter().filter(|&id| is_entry(id) && callers.contains(&Callee::Function(id))).collect()
 }
 
 /// Whether it is the program's own C that can call an entry. The runtime calls finalizers and starts tasks too.

@@ -13,16 +13,17 @@ mod polls;
 use crate::ir::call_graph::{CallGraph, Callee};
 use crate::ir::{Access, Extern, FunctionId, Program, ThreadUse, Threads};
 use crate::options::{Entry, Options};
+use entries::Entries;
 use petgraph::visit::{DfsEvent, depth_first_search};
 use rustc_hash::FxHashSet;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let is_library = options.entry == Entry::Library;
-    if !is_library && !program.uses_c && !program.starts_tasks() {
+    if options.assumes_one_thread || !is_library && !program.uses_c && !program.starts_tasks() {
         return;
     }
     let calls = CallGraph::of(program, |_, _| true);
-    let entries = entries::needing_runtime(program, &calls);
+    let mut entries = entries::needing_runtime(program, &calls);
     program.threads = if is_library || entries.iter().any(|&id| entries::is_for_own_c(program, id)) {
         Threads::Any
     } else if program.starts_tasks() {
@@ -31,7 +32,16 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
         return;
     };
 
-    let Reached { functions, mut polled_on_entry } = Reached::from(program, &calls, &entries);
+    let Reached { functions, mut polled_on_entry } = loop {
+        let reached = Reached::from(program, &calls, &entries);
+        // An entry that only computes still needs the runtime if it shares a function that polls.
+        let more = entries::leading_to(program, &calls, reached.polling(program));
+        let known = entries.len();
+        entries.extend(more);
+        if entries.len() == known {
+            break reached;
+        }
+    };
     // With a poll, an entry can collect. That gives it a gate, which makes its thread known to the runtime.
     polled_on_entry.extend(entries);
     for id in functions {
@@ -55,7 +65,7 @@ struct Reached {
 }
 
 impl Reached {
-    fn from(program: &Program<'_>, calls: &CallGraph, entries: &[FunctionId]) -> Self {
+    fn from(program: &Program<'_>, calls: &CallGraph, entries: &Entries) -> Self {
         let mut reached = Self { functions: Vec::new(), polled_on_entry: FxHashSet::default() };
         let starts = [program.start, program.write_exception].into_iter().chain(entries.iter().copied());
         depth_first_search(&calls.graph, starts.map(|id| calls.index(Callee::Function(id))), |event| match event {
@@ -66,5 +76,11 @@ impl Reached {
             _ => {}
         });
         reached
+    }
+
+    fn polling(&self, program: &Program<'_>) -> impl Iterator<Item = FunctionId> {
+        let polls =
+            |id: &FunctionId| self.polled_on_entry.contains(id) || polls::has_loop(&program.functions[*id].body);
+        self.functions.iter().copied().filter(polls)
     }
 }

@@ -58,7 +58,7 @@ impl Poller<'_> {
                 return self.loop_in_runs(label, counter, bounds, inclusive, body);
             }
             _ => {
-                let mut polls_first = matches!(statement, Stmt::Loop { .. } | Stmt::For { .. });
+                let mut polls_first = is_loop(&statement);
                 for inner in statement.blocks_mut() {
                     let outer = self.builder.open();
                     if std::mem::take(&mut polls_first) {
@@ -74,11 +74,11 @@ impl Poller<'_> {
 
     /// Whether a loop's body has no loop or call of its own.
     fn is_simple(&self, body: &Block) -> bool {
-        !any_stmt(body, |statement| match statement.expr().map(|expr| expr.op) {
-            Some(Op::Call(callee)) => self.program.functions[callee].inline != Inline::Always,
-            Some(op) => op.is_call(),
-            None => matches!(statement, Stmt::Loop { .. } | Stmt::For { .. }),
-        })
+        let stays_a_call = |op| match op {
+            Op::Call(callee) => self.program.functions[callee].inline != Inline::Always,
+            _ => op.is_call(),
+        };
+        !has_loop(body) && !any_stmt(body, |statement| statement.expr().is_some_and(|expr| stays_a_call(expr.op)))
     }
 
     fn binary(&mut self, op: BinaryOp, left: impl Into<Atom>, right: impl Into<Atom>) -> Atom {
@@ -128,6 +128,14 @@ impl Poller<'_> {
         self.builder.push(Stmt::If(has_turns, then, Vec::new()));
         end
     }
+}
+
+fn is_loop(statement: &Stmt) -> bool {
+    matches!(statement, Stmt::Loop { .. } | Stmt::For { .. })
+}
+
+pub fn has_loop(block: &Block) -> bool {
+    any_stmt(block, is_loop)
 }
 
 fn is_short(bounds: [Atom; 2]) -> bool {

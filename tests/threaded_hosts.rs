@@ -1,0 +1,98 @@
+//! Lam code that C calls from threads of its own.
+
+mod common;
+
+use common::{Folder, STRICT, run};
+
+const CASES: [&str; 8] =
+    ["at_once", "locals", "blocked_closure", "spinning", "handed_over", "many_brief_threads", "forks", "tail_calls"];
+
+fn build_library(name: &str, flags: &[&str]) -> Folder {
+    let sources =
+        [("shared.lam", include_str!("threaded_hosts/shared.lam")), ("host.c", include_str!("threaded_hosts/host.c"))];
+    let folder = Folder::with(&sources);
+    run(folder.lamc_command(&["build", "shared.lam", "--lib", "-o", name]).args(flags).env("CFLAGS", STRICT)).success();
+    folder
+}
+
+fn check_host(library: &str, flags: &[&str]) {
+    let folder = build_library(library, flags);
+    run(folder.command("cc").args(["-O2", "host.c", library, "-lm", "-pthread", "-o", "host"])).success();
+    for case in CASES {
+        let outcome = run(folder.command("./host").arg(case).env("LD_LIBRARY_PATH", "."));
+        assert_eq!(outcome.status, Some(0), "{case}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn any_thread_calls_an_archive() {
+    check_host("./libshared.a", &[]);
+}
+
+#[test]
+fn any_thread_calls_an_unoptimised_shared_library() {
+    check_host("./libshared.so", &["-O0"]);
+}
+
+#[test]
+#[ignore = "needs time to build a second runtime"]
+fn any_thread_calls_a_library_that_collects_very_often() {
+    check_host("./libshared.a", &["--gc-stress"]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_thread_pool_of_python_calls_a_shared_library() {
+    let script = "
+import concurrent.futures, ctypes
+shared = ctypes.CDLL('./libshared.so')
+with concurrent.futures.ThreadPoolExecutor(6) as pool:
+    print(sum(pool.map(shared.fresh_size, [15] * 200)))";
+    let folder = build_library("libshared.so", &[]);
+    assert_eq!(run(folder.command("python3").args(["-c", script])).success(), format!("{}\n", 200 * 65535));
+}
+
+const CALLBACKS: &str = r#"
+extern "pthread.h" {
+    i32 pthread_create(<u64>ptr thread, <const void>ptr how, extern *(<void>ptr) -> <void>ptr body, <void>ptr it);
+    i32 pthread_join(u64 thread, <<void>ptr>ptr result);
+}
+
+<void>ptr add_lengths(<void>ptr total) {
+    <int>ptr place = Ptr::cast(total);
+    for (n in 0..<100000) place[0] += "${List::range(0, n % 10)}".length;
+    return null;
+}
+
+void main() {
+    let threads = List::init(4, fun (_) {
+        let [thread, total] = [[|u64(0)|], [|0|]];
+        assert(pthread_create(thread, null, add_lengths, total) == 0);
+        return [thread, total];
+    });
+    for ([thread, total] in threads) {
+        pthread_join(thread[0], null);
+        println(total[0]);
+    }
+}
+"#;
+
+#[test]
+fn threads_of_c_call_back_into_an_executable() {
+    let folder = Folder::with(&[("main.lam", CALLBACKS)]);
+    assert_eq!(folder.lamc(&["run", "main.lam"]).success(), "1470000\n".repeat(4));
+}
+
+#[test]
+fn a_callback_that_only_computes_leaves_a_program_with_one_thread() {
+    let source = r#"extern "stdlib.h" {
+            void qsort(<void>ptr base, u64 count, u64 size, extern *(<const i32>ptr, <const i32>ptr) -> i32 order);
+        }
+        void main() { qsort([|i32(1)|], 1, 4, fun (a, b) => ORDER); }"#;
+    let has_one_thread = |order| {
+        let folder = Folder::with(&[("main.lam", &source.replace("ORDER", order))]);
+        folder.lamc(&["emit-c", "main.lam"]).success().contains("#define LAM_ONE_THREAD")
+    };
+    assert!(has_one_thread("a[0] / b[0]"));
+    assert!(!has_one_thread("i32(show(a[0]).length)"));
+}
