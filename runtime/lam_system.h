@@ -71,6 +71,9 @@ ptroff lam_start_task(void *body, void *argument);
 ptroff lam_park(void *parker, double seconds, ptroff is_idle);
 /* Lets other threads have the core. */
 void lam_yield(void);
+/* Sleeps if the first element of an array of integers is `expected`, a small number. It may return early. The thread
+   counts as awake, so this is for waits that are sure to end (library_task.c). */
+void lam_sleep_on_word(void *words, ptroff expected);
 
 /* For a function here that is likely to wait for long. They flush what has been printed, and lend the thread's
    allocator to others meanwhile. Neither changes `errno`. */

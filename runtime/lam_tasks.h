@@ -46,6 +46,9 @@ LAM_INLINE void lam_spin(void) {
 LAM_INLINE void *lam_local(void) { return lam_thread.local; }
 LAM_INLINE void lam_set_local(void *value) { lam_thread.local = value; }
 
+/* Not 0, and not that of any other thread that is alive. */
+LAM_INLINE ptroff lam_thread_number(void) { return (ptroff)&lam_thread; }
+
 /* See `lam_park`. */
 void lam_unpark(void *parker);
 /* How many cores the process may use. */
@@ -54,5 +57,18 @@ ptroff lam_core_count(void);
 ptroff lam_fork_count(void);
 /* Limits the stack of this thread and of later tasks; gives 0 if the thread already uses more. */
 ptroff lam_set_stack_limit(ptroff bytes);
+
+/* ---- For the modules of tasks (library_task.c) ---- */
+
+/* Wakes one thread from `lam_sleep_on_word`. */
+void lam_wake_on_word(void *words);
+
+/* An alarm is a descriptor that is readable from a time on `lam_clock_steady`. A new one has no time. */
+ptroff lam_alarm_open(void);
+void lam_alarm_set(ptroff descriptor, double time);
+
+/* The clock that counts this thread's processor time. Any thread can read it, and gets 0 once this one has ended. */
+ptroff lam_thread_clock(void);
+double lam_thread_clock_read(ptroff clock);
 
 #endif

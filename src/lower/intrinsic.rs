@@ -71,6 +71,8 @@ impl<'t> Lowerer<'t> {
             }
             Intrinsic::AsString if self.type_of(args[0]) == Type::STRING => args[0].into(),
             Intrinsic::AsString => self.program.string("").into(),
+            Intrinsic::HasWords => Atom::bool(is_word(self.program.element_type(self.type_of(args[0])))).into(),
+            Intrinsic::ToWord | Intrinsic::FromWord => self.convert_word(args[0], result),
             Intrinsic::Abs => self.absolute(args[0]).into(),
             Intrinsic::Address => self.address(args[0], result).into(),
             Intrinsic::FromAddress => on_args(Op::Retype(result)),
@@ -89,6 +91,21 @@ impl<'t> Lowerer<'t> {
             }
             Intrinsic::PointerAdd => on_args(Op::ElementAddress(result)),
             Intrinsic::PointerAllocate => self.allocate(args[0], result),
+        }
+    }
+
+    /// Converts between `int` and `bool`. With any other type on either side, gives a blank.
+    fn convert_word(&mut self, value: Atom, to: Type) -> Expr {
+        match (self.type_of(value), to) {
+            (Type::INT, Type::INT) => value.into(),
+            (Type::INT, Type::BOOL) => self.binary(BinaryOp::NotEqual, value, Atom::int(0)).into(),
+            (Type::BOOL, Type::INT) => {
+                let word = self.frame.builder.declare_blank(Type::INT);
+                let [one, zero] = [1, 0].map(|n| vec![Stmt::Assign(word, Atom::int(n).into())]);
+                self.push(Stmt::If(value, one, zero));
+                Atom::from(word).into()
+            }
+            _ => Atom::zero(to).into(),
         }
     }
 
@@ -135,4 +152,8 @@ impl<'t> Lowerer<'t> {
         let address = self.runtime(RuntimeFunction::NewZeroed, args);
         Expr::new(Op::Retype(pointer), [address])
     }
+}
+
+fn is_word(ty: Type) -> bool {
+    matches!(ty, Type::INT | Type::BOOL)
 }

@@ -11,8 +11,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub const PRELUDE: ModuleId = ModuleId(0);
 /// The standard modules that only other standard modules can name.
-pub const INTERNAL_MODULES: &[&str] =
-    &["Bytes", "Items", "Prelude", "Prim", "Slots", "Sort", "Stream", "Testing", "Threads"];
+pub const INTERNAL_MODULES: &[&str] = &[
+    "Bytes", "Chain", "Exchange", "Items", "Jobs", "Lock", "Mailbox", "Pool", "Prelude", "Prim", "Ring", "Scope",
+    "Slots", "Sort", "Stream", "Testing", "Threads", "Waiters", "Waiting", "Workers",
+];
 
 #[derive(Default)]
 pub struct Scope {

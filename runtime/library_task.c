@@ -1,0 +1,40 @@
+/* What tasks need of the system besides threads: a lock's sleep, a descriptor for cancelling, and a thread's clock. */
+#include <pthread.h>
+#include <sys/timerfd.h>
+#include <time.h>
+
+#include "lam_system.h"
+#include "lam_tasks.h"
+#include "platform.h"
+
+/* ---- Sleeping on a word ---- */
+
+void lam_sleep_on_word(void *words, ptroff expected) {
+    lam_platform_wait(lam_elements(words), (uint32_t)expected, LAM_FOR_EVER);
+}
+
+void lam_wake_on_word(void *words) { lam_platform_wake(lam_elements(words), 1); }
+
+/* ---- Alarms ---- */
+
+ptroff lam_alarm_open(void) { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); }
+
+void lam_alarm_set(ptroff descriptor, double time) {
+    if (time >= LAM_FOR_EVER) return;
+    /* A little late, so that rounding cannot make it early. A time of zero would turn the alarm off. */
+    time = (time > 0 ? time : 0) + 1e-6;
+    struct itimerspec setting = {.it_value = {(time_t)time, (long)((time - (double)(time_t)time) * 1e9)}};
+    timerfd_settime((int)descriptor, TFD_TIMER_ABSTIME, &setting, NULL);
+}
+
+/* ---- A thread's processor time ---- */
+
+ptroff lam_thread_clock(void) {
+    clockid_t clock;
+    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? clock : CLOCK_THREAD_CPUTIME_ID;
+}
+
+double lam_thread_clock_read(ptroff clock) {
+    struct timespec time;
+    return clock_gettime((clockid_t)clock, &time) == 0 ? (double)time.tv_sec + (double)time.tv_nsec * 1e-9 : 0;
+}
