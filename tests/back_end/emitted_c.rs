@@ -66,6 +66,26 @@ fn a_whole_program() {
     insta::assert_snapshot!(format!("{source}\n----- C -----\n{}", generate()));
 }
 
+#[test]
+fn a_recursion_that_passes_continuations_is_not_copied_for_each() {
+    let source = "union plan { int Work; *[plan, plan] Then; *[plan, plan] Either; plan Twice; }
+        void perform(plan p, *(int) -> void finish) {
+            switch (p) {
+            case Work[n]: finish(n);
+            case Then[a, b]: both(a, b, finish);
+            case Either[a, b]: either(a, b, finish);
+            case Twice[a]: both(a, a, finish);
+            }
+        }
+        void both(plan a, plan b, *(int) -> void finish) =>
+            perform(a, fun (x) => perform(b, fun (y) => finish(x + y)));
+        void either(plan a, plan b, *(int) -> void finish) =>
+            perform(a, fun (x) => x > 0 ? finish(x) : perform(b, fun (y) => finish(-y)));
+        export void run(plan p) => perform(p, fun (n) => println(n));";
+    let lines = optimised_c(source).lines().count();
+    assert!(lines < 600, "{lines} lines");
+}
+
 /// The contents of a page's code blocks, each with the word after its fence.
 fn code_blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())

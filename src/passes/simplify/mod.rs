@@ -41,6 +41,7 @@ const MOST_WALKS: usize = 16;
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let total_size: usize = program.functions.iter().map(Function::size).sum();
     let mut simplifier = Simplifier {
+        cycles: specialise::number_cycles(program),
         inlines: options.enables("inline"),
         threads: options.enables("thread"),
         splits: options.enables("split"),
@@ -80,6 +81,8 @@ struct Simplifier<'s, 't> {
     specialisations: FxHashMap<specialise::Key, FunctionId>,
     /// For each specialised function, the length of the chain of specialisations that led to it.
     generations: FxHashMap<FunctionId, u32>,
+    /// See `specialise::number_cycles`. A copy has the number of its original.
+    cycles: FxHashMap<FunctionId, usize>,
 }
 
 impl Simplifier<'_, '_> {

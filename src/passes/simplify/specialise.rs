@@ -11,10 +11,13 @@
 use super::Simplifier;
 use super::inline::Summary;
 use super::rewrite::Rewriter;
-use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, LocalId, Op, Stmt, any_stmt};
+use crate::ir::{Atom, Atoms, Expr, Function, FunctionId, Local, LocalId, Op, Program, Stmt, any_stmt};
 use crate::types::Type;
+use petgraph::algo::tarjan_scc;
+use petgraph::graph::DiGraph;
+use rustc_hash::FxHashMap;
 
-/// Ends chains such as those of continuations, where each copy makes a new closure for the next.
+/// Ends chains in which each copy makes a new closure for the next.
 const MOST_GENERATIONS: u32 = 5;
 /// By `Function::size`.
 const LARGEST_COPY: usize = 600;
@@ -40,6 +43,29 @@ struct KnownClosure {
 /// How much code specialisation may add to a program.
 pub fn budget(program_size: usize) -> usize {
     5_000 + 2 * program_size
+}
+
+/// Numbers the cycles of functions that call, or make closures of, one another. The other closures that a cycle makes
+/// count as part of it.
+pub fn number_cycles(program: &Program<'_>) -> FxHashMap<FunctionId, usize> {
+    let (mut mentions, mut closures) = (DiGraph::<(), ()>::new(), Vec::new());
+    program.each_reachable_expr(|user, expr| {
+        let Some((user, used)) = user.zip(expr.op.function()) else { return };
+        mentions.extend_with_edges([(user.0, used.0)]);
+        closures.extend(matches!(expr.op, Op::Closure(..)).then_some((user, used)));
+    });
+    let mut numbers = FxHashMap::default();
+    for (number, component) in tarjan_scc(&mentions).into_iter().enumerate() {
+        if component.len() > 1 || mentions.contains_edge(component[0], component[0]) {
+            numbers.extend(component.into_iter().map(|node| (FunctionId::new(node.index()), number)));
+        }
+    }
+    for (maker, lambda) in closures {
+        if let Some(&number) = numbers.get(&maker) {
+            numbers.entry(lambda).or_insert(number);
+        }
+    }
+    numbers
 }
 
 /// Whether a function calls a parameter, or hands it to something that might.
@@ -93,7 +119,7 @@ impl Simplifier<'_, '_> {
             return Some(id);
         }
         let generation = self.generation(&key);
-        if generation > MOST_GENERATIONS || original.size > self.specialisation_budget {
+        if generation > MOST_GENERATIONS || original.size > self.specialisation_budget || self.is_endless(&key) {
             return None;
         }
         self.specialisation_budget -= original.size;
@@ -107,9 +133,19 @@ impl Simplifier<'_, '_> {
         let id = self.program.add_function(copy);
         self.generations.insert(id, generation);
         self.frequencies.add_copy(id, key.original);
+        if let Some(&cycle) = self.cycles.get(&key.original) {
+            self.cycles.insert(id, cycle);
+        }
         self.specialisations.insert(key, id);
         self.summary(id);
         Some(id)
+    }
+
+    /// Whether a recursion hands itself a closure of its own making. One that passes continuations does so at every
+    /// level, so copies would multiply and still never remove the closures.
+    fn is_endless(&self, key: &Key) -> bool {
+        let cycle = self.cycles.get(&key.original);
+        cycle.is_some() && key.closures.iter().any(|closure| self.cycles.get(&closure.lambda) == cycle)
     }
 
     fn generation(&self, key: &Key) -> u32 {
