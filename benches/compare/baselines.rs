@@ -1,6 +1,8 @@
 //! What something costs a Lam program: each row times one beside a baseline that does the same work without it.
 
-use crate::cases::{Companion, Program, Suite};
+use std::thread;
+
+use crate::cases::{Companion, MAP_ARGUMENTS, Program, Suite};
 use crate::stopwatch::{Agreement, Cost};
 use crate::table;
 use crate::toolchain::Language;
@@ -34,6 +36,24 @@ pub fn report_reach_of_c(bench: &mut Bench) {
     };
     let pairs = [pair("with_strtol", None), pair("as_library", Some(Companion::Host("host.c")))];
     report(bench, "heap: sharing memory with C costs the rest of the program nothing where the ratio is 1", &pairs);
+}
+
+/// How `Parallel::map` compares with a program that has no threads at all.
+pub fn report_use_of_cores(bench: &mut Bench) {
+    let (suite, name) = (Suite::Tasks, "parallel_map_speedup");
+    let program = Program::new(suite, "parallel_map");
+    let pair = Pair { program, baseline: ("plain_map", Language::Lam), arguments: MAP_ARGUMENTS };
+    if bench.options.selects(suite, name)
+        && let Some([all, one]) = bench.attempt(suite, name, |bench| race(bench, &pair))
+    {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let speedup = one.seconds / all.seconds;
+        let times = [one.seconds, all.seconds].map(table::time);
+        let ratios = [speedup, speedup / cores as f64].map(table::ratio);
+        let line = [&[name.to_owned()][..], &times, &ratios].concat();
+        let headings = ["Name", "One core", "All cores", "Speed-up", "Speed-up / cores"];
+        table::print("tasks: no core is wasted where the last ratio is 1", &headings, &[line]);
+    }
 }
 
 fn report(bench: &mut Bench, title: &str, pairs: &[Pair]) {

@@ -14,6 +14,7 @@ pub enum Suite {
     Library,
     Boundary,
     Startup,
+    Tasks,
     Abstraction,
     Heap,
     Build,
@@ -23,10 +24,11 @@ pub enum Suite {
 impl Suite {
     /// Those of whole programs, which the chart shows.
     pub const CHARTED: [Suite; 4] = [Suite::Programs, Suite::Untuned, Suite::Applications, Suite::HeldOut];
-    pub const OTHERS: [Suite; 7] = [
+    pub const OTHERS: [Suite; 8] = [
         Suite::Library,
         Suite::Boundary,
         Suite::Startup,
+        Suite::Tasks,
         Suite::Abstraction,
         Suite::Heap,
         Suite::Build,
@@ -43,6 +45,7 @@ impl Suite {
             Suite::Library => "library",
             Suite::Boundary => "boundary",
             Suite::Startup => "startup",
+            Suite::Tasks => "tasks",
             Suite::Abstraction => "abstraction",
             Suite::Heap => "heap",
             Suite::Build => "build",
@@ -68,6 +71,7 @@ impl Suite {
             Suite::Library => library(),
             Suite::Boundary => boundary(),
             Suite::Startup => vec![Case::new("hello", Program::new(Suite::Startup, "hello"), "")],
+            Suite::Tasks => tasks(),
             Suite::Abstraction | Suite::Heap | Suite::Build | Suite::Scaling => Vec::new(),
         }
     }
@@ -250,5 +254,20 @@ fn boundary() -> Vec<Case> {
         Case::new("callback", calls, "callback 200000000"),
         Case::new("exported_call", exported, "200000000"),
         Case::new("virtual_dispatch", Program::new(Suite::Boundary, "dispatch"), "1000 300000"),
+    ]
+}
+
+/// The jobs of `parallel_map`, and their size.
+pub const MAP_ARGUMENTS: &str = "1200 2000";
+
+fn tasks() -> Vec<Case> {
+    let case = |name, stem, arguments| Case::new(name, Program::new(Suite::Tasks, stem), arguments);
+    vec![
+        case("parallel_map", "parallel_map", MAP_ARGUMENTS),
+        // 600 steps take about a microsecond.
+        case("both_pairs", "fork_join", "200000 1 600"),
+        case("both_nested", "fork_join", "8 16 600"),
+        case("channel", "channel", "1 5000000 128"),
+        case("channel_crowded", "channel", "16 100000 128"),
     ]
 }

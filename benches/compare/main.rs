@@ -29,7 +29,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[command(bin_name = "cargo bench --")]
 struct Options {
     /// Run only these suites, and the rows whose SUITE/NAME contains any other word. The suites are programs, untuned,
-    /// applications, held_out, library, boundary, startup, abstraction, heap, build and scaling
+    /// applications, held_out, library, boundary, startup, tasks, abstraction, heap, build and scaling
     filters: Vec<String>,
     /// Take the median of this many runs [default: 5; 200 for startup, 1 for scaling]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
@@ -112,9 +112,10 @@ fn run(options: Options) -> Result<()> {
     if let Some(path) = &bench.options.chart {
         fs::write(path, chart::draw(&charted)?).map_err(|error| format!("{}: {error}", path.display()))?;
     }
-    for suite in [Suite::Library, Suite::Boundary, Suite::Startup] {
+    for suite in [Suite::Library, Suite::Boundary, Suite::Startup, Suite::Tasks] {
         run_time::report(&mut bench, suite);
     }
+    baselines::report_use_of_cores(&mut bench);
     baselines::report_abstraction(&mut bench);
     heap::report(&mut bench);
     build_time::report_builds(&mut bench);

@@ -13,7 +13,7 @@ pub const PRELUDE: ModuleId = ModuleId(0);
 /// The standard modules that only other standard modules can name.
 pub const INTERNAL_MODULES: &[&str] = &[
     "Bytes", "Chain", "Exchange", "Items", "Jobs", "Lock", "Mailbox", "Pool", "Prelude", "Prim", "Ring", "Scope",
-    "Slots", "Sort", "Stream", "Testing", "Threads", "Waiters", "Waiting", "Workers",
+    "Slots", "Sort", "Stalls", "Stream", "Testing", "Threads", "Waiters", "Waiting", "Workers",
 ];
 
 #[derive(Default)]
