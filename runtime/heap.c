@@ -7,6 +7,7 @@
 
 #include "addresses.h"
 #include "helper.h"
+#include "lam_tasks.h"
 #include "platform.h"
 #include "program.h"
 #include "thread.h"
@@ -40,6 +41,7 @@ _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 #include "heap/mixed.c"
 #include "heap/prefetch.c"
 #include "heap/mark.c"
+#include "heap/shares.c"
 #include "heap/team.c"
 #include "heap/background.c"
 #include "heap/blocks.c"

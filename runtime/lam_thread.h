@@ -59,6 +59,8 @@ struct lam_listing {
 struct lam_allocator {
     struct lam_listing listings[2 * LAM_SIZE_CLASSES];
     struct lam_cursor cursors[2 * LAM_SIZE_CLASSES];
+    /* The blocks that it fills: see heap/shares.c. */
+    struct lam_share *share;
     /* Among all allocators, and among those that no thread has. */
     struct lam_allocator *next, *next_idle;
 };

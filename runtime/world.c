@@ -25,7 +25,7 @@ _Alignas(128) int lam_stop_is_requested;
 
 static _Alignas(128) struct {
     pthread_mutex_t lock;
-    /* How many threads wait to be resumed, and how many of those sleep. */
+    /* How many threads wait to be resumed or for the lock, and how many of those sleep. */
     _Atomic size_t stopped, sleeping;
     /* Changes whenever they have something to do. */
     uint32_t news;
@@ -58,7 +58,6 @@ static void join_work(void) {
 
 /* The thread is outside. */
 static void wait_while_stopped(void) {
-    world.stopped++;
     for (size_t turn = 0;; turn++) {
         uint32_t news = __atomic_load_n(&world.news, __ATOMIC_SEQ_CST);
         if (!is_stop_requested()) break;
@@ -73,15 +72,16 @@ static void wait_while_stopped(void) {
             world.sleeping--;
         }
     }
-    world.stopped--;
 }
 
 static void begin_wait(void) {
+    world.stopped++;
     __atomic_store_n(&lam_thread.is_waiting, 1, __ATOMIC_RELEASE);
     lam_go_outside(__builtin_frame_address(0));
 }
 
 static void end_wait(void) {
+    world.stopped--;
     __atomic_store_n(&lam_thread.is_waiting, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&lam_thread.c_frames, 0, __ATOMIC_SEQ_CST);
 }

@@ -35,7 +35,7 @@ static void *take_large(size_t size, int holds_pointers) {
     size_t written_before = region.written;
     add_to_directory(header);
     release_holes(written_before);
-    push_block(&blocks.young, header);
+    make_young(&common, header);
     pace.allocated += round_up(size, HBLKSIZE);
     lam_unlock_world();
     return header->hb_block;

@@ -17,6 +17,7 @@ static struct lam_allocator *new_allocator(void) {
     int is_sole = lam_possible_threads == LAM_MAIN_THREAD_ONLY && !STRESSED;
     struct lam_allocator *allocator = is_sole ? &lam_sole_allocator : lam_platform_map(sizeof *allocator);
     if (!allocator) lam_out_of_memory();
+    allocator->share = lam_possible_threads == LAM_MAIN_THREAD_ONLY ? &common : new_share();
     allocator->next = allocators.all;
     return allocators.all = allocator;
 }

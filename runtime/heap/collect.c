@@ -21,20 +21,25 @@ static struct collection_state {
     _Bool is_under_way, is_concurrent;
     enum collection_kind kind;
     size_t rounds;
-    /* The bytes of the old cells in the blocks that it has condemned for being young. */
-    size_t marked_before;
     /* The bytes that were marked when the second round began. */
     size_t marked_early;
 } collection;
 
-static void begin_collection(enum collection_kind kind) {
+/* Here and below, `team_size` is how many threads can work for this round. */
+static void begin_collection(enum collection_kind kind, size_t team_size) {
+    /* A full collection that replaces one under way starts afresh. */
+    for EACH_SHARE(share) {
+        share->marked_before = 0;
+        if (share != &common) give_up_kept_blocks(share, team_size > 1);
+    }
     collection = (struct collection_state){.is_under_way = 1, .kind = kind};
     marking.length = EMPTY_MARK_STACK;
     marking.traced = 0;
     pace_before_collection(footprint());
     if (kind == MINOR) return;
-    collection.marked_before = condemn_young_blocks();
+    do_for_each_share(condemn_young_blocks, team_size > 1);
     condemn_all_blocks();
+    do_for_each_share(clear_marks, team_size > 1);
     clear_cards();
     finalizers.old = watched.old = 0;
 }
@@ -45,10 +50,11 @@ static void end_collection(size_t team_size) {
     check_marks();
     poison_free_cells();
 
-    struct collection_report report = {.roots = marking.scanned, .is_concurrent = collection.is_concurrent};
-    sweep(collection.kind, &report);
-    report.young -= min_size(report.young, collection.marked_before);
+    struct collection_report report = sweep(collection.kind, team_size > 1);
+    report.roots = marking.scanned;
+    report.is_concurrent = collection.is_concurrent;
     report.late = collection.rounds > 1 ? report.marked - collection.marked_early : 0;
+    report.threads = team_size;
     if (collection.kind == MINOR) {
         pace_after_minor(report);
     } else {
@@ -59,38 +65,29 @@ static void end_collection(size_t team_size) {
     collection.is_under_way = 0;
 }
 
-/* Traces about `most` bytes. Threads that have had to stop can do nothing better than help, so a team traces more. */
-static void trace_while_stopped(size_t most) {
-    /* Often that is all there is, and meanwhile the others have time to come. */
-    trace_some(min_size(most, HBLKSIZE));
-    if (is_all_traced() || most <= HBLKSIZE) return;
-    if (lam_team_size() == 1) {
-        trace_some(most - HBLKSIZE);
-        return;
-    }
-    trace_in_team(max_size(most, TRACED_AT_ONCE));
-    recount_marks();
-}
-
 /* The helper is not tracing, and the world is stopped. */
-static LAM_NOINLINE void run_round(size_t most_traced) {
+static LAM_NOINLINE void run_round(size_t most_traced, size_t team_size) {
     exhaust_cursors();
     marking.scanned = 0;
     if (++collection.rounds == 2) collection.marked_early = marked_in_condemned_blocks();
-    collection.marked_before += condemn_young_blocks();
+    do_for_each_share(condemn_young_blocks, team_size > 1);
     push_dirty_cards();
     scan_watched_cells();
     mark_all_roots();
-    trace_while_stopped(most_traced);
-    if (is_all_traced()) end_collection(lam_team_size());
+    /* Threads that have had to stop can do nothing better than help, so a team traces more. */
+    if (team_size > 1 && most_traced) trace_in_team(max_size(most_traced, TRACED_AT_ONCE));
+    else trace_some(most_traced);
+    if (is_all_traced()) end_collection(team_size);
 }
 
 /* Stops the world for a round, which begins a collection of this kind unless it `continues` one. Tells whether it
    could. */
 static int stop_for_round(enum collection_kind kind, int continues, size_t most_traced) {
     if (!lam_stop_others()) return 0;
-    if (!continues) begin_collection(kind);
-    run_round(most_traced);
+    size_t team_size = lam_team_size();
+    for EACH_SHARE(share) count_allocation(share);
+    if (!continues) begin_collection(kind, team_size);
+    run_round(most_traced, team_size);
     lam_resume_others();
     return 1;
 }

@@ -56,17 +56,27 @@ static size_t usable_cells(const hdr *header) {
 
 /* ---- Cursors ---- */
 
+/* A thread takes the lock, to see whether a collection is due, at least once for this many bytes. */
+#define MOST_UNCOUNTED (MIB / 2)
+
 /* The next block for an exhausted cursor, after a collection if one is due. */
 static hdr *next_block(const struct lam_listing *listing, size_t size, int holds_pointers) {
+    struct lam_share *share = own_share();
+    if (listing->is_in_use) share->uncounted += listing->count * size;
+    /* A collection begins and ends only while this thread is stopped. */
+    if (share != &common && share->uncounted < MOST_UNCOUNTED && !collection.is_under_way) {
+        hdr *kept = take_kept_block(share, size, holds_pointers);
+        if (kept) return kept;
+    }
     lam_lock_world();
     ensure_heap();
     if (lam_unlikely(!clear_counts[0])) fill_tables_of_clear_bits();
-    if (listing->is_in_use) pace.allocated += listing->count * size;
+    count_allocation(share);
     /* If a borrowed block has just proved to have no room, the others may have none either. */
     int may_borrow = size <= LARGEST_IN_MIXED_BLOCK && (listing->count || !listing->is_in_use);
     collect_if_due(0);
     hdr *taken;
-    for (int tries = 0; !(taken = take_block(size, holds_pointers, may_borrow));) make_room(tries++);
+    for (int tries = 0; !(taken = take_block(share, size, holds_pointers, may_borrow));) make_room(tries++);
     lam_unlock_world();
     return taken;
 }

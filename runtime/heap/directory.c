@@ -12,6 +12,8 @@ struct block {
     /* 2^32 / cell_size, rounded up, so that a multiplication can stand for dividing by the size. 0 for a large cell. */
     uint32_t inverse;
     uint16_t cell_size;
+    /* The number of the share that it was last taken for. */
+    uint16_t owner;
     _Bool holds_pointers;
     /* Whether it may hold anything but zeros, and so take up memory. */
     _Bool written;
@@ -24,7 +26,7 @@ struct block {
 };
 
 /* The one range of addresses that the heap lives in. region.c maps it. */
-static struct {
+static _Alignas(128) struct {
     /* Aligned to 4 GiB, so that an offset from it is also an index of cards. */
     uintptr_t base;
     /* Offsets from `base`: the end of what Boehm has been given, of what is mapped, and of what may be. */
@@ -34,6 +36,8 @@ static struct {
     struct block *directory;
     /* For each block, room for a copy of its header: see `condemn_all_blocks`. */
     hdr *earlier_headers;
+    /* See team.c. It is here with the rest of what the marker reads for each cell, and never writes. */
+    _Bool is_marked_in_team;
     /* The bytes of blocks that are `written`. */
     size_t written;
 } region;

@@ -19,8 +19,6 @@ static struct {
     size_t scanned;
     /* The bytes of the root stacks and of the frames that they lead to. */
     size_t stack_size;
-    /* Whether several threads are marking: see team.c. */
-    _Bool is_shared;
 } marking = {.length = EMPTY_MARK_STACK};
 
 static int is_all_traced(void) { return marking.length == EMPTY_MARK_STACK; }
@@ -71,7 +69,7 @@ static mse *mark_and_push_in_team(const void *address, mse *top);
 /* What Boehm's marker does with each word that may be a pointer. Gives the new top of the stack. */
 LAM_ALWAYS_INLINE mse *mark_and_push(const void *address, mse *top) {
     if (!needs_marking(address)) return top;
-    if (lam_unlikely(marking.is_shared)) return mark_and_push_in_team(address, top);
+    if (lam_unlikely(region.is_marked_in_team)) return mark_and_push_in_team(address, top);
     _Bool holds_pointers = block_at(address)->holds_pointers;
     struct cell cell = mark_cell(address);
     if (!holds_pointers) return top;

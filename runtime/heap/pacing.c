@@ -21,7 +21,7 @@
 #define SMALLEST_NURSERY_IN_TEAM (2 * MIB)
 /* The nursery grows until it is this many times the bytes that a minor collection has to trace. */
 #define NURSERY_PER_WORK 64
-/* The least that the heap may grow by between full collections. */
+/* The least that the heap may grow by between full collections, for each thread that is running. */
 #define SMALLEST_HEADROOM (5 * MIB)
 /* Even with no growth, a full collection comes after allocating this many times the limit, to find what has died. */
 #define ALLOCATION_PER_FULL 128
@@ -61,6 +61,8 @@ struct collection_report {
     size_t roots;
     /* Whether the helper traced for it. */
     _Bool is_concurrent;
+    /* How many threads were running. */
+    size_t threads;
 };
 
 static struct {
@@ -177,7 +179,7 @@ static void update_rates(struct collection_report report) {
 /* How much the heap may grow before the next full collection: about as much as this one had to scan. */
 static size_t headroom(struct collection_report report, size_t live) {
     size_t work = excess(live, report.without_scanning) + report.roots;
-    return max_size(work + report.without_scanning / 4, SMALLEST_HEADROOM);
+    return max_size(work + report.without_scanning / 4, report.threads * SMALLEST_HEADROOM);
 }
 
 /* `committed` is the memory that the heap has already taken from the system. */

@@ -13,10 +13,12 @@ static void for_each_cell(hdr *header, void (*visit)(char *cell, size_t size), i
 static void poison_cell(char *cell, size_t size) { memset(cell, POISON, size); }
 
 static void poison_free_cells(void) {
-    for (struct hblk *start = condemned; STRESSED && start; start = HDR(start)->hb_prev) {
-        hdr *header = HDR(start);
-        if (GC_block_empty(header)) poison_cell((char *)start, max_size(header->hb_sz, HBLKSIZE));
-        else for_each_cell(header, poison_cell, 0);
+    if (!STRESSED) return;
+    for EACH_SHARE(share) {
+        for EACH_CONDEMNED(header, share) {
+            if (GC_block_empty(header)) poison_cell((char *)header->hb_block, max_size(header->hb_sz, HBLKSIZE));
+            else for_each_cell(header, poison_cell, 0);
+        }
     }
 }
 
