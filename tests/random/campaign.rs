@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use crate::harness::{Build, Fault};
 use crate::program::evaluate::evaluate;
+use crate::program::print::tasks;
 use crate::program::tree::Program;
 use crate::program::{Random, foreign, generate_sized};
 use crate::shrink::shrink;
@@ -48,6 +49,7 @@ impl Campaign {
             optimised,
             stress: false,
             sanitize: false,
+            in_tasks: false,
             flags: vec![],
         };
         Self {
@@ -76,6 +78,7 @@ impl Campaign {
                 optimised: ["O0", "O2"].iter().position(|known| known == level).expect("a level is O0 or O2") == 1,
                 stress: setting("LAM_STRESS", 0) != 0,
                 sanitize: setting("LAM_SANITIZE", 0) != 0,
+                in_tasks: setting("LAM_TASKS", 0) != 0,
                 flags: words("LAM_FLAGS", ""),
             }));
         }
@@ -101,8 +104,9 @@ impl Campaign {
         let work = || {
             for start in std::iter::from_fn(next) {
                 let seeds = start..self.seeds.end.min(start + self.batch as u64);
-                let found = self.batch_failures(seeds.clone());
-                *checked.lock().unwrap() += seeds.end - seeds.start;
+                let programs = self.programs(seeds.clone());
+                let found = self.batch_failures(&programs);
+                *checked.lock().unwrap() += programs.len();
                 eprintln!("seeds {seeds:?}: {} failed, after {:.0?}", found.len(), started.elapsed());
                 failures.lock().unwrap().extend(found);
             }
@@ -110,14 +114,21 @@ impl Campaign {
         std::thread::scope(|scope| (0..self.jobs).for_each(|_| drop(scope.spawn(work))));
         let (failures, checked) = (failures.into_inner().unwrap(), checked.into_inner().unwrap());
         assert!(failures.is_empty(), "{} of {checked} programs failed:\n\n{}", failures.len(), failures.join("\n"));
+        assert!(checked > 0, "no seed gave a program that suits the builds");
         eprintln!("{checked} programs agree under {} builds, in {:.0?}", self.builds.len(), started.elapsed());
     }
 
-    fn batch_failures(&self, seeds: Range<u64>) -> Vec<String> {
-        let programs: Vec<_> = seeds.clone().map(|seed| generate_sized(seed, self.scenarios)).collect();
+    fn programs(&self, seeds: Range<u64>) -> Vec<(u64, Program)> {
+        let in_tasks = self.builds.iter().any(|build| build.in_tasks);
+        let programs = seeds.map(|seed| (seed, generate_sized(seed, self.scenarios)));
+        programs.filter(|(_, program)| !in_tasks || tasks::can_run_beside_others(&program.to_string())).collect()
+    }
+
+    fn batch_failures(&self, programs: &[(u64, Program)]) -> Vec<String> {
+        let programs = programs.iter().map(|(seed, program)| (*seed, program));
         // C changes how a whole executable is compiled and collected, so the programs that call it get their own.
         let (with_c, without_c): (Vec<_>, Vec<_>) =
-            seeds.zip(&programs).partition(|(_, program)| foreign::is_used_in(&program.to_string()));
+            programs.partition(|(_, program)| foreign::is_used_in(&program.to_string()));
         let executables = [without_c, with_c].into_iter().filter(|batch| !batch.is_empty());
         executables.flat_map(|batch| self.first_failures(&batch)).collect()
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::common::{Folder, STRICT, TIME_LIMIT, run_within};
 use crate::program::evaluate::evaluate;
-use crate::program::print::{Style, source};
+use crate::program::print::{Style, source, tasks};
 use crate::program::tree::Program;
 use crate::program::{Random, foreign};
 
@@ -24,6 +24,8 @@ pub struct Build {
     pub optimised: bool,
     pub stress: bool,
     pub sanitize: bool,
+    /// Whether several programs run at once, as tasks.
+    pub in_tasks: bool,
     /// More arguments for `lamc build`.
     pub flags: Vec<String>,
 }
@@ -73,7 +75,8 @@ impl Build {
     }
 
     pub fn style(&self, entry: &'static str) -> Style {
-        Style { entry, churn_turns: if self.stress { 40 } else { Style::default().churn_turns } }
+        let churn_turns = if self.stress { 40 } else { Style::default().churn_turns };
+        Style { entry, churn_turns, in_tasks: self.in_tasks }
     }
 
     /// The source files, with the programs first and in order.
@@ -88,16 +91,23 @@ impl Build {
     /// Each program is a module, and `main` runs the one that its argument names. So no `try` has to stand above them,
     /// and one that crashes does not hide the rest.
     fn modules(&self, programs: &[&Program]) -> Vec<(String, String)> {
-        if let [program] = programs {
+        if let ([program], false) = (programs, self.in_tasks) {
             return vec![("main.lam".into(), source(program, self.style("void main()")))];
         }
         let imports: String = (0..programs.len()).map(|at| format!("import Part{at};\n")).collect();
-        let arms: String = (0..programs.len()).map(|at| format!("    case \"{at}\": Part{at}::run();\n")).collect();
-        let main =
-            format!("{imports}void main() {{\n    switch (Sys::args()[0]) {{\n{arms}    default: {{}}\n    }}\n}}\n");
+        let main = imports + &self.main_function(programs.len());
         let parts = programs.iter().enumerate();
         let parts = parts.map(|(at, program)| (format!("part{at}.lam"), source(program, self.style("pub void run()"))));
         parts.chain([("main.lam".into(), main)]).collect()
+    }
+
+    fn main_function(&self, part_count: usize) -> String {
+        if self.in_tasks {
+            let parts: Vec<_> = (0..part_count).map(|at| format!("[Part{at}::run, Part{at}::LINES]")).collect();
+            return tasks::MAIN.replace("PARTS", &parts.join(", "));
+        }
+        let arms: String = (0..part_count).map(|at| format!("    case \"{at}\": Part{at}::run();\n")).collect();
+        format!("void main() {{\n    switch (Sys::args()[0]) {{\n{arms}    default: {{}}\n    }}\n}}\n")
     }
 
     /// The programs that go wrong, by position; or the fault that stopped the build.

@@ -34,6 +34,16 @@ fn a_sample_agrees_on_aarch64() {
 }
 
 #[test]
+#[ignore = "needs time to build a second runtime"]
+fn programs_agree_when_they_run_as_tasks_under_frequent_collections() {
+    let mut campaign = Campaign::plain(3000..3080);
+    for build in &mut campaign.builds {
+        (build.in_tasks, build.stress) = (true, true);
+    }
+    campaign.run();
+}
+
+#[test]
 fn a_seed_always_gives_the_same_program() {
     assert_eq!(generate(7).to_string(), generate(7).to_string());
     assert_ne!(generate(7).to_string(), generate(8).to_string());

@@ -131,7 +131,9 @@ impl Printer<'_> {
                     };
                     return (format!("{first} |> {callee}{call}"), PIPE);
                 }
-                format!("{}({rest})", postfix(callee))
+                let is_printed = self.1.in_tasks && callee.as_name() == "println";
+                let is_shared = is_printed && self.never_changes(&arguments[0].ty, &mut Vec::new());
+                format!("{}({rest})", if is_shared { "println_later".into() } else { postfix(callee) })
             }
             Kind::Unary(operator, operand) => {
                 return (format!("{operator}{}", self.operand(operand, Context::Open, POSTFIX)), UNARY);

@@ -5,6 +5,7 @@ mod expressions;
 mod literals;
 mod patterns;
 mod statements;
+pub mod tasks;
 
 use std::fmt;
 
@@ -22,11 +23,13 @@ pub struct Style {
     pub entry: &'static str,
     /// How many times `churn` goes round its loop.
     pub churn_turns: u32,
+    /// See `tasks`.
+    pub in_tasks: bool,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { entry: "void main()", churn_turns: 40_000 }
+        Self { entry: "void main()", churn_turns: 40_000, in_tasks: false }
     }
 }
 
@@ -62,6 +65,7 @@ pub fn source(program: &Program, style: Style) -> String {
     if items.iter().any(|item| foreign::is_used_in(item)) {
         items.push(format!("extern \"{}\" {}", foreign::HEADER_NAME, braces(foreign::DECLARATIONS.map(String::from))));
     }
+    items.extend(style.in_tasks.then(|| tasks::OUTPUT.into()));
     items.join("\n") + "\n"
 }
 
