@@ -13,6 +13,8 @@
 /* Of a long chain, only the two ends are written. */
 #define FIRST_LINES 30
 #define LAST_LINES 10
+/* The compiler's name for a function that gets no row. */
+#define NO_ROW "-"
 
 /* ---- Noting frames ---- */
 
@@ -189,6 +191,7 @@ static int same_call(const struct call *a, const struct call *b) {
 }
 
 static void add_row(const struct call *call, size_t times) {
+    if (call && strcmp(call->function, NO_ROW) == 0) return;
     if (row_count && same_call(row_at(row_count - 1)->call, call)) row_at(row_count - 1)->times += times;
     else *row_at(row_count++) = (struct row){call, times};
 }

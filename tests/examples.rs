@@ -81,6 +81,8 @@ fn word_frequency_ranks_by_count_and_then_by_word() {
     let counter = built("word_frequency.lam");
     let text = "\u{feff}The cat’s hat—the “café”.\r\n'Cat's' THE end";
     assert_eq!(feed(&counter, &["3"], text).success(), "      3 the\n      2 cat's\n      1 café\n");
+    let many_pieces = "one two two\n".repeat(20_000);
+    assert_eq!(feed(&counter, &[], &many_pieces).success(), "  40000 two\n  20000 one\n");
     feed(&counter, &["many"], "").failure(2, &["usage"]);
 }
 

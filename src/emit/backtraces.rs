@@ -17,6 +17,11 @@ use std::path::{Component, Path, PathBuf};
 /// Keeps paths short. Later copies of a line share one entry, which names no caller.
 const MOST_COPIES: usize = 200;
 
+/// The standard modules that only start, park and wake threads. Their frames would bury the program's own.
+const PLUMBING: &[&str] = &["Exchange", "Scope", "Threads", "Waiters", "Waiting", "Workers"];
+/// The name of a function that gets no row. runtime/backtrace.c knows it too.
+const NO_ROW: &str = "-";
+
 /// For a function and a "file.lam:line", the calls of each copy of that line, as `struct lam_program` spells them.
 #[derive(Default)]
 pub struct LineTable(IndexMap<(FunctionId, String), IndexSet<String>>);
@@ -51,10 +56,16 @@ impl LineTable {
 
 fn spelled(context: &Context<'_>, calls: &[Call]) -> String {
     let spell = |call: &Call| {
-        let name = names::source_name(context.program.types, &call.function);
+        let name = row_name(context.program, &call.function);
         format!("{name}\0{}\0", context.sources.place_name(call.span))
     };
     calls.iter().map(spell).collect()
+}
+
+fn row_name(program: &Program<'_>, origin: &Origin) -> String {
+    let module = origin.module.map(|id| &program.types.modules[id]);
+    let is_plumbing = module.is_some_and(|module| module.standard && PLUMBING.contains(&module.name.as_str()));
+    if is_plumbing { NO_ROW.to_owned() } else { names::source_name(program.types, origin) }
 }
 
 fn path_of_copy(path: &Path, copy: usize) -> Vec<u8> {
@@ -110,8 +121,12 @@ fn shown_name(program: &Program<'_>, id: FunctionId) -> String {
     while let Some(target) = forwarded_to(program, runs).filter(|_| !is_group(&program.functions[runs].origin)) {
         runs = target;
     }
-    let name = names::source_name(program.types, &program.functions[id].origin);
-    if is_group(&program.functions[runs].origin) { format!("the tail-call group of {name}") } else { name }
+    let name = row_name(program, &program.functions[id].origin);
+    if name != NO_ROW && is_group(&program.functions[runs].origin) {
+        format!("the tail-call group of {name}")
+    } else {
+        name
+    }
 }
 
 /// The text of `lam_program.function_names`.
