@@ -185,6 +185,8 @@ ptroff lam_last_error(void);
 /* The subject, a colon and the system's reason. */
 struct string *lam_error_text(struct string *subject, ptroff error);
 
+/* What a symbolic link holds; empty for anything else. */
+struct string *lam_path_link(const char *path);
 /* Empty on failure. */
 struct string *lam_folder_current(void);
 /* The names in a folder, each followed by a NUL. `errno` is 0 unless it failed. */
@@ -195,7 +197,6 @@ struct string *lam_folder_list(const char *path);
 LAM_INLINE ptroff lam_argument_count(void) { return lam_argc; }
 LAM_INLINE const char *lam_argument(ptroff index) { return lam_argv[index]; }
 const char *lam_environment_find(const char *name);
-ptroff lam_environment_set(const char *name, const char *value);
 double lam_clock_calendar(void);
 double lam_clock_steady(void);
 double lam_clock_processor(void);

@@ -1,17 +1,13 @@
-/* The environment, clocks and other processes. */
+/* The environment and the clocks. */
 #define _GNU_SOURCE
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "environment.h"
 #include "lam_library.h"
 #include "lam_system.h"
 #include "platform.h"
@@ -20,9 +16,27 @@
 #define WIDEST_TIME_FIELD 64
 #define TIME_FLAGS "_-0^#+"
 
-const char *lam_environment_find(const char *name) { return getenv(name); }
+/* A reader does not queue behind a writer that is waiting. */
+static pthread_rwlock_t environment_lock = PTHREAD_RWLOCK_INITIALIZER;
 
-ptroff lam_environment_set(const char *name, const char *value) { return setenv(name, value, 1); }
+void lam_hold_environment(void) { pthread_rwlock_rdlock(&environment_lock); }
+
+void lam_release_environment(void) { pthread_rwlock_unlock(&environment_lock); }
+
+/* The C library never frees a value, so it stays good after the lock is released. */
+const char *lam_environment_find(const char *name) {
+    lam_hold_environment();
+    const char *value = getenv(name);
+    lam_release_environment();
+    return value;
+}
+
+ptroff lam_environment_set(const char *name, const char *value) {
+    pthread_rwlock_wrlock(&environment_lock);
+    int status = setenv(name, value, 1);
+    lam_release_environment();
+    return status;
+}
 
 /* ---- Clocks ---- */
 
@@ -69,7 +83,7 @@ static char *expand_seconds(const char *format, ptroff seconds) {
     return expanded;
 }
 
-ptroff lam_text_time(ptroff seconds, const char *format, ptroff local) {
+static int write_time(ptroff seconds, const char *format, ptroff local) {
     time_t time = seconds;
     struct tm parts;
     tzset();
@@ -85,110 +99,9 @@ ptroff lam_text_time(ptroff seconds, const char *format, ptroff local) {
     return 1;
 }
 
-/* ---- Other programs ---- */
-
-/* While SIGCHLD is ignored, the system discards each child's exit status. So that setting, which belongs to the whole
-   process, is suspended from the start of a child until it has been waited for. */
-static struct sigaction suspended_setting;
-
-static int discards_statuses(const struct sigaction *setting) {
-    return setting->sa_handler == SIG_IGN || setting->sa_flags & SA_NOCLDWAIT;
+ptroff lam_text_time(ptroff seconds, const char *format, ptroff local) {
+    lam_hold_environment();
+    int has_written = write_time(seconds, format, local);
+    lam_release_environment();
+    return has_written;
 }
-
-static void keep_statuses(void) {
-    struct sigaction setting;
-    sigaction(SIGCHLD, NULL, &setting);
-    if (!discards_statuses(&setting)) return;
-    suspended_setting = setting;
-    signal(SIGCHLD, SIG_DFL);
-}
-
-static void restore_child_signal(void) {
-    if (discards_statuses(&suspended_setting)) sigaction(SIGCHLD, &suspended_setting, NULL);
-    suspended_setting = (struct sigaction){0};
-}
-
-/* Gives 0, or the system's error number. */
-static int spawn(pid_t *process, char **argv, int output) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t defaults;
-    posix_spawn_file_actions_init(&actions);
-    if (output >= 0) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    /* Programs expect a closed pipe to end them, whatever this one does about it. */
-    sigemptyset(&defaults);
-    sigaddset(&defaults, SIGPIPE);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &defaults);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-    keep_statuses();
-    int error = posix_spawnp(process, argv[0], &actions, &attributes, argv, environ);
-    if (error) restore_child_signal();
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
-/* Tells whether it could. */
-static int open_pipe(int ends[2]) {
-    if (pipe2(ends, O_CLOEXEC) != 0) return 0;
-    for (int i = 0; i < 2; i++) ends[i] = lam_platform_avoid_standard(ends[i]);
-    if (ends[0] >= 0 && ends[1] >= 0) return 1;
-    for (int i = 0; i < 2; i++)
-        if (ends[i] >= 0) close(ends[i]);
-    return 0;
-}
-
-ptroff lam_process_start(struct string *arguments, ptroff count, void *output) {
-    int ends[2] = {-1, -1};
-    if (output && !open_pipe(ends)) return -1;
-
-    char **argv = lam_resize(NULL, (size_t)count + 1, sizeof *argv), *next = arguments->data;
-    for (ptroff i = 0; i < count; i++, next += strlen(next) + 1) argv[i] = next;
-    argv[count] = NULL;
-    pid_t process;
-    int error = spawn(&process, argv, ends[1]);
-    free(argv);
-
-    if (output) {
-        close(ends[1]);
-        if (error) close(ends[0]);
-        *(ptroff *)output = ends[0];
-    }
-    errno = error;
-    return error ? -1 : process;
-}
-
-ptroff lam_process_wait(ptroff process) {
-    int status;
-    long ended = TEMP_FAILURE_RETRY(waitpid((pid_t)process, &status, 0));
-    restore_child_signal();
-    if (ended < 0) return -1;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-/* ---- Copies of this program ---- */
-
-/* In memory that the copies share. An exit status would not do, as `Sys::exit` can give any. */
-static ptroff *shared_verdict;
-
-ptroff lam_process_fork(void) {
-    if (!shared_verdict) {
-        void *page = mmap(NULL, sizeof *shared_verdict, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-        if (page == MAP_FAILED) return -1;
-        shared_verdict = page;
-    }
-    *shared_verdict = 0;
-    fflush(NULL);
-    keep_statuses();
-    pid_t process = fork();
-    if (process <= 0) restore_child_signal();
-    return process;
-}
-
-void lam_process_conclude(ptroff verdict) {
-    *shared_verdict = verdict;
-    lam_exit(0);
-}
-
-ptroff lam_process_verdict(void) { return *shared_verdict; }

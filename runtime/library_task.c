@@ -3,6 +3,7 @@
 #include <sys/timerfd.h>
 #include <time.h>
 
+#include "descriptors.h"
 #include "lam_system.h"
 #include "lam_tasks.h"
 #include "platform.h"
@@ -17,7 +18,9 @@ void lam_wake_on_word(void *words) { lam_platform_wake(lam_elements(words), 1); 
 
 /* ---- Alarms ---- */
 
-ptroff lam_alarm_open(void) { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); }
+ptroff lam_alarm_open(void) {
+    return LAM_NEW_DESCRIPTOR(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
+}
 
 void lam_alarm_set(ptroff descriptor, double time) {
     if (time >= LAM_FOR_EVER) return;

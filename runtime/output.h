@@ -14,6 +14,8 @@ void lam_output_start(void);
 /* Weak, because glibc has it only since 2.32. */
 extern char __libc_single_threaded __attribute__((weak));
 
+static inline int lam_output_has_one_thread(void) { return &__libc_single_threaded && __libc_single_threaded; }
+
 static inline size_t lam_output_buffered(const FILE *stream) {
     return (size_t)(stream->_IO_write_ptr - stream->_IO_write_base);
 }
@@ -27,7 +29,7 @@ void lam_output_flush_before_waiting(void);
 
 /* The same write, with no lock or call while the process has one thread and the bytes fit in the buffer. */
 static inline int lam_output_write(FILE *stream, const char *bytes, size_t length) {
-    if (!&__libc_single_threaded || !__libc_single_threaded) return lam_output_write_slowly(stream, bytes, length);
+    if (!lam_output_has_one_thread()) return lam_output_write_slowly(stream, bytes, length);
     /* A stream that is unbuffered or line-buffered never shows any room here. */
     char *at = stream->_IO_write_ptr;
     if (stream->_IO_write_end - at <= (ptrdiff_t)length || lam_output_buffered(stream) + length >= LAM_OUTPUT_BATCH)

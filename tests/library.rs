@@ -10,13 +10,16 @@ use std::fs;
 
 #[test]
 fn test_blocks_pass() {
-    check_all(&["containers", "lazy", "meddling", "sequences", "text", "system"], |name| {
-        let folder = Folder::with(&[]);
-        let mut command = folder.lamc_command(&["test"]);
-        let outcome = run(command.arg(repository(&format!("tests/library/{name}.lam"))).env("CFLAGS", STRICT));
-        let passed = outcome.status == Some(0) && outcome.stdout.starts_with("ok") && outcome.stderr.is_empty();
-        if passed { Ok(()) } else { Err(format!("{name}.lam:\n{}{}", outcome.stdout, outcome.stderr)) }
-    });
+    check_all(
+        &["containers", "lazy", "meddling", "sequences", "text", "system", "files", "net", "processes"],
+        |name| {
+            let folder = Folder::with(&[]);
+            let mut command = folder.lamc_command(&["test"]);
+            let outcome = run(command.arg(repository(&format!("tests/library/{name}.lam"))).env("CFLAGS", STRICT));
+            let passed = outcome.status == Some(0) && outcome.stdout.starts_with("ok") && outcome.stderr.is_empty();
+            if passed { Ok(()) } else { Err(format!("{name}.lam:\n{}{}", outcome.stdout, outcome.stderr)) }
+        },
+    );
 }
 
 #[test]
@@ -99,6 +102,9 @@ const MODULES: &[&str] = &[
     "File",
     "Path",
     "Sys",
+    "Process",
+    "Signal",
+    "Net",
     "Task",
     "Channel",
     "Mutex",
@@ -158,7 +164,7 @@ fn needs(program: &Program, module: &str, signature: &str) -> String {
 fn instances(program: &Program, module: &str) -> String {
     let own = program.traits.instances.iter().filter(|it| program.types.modules[it.module].name == module);
     let mut names: Vec<_> = own.map(|it| program.traits.all[it.of].name.as_str()).collect();
-    names.retain(|&name| name != "streamed");
+    names.retain(|&name| name != "streamed" && name != "socket");
     names.dedup();
     if names.is_empty() { String::new() } else { format!("\nInstances: `{}`.\n", names.join("`, `")) }
 }

@@ -12,8 +12,28 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub const PRELUDE: ModuleId = ModuleId(0);
 /// The standard modules that only other standard modules can name.
 pub const INTERNAL_MODULES: &[&str] = &[
-    "Bytes", "Chain", "Exchange", "Items", "Jobs", "Lock", "Mailbox", "Pool", "Prelude", "Prim", "Ring", "Scope",
-    "Slots", "Sort", "Stalls", "Stream", "Testing", "Threads", "Waiters", "Waiting", "Workers",
+    "Bytes",
+    "Chain",
+    "Descriptor",
+    "Exchange",
+    "Items",
+    "Jobs",
+    "Lock",
+    "Mailbox",
+    "Pool",
+    "Prelude",
+    "Prim",
+    "Ring",
+    "Scope",
+    "Slots",
+    "Sort",
+    "Stalls",
+    "Stream",
+    "Testing",
+    "Threads",
+    "Waiters",
+    "Waiting",
+    "Workers",
 ];
 
 #[derive(Default)]
