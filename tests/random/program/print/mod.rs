@@ -65,7 +65,7 @@ pub fn source(program: &Program, style: Style) -> String {
     if items.iter().any(|item| foreign::is_used_in(item)) {
         items.push(format!("extern \"{}\" {}", foreign::HEADER_NAME, braces(foreign::DECLARATIONS.map(String::from))));
     }
-    items.extend(style.in_tasks.then(|| tasks::OUTPUT.into()));
+    items.splice(..0, style.in_tasks.then(|| tasks::OUTPUT.into()));
     items.join("\n") + "\n"
 }
 
