@@ -3,8 +3,9 @@
  * A slot is one `void *`. An integer, `bool` or `char` is cast into it, a reference is itself, and a `float`, `f32` or
  * C struct is a pointer to a box that holds it.
  *
- * The collector finds values in the calling thread's local variables and in other Lam values. A value that is kept
- * anywhere else, such as a C global or memory from `malloc`, needs `lam_retain`.
+ * Any thread may call. The collector finds values in the local variables of each that has, and in other Lam values.
+ * A value that is kept anywhere else, such as a C global or memory from `malloc`, needs `lam_retain`. So does one that
+ * is handed to another thread.
  */
 #ifndef LAM_H
 #define LAM_H

@@ -133,6 +133,10 @@ void lam_touch_range(const void *start, size_t size);
 /* Notes a new cell that C may store references in, with no barrier. Gives the cell. */
 __attribute__((returns_nonnull)) void *lam_watch(void *cell);
 
+/* Comes before C is given a pointer to references, beside other threads. While C moves them about, as `qsort` does, one
+   may be nowhere that the collector looks. So this roots a copy of their cell, and gives the next free slot. */
+void **lam_root_copy(void **roots, const void *references);
+
 /* ---- Boxes ---- */
 
 LAM_INLINE double *lam_box_float(void **roots, double value) {

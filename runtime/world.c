@@ -99,7 +99,9 @@ void lam_wait_until_resumed(void) {
 }
 
 void lam_stop(void) {
+    int error = errno;
     lam_renew_pins();
+    errno = error;
     lam_wait_until_resumed();
 }
 

@@ -96,3 +96,30 @@ fn a_callback_that_only_computes_leaves_a_program_with_one_thread() {
     assert!(has_one_thread("a[0] / b[0]"));
     assert!(!has_one_thread("i32(show(a[0]).length)"));
 }
+
+const JUGGLER: &str = r#"
+record entry { string name; }
+
+extern "juggle.h" {
+    void juggle(<entry>ptr items, int count, <int>ptr has_taken, <int>ptr has_collected);
+}
+
+void main() {
+    <entry>array names = Array::init(2000, fun (n) => {name = "name ${n}"});
+    let [has_taken, has_collected] = [[|0|], [|0|]];
+    Task::group(fun (g) {
+        Task::spawn(g, fun () => juggle(names, names.length, has_taken, has_collected));
+        while (has_taken[0] == 0) Sys::sleep(0.001);
+        Gc::collect();
+        println(List::init(20000, fun (n) => "other ${n}").length);
+        has_collected[0] = 1;
+    });
+    for (n in 0..<2000) assert(names[1999 - n].name == "name ${n}");
+}
+"#;
+
+#[test]
+fn references_that_c_is_moving_outlast_another_tasks_collection() {
+    let folder = Folder::with(&[("main.lam", JUGGLER), ("juggle.h", include_str!("threaded_hosts/juggle.h"))]);
+    assert_eq!(folder.lamc(&["run", "main.lam"]).success(), "20000\n");
+}

@@ -111,3 +111,12 @@ void *lam_new_array(ptroff length, size_t element_size, int holds_pointers) {
     array->length = length;
     return array;
 }
+
+/* ---- For calls of C ---- */
+
+void **lam_root_copy(void **roots, const void *references) {
+    struct cell cell = find_live_cell(references);
+    if (!cell.size) return roots;
+    roots[0] = memcpy(lam_new_slowly(roots, cell.size, 1), cell.start, cell.size);
+    return roots + 1;
+}

@@ -75,8 +75,10 @@ static struct cell cell_at(const struct block *block, uintptr_t address) {
     return (struct cell){first_cell + first * block->cell_size, (end - first) * block->cell_size};
 }
 
-/* Needs no lock: the entry of a live cell's block stays as it is. */
-READS_ANY_MEMORY size_t lam_cell_size(const void *address) {
-    const struct block *block = find_block(address);
-    return block ? cell_at(block, (uintptr_t)address).size : 0;
+/* Empty for an address outside the heap. It needs no lock: the entry of a live cell's block stays as it is. */
+static READS_ANY_MEMORY struct cell find_live_cell(const void *address) {
+    const struct block *block = (uintptr_t)address - region.base < region.used ? block_at(address) : NULL;
+    return block && block->header ? cell_at(block, (uintptr_t)address) : (struct cell){0};
 }
+
+size_t lam_cell_size(const void *address) { return find_live_cell(address).size; }

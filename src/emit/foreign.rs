@@ -81,6 +81,9 @@ impl<'p> Unit<'p> {
         let (mut body, mut args) = (Vec::new(), Vec::new());
         for (place, &ty) in declared.params.iter().enumerate() {
             let param = format!("lam_{place}");
+            if declared.may_collect && self.program.has_threads() && self.types.can_store_references(ty) {
+                body.push(word("lam_roots").assign(call("lam_root_copy", [word("lam_roots"), word(&param)])));
+            }
             args.push(match self.struct_in_header(declared, place) {
                 Some(c_name) => {
                     let converted = format!("{param}_in_c");

@@ -13,7 +13,6 @@ use super::print;
 use super::unit::Unit;
 use crate::ir::{FunctionId, Linkage, Program};
 use crate::roots::Safepoints;
-use crate::types::TypeKind;
 
 /// The variable in which `return_after` keeps the value.
 pub const RESULT: &str = "lam_result";
@@ -108,11 +107,7 @@ impl Unit<'_> {
         if !self.program.has_threads() {
             return Vec::new();
         }
-        let is_for_results = |ty| match self.types.kind(ty) {
-            TypeKind::Pointer { target, constant: false } => self.types.holds_references(target),
-            _ => false,
-        };
-        let has_result_param = self.program.functions[id].param_types().any(is_for_results);
+        let has_result_param = self.program.functions[id].param_types().any(|ty| self.types.can_store_references(ty));
         let mut pins = Vec::from_iter(has_result_param.then(|| call("lam_pin_frames", [word("lam_caller")])));
         let pointers = self.pointers_passed(word(RESULT), self.convention(id).result);
         pins.extend(pointers.into_iter().map(|pointer| call("lam_pin", [pointer])));

@@ -141,6 +141,11 @@ impl Types {
         }
     }
 
+    /// Whether the type is a pointer through which such references can be stored.
+    pub fn can_store_references(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Pointer { target, constant: false } if self.holds_references(target))
+    }
+
     pub fn is_c_struct(&self, ty: Type) -> bool {
         self.decl_of(ty).and_then(Decl::as_c_struct).is_some()
     }
