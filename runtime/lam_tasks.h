@@ -70,5 +70,8 @@ void lam_alarm_set(ptroff descriptor, double time);
 /* The clock that counts this thread's processor time. Any thread can read it, and gets 0 once this one has ended. */
 ptroff lam_thread_clock(void);
 double lam_thread_clock_read(ptroff clock);
+/* The system's number for this thread, and whether the thread with a number is known to be running or ready to. */
+ptroff lam_thread_id(void);
+ptroff lam_thread_wants_core(ptroff id);
 
 #endif

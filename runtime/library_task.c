@@ -1,7 +1,12 @@
-/* What tasks need of the system besides threads: a lock's sleep, a descriptor for cancelling, and a thread's clock. */
+/* What tasks need of the system besides threads: a lock's sleep, a descriptor for cancelling, and a view of a thread. */
+#include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "descriptors.h"
 #include "lam_system.h"
@@ -30,7 +35,7 @@ void lam_alarm_set(ptroff descriptor, double time) {
     timerfd_settime((int)descriptor, TFD_TIMER_ABSTIME, &setting, NULL);
 }
 
-/* ---- A thread's processor time ---- */
+/* ---- What another thread is doing ---- */
 
 ptroff lam_thread_clock(void) {
     clockid_t clock;
@@ -40,4 +45,18 @@ ptroff lam_thread_clock(void) {
 double lam_thread_clock_read(ptroff clock) {
     struct timespec time;
     return clock_gettime((clockid_t)clock, &time) == 0 ? (double)time.tv_sec + (double)time.tv_nsec * 1e-9 : 0;
+}
+
+ptroff lam_thread_id(void) { return syscall(SYS_gettid); }
+
+ptroff lam_thread_wants_core(ptroff id) {
+    char path[64], status[128] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%lld/stat", (long long)id);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return 0;
+    ssize_t length = read(descriptor, status, sizeof status - 1);
+    close(descriptor);
+    /* The state follows the thread's name, which is in parentheses and may hold them too. */
+    const char *name_end = length > 0 ? strrchr(status, ')') : NULL;
+    return name_end && strncmp(name_end, ") R", 3) == 0;
 }

@@ -105,3 +105,19 @@ fn a_program_that_only_waits_is_built_for_one_thread() {
     assert!(folder.lamc(&["emit-c", "main.lam"]).success().contains("#define LAM_ONE_THREAD"));
     assert_eq!(folder.lamc(&["run", "-O0", "main.lam"]).success(), "[Some[2], None]\n");
 }
+
+#[test]
+fn a_hosts_threads_use_the_pools_of_two_libraries() {
+    let one = "export int count_digits(int n) =>
+        Seq::sum(Parallel::map(Array::init(n, fun (i) => i), fun (i) => show(i).length));";
+    let two = "export float sum_halves(int n) => Task::group(fun (g) {
+        let halves = Task::spawn(g, fun () => Parallel::map(Array::make(n, 1.0), fun (x) => x / 2));
+        let [first, second] = Parallel::both(fun () => Seq::sum(Task::wait(halves)), fun () => 1.0);
+        return first + second;
+    });";
+    let folder = Folder::with(&[("one.lam", one), ("two.lam", two), ("host.c", include_str!("tasks/host.c"))]);
+    folder.lamc(&["build", "--lib", "one.lam"]).success();
+    folder.lamc(&["build", "--lib", "-O0", "two.lam"]).success();
+    run(folder.command("cc").args(["host.c", "libone.a", "libtwo.a", "-lm", "-pthread", "-o", "host"])).success();
+    assert_eq!(run(&mut folder.command("./host")).success(), format!("{}\n", 100 * (2890 + 501)).repeat(4));
+}
