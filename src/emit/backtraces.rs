@@ -18,7 +18,7 @@ use std::path::{Component, Path, PathBuf};
 const MOST_COPIES: usize = 200;
 
 /// The standard modules that only start, park and wake threads. Their frames would bury the program's own.
-const PLUMBING: &[&str] = &["Exchange", "Scope", "Threads", "Waiters", "Waiting", "Workers"];
+const PLUMBING: &[&str] = &["Exchange", "Scope", "Spin", "Threads", "Waiters", "Waiting", "Workers"];
 /// The name of a function that gets no row. runtime/backtrace.c knows it too.
 const NO_ROW: &str = "-";
 

@@ -27,6 +27,7 @@ pub const INTERNAL_MODULES: &[&str] = &[
     "Scope",
     "Slots",
     "Sort",
+    "Spin",
     "Stalls",
     "Stream",
     "Testing",
