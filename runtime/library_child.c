@@ -73,6 +73,7 @@ static int spawn(pid_t *process, char **argv, const int streams[STREAMS]) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &defaults);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    lam_platform_set_patient(0);
     count_child();
     lam_hold_environment();
     int error = posix_spawnp(process, argv[0], &actions, &attributes, argv, environ);

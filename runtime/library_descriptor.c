@@ -11,6 +11,7 @@
 
 #include "descriptors.h"
 #include "lam_system.h"
+#include "world.h"
 
 _Static_assert(EAGAIN == 11 && EEXIST == 17 && EPIPE == 32, "as stream.lam has them");
 _Static_assert(POLLIN == 1 && POLLOUT == 4 && POLLHUP == 16, "as descriptor.lam has them");
@@ -19,6 +20,27 @@ _Static_assert(POLLIN == 1 && POLLOUT == 4 && POLLHUP == 16, "as descriptor.lam 
 /* Closing a socket discards at most so many pieces of unread input. */
 #define MOST_DISCARDED 256
 #define DISCARDED_SIZE 1024
+
+/* ---- Crowds ---- */
+
+/* Among hundreds of busy connections, each arrival would take the core from a task that is halfway through its own
+   request. So a task whose reads keep lingering in such a crowd is patient, until it waits in some other way. */
+#define THREADS_IN_CROWD_PER_CORE 16
+#define READS_BEFORE_PATIENCE 4
+
+static LAM_THREAD_LOCAL size_t lingering_reads;
+
+static void count_lingering_read(void) {
+    if (++lingering_reads % READS_BEFORE_PATIENCE != 0) return;
+    int is_crowded = (size_t)lam_threads_awake > THREADS_IN_CROWD_PER_CORE * lam_platform_core_count();
+    /* A host's thread is not Lam's to change. */
+    lam_platform_set_patient(is_crowded && lam_thread.lowest_stack);
+}
+
+static void end_lingering(void) {
+    lingering_reads = 0;
+    lam_platform_set_patient(0);
+}
 
 /* ---- Opening ---- */
 
@@ -63,6 +85,7 @@ ptroff lam_descriptors_await(void *watched, ptroff count, ptroff cancel, double 
     if (seconds > 0 && seconds < LAM_FOR_EVER)
         limit = (struct timespec){(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
 
+    end_lingering();
     lam_begin_long_wait();
     int ready = ppoll(all, (nfds_t)count + 1, seconds < LAM_FOR_EVER ? &limit : NULL, NULL);
     lam_end_long_wait();
@@ -98,7 +121,10 @@ ptroff lam_pipe_write(ptroff descriptor, struct string *s, ptroff at) {
 /* ---- Sockets ---- */
 
 ptroff lam_socket_read(ptroff descriptor, struct string *into, ptroff at, ptroff lingers) {
-    if (lingers) lam_begin_long_wait();
+    if (lingers) {
+        count_lingering_read();
+        lam_begin_long_wait();
+    }
     ssize_t count = recv((int)descriptor, into->data + at, (size_t)(into->len - at), lingers ? 0 : MSG_DONTWAIT);
     if (lingers) lam_end_long_wait();
     if (count < 0 && errno == EINTR) errno = EAGAIN;
@@ -114,6 +140,7 @@ ptroff lam_socket_shut(ptroff descriptor, ptroff both) { return shutdown((int)de
 /* With input unread, the system would reset the connection, and drop what has been written but not yet sent. */
 void lam_socket_close(ptroff descriptor) {
     char unread[DISCARDED_SIZE];
+    end_lingering();
     for (int i = 0; i < MOST_DISCARDED && recv((int)descriptor, unread, sizeof unread, MSG_DONTWAIT) > 0; i++) {}
     close((int)descriptor);
 }

@@ -41,6 +41,9 @@ void lam_platform_wake(uint32_t *word, int most);
 /* Has every other thread pass a memory fence, without a signal. The first call comes once, before the second. */
 void lam_platform_prepare_fences(void);
 void lam_platform_fence_other_threads(void);
+/* A thread that is *patient* does not take the core from a running thread when it wakes, but waits for its turn. It
+   passes that on to the threads and programs that it starts. A thread with a policy of its own is left as it is. */
+void lam_platform_set_patient(int is_patient);
 /* How many cores the process could use when it first asked. */
 size_t lam_platform_core_count(void);
 /* How many threads the process has, of any kind; SIZE_MAX if that is not known. */

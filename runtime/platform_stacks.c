@@ -195,6 +195,7 @@ int lam_platform_start_task(struct lam_thread_state *state, void (*body)(void *)
     ((struct task_memory *)state)->body = body;
     pthread_attr_t attributes;
     pthread_t thread;
+    lam_platform_set_patient(0);
     pthread_attr_init(&attributes);
     int error = pthread_attr_setstack(&attributes, state->stack_low, (size_t)(state->stack_high - state->stack_low));
     if (!error) error = pthread_create(&thread, &attributes, run_task, state);

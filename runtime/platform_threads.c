@@ -48,6 +48,16 @@ void lam_platform_fence_other_threads(void) {
     if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) fence_by_protection();
 }
 
+void lam_platform_set_patient(int is_patient) {
+    static LAM_THREAD_LOCAL _Bool was_asked, was_changed;
+    if (is_patient == was_asked) return;
+    was_asked = is_patient;
+    int error = errno;
+    if (is_patient) was_changed = sched_getscheduler(0) == SCHED_OTHER;
+    if (was_changed) sched_setscheduler(0, is_patient ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){0});
+    errno = error;
+}
+
 static size_t count_cores(void) {
     cpu_set_t cores;
     int error = errno;
