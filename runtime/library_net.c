@@ -69,7 +69,7 @@ ptroff lam_socket_address(ptroff descriptor, ptroff of_peer, struct string *host
     if (getsockname((int)descriptor, &address.any, &address.length) != 0) return 0;
     if (!of_peer) return describe(&address, host);
     if (address.any.sa_family == AF_UNIX) {
-        address = (struct address){.room = {AF_UNIX}, .length = sizeof address.room};
+        address = (struct address){.room = {.ss_family = AF_UNIX}, .length = sizeof address.room};
         getpeername((int)descriptor, &address.any, &address.length);
     } else if (getsockopt((int)descriptor, SOL_SOCKET, SO_PEERNAME, &address.any, &address.length) != 0) {
         /* Unlike `getpeername`, that answers even if the peer has reset the connection already. */

@@ -93,8 +93,8 @@ fn ipv6_works() {
 #[test]
 #[ignore = "needs limits that allow 10,000 descriptors and threads"]
 fn ten_thousand_idle_connections_are_all_served() {
-    let folder = built("benches/echo/server.lam");
-    run(folder.command("cc").arg(repository("benches/echo/client.c")).args(["-o", "client"])).success();
+    let folder = built("benches/tasks/echo.lam");
+    run(folder.command("cc").arg(repository("benches/tasks/echo_client.c")).args(["-o", "client"])).success();
     let figures = run(folder.command("./client").args(["./program", "10000", "10000"])).success();
     let kib: u64 = figures.split_whitespace().last().unwrap().parse().unwrap();
     assert!(kib < 10_000 * 64, "{kib} KiB");

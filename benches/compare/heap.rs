@@ -2,15 +2,11 @@
 //! scattered survivors hold.
 
 use crate::cases::{Case, Program, Suite};
+use crate::figures::{self, Figures, line};
 use crate::stopwatch::{Agreement, median};
-use crate::table::{self, optional};
-use crate::toolchain::Language;
-use crate::{Bench, Result, baselines, run_time};
+use crate::{Bench, Result, baselines, run_time, table};
 
 const SUITE: Suite = Suite::Heap;
-
-/// A figure for Lam, and then for each twin.
-type Figures = Vec<(Language, f64)>;
 
 pub fn report(bench: &mut Bench) {
     // 800 MB of trees, each replaced two or three times.
@@ -21,8 +17,7 @@ pub fn report(bench: &mut Bench) {
     let mut lines = Vec::new();
     lines.extend(measure(bench, &pause, worst_pauses).map(|it| line("pause: the longest step", &it, table::time)));
     lines.extend(measure(bench, &survivors, peaks).map(|it| line("survivors: peak memory", &it, table::size)));
-    let headings = ["Name", "Lam", "OCaml", "Go", "Lam / OCaml", "Lam / Go"];
-    table::print("heap: Lam is ahead where the ratio is below 1", &headings, &lines);
+    figures::print("heap", &lines);
     baselines::report_reach_of_c(bench);
 }
 
@@ -49,13 +44,4 @@ fn worst_pauses(bench: &mut Bench, case: &Case) -> Result<Figures> {
 
 fn peaks(bench: &mut Bench, case: &Case) -> Result<Figures> {
     Ok(run_time::race(bench, case)?.iter().map(|entrant| (entrant.language, entrant.cost.bytes)).collect())
-}
-
-fn line(name: &str, figures: &Figures, write: fn(f64) -> String) -> Vec<String> {
-    let figure = |wanted| figures.iter().find(|(language, _)| *language == wanted).map(|(_, figure)| *figure);
-    let mut line = vec![name.to_owned(), optional(figure(Language::Lam), write)];
-    line.extend(Language::YARDSTICKS.map(|peer| optional(figure(peer), write)));
-    let ratio = |peer| Some(figure(Language::Lam)? / figure(peer)?);
-    line.extend(Language::YARDSTICKS.map(|peer| optional(ratio(peer), table::ratio)));
-    line
 }

@@ -5,6 +5,8 @@ mod baselines;
 mod build_time;
 mod cases;
 mod chart;
+mod echo;
+mod figures;
 mod generated;
 mod heap;
 mod run_time;
@@ -116,6 +118,7 @@ fn run(options: Options) -> Result<()> {
         run_time::report(&mut bench, suite);
     }
     baselines::report_use_of_cores(&mut bench);
+    echo::report(&mut bench);
     baselines::report_abstraction(&mut bench);
     heap::report(&mut bench);
     build_time::report_builds(&mut bench);

@@ -178,7 +178,11 @@ impl Toolchain {
                 // ocamlopt leaves its object files beside the source, so it gets a copy.
                 let copy = format!("{}.ml", program.stem);
                 fs::copy(&sources[0], folder.path().join(&copy))?;
-                with(self.peer("ocamlopt"), ["-inline", "200", "-o", "twin", &copy])
+                let mut command = with(self.peer("ocamlopt"), ["-inline", "200", "-o", "twin"]);
+                if fs::read_to_string(&sources[0])?.contains("Thread.create") {
+                    command.args(["-I", "+unix", "-I", "+threads", "unix.cmxa", "threads.cmxa"]);
+                }
+                with(command, [copy])
             }
             Language::Go => {
                 // Go wants all its files in one folder.

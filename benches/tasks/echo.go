@@ -1,4 +1,4 @@
-// Sends each line back, with a goroutine for each connection. Prints its port first.
+// Twin of echo.lam.
 package main
 
 import (
