@@ -1,7 +1,7 @@
 //! A whole program's tables: functions, globals, constant data, classes and what it uses of C.
 
 use super::interface::Interface;
-use super::{Atom, Effect, Expr, Function, Op, Phase, RuntimeType};
+use super::{Atom, Effect, Expr, Function, Linkage, Op, Phase, RuntimeType, TailCalls};
 use crate::source::{Name, Span, define_id};
 use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
 use indexmap::{IndexMap, IndexSet};
@@ -231,6 +231,16 @@ impl<'t> Program<'t> {
 
     pub fn add_extern(&mut self, declaration: Extern) -> Op {
         Op::Extern(ExternId::new(self.externs.insert_full(declaration).0))
+    }
+
+    /// Whether a function's convention puts its result in a box.
+    pub fn returns_box(&self, function: &Function, optimise: bool) -> bool {
+        self.types.is_boxed_in_slots(function.result)
+            && match function.linkage {
+                Linkage::Closure { .. } => true,
+                Linkage::Internal | Linkage::Method => !optimise || function.tail_calls == TailCalls::OnCycle,
+                Linkage::Callback | Linkage::Export(_) | Linkage::Runtime => false,
+            }
     }
 
     pub fn starts_tasks(&self) -> bool {

@@ -210,7 +210,9 @@ impl RuntimeFunction {
     }
 
     pub fn uses_thread(self) -> bool {
-        self.signature().behaviour != Behaviour::Pure && !matches!(self, Self::ForgetLoads | Self::Prefetch)
+        use RuntimeFunction::*;
+        let compares = matches!(self, StringEqual | StringIs | StringCompare | HashWord | HashFloat | HashString);
+        self.signature().behaviour != Behaviour::Pure && !compares && !matches!(self, ForgetLoads | Prefetch)
     }
 
     /// Whether it raises, tests for or takes the pending exception, as only `passes::unwinding` may.

@@ -2,7 +2,7 @@
 //! closure can *lend* them the one box that the thread has.
 
 use crate::ir::call_graph::{CallGraph, Callee};
-use crate::ir::{Function, FunctionId, Linkage, Program, TailCalls};
+use crate::ir::{Function, FunctionId, Program};
 use crate::types::{Type, TypeKind};
 use rustc_hash::FxHashSet;
 
@@ -28,7 +28,7 @@ impl Lending {
         let mut lenders = program.live_functions();
         lenders.retain(|&id| {
             let function = &program.functions[id];
-            this.returns_box(program, function) && this.lends(program, function.result)
+            program.returns_box(function, optimise) && this.lends(program, function.result)
         });
         this.filling = calls.leading_to(lenders.into_iter().map(Callee::Function));
         this
@@ -42,20 +42,10 @@ impl Lending {
 
     /// Whether a function allocates a box for its result. Nothing else is live by then.
     pub fn allocates_box(&self, program: &Program<'_>, function: &Function) -> bool {
-        self.returns_box(program, function) && !self.lends(program, function.result)
+        program.returns_box(function, self.optimise) && !self.lends(program, function.result)
     }
 
     pub fn may_fill_box(&self, id: FunctionId) -> bool {
         self.filling.contains(&Callee::Function(id))
-    }
-
-    /// Whether a function's convention puts its result in a box.
-    fn returns_box(&self, program: &Program<'_>, function: &Function) -> bool {
-        program.types.is_boxed_in_slots(function.result)
-            && match function.linkage {
-                Linkage::Closure { .. } => true,
-                Linkage::Internal | Linkage::Method => !self.optimise || function.tail_calls == TailCalls::OnCycle,
-                Linkage::Callback | Linkage::Export(_) | Linkage::Runtime => false,
-            }
     }
 }

@@ -111,7 +111,7 @@ fn the_manual_shows_the_c_that_is_emitted() {
 snapshots! {
     loops_and_recursion_poll_beside_threads: beside_threads, "
 int fib(int n) => n < 2 ? n : fib(n - 1) + fib(n - 2);
-export int total(<int>array items) { int sum = 0; for (item in items) sum += item; return sum + fib(sum); }
+export string total(<int>array items) { int sum = 0; for (item in items) sum += item; return show(fib(sum)); }
 ";
     an_export_that_only_computes_has_no_gate: beside_threads, "
 export int steps(int n) { int count = 0; for (; n > 1; count++) n = n % 2 == 0 ? n / 2 : 3 * n + 1; return count; }

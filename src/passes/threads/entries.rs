@@ -1,17 +1,17 @@
 //! The functions that C or the runtime can call on a thread of its choice, and which of them need the runtime there.
 //!
-//! One that only computes, as a comparison for `qsort` does, touches neither the heap nor the thread's state. It can
-//! run on any thread at any time, and so costs the program nothing.
+//! One that only computes, as a comparison for `qsort` does, reads what it is given just as its caller in C could.
+//! It can run on any thread at any time, and so costs the program nothing.
 
 use crate::ir::call_graph::{CallGraph, Callee};
-use crate::ir::{Function, FunctionId, Linkage, Op, Program, Stmt, ThreadUse, any_stmt};
+use crate::ir::{Expr, Function, FunctionId, Linkage, Op, Program, ThreadUse, any_stmt};
 use indexmap::IndexSet;
 
 pub type Entries = IndexSet<FunctionId>;
 
-pub fn needing_runtime(program: &Program<'_>, calls: &CallGraph) -> Entries {
+pub fn needing_runtime(program: &Program<'_>, calls: &CallGraph, optimise: bool) -> Entries {
     let functions = program.live_functions().into_iter();
-    let needy = functions.clone().filter(|&id| needs_runtime_itself(program, &program.functions[id]));
+    let needy = functions.clone().filter(|&id| needs_runtime_itself(program, &program.functions[id], optimise));
     let always_has_gate = |&id: &FunctionId| match program.functions[id].linkage {
         Linkage::Closure { ty, .. } => program.exposed.contains(&ty),
         Linkage::Method => is_method_for_c(program, id),
@@ -41,25 +41,30 @@ fn is_method_for_c(program: &Program<'_>, id: FunctionId) -> bool {
     program.method_tables.iter().any(|(&class, table)| is_exposed(class) && table.contains(&id))
 }
 
-fn needs_runtime_itself(program: &Program<'_>, function: &Function) -> bool {
-    let is_reference = |atom| program.types.holds_references(program.atom_type(&function.locals, atom));
-    let needs_it = |statement: &Stmt| {
-        let Some(expr) = statement.expr() else { return false };
-        let uses_references = || {
-            program.types.holds_references(program.expr_type(&function.locals, expr))
-                || expr.args.iter().copied().any(is_reference)
-        };
-        match expr.op {
-            // A failure that ends the program makes its thread known by itself.
-            Op::Runtime(function) if function.never_returns() => false,
-            Op::Runtime(function) => function.uses_thread() || uses_references(),
-            Op::Extern(id) => {
-                let declared = &program.externs[id.index()];
-                declared.may_collect || declared.thread_use != ThreadUse::None || uses_references()
-            }
-            Op::CallPointer => true,
-            _ => uses_references(),
+fn needs_runtime_itself(program: &Program<'_>, function: &Function, optimise: bool) -> bool {
+    program.returns_box(function, optimise)
+        || any_stmt(&function.body, |statement| {
+            statement.expr().is_some_and(|expr| needs_runtime(program, function, expr))
+        })
+}
+
+/// Whether an operation uses the thread's state, or makes or moves a reference that a collection could then miss.
+fn needs_runtime(program: &Program<'_>, function: &Function, expr: &Expr) -> bool {
+    let type_of = |atom| program.atom_type(&function.locals, atom);
+    let gives_reference = || program.types.holds_references(program.expr_type(&function.locals, expr));
+    match expr.op {
+        // A failure that ends the program makes its thread known by itself.
+        Op::Runtime(called) => called.uses_thread() && !called.never_returns(),
+        Op::Extern(id) => {
+            let declared = &program.externs[id.index()];
+            declared.may_collect || declared.thread_use != ThreadUse::None
         }
-    };
-    any_stmt(&function.body, needs_it)
+        Op::CallPointer | Op::CallClosure | Op::CallMethod(_) => true,
+        Op::Copy | Op::Retype(_) | Op::Call(_) => false,
+        Op::Field(..) if program.keeps_its_fields(type_of(expr.args[0])) => false,
+        Op::Element if program.pointer_target(type_of(expr.args[0])).is_some() => false,
+        Op::CopyElements => program.types.holds_references(program.element_type(type_of(expr.args[0]))),
+        _ if let Some(store) = expr.as_store() => program.types.holds_references(type_of(store.value)),
+        _ => gives_reference(),
+    }
 }

@@ -23,7 +23,7 @@ pub fn run(program: &mut Program<'_>, options: &Options) {
         return;
     }
     let calls = CallGraph::of(program, |_, _| true);
-    let mut entries = entries::needing_runtime(program, &calls);
+    let mut entries = entries::needing_runtime(program, &calls, options.optimise);
     program.threads = if is_library || entries.iter().any(|&id| entries::is_for_own_c(program, id)) {
         Threads::Any
     } else if program.starts_tasks() {
