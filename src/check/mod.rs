@@ -5,7 +5,7 @@
 //! | 1 | `declare` | enters every top-level name, and reads the types that definitions state |
 //! | 2 | `bodies` | infers the types in each function's body, and builds its tree |
 //! | 3 | `generalise` | orders the bodies, callees first, and makes their types generic and final |
-//! | 4 | `flow` | checks the finished tree: coverage of patterns, paths, and the order of globals |
+//! | 4 | `flow` | checks the finished tree: coverage of patterns, paths, the order of globals, and races |
 //!
 //! The first three stages share `names` for what a name means, `unify` for inference variables, and `report` for
 //! messages. `tree` is the result.

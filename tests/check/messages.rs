@@ -35,5 +35,6 @@ macro_rules! refused {
 
 refused! {
     annotations assignments c_declarations calls classes constraints copies definitions endless_instances expressions
-    habits literals mismatches misspellings namesakes patterns pointers privacy records statements structs traits
+    habits literals mismatches misspellings namesakes patterns pointers privacy races records statements structs
+    traits
 }

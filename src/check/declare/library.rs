@@ -5,8 +5,8 @@
 use crate::check::Checker;
 use crate::check::names::table::{Meaning, PRELUDE, TypeName, Value};
 use crate::check::tree::library::{
-    COMPUTING_MODULES, FORMS, INTRINSICS, Intrinsic, Library, PRELUDE_EXCEPTIONS, PRELUDE_TYPES, SEQUENCE_MODULE,
-    STANDARD_FUNCTIONS,
+    COMPUTING_MODULES, FORMS, INTRINSICS, Intrinsic, Library, PARALLEL_MODULE, PRELUDE_EXCEPTIONS, PRELUDE_TYPES,
+    SEQUENCE_MODULE, SPAWN, STANDARD_FUNCTIONS,
 };
 use crate::check::tree::{Demand, FunctionId, TraitId};
 use crate::source::Name;
@@ -52,6 +52,12 @@ impl Checker<'_> {
         }
         library.sequence_module = loaded(SEQUENCE_MODULE);
         library.computing_modules = COMPUTING_MODULES.iter().copied().filter_map(loaded).collect();
+        library.task_starters.extend(loaded(SPAWN.0).map(|module| self.library_function(module, SPAWN.1)));
+        if let Some(parallel) = loaded(PARALLEL_MODULE) {
+            let functions = self.program.functions.iter().enumerate();
+            let public = functions.filter(|(_, it)| it.module == parallel && it.public);
+            library.task_starters.extend(public.map(|(index, _)| FunctionId::new(index)));
+        }
         library
     }
 

@@ -50,7 +50,7 @@ impl Search<'_> {
             if was_seen || !super::is_checked(program, function.module) {
                 continue;
             }
-            queue.extend(function.served_by.iter().map(|&next| (next, origin.or(Some(function.lambda.span)))));
+            queue.extend(function.served_by.iter().map(|&(next, _)| (next, origin.or(Some(function.lambda.span)))));
             Node::Lambda(&function.lambda).walk(&mut |node| {
                 let Node::Expr(expr) = node else { return };
                 if let ExprKind::Global(reached) = expr.kind

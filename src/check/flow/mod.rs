@@ -1,5 +1,5 @@
 //! The checks that need a finished typed tree: coverage of patterns, paths through functions, dropped values, the order
-//! in which globals are initialised, and recursion that needs ever larger types.
+//! in which globals are initialised, races between tasks, and recursion that needs ever larger types.
 //! Silent about whatever holds an `Error`.
 
 mod copies;
@@ -10,6 +10,7 @@ mod growth;
 mod initialisation;
 mod matches;
 mod paths;
+mod races;
 pub mod sizes;
 mod state;
 
@@ -29,6 +30,7 @@ pub fn check(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
         }
     }
     diagnostics.extend(initialisation::check(program));
+    diagnostics.extend(races::check(program));
     diagnostics.extend(growth::check_functions(program));
     diagnostics.extend(growth::check_types(&program.types));
     diagnostics.extend(sizes::check(program));

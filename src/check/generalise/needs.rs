@@ -199,7 +199,7 @@ impl Checker<'_> {
     /// end if not.
     fn pass_on_undecided(&mut self, function: FunctionId, origin: &Obligation, solution: Solution) {
         let own = &mut self.program.functions[function];
-        own.served_by.extend(solution.functions);
+        own.served_by.extend(solution.functions.into_iter().map(|serving| (serving, origin.clone())));
         for demand in solution.undecided {
             let types = self.unifier.types();
             let is_generic = demand.types.iter().any(|&ty| types.has_params(ty));

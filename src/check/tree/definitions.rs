@@ -38,8 +38,9 @@ pub struct Function {
     pub type_params: Vec<Name>,
     /// What each use's type arguments must meet.
     pub demands: Vec<Obligation>,
-    /// The functions of the program's own instances that meet the demands which it makes on known types.
-    pub served_by: Vec<FunctionId>,
+    /// The functions of the program's own instances that meet the demands which it makes on known types, each with
+    /// the obligation that it meets.
+    pub served_by: Vec<(FunctionId, Obligation)>,
     pub locals: Vec<Local>,
     pub lambda: Lambda,
     /// False for an intrinsic, for a trait's function, and for a standard function that the program never reaches.

@@ -217,6 +217,10 @@ pub const SEQUENCE_MODULE: &str = "Seq";
 /// The modules whose C functions only compute, or fill in the memory that they are given.
 pub const COMPUTING_MODULES: &[&str] = &["Bytes", "Float", "Int", "Math", "Slots", "Sort"];
 
+/// The module whose public functions all run their functions as tasks, and the one other function that does.
+pub const PARALLEL_MODULE: &str = "Parallel";
+pub const SPAWN: (&str, &str) = ("Task", "spawn");
+
 /// The one C function of the prelude that does more than compute.
 pub const PRINTING_C_FUNCTION: &str = "lam_text_print";
 
@@ -231,6 +235,8 @@ pub struct Library {
     pub sequence_module: Option<ModuleId>,
     /// Those that the program has loaded.
     pub computing_modules: Vec<ModuleId>,
+    /// The loaded functions that run their function arguments as tasks.
+    pub task_starters: Vec<FunctionId>,
 }
 
 impl Library {
