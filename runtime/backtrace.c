@@ -15,6 +15,8 @@
 #define LAST_LINES 10
 /* The compiler's name for a function that gets no row. */
 #define NO_ROW "-"
+/* Part of the path of each standard module. */
+#define LIBRARY_FOLDER "<std>/"
 
 /* ---- Noting frames ---- */
 
@@ -49,6 +51,8 @@ struct place {
     /* Innermost first. With lines, there is one for each inlined call, and none in code that only forwards. */
     struct call calls[MOST_INLINED];
     size_t call_count;
+    /* Known only with lines. */
+    _Bool is_in_library;
 };
 
 static struct {
@@ -127,6 +131,7 @@ static size_t copy_in(const char *path) {
 /* Adds the calls that a line of a C function stands for. */
 static void add_calls(struct place *place, const char *symbol, const char *function, char *path) {
     static char key[8192];
+    place->is_in_library |= strstr(path, LIBRARY_FOLDER) != NULL;
     const char *line = line_in(path);
     /* A function that the C compiler split and joined again seems to call itself, from no line. */
     if (!*line && place->call_count) return;
@@ -234,12 +239,28 @@ static void write_row(const struct row *row, int may_go_on) {
     fputc('\n', stderr);
 }
 
-void lam_backtrace_write(const struct lam_program *program, const struct lam_raising *raising) {
-    if (!program || !program->function_names) return;
-    if (!report.program && !lam_platform_open_image(program, &report.image)) return;
+static void write_rows(void) {
+    for (size_t index = 0; index < row_count; index++) {
+        if (index == FIRST_LINES && row_count > FIRST_LINES + LAST_LINES) {
+            write_row(&(struct row){NULL, 1}, 0);
+            index = row_count - LAST_LINES;
+        }
+        write_row(row_at(index), index + 1 < row_count && !row_at(index + 1)->call);
+    }
+}
+
+/* Tells whether the program's functions can be named. */
+static int begin_chain(const struct lam_program *program, int is_overflow) {
+    if (!program || !program->function_names) return 0;
+    if (!report.program && !lam_platform_open_image(program, &report.image)) return 0;
     report.program = program;
     report.place_count = row_count = 0;
-    report.is_overflow = !raising;
+    report.is_overflow = is_overflow;
+    return 1;
+}
+
+void lam_backtrace_write(const struct lam_program *program, const struct lam_raising *raising) {
+    if (!begin_chain(program, !raising)) return;
     static void *live[MOST_LIVE];
     size_t live_count = lam_platform_live_frames(live, MOST_LIVE);
 
@@ -250,11 +271,39 @@ void lam_backtrace_write(const struct lam_program *program, const struct lam_rai
         row_count = 0;
         add_frames(raising, live, live_count);
     }
-    for (size_t index = 0; index < row_count; index++) {
-        if (index == FIRST_LINES && row_count > FIRST_LINES + LAST_LINES) {
-            write_row(&(struct row){NULL, 1}, 0);
-            index = row_count - LAST_LINES;
-        }
-        write_row(row_at(index), index + 1 < row_count && !row_at(index + 1)->call);
+    write_rows();
+}
+
+/* ---- Races ---- */
+
+/* Makes rows of the program's own frames. Gives the library's function that the innermost of those calls, or null. */
+static const char *add_own_frames(const struct lam_program *program, void *const *trace) {
+    row_count = 0;
+    if (!begin_chain(program, 0)) return NULL;
+    for (void *const *frame = trace; *frame; frame++) find_place(*frame);
+    if (report.image.has_lines) find_lines();
+    const char *called = NULL;
+    for (; *trace; trace++) {
+        const struct place *place = find_place(*trace);
+        if (!place || !place->call_count) continue;
+        if (!place->is_in_library) add_frame(*trace, 1);
+        else if (!row_count) called = place->calls[place->call_count - 1].function;
     }
+    return called;
+}
+
+void lam_backtrace_write_access(const struct lam_program *program, void *const *trace) {
+    const char *called = add_own_frames(program, trace);
+    if (called && row_count) fprintf(stderr, ", through %s", called);
+    fputc('\n', stderr);
+    if (!*trace) fputs("  too long ago to say where\n", stderr);
+    else if (!row_count) fprintf(stderr, "  in %s\n", called ? "the library" : "C");
+    write_rows();
+}
+
+void lam_backtrace_write_start(const struct lam_program *program, void *const *trace) {
+    add_own_frames(program, trace);
+    if (!row_count) return;
+    const struct call *call = row_at(0)->call;
+    fprintf(stderr, *call->line ? "  started in %s (%s)\n" : "  started in %s\n", call->function, call->line);
 }

@@ -10,6 +10,7 @@
 #include "lam_tasks.h"
 #include "platform.h"
 #include "program.h"
+#include "races.h"
 #include "thread.h"
 #include "world.h"
 

@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "platform.h"
+#include "races.h"
 #include "world.h"
 
 /* The helper needs little, but the program's thread-local variables are taken from this too. */
@@ -28,7 +29,9 @@ static struct {
 } helper;
 
 static void *serve(void *unused) {
+    lam_race_begin_ignoring();
     for (int wakes = helper.wakes; wakes; wakes = atomic_fetch_sub(&helper.wakes, wakes) - wakes) helper.work();
+    lam_race_end_ignoring();
     return unused;
 }
 

@@ -10,8 +10,10 @@
 #endif
 
 #include "lam.h"
+#include "lam_guard.h"
 #include "lam_library.h"
 #include "lam_ops.h"
+#include "lam_races.h"
 #include "lam_system.h"
 #include "lam_tasks.h"
 

@@ -6,28 +6,35 @@
 
 /* ---- Atomic operations on an element of an array of integers ---- */
 
+/* The race detector must see these, and it does not see the runtime's copies. */
+#ifdef LAM_RACE
+#define LAM_ATOMIC LAM_ALWAYS_INLINE
+#else
+#define LAM_ATOMIC LAM_INLINE
+#endif
+
 #define lam_word_at(words, index) ((ptroff *)lam_elements(words) + (index))
 
 /* These are sequentially consistent. Those that change the word give what it held. */
-LAM_INLINE ptroff lam_atomic_load(void *words, ptroff index) {
+LAM_ATOMIC ptroff lam_atomic_load(void *words, ptroff index) {
     return __atomic_load_n(lam_word_at(words, index), __ATOMIC_SEQ_CST);
 }
 
-LAM_INLINE ptroff lam_atomic_exchange(void *words, ptroff index, ptroff n) {
+LAM_ATOMIC ptroff lam_atomic_exchange(void *words, ptroff index, ptroff n) {
     return __atomic_exchange_n(lam_word_at(words, index), n, __ATOMIC_SEQ_CST);
 }
 
-LAM_INLINE ptroff lam_atomic_add(void *words, ptroff index, ptroff n) {
+LAM_ATOMIC ptroff lam_atomic_add(void *words, ptroff index, ptroff n) {
     return __atomic_fetch_add(lam_word_at(words, index), n, __ATOMIC_SEQ_CST);
 }
 
 /* Tells whether the word held `expected`, and so now holds `n`. */
-LAM_INLINE ptroff lam_atomic_replace(void *words, ptroff index, ptroff expected, ptroff n) {
+LAM_ATOMIC ptroff lam_atomic_replace(void *words, ptroff index, ptroff expected, ptroff n) {
     return __atomic_compare_exchange_n(lam_word_at(words, index), &expected, n, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
 /* Quicker than an exchange, but a later load may be done first. */
-LAM_INLINE void lam_atomic_release(void *words, ptroff index, ptroff n) {
+LAM_ATOMIC void lam_atomic_release(void *words, ptroff index, ptroff n) {
     __atomic_store_n(lam_word_at(words, index), n, __ATOMIC_RELEASE);
 }
 

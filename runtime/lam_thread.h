@@ -136,6 +136,8 @@ struct lam_thread_state {
     struct lam_addresses newly_watched;
     /* The gates that have answered an announced call, each mixed with its library. */
     struct lam_tally known_gates;
+    /* The containers that it is looping over: see lam_guard.h. */
+    struct lam_addresses looped_over;
     /* Null until it allocates, and while it waits for long. */
     struct lam_allocator *allocator;
     /* How many signal handlers have interrupted its Lam code. */

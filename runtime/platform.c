@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "cgroup.h"
+#include "races.h"
 
 #ifndef MAP_NORESERVE
 #define MAP_NORESERVE 0
@@ -22,6 +23,10 @@
 
 /* The lower half of the address space is cut into this many places for a heap. */
 #define PLACES 128
+#define LOW_PLACES 16
+#define LOW_STEP ((uintptr_t)1 << 32)
+/* ThreadSanitizer leaves little of the address space, so stacks are sized as if under this limit. */
+#define RACE_ADDRESS_SPACE ((size_t)16 << 30)
 /* Valgrind's requests to treat what is addressable in a range as initialised, and to turn a thread's reports off. */
 #define VALGRIND_MAKE_DEFINED 0x4d43000b
 #define VALGRIND_CHANGE_DISABLEMENT 0x1801
@@ -71,6 +76,9 @@ void *lam_platform_map_growable(size_t offset, size_t size) {
         place -= step;
         if (map_exactly(place + offset, size)) return (void *)(place + offset);
     }
+    /* ThreadSanitizer takes the middle for itself, and leaves the lowest addresses. */
+    for (uintptr_t place = LOW_PLACES * LOW_STEP; place; place -= LOW_STEP)
+        if (map_exactly(place + offset, size)) return (void *)(place + offset);
     return NULL;
 }
 
@@ -130,7 +138,9 @@ static size_t within_limit(size_t size, int resource) {
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur < size ? (size_t)limit.rlim_cur : size;
 }
 
-size_t lam_platform_address_space(void) { return within_limit(SIZE_MAX, RLIMIT_AS); }
+size_t lam_platform_address_space(void) {
+    return within_limit(LAM_FINDS_RACES ? RACE_ADDRESS_SPACE : SIZE_MAX, RLIMIT_AS);
+}
 
 size_t lam_platform_memory_size(void) {
     size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);

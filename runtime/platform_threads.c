@@ -12,6 +12,7 @@
 
 #include "platform.h"
 #include "program.h"
+#include "races.h"
 
 void lam_platform_wait(uint32_t *word, uint32_t expected, double seconds) {
     struct timespec limit, *timeout = NULL;
@@ -73,8 +74,8 @@ size_t lam_platform_core_count(void) {
     return count;
 }
 
-/* The folder has a link for each thread, besides the usual two. */
+/* The folder has a link for each thread, besides the usual two. The race detector has a thread of its own. */
 size_t lam_platform_thread_count(void) {
     struct stat status;
-    return stat("/proc/self/task", &status) == 0 ? status.st_nlink - 2 : SIZE_MAX;
+    return stat("/proc/self/task", &status) == 0 ? status.st_nlink - 2 - LAM_FINDS_RACES : SIZE_MAX;
 }

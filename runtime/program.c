@@ -15,8 +15,6 @@
 #include "thread.h"
 #include "world.h"
 
-#define FAILURE_STATUS 70
-
 struct lam_started *lam_started;
 int lam_owns_process;
 int lam_argc;
@@ -56,7 +54,7 @@ void lam_begin_report(const char *problem) {
 void lam_end_report(void) {
     lam_output_flush(stderr);
     fflush(NULL);
-    _Exit(FAILURE_STATUS);
+    _Exit(LAM_FAILURE_STATUS);
 }
 
 /* A backtrace is slow and reads a stack that may be damaged, so all else is written first. */
@@ -75,8 +73,7 @@ void lam_die(const char *problem) {
 
 void lam_out_of_memory(void) { lam_die("out of memory"); }
 
-/* The executable's, if that is written in Lam. */
-static const struct lam_program *first_program(void) {
+const struct lam_program *lam_first_program(void) {
     struct lam_started *started = lam_started;
     while (started && started->next) started = started->next;
     return started ? started->program : NULL;
@@ -84,14 +81,14 @@ static const struct lam_program *first_program(void) {
 
 static void report_overflow(void) {
     lam_begin_report("stack overflow\n");
-    end_with_backtrace(first_program(), NULL);
+    end_with_backtrace(lam_first_program(), NULL);
 }
 
-void lam_report_live_chain(void) { lam_backtrace_write(first_program(), &(struct lam_raising){0}); }
+void lam_report_live_chain(void) { lam_backtrace_write(lam_first_program(), &(struct lam_raising){0}); }
 
 void lam_report_pending(const struct lam_program *library) {
     struct union_exp *exception = lam_catch();
-    const struct lam_program *program = library ? library : first_program();
+    const struct lam_program *program = library ? library : lam_first_program();
     /* No frame will be returned to, so none has roots any more. */
     if (lam_roots_are_known()) lam_set_roots(lam_thread.first_root);
     lam_text_discard();

@@ -30,4 +30,9 @@ void *lam_resize(void *memory, size_t count, size_t element_size);
 /* The size of the heap's cell that holds `address`, or 0 if that is outside the heap. */
 size_t lam_cell_size(const void *address);
 
+#define LAM_FAILURE_STATUS 70
+
+/* The executable's, if that is written in Lam. */
+const struct lam_program *lam_first_program(void);
+
 #endif

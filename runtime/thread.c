@@ -52,6 +52,7 @@ void lam_end_thread(void) {
     free(thread->being_shown.entries);
     free(thread->known_gates.entries);
     free(thread->pins.items);
+    free(thread->looped_over.items);
 }
 
 /* Tells when one of C's threads ends. */

@@ -9,6 +9,7 @@
 #include "helper.h"
 #include "lam_tasks.h"
 #include "platform.h"
+#include "races.h"
 #include "thread.h"
 
 /* A wait is mostly over within this many spins. After them, a thread offers its core to the one that it waits for. */
@@ -52,7 +53,9 @@ static void announce_news(int most_woken) {
 
 static void join_work(void) {
     world.workers++;
+    lam_race_begin_ignoring();
     if (world.vacancies-- > 0) world.work();
+    lam_race_end_ignoring();
     world.workers--;
 }
 
@@ -127,12 +130,14 @@ static LAM_NOINLINE void lock_slowly(void) {
 }
 
 void lam_lock_world(void) {
+    lam_race_begin_ignoring();
     if (!lock_depth && pthread_mutex_trylock(&world.lock) != 0) lock_slowly();
     lock_depth++;
 }
 
 void lam_unlock_world(void) {
     if (--lock_depth == 0) pthread_mutex_unlock(&world.lock);
+    lam_race_end_ignoring();
 }
 
 /* ---- The list ---- */

@@ -49,6 +49,9 @@ pub const INCLUDE_FOLDERS: &[&str] = tables::INCLUDE_FOLDERS;
 /// Added to [`FLAGS`], builds a runtime that collects very often and poisons what it frees. Programs compile as usual.
 pub const STRESS_FLAG: &str = "-DLAM_STRESS";
 
+/// Added to [`FLAGS`] and to a program's own, readies both for ThreadSanitizer, which only the program is built with.
+pub const RACE_FLAG: &str = "-DLAM_RACE";
+
 /// What follows the archive on a command that links it.
 pub const LINK_FLAGS: &[&str] = &["-Wl,--gc-sections", "-lm", "-pthread"];
 

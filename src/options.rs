@@ -22,6 +22,8 @@ pub struct Options {
     pub optimise: bool,
     /// Adds `#line` directives, so that debuggers show Lam source.
     pub line_directives: bool,
+    /// Readies the C for ThreadSanitizer. It goes with `line_directives`, and without `optimise`.
+    pub race: bool,
     /// Optimiser passes to leave out, for bisecting.
     pub disabled_passes: Vec<Name>,
     /// Checks the IR after every pass.

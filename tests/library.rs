@@ -11,7 +11,18 @@ use std::fs;
 #[test]
 fn test_blocks_pass() {
     check_all(
-        &["containers", "lazy", "meddling", "sequences", "text", "system", "files", "net", "processes"],
+        &[
+            "containers",
+            "lazy",
+            "meddling",
+            "sequences",
+            "shared_containers",
+            "text",
+            "system",
+            "files",
+            "net",
+            "processes",
+        ],
         |name| {
             let folder = Folder::with(&[]);
             let mut command = folder.lamc_command(&["test"]);

@@ -46,6 +46,7 @@ static void *new_large(size_t size, int holds_pointers, size_t filled) {
     size = round_up(size, LAM_GRANULE);
     stress();
     char *cell = take_large(size, holds_pointers);
+    lam_race_forget(cell, size);
     clear_large(cell, filled, size);
     forget_roots();
     return cell;

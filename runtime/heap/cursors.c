@@ -81,10 +81,19 @@ static hdr *next_block(const struct lam_listing *listing, size_t size, int holds
     return taken;
 }
 
+/* Tells the race detector that the listed cells are new, a run of neighbours at a time. */
+static void forget_past_of_cells(const struct lam_cursor *cursor, size_t size) {
+    for (const uint16_t *first = cursor->offsets, *end; *first; first = end) {
+        for (end = first + 1; *end == end[-1] + size;) end++;
+        lam_race_forget((void *)(uintptr_t)(cursor->base + *first), (size_t)(end - first) * size);
+    }
+}
+
 /* Gives an exhausted cursor another block. A mixed block may have no room for it. The block is this thread's until it
    next stops, so it is listed without the lock. */
 static LAM_NOINLINE void refill_cursor(struct lam_cursor *cursor, struct lam_listing *listing, size_t index) {
     size_t size = size_of_class(index / 2);
+    lam_race_begin_ignoring();
     hdr *taken = next_block(listing, size, index % 2);
     struct block *block = block_at(taken->hb_block);
     const hdr *header = header_of_last_sweep(block);
@@ -101,6 +110,8 @@ static LAM_NOINLINE void refill_cursor(struct lam_cursor *cursor, struct lam_lis
     cursor->offsets[listing->count] = 0;
     cursor->base = (uintptr_t)header->hb_block - 1;
     cursor->next = 0;
+    if (LAM_FINDS_RACES) forget_past_of_cells(cursor, size);
+    lam_race_end_ignoring();
 }
 
 /* A cell of a size class. It is not cleared. */

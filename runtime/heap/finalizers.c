@@ -103,6 +103,7 @@ static void run_due_finalizers(void) {
         struct finalizer finalizer = finalizers.due.items[finalizers.done];
         /* To its gate the caller is C, so an exception ends the program there. */
         lam_unlock_world();
+        lam_race_observe_all();
         lam_before_c(roots);
         ((void *(*)(void *, void *))finalizer.closure->fnc)(finalizer.closure->closure, finalizer.object);
         lam_after_c();

@@ -18,6 +18,7 @@ static void region_start(void) {
     char *first = lam_platform_map_growable(start, SMALL_PAGES);
     if (!region.directory || !first) lam_out_of_memory();
     region.base = (uintptr_t)first - start;
+    lam_race_describe_heap(region.base, region.most);
     region.earlier_headers = (hdr *)(region.directory + most_blocks);
     /* Boehm would take its headers from the region, where they would keep free blocks from merging. */
     GC_scratch_free_ptr = (ptr_t)(region.earlier_headers + most_blocks);

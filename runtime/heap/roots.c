@@ -53,6 +53,7 @@ static void mark_thread(thread_state *thread) {
     mark_roots(&thread->pending, sizeof thread->pending);
     mark_roots(&thread->local, sizeof thread->local);
     mark_roots(thread->pins.items, thread->pins.length * sizeof *thread->pins.items);
+    mark_roots(thread->looped_over.items, thread->looped_over.length * sizeof *thread->looped_over.items);
     if (thread == lam_this_thread) return;
     mark_frames_of_host(thread);
     marking.scanned += COST_OF_THREAD;

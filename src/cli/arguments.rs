@@ -34,7 +34,7 @@ pub enum Command {
         #[arg(short, long, value_name = "OUT", allow_hyphen_values = true)]
         output: Option<PathBuf>,
         /// Build the `export` functions as libNAME.a or libNAME.so, with NAME.h and lam.h beside it
-        #[arg(long, conflicts_with = "static_link")]
+        #[arg(long, conflicts_with_all = ["static_link", "race"])]
         lib: bool,
         #[command(flatten)]
         code: Code,
@@ -70,10 +70,10 @@ pub enum Command {
         #[arg(short, long, value_name = "OUT.c", allow_hyphen_values = true)]
         output: Option<PathBuf>,
         /// Write the C, the runtime and a Makefile to this folder
-        #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "lib"], value_hint = ValueHint::DirPath)]
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "lib", "race"], value_hint = ValueHint::DirPath)]
         bundle: Option<PathBuf>,
         /// Give the C of a library, which needs no `main`
-        #[arg(long)]
+        #[arg(long, conflicts_with = "race")]
         lib: bool,
         #[command(flatten)]
         code: Code,
@@ -151,6 +151,9 @@ pub struct Code {
     /// Collect very often, and overwrite what is freed
     #[arg(long, help_heading = "Finding faults")]
     gc_stress: bool,
+    /// Report the first data race that happens, with ThreadSanitizer; implies -O0 and -g
+    #[arg(long, help_heading = "Finding faults", conflicts_with = "static_link")]
+    race: bool,
     /// Deal the functions among this many C files, however small the program, to test the split into units
     #[arg(long, value_name = "COUNT", hide = true)]
     force_units: Option<NonZeroUsize>,
@@ -185,8 +188,9 @@ impl Program {
 
     pub fn request(self, code: Code, entry: Entry) -> Request {
         let options = Options {
-            optimise: code.level != Some(0),
-            line_directives: code.debug,
+            optimise: code.level != Some(0) && !code.race,
+            line_directives: code.debug || code.race,
+            race: code.race,
             disabled_passes: code.no_pass.iter().map(|name| name.as_str().into()).collect(),
             verify: code.verify || cfg!(debug_assertions),
             // Units share symbols, which a library must not show to its host.

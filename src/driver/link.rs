@@ -4,7 +4,7 @@ use super::dependencies::Reading;
 use super::flags::LINK_GUARDS;
 use super::inputs::Inputs;
 use super::toolchain::{COptions, Outcome, joined, operand, run};
-use super::{Error, Project, Result};
+use super::{Error, Project, Result, race};
 use crate::check::tree::{Extern, Role};
 use crate::diagnostic::Diagnostic;
 use crate::embedded;
@@ -40,7 +40,8 @@ impl Project<'_> {
     /// The bytes of the finished file. The first object is generated.
     pub(super) fn link(&mut self, objects: &[PathBuf], product: Product) -> Result<Vec<u8>> {
         let toolchain = self.toolchain()?;
-        let (runtime, mut inputs) = toolchain.runtime_archive(&objects[0], self.request.stress, self.console)?;
+        let (runtime, mut inputs) =
+            toolchain.runtime_archive(&objects[0], &self.request.runtime_variant(), self.console)?;
         let scratch = toolchain.cache.scratch()?;
         let linked = scratch.path().join("linked");
         self.console.stage("linking", || {
@@ -77,7 +78,11 @@ impl Project<'_> {
         } else {
             command.arg(runtime).args(options.static_link.then_some("-static"));
             let is_all_lam = options.files.is_empty() && self.libraries().is_empty() && !options.static_link;
-            command.args(toolchain.quick_linker_flag().filter(|_| is_all_lam));
+            if self.request.options.race {
+                command.args(race::LINK_FLAGS);
+            } else if is_all_lam {
+                command.args(toolchain.quick_linker_flag());
+            }
         }
         for folder in options.library_folders.iter().filter(|_| product == Product::CachedExecutable) {
             linker_option(&mut command, joined("-rpath=", std::path::absolute(folder).unwrap_or_default()));
@@ -141,6 +146,7 @@ impl Project<'_> {
             return Ok(());
         }
         let messages = outcome.messages();
+        race::check_support(&self.request.options, &messages)?;
         let absent = named_after(&messages, &["cannot find -l", "unable to find library -l"]);
         let undefined = named_after(&messages, &["undefined reference to ", "undefined symbol: "]);
         let repeated = named_after(&messages, &["multiple definition of ", "duplicate symbol: "]);

@@ -14,6 +14,7 @@ mod link;
 pub mod output;
 mod products;
 mod project;
+mod race;
 mod runtime;
 mod standard;
 mod survey;

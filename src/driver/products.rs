@@ -5,7 +5,7 @@ use super::flags::{generated_flags, level_flags};
 use super::inputs::{Inputs, digest, stamp};
 use super::link::Product;
 use super::toolchain::{COptions, Toolchain};
-use super::{Console, Error, Project, Request, Result, output, runtime};
+use super::{Console, Error, Project, Request, Result, output, race, runtime};
 use crate::generate::Output;
 use crate::options::{Entry, Options};
 use std::ffi::{OsStr, OsString};
@@ -120,7 +120,7 @@ impl Project<'_> {
         let mut common = level_flags(options.optimise, options.line_directives);
         common.extend(self.preprocessor_flags()?);
         common.extend(product.is_library().then(|| OsString::from("-fPIC")));
-        let user_flags = [&common[..], &toolchain.user_flags].concat();
+        let user_flags = [&common[..], &toolchain.user_flags, &race::compile_flags(options)].concat();
         let own_flags = [user_flags.clone(), generated_flags(generated, &toolchain.runtime_headers()?)].concat();
 
         let mut jobs = Vec::new();
@@ -144,7 +144,9 @@ impl Project<'_> {
         let mut objects = Vec::new();
         for (index, ((source, _), result)) in jobs.iter().zip(results).enumerate() {
             let is_generated = index < generated.units.len();
-            let object = result?.map_err(|messages| refusal(source, is_generated, &messages))?;
+            let object = result?.or_else(|messages| {
+                race::check_support(options, &messages).and(Err(refusal(source, is_generated, &messages)))
+            })?;
             if !is_generated {
                 console.print(&object.warnings);
             }

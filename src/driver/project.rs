@@ -8,6 +8,7 @@ use super::{Console, Error, Result};
 use crate::analysis::Analysis;
 use crate::check::tree::ExternBlock;
 use crate::diagnostic::Diagnostic;
+use crate::embedded;
 use crate::generate::Output;
 use crate::load::{Loaded, folder_of, load};
 use crate::options::{HeaderFacts, Options};
@@ -30,6 +31,12 @@ impl Request {
     /// The root file's name without its extension.
     pub fn name(&self) -> &OsStr {
         self.root.file_stem().unwrap_or_default()
+    }
+
+    /// The flags of the special build of the runtime that it needs, if any.
+    pub(super) fn runtime_variant(&self) -> Vec<&'static str> {
+        let flags = [self.stress.then_some(embedded::STRESS_FLAG), self.options.race.then_some(embedded::RACE_FLAG)];
+        flags.into_iter().flatten().collect()
     }
 }
 

@@ -31,10 +31,10 @@ impl Toolchain {
         self.cache.folder("headers", embedded::HEADERS)
     }
 
-    /// An archive of the runtime that links with `object`, and what it was made from. The stress build collects very
-    /// often.
-    pub fn runtime_archive(&self, object: &Path, stress: bool, console: &Console) -> Result<(PathBuf, Inputs)> {
-        let mut embedded_fits = !stress && is_for_this_machine(object)?;
+    /// An archive of the runtime that links with `object`, and what it was made from. The `variant` flags choose a
+    /// special build.
+    pub fn runtime_archive(&self, object: &Path, variant: &[&str], console: &Console) -> Result<(PathBuf, Inputs)> {
+        let mut embedded_fits = variant.is_empty() && is_for_this_machine(object)?;
         for text in NEEDS_OWN_RUNTIME {
             embedded_fits &= !self.mentions(text)?;
         }
@@ -42,18 +42,18 @@ impl Toolchain {
             let path = self.cache.path(digest(("archive", embedded::FINGERPRINT)), "a");
             return self.cache.place(&path, embedded::ARCHIVE).map(|()| (path, Inputs::default()));
         }
-        let path = self.cache.path(digest((self.identity, stress)), "a");
+        let path = self.cache.path(digest((self.identity, variant)), "a");
         console.stage("compiling the runtime", || {
             let _turn = self.cache.take_turn(&path);
             if let Some(inputs) = self.cache.find(&path) {
                 return Ok((path, inputs));
             }
-            let (archive, inputs) = self.compile_runtime(stress)?;
+            let (archive, inputs) = self.compile_runtime(variant)?;
             self.cache.store(&path, &archive, &inputs).map(|()| (path, inputs))
         })
     }
 
-    fn compile_runtime(&self, stress: bool) -> Result<(Vec<u8>, Inputs)> {
+    fn compile_runtime(&self, variant: &[&str]) -> Result<(Vec<u8>, Inputs)> {
         let scratch = self.cache.scratch()?;
         let folder = scratch.path();
         unpack(embedded::SOURCES, folder)?;
@@ -61,7 +61,7 @@ impl Toolchain {
             embedded::INCLUDE_FOLDERS.iter().map(|inner| joined("-I", folder.join(inner))).collect();
         flags.extend_from_slice(&self.user_flags);
         flags.extend(embedded::FLAGS.iter().chain(&["-w"]).map(Into::into));
-        flags.extend(stress.then(|| embedded::STRESS_FLAG.into()));
+        flags.extend(variant.iter().map(Into::into));
         let is_sanitized = self.mentions("-fsanitize")?;
         let results = in_parallel(embedded::UNITS, |&unit| {
             let mut flags = flags.clone();

@@ -88,6 +88,9 @@ pub fn define(unit: &mut Unit<'_>, id: FunctionId) {
     if !has_gate {
         statements.splice(start..start, library_starter.take());
     }
+    if unit.context.options.race {
+        statements.splice(start..start, super::races::first_statement(unit.program, id));
+    }
     let attributes = [unit.failure_attribute(id), optimiser_attribute(unit, id, points_into_frame)].concat();
     let storage_class = if has_gate { "static " } else { unit.storage_classes(id).definition };
     let can_inline = attributes.is_empty() && storage_class == "static ";

@@ -29,6 +29,7 @@ mod numbers;
 mod operands;
 mod operation;
 mod print;
+mod races;
 mod roots;
 mod selectors;
 mod shapes;

@@ -66,6 +66,11 @@ impl<'t> Lowerer<'t> {
             Intrinsic::Hash => self.hash(Atom::int(0), args[0]),
             Intrinsic::NeedsFinish => Atom::bool(self.finisher(self.type_of(args[0])).is_some()).into(),
             Intrinsic::HasUsersKeys => Atom::bool(self.has_users_keys(self.type_of(args[0]))).into(),
+            Intrinsic::FindsRaces => Atom::bool(self.finds_races).into(),
+            Intrinsic::HasThreads => {
+                self.asking_about_threads.extend(self.jobs.current);
+                Atom::bool(self.has_threads).into()
+            }
             Intrinsic::HasStrings => {
                 Atom::bool(self.program.element_type(self.type_of(args[0])) == Type::STRING).into()
             }

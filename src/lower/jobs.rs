@@ -37,6 +37,8 @@ pub enum Job {
 
 #[derive(Default)]
 pub struct Jobs {
+    /// The function of the job that is being done.
+    pub current: Option<FunctionId>,
     functions: FxHashMap<Job, FunctionId>,
     /// Those that have no body yet.
     queue: VecDeque<(Job, FunctionId)>,
@@ -165,6 +167,7 @@ impl Lowerer<'_> {
     }
 
     fn build(&mut self, job: &Job, id: FunctionId) {
+        self.jobs.current = Some(id);
         match *job {
             Job::Source(function, ref type_args) => self.source_body(id, function, type_args.clone()),
             Job::ForSubtype(function, ref type_args) => {

@@ -35,6 +35,7 @@ mod standard;
 mod start;
 mod statement;
 mod text;
+mod threads;
 mod tries;
 mod zero;
 
@@ -59,6 +60,7 @@ struct Lowerer<'t> {
     sources: &'t Sources,
     marks_lines: bool,
     verifies: bool,
+    finds_races: bool,
     program: ir::Program<'t>,
     /// The function being built.
     frame: Frame<'t>,
@@ -74,6 +76,9 @@ struct Lowerer<'t> {
     finalized_types: FxHashSet<Type>,
     /// For each type asked about so far, whether it leads to one of those.
     held_types: FxHashMap<Type, bool>,
+    /// What `Prim::has_threads` gives, and the functions that ask.
+    has_threads: bool,
+    asking_about_threads: Vec<ir::FunctionId>,
     /// A limit that the current job has passed.
     fault: Option<Diagnostic>,
 }
@@ -83,13 +88,15 @@ pub fn lower<'t>(
     sources: &'t Sources,
     options: &Options,
 ) -> Result<ir::Program<'t>, Diagnostic> {
-    // Which types have finalizers is known only at the end, and changes how their variables are lowered.
-    let lowerer = lower_with(checked, sources, options, FxHashSet::default())?;
-    let finalized_types = lowerer.find_finalized_types();
-    if finalized_types.is_empty() {
+    // Which types have finalizers is known only at the end, and changes how their variables are lowered. Whether there
+    // are threads changes the containers.
+    let guess = threads::guess(checked, options);
+    let lowerer = lower_with(checked, sources, options, FxHashSet::default(), guess)?;
+    let (finalized_types, has_threads) = (lowerer.find_finalized_types(), lowerer.find_has_threads(options));
+    if finalized_types.is_empty() && has_threads == guess {
         return Ok(lowerer.program);
     }
-    Ok(lower_with(checked, sources, options, finalized_types)?.program)
+    Ok(lower_with(checked, sources, options, finalized_types, has_threads)?.program)
 }
 
 fn lower_with<'t>(
@@ -97,6 +104,7 @@ fn lower_with<'t>(
     sources: &'t Sources,
     options: &Options,
     finalized_types: FxHashSet<Type>,
+    has_threads: bool,
 ) -> Result<Lowerer<'t>, Diagnostic> {
     let types = &checked.types;
     let mut lowerer = Lowerer {
@@ -105,6 +113,7 @@ fn lower_with<'t>(
         sources,
         marks_lines: options.line_directives,
         verifies: options.verify,
+        finds_races: options.race,
         program: start::empty_program(checked, &options.headers),
         frame: Frame::new(Builder::new(Origin::derived("", &[]), Type::VOID), None),
         jobs: Jobs::default(),
@@ -116,6 +125,8 @@ fn lower_with<'t>(
         resolved: Resolved::default(),
         finalized_types,
         held_types: FxHashMap::default(),
+        has_threads,
+        asking_about_threads: Vec::new(),
         fault: None,
     };
     lowerer.entry_points(&options.entry)?;

@@ -20,10 +20,12 @@ pub enum Intrinsic {
     Element,
     ExceptionDetail,
     ExceptionPlace,
+    FindsRaces,
     FromAddress,
     FromWord,
     Hash,
     HasStrings,
+    HasThreads,
     HasUsersKeys,
     HasWords,
     IsOutside,
@@ -59,10 +61,12 @@ pub const INTRINSICS: &[(&str, &str, &str, Intrinsic)] = &[
     ("Prim", "char_at", "*(string, int) -> char", Intrinsic::Element),
     ("Prim", "copy", "*(<'a>array, int, <'a>array, int, int) -> void", Intrinsic::CopyElements),
     ("Prim", "filled_array", "*(int, 'a) -> <'a>array", Intrinsic::NewArray),
+    ("Prim", "finds_races", "*() -> bool", Intrinsic::FindsRaces),
     ("Prim", "from_address", "*(<void>ptr) -> 'a", Intrinsic::FromAddress),
     ("Prim", "from_word", "*(int) -> 'a", Intrinsic::FromWord),
     ("Prim", "get", "*(<'a>array, int) -> 'a", Intrinsic::Element),
     ("Prim", "has_strings", "*(<'a>array) -> bool", Intrinsic::HasStrings),
+    ("Prim", "has_threads", "*() -> bool", Intrinsic::HasThreads),
     ("Prim", "has_users_keys", "*(<'a>array) -> bool", Intrinsic::HasUsersKeys),
     ("Prim", "has_words", "*(<'a>array) -> bool", Intrinsic::HasWords),
     ("Prim", "is_outside", "*(int, int) -> bool", Intrinsic::IsOutside),
@@ -215,7 +219,7 @@ pub const ERR: u32 = 1;
 pub const SEQUENCE_MODULE: &str = "Seq";
 
 /// The modules whose C functions only compute, or fill in the memory that they are given.
-pub const COMPUTING_MODULES: &[&str] = &["Bytes", "Float", "Int", "Math", "Slots", "Sort"];
+pub const COMPUTING_MODULES: &[&str] = &["Bytes", "Float", "Guard", "Int", "Math", "Slots", "Sort"];
 
 /// The module whose public functions all run their functions as tasks, and the one other function that does.
 pub const PARALLEL_MODULE: &str = "Parallel";
