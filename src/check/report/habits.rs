@@ -3,9 +3,11 @@
 use crate::types::TypeKind;
 
 /// For suggestions only: a standard module is loaded only when it is named correctly.
-pub const STANDARD_MODULES: [&str; 26] = [
+pub const STANDARD_MODULES: [&str; 34] = [
     "Array",
+    "Atomic",
     "Buffer",
+    "Channel",
     "Char",
     "Deque",
     "Exception",
@@ -19,15 +21,21 @@ pub const STANDARD_MODULES: [&str; 26] = [
     "List",
     "Map",
     "Math",
+    "Mutex",
+    "Net",
     "Option",
+    "Parallel",
     "Path",
+    "Process",
     "Ptr",
     "Random",
     "Result",
     "Seq",
     "Set",
+    "Signal",
     "String",
     "Sys",
+    "Task",
     "Tree",
     "Vec",
 ];

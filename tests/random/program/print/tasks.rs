@@ -3,8 +3,8 @@
 //! Each sends its lines to a channel, and another task writes them. A value that cannot change is sent as it is. So
 //! that task reads it later and on another thread, while the program goes on to build on it.
 
+use super::super::types::{EXCEPTIONS, Form, Type};
 use super::Printer;
-use crate::program::types::{EXCEPTIONS, Form, Type};
 
 /// These take the place of the prelude's `println`.
 pub const OUTPUT: &str = r#"pub const <*() -> string>Channel::t LINES = Channel::create(8);
