@@ -82,6 +82,23 @@ fn standard_input_is_shared_by_every_way_of_reading() {
 }
 
 #[test]
+fn tasks_that_read_standard_input_get_whole_lines() {
+    let source = r#"void main() {
+        let whole = Atomic::create(0);
+        Task::group(fun (g) {
+            for (_ in 1..4) Task::spawn(g, fun () {
+                while (let Some[line] = Io::read_line()) if (line == "a line") Atomic::add(whole, 1);
+            });
+        });
+        println(Atomic::get(whole));
+    }"#;
+    let folder = Folder::with(&[("input.lam", source)]);
+    let input = "a line\n".repeat(200_000);
+    let outcome = run_with_input(&mut folder.lamc_command(&["run", "-O0", "input.lam"]), input.as_bytes());
+    assert_eq!(outcome.success(), "200000\n");
+}
+
+#[test]
 fn a_file_that_is_left_open_is_written_at_exit() {
     let folder = Folder::with(&[("open.lam", "void main() { File::put(File::create(Sys::args()[0]), \"kept\"); }")]);
     folder.lamc(&["run", "-O0", "open.lam", "--", "out.txt"]).success();
