@@ -96,9 +96,9 @@ fn ten_thousand_tasks_can_be_alive_at_once() {
 
 #[test]
 fn a_lack_of_threads_is_an_exception() {
-    let Endings(folder) = Endings::build();
-    let output = run(folder.command("sh").args(["-c", "ulimit -v 4000000; ./program 'no threads'"])).success();
-    assert!(output.starts_with("cannot start a task: "), "{output}");
+    let folder = Folder::with(&[("main.lam", ENDINGS), ("few.c", include_str!("tasks/few_threads.c"))]);
+    let output = folder.lamc(&["run", "-O0", "main.lam", "few.c", "--", "few threads"]).success();
+    assert_eq!(output, "[|2, 3|]\ncannot start a task: Resource temporarily unavailable\n");
 }
 
 #[test]
