@@ -1,4 +1,4 @@
-/* What tasks need of the system besides threads: a lock's sleep, a descriptor for cancelling, and a view of a thread. */
+/* What tasks need of the system: a sleep for locks, a descriptor for cancelling, and a view of other threads. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
