@@ -115,7 +115,9 @@ LAM_INLINE struct string *lam_new_string(ptroff length) {
 
 /* Follows each store of a reference into a cell that already existed. Any address will do, the stack's too.
    For a cell of up to LAM_INLINE_LIMIT bytes, one address in it stands for all of its fields. */
-LAM_INLINE void lam_touch(const void *field) { lam_cards[(uint32_t)(uintptr_t)field >> LAM_CARD_SHIFT] = 1; }
+LAM_INLINE void lam_touch(const void *field) {
+    lam_racy_store(lam_cards[(uint32_t)(uintptr_t)field >> LAM_CARD_SHIFT], 1);
+}
 
 /* Comes before such a store, so that no other thread can see the reference before the fields of its cell. */
 #if defined(LAM_ONE_THREAD)

@@ -28,6 +28,22 @@
 #endif
 #define lam_unreachable() __builtin_unreachable()
 
+/* gcc defines this itself. */
+#if defined(__has_feature) && !defined(__SANITIZE_THREAD__)
+#if __has_feature(thread_sanitizer)
+#define __SANITIZE_THREAD__ 1
+#endif
+#endif
+/* For a word that threads race on by design, where any outcome will do. An atomic access is the same instruction, but
+   holds the optimiser back, so only ThreadSanitizer is given one. */
+#ifdef __SANITIZE_THREAD__
+#define lam_racy_load(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define lam_racy_store(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#else
+#define lam_racy_load(place) (place)
+#define lam_racy_store(place, value) ((place) = (value))
+#endif
+
 /* Sizes are rounded up to a whole number of granules. Up to LAM_INLINE_LIMIT, each size has cursors of its own. */
 #define LAM_GRANULE 16
 #define LAM_INLINE_LIMIT 256

@@ -99,10 +99,10 @@ ptroff lam_stream_write(void *stream, struct string *s, ptroff ends_line) {
     FILE *file = file_of(stream);
     /* No other thread may write between a line and its end. */
     int locks = ends_line && !lam_output_has_one_thread();
-    if (locks) flockfile(file);
+    if (locks) lam_output_lock(file);
     int error = s->len ? lam_output_write(file, s->data, (size_t)s->len) : 0;
     if (!error && ends_line) error = lam_output_write(file, "\n", 1);
-    if (locks) funlockfile(file);
+    if (locks) lam_output_unlock(file);
     return status_of_write(error);
 }
 

@@ -69,9 +69,9 @@ static int write_locked(FILE *stream, const char *bytes, size_t length) {
 }
 
 int lam_output_write_slowly(FILE *stream, const char *bytes, size_t length) {
-    flockfile(stream);
+    lam_output_lock(stream);
     int error = write_locked(stream, bytes, length);
-    funlockfile(stream);
+    lam_output_unlock(stream);
     return error;
 }
 
@@ -85,13 +85,13 @@ static __attribute__((no_sanitize_thread)) int may_hold_bytes(const volatile FIL
 
 void lam_output_flush_before_waiting(void) {
     if (!may_hold_bytes(stdout)) return;
-    flockfile(stdout);
+    lam_output_lock(stdout);
     if (lam_output_buffered(stdout)) untold_error = lam_output_flush(stdout);
-    funlockfile(stdout);
+    lam_output_unlock(stdout);
 }
 
 int lam_output_flush(FILE *stream) {
-    flockfile(stream);
+    lam_output_lock(stream);
     int error = has_descriptor(stream) ? write_through(stream, NULL, 0) : fflush_unlocked(stream) ? errno : 0;
     /* A write by C code may have failed, and dropped Lam's bytes with its own. */
     if (!error && ferror_unlocked(stream)) error = EIO;
@@ -100,6 +100,6 @@ int lam_output_flush(FILE *stream) {
         untold_error = 0;
     }
     clearerr_unlocked(stream);
-    funlockfile(stream);
+    lam_output_unlock(stream);
     return error;
 }

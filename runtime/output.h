@@ -5,11 +5,26 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#include "lam_thread.h"
+#include "races.h"
+
 /* The most that Lam collects in a stream's buffer before it writes. */
 #define LAM_OUTPUT_BATCH ((size_t)1 << 16)
 
 /* Gives standard output a large buffer, unless it is a terminal or its buffering has been chosen already. */
 void lam_output_start(void);
+
+/* ThreadSanitizer does not know a stream's lock. Where it checks the runtime, it is told. Under `--race` it is not, so
+   that printing orders nothing, and it ignores the stream's buffer instead. */
+#ifdef __SANITIZE_THREAD__
+void __tsan_acquire(void *address);
+void __tsan_release(void *address);
+#define lam_output_lock(stream) (flockfile(stream), __tsan_acquire(stream))
+#define lam_output_unlock(stream) (__tsan_release(stream), funlockfile(stream))
+#else
+#define lam_output_lock(stream) (flockfile(stream), lam_race_begin_ignoring())
+#define lam_output_unlock(stream) (lam_race_end_ignoring(), funlockfile(stream))
+#endif
 
 /* Weak, because glibc has it only since 2.32. */
 extern char __libc_single_threaded __attribute__((weak));

@@ -42,7 +42,7 @@ void lam_begin_report(const char *problem) {
     /* The failure matters more than a closed pipe does. */
     lam_platform_ignore_closed_pipes();
     /* The lock is kept, so that no other thread prints half a line before the end. */
-    flockfile(stdout);
+    lam_output_lock(stdout);
     lam_output_flush(stdout);
     lam_output_flush(stderr);
     /* The report collects here, so that `lam_output_flush` writes it and not stdio. */

@@ -129,3 +129,21 @@ fn containers_are_guarded_only_where_two_threads_can_meet_in_them() {
         assert_eq!(c.contains("lam_guard_"), is_guarded, "{rest}");
     }
 }
+
+/// Unlike `--race`, this instruments all of the runtime, and hides none of it.
+#[test]
+#[ignore = "needs make, clang, and ThreadSanitizer for it and for gcc"]
+fn the_runtime_has_no_races() {
+    check_all(&COMPILERS, |compiler| {
+        // The marker reads cells while the program changes them, and the cards make up for what it misses.
+        let folder = Folder::with(&[("by_design", "race_top:GC_mark_from\n")]);
+        let source = repository("tests/races/busy_heap.lam");
+        run(folder.lamc_command(&["emit-c", "--bundle", "c"]).arg(source)).success();
+        let mut make = folder.command("make");
+        run(make.args(["-C", "c", &format!("CC={compiler}"), "CFLAGS=-g -gdwarf-4 -fsanitize=thread"])).success();
+        let options = "suppressions=by_design report_thread_leaks=0";
+        let outcome = run(folder.command("./c/busy_heap").env("TSAN_OPTIONS", options));
+        let is_clean = outcome.status == Some(0) && outcome.stdout.ends_with("[1226400, true]\n");
+        if is_clean { Ok(()) } else { Err(format!("{compiler}:\n{}{}", outcome.stdout, outcome.stderr)) }
+    });
+}

@@ -3,7 +3,11 @@
 #define GRANULES_PER_BLOCK (HBLKSIZE / LAM_GRANULE)
 #define ALL_BITS (~(word)0)
 
-static int has_bit(const word *bits, size_t index) { return bits[index / CPP_WORDSZ] >> index % CPP_WORDSZ & 1; }
+/* Another member of a team may be setting a mark in the same word. */
+static int has_bit(const word *bits, size_t index) {
+    return lam_racy_load(bits[index / CPP_WORDSZ]) >> index % CPP_WORDSZ & 1;
+}
+
 static void set_bit(word *bits, size_t index) { bits[index / CPP_WORDSZ] |= (word)1 << index % CPP_WORDSZ; }
 
 /* Gives each bit from `first` up to `end` the value. */
