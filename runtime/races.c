@@ -34,10 +34,17 @@ void __tsan_java_finalize(void);
 void __real___tsan_func_entry(void *caller);
 void __real___tsan_func_exit(void);
 
-/* `TSAN_OPTIONS` overrides these. The longest history keeps the chain of the earlier access for longest. */
+/* A thread's last few million accesses are remembered with their chains. Newer detectors count in other units. */
+#if __clang_major__ >= 14 || __GNUC__ >= 13
+#define HISTORY "history_size=256"
+#else
+#define HISTORY "history_size=7"
+#endif
+
+/* `TSAN_OPTIONS` overrides these. */
 __attribute__((used)) const char *__tsan_default_options(void) {
-    return "symbolize=0 history_size=7 report_thread_leaks=0 report_signal_unsafe=0 detect_deadlocks=0 "
-           "handle_segv=0 atexit_sleep_ms=0 die_after_fork=0";
+    return HISTORY " symbolize=0 report_thread_leaks=0 report_signal_unsafe=0 detect_deadlocks=0 "
+                   "handle_segv=0 atexit_sleep_ms=0 die_after_fork=0";
 }
 
 /* ---- The runtime ---- */
