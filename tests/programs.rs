@@ -48,6 +48,12 @@ fn with_frequent_collections() {
 }
 
 #[test]
+#[ignore = "needs ThreadSanitizer"]
+fn a_sample_under_the_race_detector() {
+    check_programs(&[with(&["--race", "-O0"])], 3);
+}
+
+#[test]
 #[ignore = "needs libubsan"]
 fn without_undefined_behaviour() {
     check_programs(&[Build { c_flags: "-fsanitize=undefined -fno-sanitize-recover=all", ..Build::OPTIMISED }], 1);

@@ -34,6 +34,10 @@ static void *take_large(size_t size, int holds_pointers) {
     for (int tries = 0; !(header = new_blocks(size, holds_pointers));) make_room(tries++);
     size_t written_before = region.written;
     add_to_directory(header);
+    for (struct block *block = block_at(header->hb_block), *end = end_of_blocks(header); block < end; block++) {
+        block->needs_clearing = block->written;
+        note_written(block);
+    }
     release_holes(written_before);
     make_young(&common, header);
     pace.allocated += round_up(size, HBLKSIZE);

@@ -28,8 +28,6 @@ static void add_to_directory(hdr *header) {
         block->inverse = is_large(header) ? 0 : header->hb_inv_sz;
         block->cell_size = is_large(header) ? LARGE_CELL : (uint16_t)header->hb_sz;
         block->holds_pointers = header->hb_obj_kind == NORMAL;
-        block->needs_clearing = block->written;
-        note_written(block);
     }
 }
 
