@@ -17,7 +17,7 @@
 /* The detector's stack of calls is not checked for overflow. It has room for 65536. */
 #define DEEPEST_CALL 60000
 #define CALL_SITES 4093
-/* A thread takes long to start. So after this many calls, a place that calls `Parallel` gets threads ever more seldom. */
+/* A thread takes long to start. So after this many calls of `Parallel`, a place gets threads ever more seldom. */
 #define FIRST_FORKS 64
 
 void AnnotateIgnoreReadsBegin(const char *file, int line);

@@ -70,7 +70,8 @@ pub enum Command {
         #[arg(short, long, value_name = "OUT.c", allow_hyphen_values = true)]
         output: Option<PathBuf>,
         /// Write the C, the runtime and a Makefile to this folder
-        #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "lib", "race"], value_hint = ValueHint::DirPath)]
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "lib", "race"])]
+        #[arg(value_hint = ValueHint::DirPath)]
         bundle: Option<PathBuf>,
         /// Give the C of a library, which needs no `main`
         #[arg(long, conflicts_with = "race")]

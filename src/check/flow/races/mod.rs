@@ -15,6 +15,7 @@ use crate::check::tree::walk::Node;
 use crate::check::tree::*;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
+use crate::types::Type;
 use rustc_hash::{FxHashMap, FxHashSet};
 use search::Search;
 
@@ -87,9 +88,9 @@ fn direct_calls(program: &Program) -> FxHashMap<FunctionId, Vec<Call<'_>>> {
     for caller in own_functions(program) {
         Node::Lambda(&program.functions[caller].lambda).walk(&mut |node| {
             let Node::Expr(Expr { kind: ExprKind::Call(callee, args), .. }) = node else { return };
-            let (called, this) = match &callee.kind {
-                &ExprKind::Function(called, _) => (called, None),
-                &ExprKind::Method { ref object, target: MethodTarget::Direct(called) } => (called, Some(&**object)),
+            let (called, this) = match callee.kind {
+                ExprKind::Function(called, _) => (called, None),
+                ExprKind::Method { ref object, target: MethodTarget::Direct(called) } => (called, Some(&**object)),
                 _ => return,
             };
             calls.entry(called).or_default().push(Call { caller, args: this.into_iter().chain(args).collect() });
@@ -161,7 +162,7 @@ fn chain(names: &[Name]) -> String {
 
 fn mend(race: &Race<'_>) -> String {
     let name = race.variable;
-    let is_number = race.target.ty == crate::types::Type::INT && !matches!(race.target.kind, ExprKind::Field(..));
+    let is_number = race.target.ty == Type::INT && !matches!(race.target.kind, ExprKind::Field(..));
     let shared = if is_number {
         format!("make `{name}` an `Atomic` and use `Atomic::add` or `Atomic::set`, or keep it in a `Mutex`")
     } else {

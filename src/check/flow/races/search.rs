@@ -226,10 +226,10 @@ impl<'r, 'a> Search<'r, 'a> {
         let inside = declared_in(lambda);
         Node::Lambda(lambda).walk(&mut |node| match node {
             Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => self.assignment(target, &inside, way),
-            Node::Expr(&Expr { kind: ExprKind::Local(local), ty, span }) => {
-                if !inside.contains(&local) && is_function(self.program, ty) {
-                    self.variable(local, span, way);
-                }
+            Node::Expr(&Expr { kind: ExprKind::Local(local), ty, span })
+                if !inside.contains(&local) && is_function(self.program, ty) =>
+            {
+                self.variable(local, span, way);
             }
             Node::Expr(expr) => self.mention(expr, way),
             _ => {}
