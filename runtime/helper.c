@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
@@ -84,11 +83,9 @@ int lam_helper_wake(void (*work)(void)) {
     if (!helper.work) helper.work = work;
     int error = errno;
     /* A thread inherits its blocked signals. Nor can a handler then wait for a thread that is yet to start. */
-    sigset_t all, blocked;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &blocked);
+    sigset_t blocked = lam_platform_block_signals();
     if (helper.wakes++ == 0) start_thread();
-    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    lam_platform_restore_signals(&blocked);
     errno = error;
     return helper.state == AVAILABLE;
 }

@@ -48,14 +48,21 @@ static void report_chain_of(struct lam_thread_state *thread) {
     while (state_of(parker) == ASKED_FOR_CHAIN) lam_helper_nap();
 }
 
+/* Guarded by the world's lock. */
+static _Bool is_deadlock_found;
+
+/* Lets go of the lock, since a task that is to write its chain may be waiting for that. */
 static LAM_NORETURN void report_deadlock(void) {
-    lam_begin_report("deadlock: every task is waiting, and none is left to wake another\n");
-    struct lam_thread_state *thread = lam_first_thread;
-    while (thread->next) thread = thread->next;
+    struct lam_thread_state *oldest[MOST_REPORTED], *thread = lam_first_thread;
     size_t count = 0;
-    /* The oldest come first. */
+    while (thread && thread->next) thread = thread->next;
     for (; thread; thread = thread->previous)
-        if (thread->sleeps_on && count++ < MOST_REPORTED) report_chain_of(thread);
+        if (thread->sleeps_on && count++ < MOST_REPORTED) oldest[count - 1] = thread;
+    is_deadlock_found = 1;
+    lam_unlock_world();
+
+    lam_begin_report("deadlock: every task is waiting, and none is left to wake another\n");
+    for (size_t i = 0; i < count && i < MOST_REPORTED; i++) report_chain_of(oldest[i]);
     if (count > MOST_REPORTED) fprintf(stderr, "and so do %zu more\n", count - MOST_REPORTED);
     lam_end_report();
 }
@@ -68,7 +75,7 @@ static void end_if_deadlocked(void) {
     lam_lock_world();
     lam_helper_stop();
     int knows_every_thread = !may_be_called_by_other_threads() || lam_platform_thread_count() == lam_thread_count;
-    if (knows_every_thread && !lam_threads_awake) report_deadlock();
+    if (knows_every_thread && !lam_threads_awake && !is_deadlock_found) report_deadlock();
     lam_unlock_world();
 }
 
@@ -134,17 +141,22 @@ void lam_yield(void) { sched_yield(); }
 /* ---- Starting ---- */
 
 /* The first two slots of the new thread's root stack hold its function and the argument. */
-static void run_task(void *state) {
-    lam_this_thread = state;
+static void run_task(void) {
     void **slots = lam_thread.first_root;
     /* No frame above this one holds a reference. */
     lam_go_outside(__builtin_frame_address(0));
     ((void (*)(void *))slots[0])(slots[1]);
+    lam_platform_block_signals();
     lam_end_thread();
     end_if_deadlocked();
 }
 
 ptroff lam_start_task(void *body, void *argument) {
+    /* A library asks, in an executable that was compiled for one thread. */
+    if (lam_possible_threads == LAM_MAIN_THREAD_ONLY) {
+        errno = ENOTSUP;
+        return -1;
+    }
     struct lam_thread_state *state = lam_platform_map_task();
     if (!state) return -1;
     *state->roots++ = body;

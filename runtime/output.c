@@ -103,3 +103,17 @@ int lam_output_flush(FILE *stream) {
     lam_output_unlock(stream);
     return error;
 }
+
+/* glibc's list of the open streams. */
+void _IO_list_lock(void), _IO_list_unlock(void);
+FILE *_IO_iter_begin(void);
+
+/* A thread that waits for input has that stream's lock, so only those with bytes to write are locked. */
+__attribute__((no_sanitize_thread)) int lam_output_flush_all(void) {
+    int error = 0;
+    _IO_list_lock();
+    for (FILE *stream = _IO_iter_begin(); stream; stream = stream->_chain)
+        if (__fwriting(stream) && __fpending(stream) && fflush(stream) != 0) error = errno;
+    _IO_list_unlock();
+    return error;
+}

@@ -39,6 +39,8 @@ static inline size_t lam_output_buffered(const FILE *stream) {
    the system's error number. After an error the buffer is empty, so that the error is reported once. */
 int lam_output_write_slowly(FILE *stream, const char *bytes, size_t length);
 int lam_output_flush(FILE *stream);
+/* Like `fflush(NULL)`, but gives 0 or an error number, and does not wait for a thread that is reading a stream. */
+int lam_output_flush_all(void);
 /* Flushes standard output, and leaves any error for the next flush to give. */
 void lam_output_flush_before_waiting(void);
 

@@ -2,6 +2,7 @@
 #ifndef LAM_PLATFORM_H
 #define LAM_PLATFORM_H
 
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,8 +26,8 @@ void lam_platform_unmap_root_stack(void *start, void *end);
 
 /* Maps a task's stacks and its state, which is ready to join the world. Gives null if there is no room. */
 struct lam_thread_state *lam_platform_map_task(void);
-/* Starts a thread that calls `body` with the state, and frees it all afterwards. Gives 0, or an error number. */
-int lam_platform_start_task(struct lam_thread_state *state, void (*body)(void *));
+/* Starts a thread with the state, which calls `body` and then frees it all. Gives 0, or an error number. */
+int lam_platform_start_task(struct lam_thread_state *state, void (*body)(void));
 /* For a task that did not start. */
 void lam_platform_unmap_task(struct lam_thread_state *state);
 
@@ -44,6 +45,9 @@ void lam_platform_fence_other_threads(void);
 /* A thread that is *patient* does not take the core from a running thread when it wakes, but waits for its turn. It
    passes that on to the threads and programs that it starts. A thread with a policy of its own is left as it is. */
 void lam_platform_set_patient(int is_patient);
+/* Blocks all signals but SIGSEGV, here and in threads that start from here. Gives what was blocked before. */
+sigset_t lam_platform_block_signals(void);
+void lam_platform_restore_signals(const sigset_t *blocked);
 /* How many cores the process could use when it first asked. */
 size_t lam_platform_core_count(void);
 /* How many threads the process has, of any kind; SIZE_MAX if that is not known. */

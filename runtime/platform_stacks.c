@@ -142,8 +142,10 @@ char *lam_platform_stack_base(void) {
 struct task_memory {
     struct lam_thread_state state;
     size_t size;
-    void (*body)(void *);
+    void (*body)(void);
     pthread_t thread;
+    /* Those that were blocked in the thread that started it. */
+    sigset_t blocked_signals;
 };
 
 #define TASK_HEADER_SIZE whole_pages(sizeof(struct task_memory))
@@ -179,7 +181,9 @@ static void *run_task(void *mapped) {
     struct task_memory *memory = mapped;
     /* A library catches no signal. */
     if (report_overflow) use_spare_stack((char *)mapped + TASK_HEADER_SIZE);
-    memory->body(&memory->state);
+    lam_this_thread = &memory->state;
+    lam_platform_restore_signals(&memory->blocked_signals);
+    memory->body();
     memory->thread = pthread_self();
     struct task_memory *earlier = atomic_exchange(&last_ended, memory);
     if (earlier && pthread_join(earlier->thread, NULL) == 0) lam_platform_unmap_task(&earlier->state);
@@ -189,10 +193,13 @@ static void *run_task(void *mapped) {
 static void forget_last_ended(void) { last_ended = NULL; }
 static void forget_it_in_forks(void) { pthread_atfork(NULL, NULL, forget_last_ended); }
 
-int lam_platform_start_task(struct lam_thread_state *state, void (*body)(void *)) {
+int lam_platform_start_task(struct lam_thread_state *state, void (*body)(void)) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, forget_it_in_forks);
-    ((struct task_memory *)state)->body = body;
+    struct task_memory *memory = (struct task_memory *)state;
+    memory->body = body;
+    /* A handler that called Lam before the thread had its state would make it another. */
+    sigset_t blocked = memory->blocked_signals = lam_platform_block_signals();
     pthread_attr_t attributes;
     pthread_t thread;
     lam_platform_set_patient(0);
@@ -200,5 +207,6 @@ int lam_platform_start_task(struct lam_thread_state *state, void (*body)(void *)
     int error = pthread_attr_setstack(&attributes, state->stack_low, (size_t)(state->stack_high - state->stack_low));
     if (!error) error = pthread_create(&thread, &attributes, run_task, state);
     pthread_attr_destroy(&attributes);
+    lam_platform_restore_signals(&blocked);
     return error;
 }

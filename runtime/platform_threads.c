@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/membarrier.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -58,6 +59,17 @@ void lam_platform_set_patient(int is_patient) {
     if (was_changed) sched_setscheduler(0, is_patient ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){0});
     errno = error;
 }
+
+sigset_t lam_platform_block_signals(void) {
+    sigset_t most, blocked;
+    sigfillset(&most);
+    /* A stack overflow must still be reported. */
+    sigdelset(&most, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &most, &blocked);
+    return blocked;
+}
+
+void lam_platform_restore_signals(const sigset_t *blocked) { pthread_sigmask(SIG_SETMASK, blocked, NULL); }
 
 static size_t count_cores(void) {
     cpu_set_t cores;

@@ -53,14 +53,14 @@ void lam_begin_report(const char *problem) {
 /* Exit handlers do not run: they may call Lam code, or meet a stack that is full. */
 void lam_end_report(void) {
     lam_output_flush(stderr);
-    fflush(NULL);
+    lam_output_flush_all();
     _Exit(LAM_FAILURE_STATUS);
 }
 
 /* A backtrace is slow and reads a stack that may be damaged, so all else is written first. */
 static LAM_NORETURN void end_with_backtrace(const struct lam_program *program, const struct lam_raising *raising) {
     lam_output_flush(stderr);
-    fflush(NULL);
+    lam_output_flush_all();
     lam_backtrace_write(program, raising);
     lam_end_report();
 }
@@ -122,8 +122,9 @@ static LAM_NORETURN void report_lost_output(const char *stream, int error) {
 static int flush_streams(void) {
     int error = lam_output_flush(stdout);
     if (error && error != EPIPE) report_lost_output("standard output", error);
-    if (fflush(NULL) == 0) return error == EPIPE;
-    if (errno != EPIPE) report_lost_output("a file that was left open", errno);
+    int other_error = lam_output_flush_all();
+    if (!other_error) return error == EPIPE;
+    if (other_error != EPIPE) report_lost_output("a file that was left open", other_error);
     return 1;
 }
 

@@ -61,6 +61,8 @@ static void join_work(void) {
 
 /* The thread is outside. */
 static void wait_while_stopped(void) {
+    /* A handler that calls Lam waits for the collection, which would wait for the work that the handler interrupted. */
+    sigset_t blocked = lam_platform_block_signals();
     for (size_t turn = 0;; turn++) {
         uint32_t news = __atomic_load_n(&world.news, __ATOMIC_SEQ_CST);
         if (!is_stop_requested()) break;
@@ -75,6 +77,7 @@ static void wait_while_stopped(void) {
             world.sleeping--;
         }
     }
+    lam_platform_restore_signals(&blocked);
 }
 
 static void begin_wait(void) {

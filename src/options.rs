@@ -34,6 +34,8 @@ pub struct Options {
     pub forced_units: Option<NonZeroUsize>,
     /// Compiles as if only one thread could run the code. For testing, with exports as the roots of a small example.
     pub assumes_one_thread: bool,
+    /// Whether the program is linked with a Lam library. The library may use their one runtime on any thread.
+    pub hosts_library: bool,
     /// For a program with `extern` blocks, what [`check_headers`](crate::check_headers) found out.
     pub headers: HeaderFacts,
 }

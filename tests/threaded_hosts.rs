@@ -123,3 +123,56 @@ fn references_that_c_is_moving_outlast_another_tasks_collection() {
     let folder = Folder::with(&[("main.lam", JUGGLER), ("juggle.h", include_str!("threaded_hosts/juggle.h"))]);
     assert_eq!(folder.lamc(&["run", "main.lam"]).success(), "20000\n");
 }
+
+#[test]
+fn neither_a_streams_lock_nor_a_signal_nor_a_slow_report_hangs_tasks() {
+    let sources = [
+        ("main.lam", include_str!("threaded_hosts/mishaps.lam")),
+        ("mishaps.h", include_str!("threaded_hosts/mishaps.h")),
+    ];
+    let folder = Folder::with(&sources);
+    folder.lamc(&["build", "main.lam", "-D_GNU_SOURCE", "-o", "program"]).success();
+    let outcome = |case| run(folder.command("./program").arg(case));
+    let exit = outcome("exit");
+    assert_eq!((exit.status, exit.stdout.as_str()), (Some(3), "ending\n"));
+    outcome("report").failure(70, &["stack overflow"]);
+    assert_eq!(outcome("deadlock").failure(70, &["deadlock"]).matches("a task waits").count(), 4);
+    assert_eq!(outcome("signals").success(), "5000000\n");
+}
+
+const SPAWNER: &str = "export int digits(int n) => Task::group(fun (g) {
+    let count = fun () => Seq::sum(Parallel::map(Array::init(n, fun (i) => i), fun (i) => show(i).length));
+    let other = Task::spawn(g, count);
+    return count() + Task::wait(other);
+});";
+
+#[test]
+fn a_library_starts_tasks_in_an_executable_that_has_none() {
+    let user = r#"extern "spawner.h" { int digits(int n); } void main() { println(digits(100_000)); }"#;
+    let folder = Folder::with(&[("spawner.lam", SPAWNER), ("main.lam", user)]);
+    folder.lamc(&["build", "--lib", "-O0", "spawner.lam"]).success();
+    for library in [&["libspawner.a"][..], &["-L.", "-lspawner"]] {
+        assert_eq!(run(folder.lamc_command(&["run", "-O0", "main.lam"]).args(library)).success(), "977780\n");
+    }
+    // The compiler does not see a library that only the linker finds.
+    let mut unseen = folder.lamc_command(&["run", "-O0", "main.lam", "-lspawner"]);
+    run(unseen.env("LIBRARY_PATH", ".")).failure(70, &["cannot start a task"]);
+}
+
+const UNLOADER: &str = r#"
+#include <dlfcn.h>
+int main(void) {
+    void *library = dlopen("./libspawner.so", RTLD_NOW);
+    ((long (*)(long))dlsym(library, "digits"))(10);
+    dlclose(library);
+    return !dlopen("./libspawner.so", RTLD_NOW | RTLD_NOLOAD);
+}
+"#;
+
+#[test]
+fn a_shared_library_that_starts_tasks_stays_loaded_for_its_idle_threads() {
+    let folder = Folder::with(&[("spawner.lam", SPAWNER), ("host.c", UNLOADER)]);
+    folder.lamc(&["build", "--lib", "-O0", "spawner.lam", "-o", "libspawner.so"]).success();
+    run(folder.command("cc").args(["host.c", "-ldl", "-o", "host"])).success();
+    run(&mut folder.command("./host")).success();
+}

@@ -198,9 +198,10 @@ impl Program {
             split: entry != Entry::Library,
             forced_units: code.force_units,
             entry,
-            // The driver fills these in when it has read the headers.
-            headers: HeaderFacts::default(),
             assumes_one_thread: false,
+            // The driver fills these in when it has read the headers and the libraries.
+            headers: HeaderFacts::default(),
+            hosts_library: false,
         };
         let c = COptions {
             compiler: self.cc,

@@ -8,6 +8,7 @@ use super::{Error, Project, Result, race};
 use crate::check::tree::{Extern, Role};
 use crate::diagnostic::Diagnostic;
 use crate::embedded;
+use crate::ir::START_TASK;
 use crate::source::Span;
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -19,6 +20,8 @@ use std::time::SystemTime;
 const LISTING_OPTION: &str = "--dependency-file";
 /// The object that makes the processor round tiny floats to zero.
 const FAST_MATH_START_UP: &str = "/crtfastmath.o";
+/// The function of the runtime that every Lam library calls, and no executable.
+const START_LIBRARY: &str = "lam_start_library";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product<'a> {
@@ -73,6 +76,10 @@ impl Project<'_> {
             command.arg("-shared").args((!toolchain.mentions("-fsanitize")?).then_some("-Wl,-z,defs"));
             linker_option(&mut command, joined("-soname=", name));
             linker_option(&mut command, joined("--version-script=", &script));
+            if objects.iter().any(|object| names_symbol(object, START_TASK)) {
+                // Its idle threads outlive the call that started them, and would crash if it were unloaded.
+                command.arg("-Wl,-z,nodelete");
+            }
             // The host may call any function of lam.h, whether or not the program does.
             command.arg("-Wl,--whole-archive").arg(runtime).arg("-Wl,--no-whole-archive");
         } else {
@@ -127,6 +134,16 @@ impl Project<'_> {
     pub(super) fn libraries(&self) -> Vec<OsString> {
         let linked = self.extern_blocks().flat_map(|(_, block)| &block.links).map(|(name, _)| name.into());
         linked.chain(self.request.c.libraries.iter().cloned()).collect()
+    }
+
+    /// Whether a Lam library is among the files that the command line names, or in the folders that it does.
+    pub(super) fn links_lam_library(&self) -> bool {
+        let mut files: Vec<_> = self.prebuilt().collect();
+        for name in self.libraries() {
+            let stems = self.request.c.library_folders.iter().map(|folder| folder.join(joined("lib", &name)));
+            files.extend(stems.flat_map(|stem| ["so", "a"].map(|extension| stem.with_added_extension(extension))));
+        }
+        files.iter().any(|file| names_symbol(file, START_LIBRARY))
     }
 
     fn library_flags(&self) -> Vec<OsString> {
@@ -205,4 +222,9 @@ fn linker_option(command: &mut Command, option: OsString) {
 fn named_after<'a>(messages: &'a str, phrases: &[&str]) -> Vec<&'a str> {
     let rests = messages.lines().filter_map(|line| phrases.iter().find_map(|phrase| line.split_once(phrase)));
     rests.filter_map(|(_, rest)| rest.trim_start_matches(['`', '\'']).split(['\'', ':']).next()).collect()
+}
+
+/// Whether an object or a library defines or uses a symbol. One that cannot be read is left for the linker to report.
+fn names_symbol(file: &Path, symbol: &str) -> bool {
+    fs::read(file).is_ok_and(|bytes| bytes.split(|&byte| byte == 0).any(|name| name.ends_with(symbol.as_bytes())))
 }

@@ -129,7 +129,8 @@ impl<'a> Project<'a> {
     }
 
     pub(super) fn generate(&self, options: &Options) -> Result<Output> {
-        let options = Options { headers: self.headers.clone(), ..options.clone() };
+        let options =
+            Options { headers: self.headers.clone(), hosts_library: self.links_lam_library(), ..options.clone() };
         let generated = self.console.stage("generating C", || self.analysis.generate(&options));
         generated.or_else(|error| self.report(&[error]).and(Err(Error::Reported)))
     }

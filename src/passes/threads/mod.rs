@@ -18,13 +18,13 @@ use petgraph::visit::{DfsEvent, depth_first_search};
 use rustc_hash::FxHashSet;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
-    let is_library = options.entry == Entry::Library;
-    if options.assumes_one_thread || !is_library && !program.uses_c && !program.starts_tasks() {
+    let has_library = options.entry == Entry::Library || options.hosts_library;
+    if options.assumes_one_thread || !has_library && !program.uses_c && !program.starts_tasks() {
         return;
     }
     let calls = CallGraph::of(program, |_, _| true);
     let mut entries = entries::needing_runtime(program, &calls, options.optimise);
-    program.threads = if is_library || entries.iter().any(|&id| entries::is_for_own_c(program, id)) {
+    program.threads = if has_library || entries.iter().any(|&id| entries::is_for_own_c(program, id)) {
         Threads::Any
     } else if program.starts_tasks() {
         Threads::ItsOwn
