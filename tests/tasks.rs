@@ -102,6 +102,14 @@ fn a_lack_of_threads_is_an_exception() {
 }
 
 #[test]
+fn finalizers_keep_up_with_many_tasks_and_may_wait_for_one() {
+    let endings = Endings::build();
+    let most_open: usize = endings.of("handles").success().trim().parse().unwrap();
+    assert!(most_open < 10_000, "{most_open}");
+    assert_eq!(endings.of("slow finalizer").success(), "Some[\"collected\"]\nfinalized\n");
+}
+
+#[test]
 fn idle_threads_end() {
     assert_eq!(Endings::build().of("idle").success(), "20\n");
 }

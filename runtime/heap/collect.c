@@ -151,6 +151,7 @@ void lam_collect_now(void) {
     lam_lock_world();
     ensure_heap();
     collect(FULL);
+    await_other_runner();
     run_due_finalizers();
     lam_unlock_world();
 }
@@ -163,7 +164,9 @@ READS_ANY_MEMORY ptroff lam_heap_size(void) {
 /* Collects if many finalizers are waiting, so that a loop which drops handles does not run out of them. */
 static void collect_if_many_wait(void) {
     static size_t threshold = FINALIZERS_PER_COLLECTION;
-    if (finalizers.waiting.length < threshold || finalizers.running) return;
+    /* Otherwise several threads would register them faster than one can run them. */
+    if (finalizers.waiting.length >= threshold) await_other_runner();
+    if (finalizers.waiting.length < threshold || finalizers.runner) return;
     collect(MINOR);
     if (finalizers.waiting.length > threshold / 4 * 3) collect(FULL);
     /* After a full collection, those that still wait are alive. Doubling keeps the total cost linear. */

@@ -4,6 +4,9 @@
  * it has run. Its closure lives as long as its object but does not keep that alive, so the closure may capture it.
  */
 
+/* A finalizer that has run for this long may be waiting for another thread, which then no longer waits for it. */
+#define SECONDS_UNTIL_STUCK 0.5
+
 struct finalizer {
     void *object;
     struct lambda_exp *closure;
@@ -20,7 +23,9 @@ static struct {
     size_t old;
     /* How many at the start of `due` have been run. */
     size_t done;
-    _Bool running;
+    /* The thread that is running them, if any, and when it began the latest. */
+    const struct lam_thread_state *runner;
+    double began_at;
 } finalizers;
 
 static void add_finalizer(struct finalizer_list *list, struct finalizer finalizer) {
@@ -96,11 +101,12 @@ static void trace_finalizers(void) {
 /* Runs them in the order of their registration. One that collects or registers another does not start this again,
    and nor does another thread meanwhile. The lock is let go while each runs. */
 static void run_due_finalizers(void) {
-    if (finalizers.running) return;
-    finalizers.running = 1;
+    if (finalizers.runner) return;
+    finalizers.runner = lam_this_thread;
     void **roots = lam_get_roots();
     for (; finalizers.done < finalizers.due.length; finalizers.done++) {
         struct finalizer finalizer = finalizers.due.items[finalizers.done];
+        if (lam_possible_threads != LAM_MAIN_THREAD_ONLY) finalizers.began_at = lam_clock_steady();
         /* To its gate the caller is C, so an exception ends the program there. */
         lam_unlock_world();
         lam_race_observe_all();
@@ -110,5 +116,18 @@ static void run_due_finalizers(void) {
         lam_lock_world();
     }
     finalizers.due.length = finalizers.done = 0;
-    finalizers.running = 0;
+    finalizers.runner = NULL;
+}
+
+/* Waits while another thread runs finalizers. The lock is let go meanwhile. */
+static void await_other_runner(void) {
+    void **roots = lam_get_roots();
+    while (finalizers.runner && finalizers.runner != lam_this_thread
+           && lam_clock_steady() < finalizers.began_at + SECONDS_UNTIL_STUCK) {
+        lam_unlock_world();
+        lam_before_c(roots);
+        lam_helper_nap();
+        lam_after_c();
+        lam_lock_world();
+    }
 }
