@@ -84,6 +84,8 @@ impl Lowerer<'_> {
         function.body.splice(start..start, types.clone().map(|(keeper, ty)| Stmt::Let(keeper, Atom::zero(ty).into())));
         if !has_diverged {
             function.body.extend(types.map(|(keeper, ty)| Stmt::release(keeper, ty)));
+            // This sets them apart from the releases of a `return` that follows, which are moved behind its call.
+            function.body.extend((!extent.keepers.is_empty()).then(|| Stmt::Do(Atom::VOID.into())));
         }
     }
 
