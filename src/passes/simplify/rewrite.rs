@@ -75,12 +75,14 @@ impl<'r, 's, 't> Rewriter<'r, 's, 't> {
         // A function that a pass made has no lines of its own to replace this.
         let position = function.origin.span.filter(|_| simplifier.marks_lines).map(Position::made_up);
         let frequency = simplifier.frequencies.of_function(id);
+        // Earlier walks count too, or each could unroll a mutual recursion as far again.
+        let growth = simplifier.summaries.get(&id).map_or(0, |before| function.size().saturating_sub(before.size));
         let mut this = Self {
             simplifier,
             builder,
             facts: Facts::default(),
             depth: 0,
-            growth: 0,
+            growth,
             frequency,
             taken_apart_types: FxHashSet::default(),
             position,
