@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 
 /// How the search came to some code.
 #[derive(Clone, Copy)]
-struct Way {
+struct Route {
     /// The top-level function that the code is in.
     owner: FunctionId,
     /// The last of the steps that led here, by its index.
@@ -37,11 +37,11 @@ pub(super) struct Search<'r, 'a> {
     program: &'a Program,
     steps: Vec<Step>,
     /// The search is breadth first, so that an error names the shortest chain.
-    queue: VecDeque<(&'a Lambda, Way)>,
+    queue: VecDeque<(&'a Lambda, Route)>,
     queued: FxHashSet<*const Lambda>,
     followed: FxHashSet<*const Expr>,
     /// Functions of instances that the task needs, each to be searched if it mentions that function of the trait.
-    unmentioned: Vec<(FunctionId, Span, Way)>,
+    unmentioned: Vec<(FunctionId, Span, Route)>,
     trait_functions: FxHashSet<FunctionId>,
     globals: FxHashSet<GlobalId>,
 }
@@ -58,13 +58,13 @@ impl<'r, 'a> Search<'r, 'a> {
 
     /// Searches a function that is given to the library as a task.
     pub fn task(mut self, owner: FunctionId, task: &'a Expr) {
-        self.value(task, Way { owner, step: None, is_beside_task: true });
+        self.value(task, Route { owner, step: None, is_beside_task: true });
         self.finish();
     }
 
     /// Searches a function that is given to one of the program's own, which runs it in a task.
     pub fn argument(mut self, owner: FunctionId, argument: &'a Expr) {
-        self.value(argument, Way { owner, step: None, is_beside_task: false });
+        self.value(argument, Route { owner, step: None, is_beside_task: false });
         self.finish();
     }
 
@@ -74,78 +74,78 @@ impl<'r, 'a> Search<'r, 'a> {
         if self.program.functions[user].served_by.iter().any(|(_, obligation)| is_wanted(obligation)) {
             self.trait_functions = self.races.trait_functions.clone();
         }
-        self.needs(is_wanted, Way { owner: user, step: None, is_beside_task: false });
+        self.needs(is_wanted, Route { owner: user, step: None, is_beside_task: false });
         self.finish();
     }
 
     fn finish(&mut self) {
         loop {
-            for (function, span, way) in std::mem::take(&mut self.unmentioned) {
+            for (function, span, route) in std::mem::take(&mut self.unmentioned) {
                 match declaration_of(self.program, function) {
-                    Some(it) if !self.trait_functions.contains(&it) => self.unmentioned.push((function, span, way)),
-                    _ => self.function(function, span, way),
+                    Some(it) if !self.trait_functions.contains(&it) => self.unmentioned.push((function, span, route)),
+                    _ => self.function(function, span, route),
                 }
             }
-            let Some((lambda, way)) = self.queue.pop_front() else { break };
-            self.body(lambda, way);
+            let Some((lambda, route)) = self.queue.pop_front() else { break };
+            self.body(lambda, route);
         }
         self.races.trait_functions.extend(&self.trait_functions);
     }
 
-    fn step(&mut self, name: Name, span: Span, way: Way) -> Way {
-        self.steps.push(Step { name, span, earlier: way.step });
-        Way { step: Some(self.steps.len() - 1), ..way }
+    fn step(&mut self, name: Name, span: Span, route: Route) -> Route {
+        self.steps.push(Step { name, span, earlier: route.step });
+        Route { step: Some(self.steps.len() - 1), ..route }
     }
 
-    fn enqueue(&mut self, lambda: &'a Lambda, way: Way) {
+    fn enqueue(&mut self, lambda: &'a Lambda, route: Route) {
         if self.queued.insert(lambda) {
-            self.queue.push_back((lambda, way));
+            self.queue.push_back((lambda, route));
         }
     }
 
-    fn enter(&mut self, function: FunctionId, span: Span, way: Way) -> Way {
-        let way = self.step(self.program.functions[function].name, span, way);
-        Way { owner: function, is_beside_task: false, ..way }
+    fn enter(&mut self, function: FunctionId, span: Span, route: Route) -> Route {
+        let route = self.step(self.program.functions[function].name, span, route);
+        Route { owner: function, is_beside_task: false, ..route }
     }
 
-    fn function(&mut self, id: FunctionId, span: Span, way: Way) {
+    fn function(&mut self, id: FunctionId, span: Span, route: Route) {
         let function = &self.program.functions[id];
         if let Role::Declared(..) = function.role {
             self.trait_functions.insert(id);
         } else if is_own(self.program, id) {
-            let way = self.enter(id, span, way);
-            self.enqueue(&function.lambda, way);
+            let route = self.enter(id, span, route);
+            self.enqueue(&function.lambda, route);
         }
     }
 
     /// Follows an expression that is evaluated outside the task, and whose value the task may call.
-    fn value(&mut self, expr: &'a Expr, way: Way) {
+    fn value(&mut self, expr: &'a Expr, route: Route) {
         if !self.followed.insert(expr) {
             return;
         }
         match &expr.kind {
-            ExprKind::Lambda(lambda) => self.enqueue(lambda, way),
-            &ExprKind::Local(local) => self.variable(local, expr.span, way),
-            ExprKind::Conditional(_, then, otherwise) => [then, otherwise].iter().for_each(|it| self.value(it, way)),
+            ExprKind::Lambda(lambda) => self.enqueue(lambda, route),
+            &ExprKind::Local(local) => self.variable(local, expr.span, route),
+            ExprKind::Conditional(_, then, otherwise) => [then, otherwise].iter().for_each(|it| self.value(it, route)),
             ExprKind::Switch { arms, handlers, .. } => {
-                arms.iter().chain(handlers).for_each(|arm| self.value(&arm.body, way));
+                arms.iter().chain(handlers).for_each(|arm| self.value(&arm.body, route));
             }
-            ExprKind::Block { value: Some(inner), .. } | ExprKind::Let { body: inner, .. } => self.value(inner, way),
-            ExprKind::List { items, .. } | ExprKind::Array(items) => items.iter().for_each(|it| self.value(it, way)),
+            ExprKind::Block { value: Some(inner), .. } | ExprKind::Let { body: inner, .. } => self.value(inner, route),
+            ExprKind::List { items, .. } | ExprKind::Array(items) => items.iter().for_each(|it| self.value(it, route)),
             ExprKind::Call(callee, _) if let ExprKind::Function(id, _) = callee.kind => {
-                let way = self.enter(id, callee.span, way);
-                self.results(way);
+                let route = self.enter(id, callee.span, route);
+                self.results(route);
             }
             ExprKind::Function(..) => {
-                self.mention(expr, way);
-                self.needs(|obligation| obligation.span == expr.span, way);
+                self.mention(expr, route);
+                self.needs(|obligation| obligation.span == expr.span, route);
             }
-            _ => self.mention(expr, way),
+            _ => self.mention(expr, route),
         }
     }
 
     /// Follows what one of the program's own functions returns.
-    fn results(&mut self, way: Way) {
+    fn results(&mut self, route: Route) {
         fn collect<'a>(node: Node<'a>, results: &mut Vec<&'a Expr>) {
             match node {
                 Node::Lambda(_) => {}
@@ -154,94 +154,97 @@ impl<'r, 'a> Search<'r, 'a> {
             }
         }
         let mut results = Vec::new();
-        if is_own(self.program, way.owner) {
-            Node::Lambda(&self.program.functions[way.owner].lambda).children(&mut |it| collect(it, &mut results));
+        if is_own(self.program, route.owner) {
+            Node::Lambda(&self.program.functions[route.owner].lambda).children(&mut |it| collect(it, &mut results));
         }
-        results.into_iter().for_each(|result| self.value(result, way));
+        results.into_iter().for_each(|result| self.value(result, route));
     }
 
     /// Follows a variable or a local function that is declared outside the task.
-    fn variable(&mut self, local: LocalId, span: Span, way: Way) {
-        let owner = &self.program.functions[way.owner];
+    fn variable(&mut self, local: LocalId, span: Span, route: Route) {
+        let owner = &self.program.functions[route.owner];
         if owner.locals[local].assigned {
             return;
         }
         if let Some(position) = owner.lambda.params.iter().position(|param| param.as_variable() == Some(local)) {
-            self.races.note(Supplied::Argument(way.owner, position));
+            self.races.note(Supplied::Argument(route.owner, position));
             return;
         }
-        let way = self.step(owner.locals[local].name, span, way);
+        for argument in arguments_for(&owner.lambda, local) {
+            self.value(argument, Route { is_beside_task: false, ..route });
+        }
+        let route = self.step(owner.locals[local].name, span, route);
         Node::Lambda(&owner.lambda).walk(&mut |node| {
             if let Node::Stmt(Stmt { kind: StmtKind::Functions(functions), .. }) = node {
-                functions.iter().filter(|(id, _)| *id == local).for_each(|(_, lambda)| self.enqueue(lambda, way));
+                functions.iter().filter(|(id, _)| *id == local).for_each(|(_, lambda)| self.enqueue(lambda, route));
             } else if let Some((pattern, value)) = binding(node)
                 && pattern.as_variable() == Some(local)
             {
-                self.value(value, way);
+                self.value(value, route);
             }
         });
     }
 
     /// Follows a function, a method or a global that holds a function.
-    fn mention(&mut self, expr: &'a Expr, way: Way) {
+    fn mention(&mut self, expr: &'a Expr, route: Route) {
         let program = self.program;
         match expr.kind {
             ExprKind::Function(id, _) | ExprKind::Method { target: MethodTarget::Direct(id), .. } => {
-                self.function(id, expr.span, way);
+                self.function(id, expr.span, route);
             }
             ExprKind::Method { ref object, target: MethodTarget::Virtual(slot) } => {
-                overrides(program, object.ty, slot).into_iter().for_each(|id| self.function(id, expr.span, way));
+                overrides(program, object.ty, slot).into_iter().for_each(|id| self.function(id, expr.span, route));
             }
             ExprKind::Global(id) if is_function(program, expr.ty) => {
                 let Some(owner) = program.globals[id].initialiser else { return };
-                let way = self.step(program.globals[id].name, expr.span, way);
-                self.results(Way { owner, is_beside_task: false, ..way });
+                let route = self.step(program.globals[id].name, expr.span, route);
+                self.results(Route { owner, is_beside_task: false, ..route });
             }
             _ => {}
         }
     }
 
     /// Follows the instances that meet some of the owner's obligations.
-    fn needs(&mut self, is_wanted: impl Fn(&Obligation) -> bool, way: Way) {
-        let owner = &self.program.functions[way.owner];
+    fn needs(&mut self, is_wanted: impl Fn(&Obligation) -> bool, route: Route) {
+        let owner = &self.program.functions[route.owner];
         for (function, obligation) in owner.served_by.iter().filter(|(_, obligation)| is_wanted(obligation)) {
-            let way = match obligation.reason {
+            let route = match obligation.reason {
                 Reason::Use(used, _) if self.program.functions[used].has_body => {
-                    self.step(self.program.functions[used].name, obligation.span, way)
+                    self.step(self.program.functions[used].name, obligation.span, route)
                 }
-                _ => way,
+                _ => route,
             };
-            self.unmentioned.push((*function, obligation.span, way));
+            self.unmentioned.push((*function, obligation.span, route));
         }
         // When the task calls the owner, the instances are those of that call, which has been followed.
         if !self.queued.contains(&std::ptr::from_ref(&owner.lambda)) {
             for (position, _) in owner.demands.iter().enumerate().filter(|(_, demand)| is_wanted(demand)) {
-                self.races.note(Supplied::Instance(way.owner, position));
+                self.races.note(Supplied::Instance(route.owner, position));
             }
         }
     }
 
     /// Searches code that the task runs, with the lambdas inside it.
-    fn body(&mut self, lambda: &'a Lambda, way: Way) {
+    fn body(&mut self, lambda: &'a Lambda, route: Route) {
         let inside = declared_in(lambda);
         Node::Lambda(lambda).walk(&mut |node| match node {
-            Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => self.assignment(target, &inside, way),
+            Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => self.assignment(target, &inside, route),
             Node::Expr(&Expr { kind: ExprKind::Local(local), ty, span })
                 if !inside.contains(&local) && is_function(self.program, ty) =>
             {
-                self.variable(local, span, way);
+                self.variable(local, span, route);
             }
-            Node::Expr(expr) => self.mention(expr, way),
+            Node::Expr(expr) => self.mention(expr, route),
             _ => {}
         });
         let Span { start, end, .. } = lambda.span;
-        let is_whole = std::ptr::eq(lambda, &self.program.functions[way.owner].lambda);
-        self.needs(|obligation| is_whole || (start..end).contains(&obligation.span.start), way);
+        let is_whole = std::ptr::eq(lambda, &self.program.functions[route.owner].lambda);
+        self.needs(|obligation| is_whole || (start..end).contains(&obligation.span.start), route);
     }
 
-    fn assignment(&mut self, target: &'a Expr, inside: &FxHashSet<LocalId>, way: Way) {
+    fn assignment(&mut self, target: &'a Expr, inside: &FxHashSet<LocalId>, route: Route) {
         if let ExprKind::Tuple(parts) = &target.kind {
-            return parts.iter().for_each(|part| self.assignment(part, inside, way));
+            return parts.iter().for_each(|part| self.assignment(part, inside, route));
         }
         // A record is a value, so assigning a part of one assigns the variable that holds it.
         let mut root = target;
@@ -251,20 +254,20 @@ impl<'r, 'a> Search<'r, 'a> {
             root = owner;
         }
         match root.kind {
-            ExprKind::Local(local) if way.is_beside_task && !inside.contains(&local) => {
-                let Local { name, span, .. } = self.program.functions[way.owner].locals[local];
-                self.races.report_captured(&self.race(name, span, target, way));
+            ExprKind::Local(local) if route.is_beside_task && !inside.contains(&local) => {
+                let Local { name, span, .. } = self.program.functions[route.owner].locals[local];
+                self.races.report_captured(&self.race(name, span, target, route));
             }
-            ExprKind::Global(id) if self.globals.insert(id) || way.step.is_none() => {
+            ExprKind::Global(id) if self.globals.insert(id) || route.step.is_none() => {
                 let Global { name, span, .. } = self.program.globals[id];
-                self.races.report_global(&self.race(name, span, target, way));
+                self.races.report_global(&self.race(name, span, target, route));
             }
             _ => {}
         }
     }
 
-    fn race(&self, variable: Name, declared: Span, target: &'a Expr, way: Way) -> Race<'a> {
-        let indexes = std::iter::successors(way.step, |&index| self.steps[index].earlier);
+    fn race(&self, variable: Name, declared: Span, target: &'a Expr, route: Route) -> Race<'a> {
+        let indexes = std::iter::successors(route.step, |&index| self.steps[index].earlier);
         let steps: Vec<_> = indexes.map(|index| &self.steps[index]).collect();
         let chain = steps.iter().rev().map(|step| step.name).collect();
         Race { variable, declared, target, origin: steps.last().map(|step| step.span), chain }
@@ -282,6 +285,29 @@ fn binding(node: Node<'_>) -> Option<(&Pattern, &Expr)> {
         },
         _ => None,
     }
+}
+
+/// What the calls within `owner` give for a parameter of one of its local functions or `let`-bound lambdas.
+fn arguments_for(owner: &Lambda, parameter: LocalId) -> Vec<&Expr> {
+    let position_in = |lambda: &Lambda| lambda.params.iter().position(|it| it.as_variable() == Some(parameter));
+    let mut found = None;
+    Node::Lambda(owner).walk(&mut |node| {
+        if let Node::Stmt(Stmt { kind: StmtKind::Functions(functions), .. }) = node {
+            found = found.or(functions.iter().find_map(|(id, lambda)| Some((*id, position_in(lambda)?))));
+        } else if let Some((pattern, Expr { kind: ExprKind::Lambda(lambda), .. })) = binding(node) {
+            found = found.or(pattern.as_variable().zip(position_in(lambda)));
+        }
+    });
+    let Some((function, position)) = found else { return Vec::new() };
+    let mut arguments = Vec::new();
+    Node::Lambda(owner).walk(&mut |node| {
+        if let Node::Expr(Expr { kind: ExprKind::Call(callee, args), .. }) = node
+            && matches!(callee.kind, ExprKind::Local(called) if called == function)
+        {
+            arguments.extend(args.get(position));
+        }
+    });
+    arguments
 }
 
 /// The variables and local functions that each call of a function has to itself.
