@@ -99,6 +99,31 @@ fn tasks_that_read_standard_input_get_whole_lines() {
 }
 
 #[test]
+fn cancelling_ends_a_wait_for_standard_input() {
+    let in_tasks = "Task::group(fun (g) {
+        for (_ in 1..2) Task::spawn(g, Io::read_line);
+        Sys::sleep(0.01);
+        Task::cancel(g);
+    });";
+    for first in ["", in_tasks] {
+        // The program holds the pipe's other end, so its input does not end.
+        let source = format!(
+            r#"void main() {{
+                File::append("pipe", "half");
+                {first}
+                println(Task::within(0.01, Io::read_line));
+                File::append("pipe", " a line\n");
+                println(Io::read_line());
+            }}"#
+        );
+        let folder = Folder::with(&[("input.lam", &source)]);
+        folder.lamc(&["build", "-O0", "input.lam"]).success();
+        let outcome = run(folder.command("sh").args(["-c", "mkfifo pipe && exec ./input 0<>pipe"]));
+        assert_eq!(outcome.success(), "None\nSome[\"half a line\"]\n");
+    }
+}
+
+#[test]
 fn a_file_that_is_left_open_is_written_at_exit() {
     let folder = Folder::with(&[("open.lam", "void main() { File::put(File::create(Sys::args()[0]), \"kept\"); }")]);
     folder.lamc(&["run", "-O0", "open.lam", "--", "out.txt"]).success();
