@@ -23,6 +23,9 @@
 void lam_note_caller(void) {
     struct lam_noted_frame *noted = lam_thread.noted_frames;
     size_t depth = lam_thread.raising.depth;
+    /* Each function that the C compiler has inlined into a frame notes that same frame. */
+    if (lam_thread.raising.last_frame == __builtin_dwarf_cfa()) return;
+    lam_thread.raising.last_frame = __builtin_dwarf_cfa();
     const void *address = depth < LAM_MOST_NOTED_FRAMES - 1 ? __builtin_return_address(0) : NULL;
     if (depth && noted[depth - 1].address == address) {
         noted[depth - 1].times++;

@@ -51,15 +51,17 @@ extern char **lam_argv;
 
 /* Starts a new chain of frames for the report. */
 LAM_ALWAYS_INLINE void lam_start_chain(const char *site) {
-    /* The portable ways to learn this address need a call, or stop the function from being inlined. */
-    const void *code = 0;
+    /* The portable ways to learn these addresses need a call, or stop the function from being inlined. */
+    const void *code = 0, *frame = 0;
 #if defined(__x86_64__)
-    __asm__ volatile("lea 0(%%rip), %0" : "=r"(code));
+    __asm__ volatile("lea 0(%%rip), %0; mov %%rsp, %1" : "=r"(code), "=r"(frame));
 #elif defined(__aarch64__)
+    /* Here a function that calls nothing may have its caller's stack pointer, so that would not tell them apart. */
     __asm__ volatile("adr %0, .+4" : "=r"(code));
 #endif
     lam_thread.raising.site = site;
     lam_thread.raising.code = code;
+    lam_thread.raising.last_frame = frame;
     lam_thread.raising.depth = 0;
 }
 

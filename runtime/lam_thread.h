@@ -102,6 +102,8 @@ struct lam_raising {
     const void *code;
     /* How many of the thread's `noted_frames` it has left. */
     unsigned long long depth;
+    /* The stack pointer in the last of those, or else in the code that raised. */
+    const void *last_frame;
     /* The exception that `lam_catch` last gave: only compared, so not kept alive. */
     const struct union_exp *caught;
     /* A `lam_detail_kind`, then its numbers. No Lam value has this type, so C knows that a store here spares them. */

@@ -107,3 +107,14 @@ fn a_failed_test_gives_them_too() {
     let expected = "      main.lam:15: uncaught exception Out_of_bounds\n      index 2, but the length is 2\n";
     assert!(output.contains(expected), "{output}");
 }
+
+#[test]
+fn a_frame_is_not_repeated_for_each_function_that_was_inlined_into_it() {
+    let source = "int fail(int n) { if (n > 0) raise Not_found; return n; }
+        int inner(int n) { try { return fail(n); } finally { println(1); } }
+        int middle(int n) { try { return inner(n); } finally { println(2); } }
+        int outer(int n) { try { return middle(n); } finally { println(3); } }
+        void main() { try { outer(Sys::args().length + 1); } with { case e if Sys::args().length > 0: println(e); } }";
+    let report = Folder::with(&[("main.lam", source)]).lamc(&["run", "main.lam"]).failure(70, &["in main"]);
+    assert!(!report.contains("times"), "{report}");
+}
