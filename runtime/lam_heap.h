@@ -81,6 +81,9 @@ LAM_INLINE void *lam_new_cell(size_t size, int holds_pointers) {
 LAM_INLINE void *lam_new(size_t size) { return lam_new_cell(size, 1); }
 LAM_INLINE void *lam_new_plain(size_t size) { return lam_new_cell(size, 0); }
 
+/* The answer never changes while the object is alive. */
+__attribute__((const)) int lam_is_in_heap(const void *object);
+
 /* ---- Arrays and strings ---- */
 
 /* A cleared array. `length` is not negative. */
@@ -103,7 +106,7 @@ LAM_INLINE void *lam_new_unfilled_array(ptroff length, size_t element_size, int 
 void *lam_new_zeroed(ptroff count, size_t size, int holds_pointers);
 
 /* A string whose bytes the caller fills. `length` is from 0 to INT32_MAX. With the byte to spare, a pointer to the end
-   of the bytes still keeps the string alive. */
+   of the bytes still keeps the string alive, and c_strings.c has room for a NUL. */
 LAM_INLINE struct string *lam_new_string(ptroff length) {
     struct string *s = lam_new_plain(sizeof(struct string) + (uint32_t)length + 1);
     s->len = (int)length;

@@ -193,10 +193,26 @@ LAM_INLINE double lam_word_as_float(ptroff bits) {
     return x;
 }
 
-/* ---- Strings for C ---- */
+/* ---- Strings for C. Those that give a pointer come after `lam_set_roots`. ---- */
 
-/* What `lam_string_from_c` and `lam_string_for_c` do for C. Both come after `lam_set_roots`. */
+/* What `lam_string_from_c` and `lam_string_from_bytes` do for C. */
 struct string *lam_copy_c_text(const char *text);
-const char *lam_copy_as_c_text(struct string *s);
+struct string *lam_copy_c_bytes(const char *bytes, size_t length);
+
+LAM_INLINE int lam_holds_nul(struct string *s) { return s->len && __builtin_memchr(s->data, 0, (unsigned)s->len); }
+
+const char *lam_copy_with_nul(struct string *s);
+const char *lam_terminate(struct string *s);
+
+/* The bytes with a NUL after them, in place if that can be. Outside the heap, the next byte may not be there. */
+LAM_INLINE const char *lam_terminated_bytes(struct string *s) {
+    int has_spare_byte = lam_is_in_heap(s) && s->data == (char *)(s + 1);
+    return lam_unlikely(!has_spare_byte || s->data[s->len]) ? lam_terminate(s) : s->data;
+}
+
+/* The same, or null if the string holds a NUL. */
+const char *lam_terminated_text(struct string *s);
+/* A string whose bytes are some of those of `s`. */
+struct string *lam_share_bytes(struct string *s, ptroff start, ptroff length);
 
 #endif

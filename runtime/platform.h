@@ -94,7 +94,10 @@ void lam_platform_ignore_closed_pipes(void);
 /* Ends the program as writing to a closed pipe does by default, even if its parent left that signal ignored. */
 __attribute__((noreturn)) void lam_platform_end_quietly(void);
 
-/* ---- Backtraces (platform_images.c) ---- */
+/* ---- Images and backtraces (platform_images.c) ---- */
+
+/* Whether all these bytes are among the constants of the executable or library that holds the runtime. */
+int lam_platform_is_constant(const void *start, size_t size);
 
 /* Stores the return addresses on the stack, innermost first, and gives how many it stored. */
 size_t lam_platform_live_frames(void **addresses, size_t most);

@@ -1,4 +1,4 @@
-/* What a backtrace needs of the system: the live frames, and the symbols of an ELF image. */
+/* The live frames, for a backtrace, and the segments and symbols of an ELF image. */
 #define _GNU_SOURCE
 #include <execinfo.h>
 #include <fcntl.h>
@@ -15,20 +15,43 @@
 /* glibc loads the unwinder only at this call, so a program that does not fail never pays for it. */
 size_t lam_platform_live_frames(void **addresses, size_t most) { return (size_t)backtrace(addresses, (int)most); }
 
-struct image_search {
-    uintptr_t address;
-    struct lam_image *image;
+struct segment {
+    uintptr_t start, end;
+    /* Of its image. */
+    uintptr_t bias;
+    const char *path;
 };
 
-static int match_image(struct dl_phdr_info *info, size_t size, void *data) {
+/* On entry, `start` is the address to look for. */
+static int match_segment(struct dl_phdr_info *info, size_t size, void *data) {
     (void)size;
-    struct image_search *search = data;
+    struct segment *found = data;
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
-        if (part->p_type != PT_LOAD || search->address - info->dlpi_addr - part->p_vaddr >= part->p_memsz) continue;
-        search->image->bias = info->dlpi_addr;
-        return realpath(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe", search->image->path) ? 1 : -1;
+        uintptr_t start = info->dlpi_addr + part->p_vaddr;
+        if (part->p_type != PT_LOAD || found->start - start >= part->p_memsz) continue;
+        const char *path = *info->dlpi_name ? info->dlpi_name : "/proc/self/exe";
+        *found = (struct segment){start, start + part->p_memsz, info->dlpi_addr, path};
+        return 1;
     }
     return 0;
+}
+
+/* It has no path, and is empty, if no image holds the address. */
+static struct segment segment_at(const void *address) {
+    struct segment found = {.start = (uintptr_t)address, .end = (uintptr_t)address};
+    dl_iterate_phdr(match_segment, &found);
+    return found;
+}
+
+int lam_platform_is_constant(const void *start, size_t size) {
+    static uintptr_t first, end;
+    if (!__atomic_load_n(&end, __ATOMIC_ACQUIRE)) {
+        struct segment constants = segment_at("a literal");
+        __atomic_store_n(&first, constants.start, __ATOMIC_RELAXED);
+        __atomic_store_n(&end, constants.end, __ATOMIC_RELEASE);
+    }
+    return (uintptr_t)start >= __atomic_load_n(&first, __ATOMIC_RELAXED)
+        && (uintptr_t)start + size <= __atomic_load_n(&end, __ATOMIC_RELAXED);
 }
 
 static int holds_section(size_t file_size, const ElfW(Shdr) *section) {
@@ -36,7 +59,9 @@ static int holds_section(size_t file_size, const ElfW(Shdr) *section) {
 }
 
 int lam_platform_open_image(const void *address, struct lam_image *image) {
-    if (dl_iterate_phdr(match_image, &(struct image_search){(uintptr_t)address, image}) != 1) return 0;
+    struct segment segment = segment_at(address);
+    if (!segment.path || !realpath(segment.path, image->path)) return 0;
+    image->bias = segment.bias;
     int descriptor = open(image->path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0) return 0;

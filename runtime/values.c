@@ -6,23 +6,14 @@
 
 /* ---- After `lam_set_roots` ---- */
 
-static struct string *copy_bytes(const char *bytes, size_t length) {
+struct string *lam_copy_c_bytes(const char *bytes, size_t length) {
     if (length > INT32_MAX) lam_out_of_memory();
     struct string *s = lam_new_string((ptroff)length);
     if (length) memcpy(s->data, bytes, length);
     return s;
 }
 
-struct string *lam_copy_c_text(const char *text) { return copy_bytes(text, strlen(text)); }
-
-const char *lam_copy_as_c_text(struct string *s) {
-    size_t length = (size_t)s->len;
-    if (length && memchr(s->data, 0, length)) return NULL;
-    char *copy = lam_new_plain(length + 1);
-    if (length) memcpy(copy, s->data, length);
-    copy[length] = 0;
-    return copy;
-}
+struct string *lam_copy_c_text(const char *text) { return lam_copy_c_bytes(text, strlen(text)); }
 
 /* ---- For C, which may fill in or change what it has made at any time. So those cells are watched. ---- */
 
@@ -41,14 +32,14 @@ static void *leave_with(struct lam_caller caller, const void *result) {
 
 LAM_NOINLINE struct string *lam_string_from_bytes(const char *bytes, size_t length) {
     struct lam_caller caller = enter_with(bytes);
-    return leave_with(caller, copy_bytes(bytes, length));
+    return leave_with(caller, lam_copy_c_bytes(bytes, length));
 }
 
 struct string *lam_string_from_c(const char *text) { return lam_string_from_bytes(text, strlen(text)); }
 
 LAM_NOINLINE const char *lam_string_for_c(struct string *s) {
     struct lam_caller caller = enter_with(s);
-    return leave_with(caller, lam_copy_as_c_text(s));
+    return leave_with(caller, lam_holds_nul(s) ? NULL : lam_copy_with_nul(s));
 }
 
 /* A copy of bytes that may be in memory which the collector does not see, such as a global. */

@@ -168,6 +168,7 @@ const MODULES: &[&str] = &[
     "Exception",
     "Gc",
     "Ptr",
+    "Handle",
 ];
 
 const INTRODUCTION: &str = "# The standard library

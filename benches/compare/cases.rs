@@ -252,6 +252,7 @@ fn boundary() -> Vec<Case> {
     vec![
         Case::new("call_into_c", calls, "call 200000000"),
         Case::new("callback", calls, "callback 200000000"),
+        Case::new("large_string", calls, "string 200000000"),
         Case::new("exported_call", exported, "200000000"),
         Case::new("virtual_dispatch", Program::new(Suite::Boundary, "dispatch"), "1000 300000"),
     ]

@@ -91,6 +91,11 @@ impl Body<'_, '_> {
             Some(_) => self.unit.constant_or_selector(right, union),
             None => self.operand(right, traits),
         };
+        let is_order = !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
+        if is_order && self.unit.program.pointer_target(self.type_of(left)).is_some() {
+            // C orders pointers only within one object.
+            return left_value.cast("uintptr_t").binary(op.symbol(), right_value.cast("uintptr_t"));
+        }
         numbers::binary(self.unit.types, op, [left_value, right_value], self.type_of(left), right.as_integer())
     }
 

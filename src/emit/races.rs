@@ -7,7 +7,7 @@ use crate::ir::{FunctionId, Linkage, Program};
 
 /// The modules whose locks and counters would order tasks that have nothing to do with each other. One that
 /// calls back into a channel or a mutex, as `Waiting` does, must not be here.
-const HIDDEN_MODULES: &[&str] = &["Jobs", "Parallel", "Pool", "Races", "Scope", "Stalls", "Task", "Workers"];
+const HIDDEN_MODULES: &[&str] = &["Handle", "Jobs", "Parallel", "Pool", "Races", "Scope", "Stalls", "Task", "Workers"];
 
 pub fn first_statement(program: &Program<'_>, id: FunctionId) -> Option<c::Stmt> {
     let function = &program.functions[id];

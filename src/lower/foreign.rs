@@ -123,14 +123,20 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    /// A string as a pointer to NUL-terminated text. A literal needs no copy.
+    /// A string as a pointer. `void` promises only the bytes, `u8` and `i8` also a NUL after them, and `char` also that
+    /// there is none among them.
     fn c_string(&mut self, string: Atom, pointer: Type, span: Span) -> Atom {
+        let target = self.program.element_type(pointer);
         if let Some(Data::String(bytes)) = self.program.static_data(string)
-            && !bytes.contains(&0)
+            && (target != Type::CHAR || !bytes.contains(&0))
         {
             return self.program.add_static(pointer, Data::CString(bytes.clone()));
         }
-        let copy = self.call_standard(StandardFunction::CString, [string], span);
-        self.retype(copy, pointer)
+        let bytes = match target {
+            Type::VOID => self.apply(Op::ElementAddress(pointer), [string, Atom::int(0)]),
+            Type::CHAR => self.call_standard(StandardFunction::CString, [string], span),
+            _ => self.call_standard(StandardFunction::CBytes, [string], span),
+        };
+        self.retype(bytes, pointer)
     }
 }

@@ -58,6 +58,7 @@ impl<'t> Lowerer<'t> {
             }
             Intrinsic::ExceptionPlace => self.exception_place(),
             Intrinsic::ExceptionDetail => self.exception_detail(),
+            Intrinsic::TypeCode => Atom::int(self.type_of(args[0]).code().into()).into(),
             Intrinsic::TypeOf => self.program.string(self.types.show(self.type_of(args[0]), &[])).into(),
             Intrinsic::Text => self.show(args[0]).into(),
             Intrinsic::TextBare => self.write_bare(args[0]).into(),
@@ -94,6 +95,7 @@ impl<'t> Lowerer<'t> {
                 self.expose(result);
                 self.retype(args[0], result).into()
             }
+            Intrinsic::PointerToChars => self.retype(args[0], result).into(),
             Intrinsic::PointerAdd => on_args(Op::ElementAddress(result)),
             Intrinsic::PointerAllocate => self.allocate(args[0], result),
         }

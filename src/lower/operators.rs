@@ -38,6 +38,9 @@ impl<'t> Lowerer<'t> {
             };
             return self.call_form(form, &[left, right], span);
         }
+        if let Some(target) = self.program.pointer_target(ty) {
+            return self.pointer_arithmetic(op, left, right, target);
+        }
         if op == BinaryOp::Add && ty == Type::STRING {
             return self.join_strings(&[left, right], span).into();
         }
@@ -47,6 +50,19 @@ impl<'t> Lowerer<'t> {
             self.raise_if(is_zero, PreludeException::DivisionByZero, None, span);
         }
         Expr::new(Op::Binary(op), [left, right])
+    }
+
+    /// `p + n`, `p - n` or `p - q`, all of which count elements of type `target`.
+    fn pointer_arithmetic(&mut self, op: BinaryOp, pointer: Atom, right: Atom, target: Type) -> Expr {
+        if self.type_of(right).as_int().is_none() {
+            let [end, start] = [pointer, right].map(|side| self.retype(side, Type::INT));
+            let bytes = self.binary(BinaryOp::Sub, end, start);
+            let size = self.types.c_layout(target).size.max(1);
+            return Expr::new(Op::Binary(BinaryOp::Div), [bytes, Atom::int(size.into())]);
+        }
+        let count = self.convert(right, Type::INT);
+        let count = if op == BinaryOp::Sub { self.apply(Op::Unary(UnaryOp::Negate), [count]) } else { count };
+        Expr::new(Op::ElementAddress(self.type_of(pointer)), [pointer, count])
     }
 
     pub(super) fn length(&mut self, container: Atom) -> Atom {

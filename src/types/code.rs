@@ -149,6 +149,11 @@ impl Type {
         self == Self::FLOAT || self == Self::F32
     }
 
+    /// Whether it is `char`, `u8` or `i8`.
+    pub fn is_byte(self) -> bool {
+        self == Self::CHAR || self.as_int().is_some_and(|kind| kind.bits() == 8)
+    }
+
     pub fn is_number(self) -> bool {
         self.0 <= Self::F32.0
     }

@@ -22,7 +22,11 @@ impl Checker<'_> {
             }
             Some(op) => {
                 let target = self.place(target);
-                let (value, _) = self.arithmetic(op, &target, value);
+                let (value, ty) = self.arithmetic(op, &target, value);
+                if self.is_data_pointer(target.ty) && ty == Type::INT {
+                    let message = "the difference of two pointers is an `int`, so it cannot be stored in one";
+                    self.report(Diagnostic::error(value.span, message));
+                }
                 (target, value)
             }
         };
@@ -32,11 +36,15 @@ impl Checker<'_> {
     /// `x++` or `x--`.
     pub fn step(&mut self, target: &ast::Expr, op: BinaryOp, span: Span) -> StmtKind {
         let target = self.place(target);
-        if !self.unifier.restrict(target.ty, TraitId::NUMBER) {
+        let mut ty = target.ty;
+        if self.is_data_pointer(ty) {
+            self.require(ty, TraitId::SIZED_POINTER, Reason::Operator(op), target.span);
+            ty = Type::INT;
+        } else if !self.unifier.restrict(target.ty, TraitId::NUMBER) {
             let message = format!("`{0}{0}` needs a number, not {1}", op.symbol(), self.show(target.ty));
             self.report(Diagnostic::error(target.span, message));
         }
-        let value = Expr { kind: ExprKind::Int(1), ty: target.ty, span };
+        let value = Expr { kind: ExprKind::Int(1), ty, span };
         StmtKind::Assign { target, op: Some(op), value }
     }
 

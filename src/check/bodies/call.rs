@@ -254,13 +254,17 @@ impl Checker<'_> {
     }
 
     fn conversion(&mut self, target: Type, operand: &ast::Expr, span: Span) -> Expr {
-        let operand = self.infer(operand);
-        if !self.unifier.restrict(operand.ty, convertible_to(target)) {
+        let mut operand = self.infer(operand);
+        let is_pointer = matches!(self.kind(operand.ty), TypeKind::Pointer { .. } | TypeKind::CFunction(_));
+        if is_pointer && target.as_int().is_some_and(|kind| kind.bits() == 64) {
+            operand = converted(Conversion::Retype, operand, Type::INT);
+        } else if !self.unifier.restrict(operand.ty, convertible_to(target)) {
             let message = format!("{} cannot be converted to {}", self.show(operand.ty), self.show(target));
             let help = match self.unifier.shallow(operand.ty) {
                 Type::STRING if target == Type::CHAR => "take a byte of a string with `text[index]`".to_owned(),
                 Type::STRING => "read a number from text with `Int::parse` or `Float::parse`".to_owned(),
                 Type::BOOL => "write `condition ? 1 : 0`".to_owned(),
+                _ if is_pointer => "an address fits only `int`, `i64` and `u64`".to_owned(),
                 _ => format!("this conversion takes {}", TraitSet::from(convertible_to(target)).describe()),
             };
             self.report(Diagnostic::error(operand.span, message).help(help));

@@ -112,9 +112,10 @@ impl Checker<'_> {
         };
         let value = match self.kind(value.ty) {
             TypeKind::String
-                if constant && (target == Type::VOID || self.unifier.unify(target, Type::CHAR).is_ok()) =>
+                if constant
+                    && (target == Type::VOID || target.is_byte() || self.unifier.unify(target, Type::CHAR).is_ok()) =>
             {
-                converted(Conversion::StringToPointer, value, pointer(self, Type::CHAR, true))
+                converted(Conversion::StringToPointer, value, expected)
             }
             TypeKind::Array(element) | TypeKind::BoundedArray { element, .. }
                 if (target == Type::VOID || self.unifier.unify(element, target).is_ok())

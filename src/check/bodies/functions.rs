@@ -104,7 +104,10 @@ impl Checker<'_> {
             let name = self.body.locals[captured].name;
             self.report(
                 Diagnostic::error(span, format!("a lambda that captures `{name}` cannot be a C function pointer"))
-                    .help("pass the value through a global, or through the C function's own data argument"),
+                    .help(format!(
+                        "pass `Handle::create({name})` as the C function's `void *` data, and read it in the lambda \
+                         with `Handle::get(data)`"
+                    )),
             );
         }
         Expr { kind: ExprKind::Lambda(Box::new(lambda)), ty: self.types().intern(TypeKind::Function(signature)), span }

@@ -55,7 +55,7 @@ impl Mismatch<'_, '_> {
     }
 
     fn hint(&self) -> Option<String> {
-        if let Some(hint) = self.for_basic_type() {
+        if let Some(hint) = self.for_basic_type().or_else(|| self.for_user_data()) {
             return Some(hint);
         }
         match self.kinds() {
@@ -99,13 +99,29 @@ impl Mismatch<'_, '_> {
             (Int(_) | Float(_), TypeKind::String) if matches!(site, Site::Operand(BinaryOp::Add)) => {
                 "put values into text with `\"${...}\"`".to_owned()
             }
-            (TypeKind::String, Pointer { .. }) => format!("copy a C string with `Ptr::to_string({value})`"),
+            (TypeKind::String, Pointer { .. }) => {
+                format!("copy a C string with `Ptr::to_string({value})`, or bytes with `Ptr::read_string`")
+            }
+            (Int(_), Pointer { .. }) if matches!(site, Site::Operand(BinaryOp::Add)) => {
+                "to move a pointer, write it first: `p + n`".to_owned()
+            }
+            (Int(_), Pointer { .. }) => format!("its address as a number is `int({value})`"),
             (Exn, TypeKind::String) => format!("write `raise Failure[{value}]`"),
             (Void, _) if matches!(site, Site::Result) => {
                 "this function returns nothing; to ignore a result, make the call a statement in `{ ... }`".to_owned()
             }
             _ => return None,
         })
+    }
+
+    /// A Lam value where C has `void *`.
+    fn for_user_data(&self) -> Option<String> {
+        use TypeKind::{Bool, Char, Exn, Float, Function, List, Named, Pointer, Tuple};
+        let (Pointer { target, .. }, found) = self.kinds() else { return None };
+        let is_lam_value = matches!(found, Bool | Char | Exn | Float(_) | Function(_) | List(_) | Named(..) | Tuple(_));
+        let is_data = is_lam_value && !self.checker.types().is_c_struct(self.found);
+        (is_data && self.checker.unifier.shallow(target) == Type::VOID)
+            .then(|| format!("carry a value through `void *` with `Handle::create({})` or `Handle::using`", self.value))
     }
 
     fn for_parameters(&self, wanted: &Signature, given: &Signature) -> Option<String> {
@@ -127,7 +143,8 @@ impl Mismatch<'_, '_> {
         let is_constructor = value.rsplit("::").next().is_some_and(is_capitalised);
         Some(match wanted {
             TypeKind::CFunction(_) => {
-                "a C function pointer takes a top-level function, or a lambda that captures nothing, of the same types"
+                "a C function pointer takes a top-level function, or a lambda that captures nothing, of the same \
+                 types; a closure can go in its `void *` data, with `Handle::create`"
                     .to_owned()
             }
             TypeKind::List(_) | TypeKind::Array(_) if is_first_argument && !given.params.is_empty() => {
@@ -140,15 +157,20 @@ impl Mismatch<'_, '_> {
     }
 
     fn for_pointer(&self) -> Option<String> {
-        use TypeKind::Pointer;
+        use TypeKind::{CFunction, Int, Pointer};
         let is_null = self.checker.is_null(self.found);
         Some(match self.kinds() {
             _ if is_null && self.checker.is_option(self.expected) => "an absent `option` is `None`".to_owned(),
             _ if is_null => "only an `opt_struct` or a pointer can be `null`".to_owned(),
             (Pointer { constant: false, .. }, Pointer { constant: true, .. }) => "`const` cannot be dropped".to_owned(),
-            (Pointer { .. }, Pointer { .. }) => format!("change a pointer's type with `Ptr::cast({})`", self.value),
+            (Pointer { .. } | CFunction(_), Pointer { .. }) | (Pointer { .. }, CFunction(_)) => {
+                format!("change a pointer's type with `Ptr::cast({})`", self.value)
+            }
+            (Pointer { .. } | CFunction(_), Int(_)) if self.value == "0" => "write `null`".to_owned(),
+            (Pointer { .. } | CFunction(_), Int(_)) => format!("make it an address with `Ptr::of_int({})`", self.value),
             (Pointer { .. }, TypeKind::String) => {
-                "a string converts only as an argument, and only to `<const char>ptr`".to_owned()
+                "a string converts only as an argument, and only to a pointer to `const` bytes or `const void`"
+                    .to_owned()
             }
             _ => return None,
         })

@@ -49,6 +49,9 @@ impl Checker<'_> {
 
     /// The right side and the result of an arithmetic or bitwise operator.
     pub fn arithmetic(&mut self, op: BinaryOp, left: &Expr, right: &ast::Expr) -> (Expr, Type) {
+        if matches!(op, BinaryOp::Add | BinaryOp::Sub) && self.is_data_pointer(left.ty) {
+            return self.pointer_arithmetic(op, left, right);
+        }
         let wanted = match op {
             BinaryOp::Add => TraitId::ADDABLE,
             BinaryOp::Sub => TraitId::ADDITIVE,
@@ -66,6 +69,30 @@ impl Checker<'_> {
         let right = self.coerce(right, ty, Site::Operand(op));
         // Either side may be the wrong one, so the result's type is not known.
         (right, if self.reporter.count() == errors_before { ty } else { Type::ERROR })
+    }
+
+    pub fn is_data_pointer(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Pointer { .. })
+    }
+
+    /// `p + n`, `p - n` or `p - q`.
+    fn pointer_arithmetic(&mut self, op: BinaryOp, left: &Expr, right: &ast::Expr) -> (Expr, Type) {
+        self.require(left.ty, TraitId::SIZED_POINTER, Reason::Operator(op), left.span);
+        let right = self.infer(right);
+        let error = match (self.kind(left.ty), self.kind(right.ty)) {
+            (TypeKind::Pointer { target, .. }, TypeKind::Pointer { target: other, .. }) if op == BinaryOp::Sub => {
+                if self.unifier.unify(target, other).is_ok() {
+                    return (right, Type::INT);
+                }
+                let [left, other] = [left.ty, right.ty].map(|ty| self.show(ty));
+                Diagnostic::error(right.span, format!("`-` needs pointers to one type, not {left} and {other}"))
+                    .help("for the distance in bytes, write `int(p) - int(q)`")
+            }
+            _ if self.unifier.restrict(right.ty, TraitId::INTEGER) => return (right, left.ty),
+            _ => Diagnostic::error(right.span, format!("a pointer moves by an integer, not {}", self.show(right.ty))),
+        };
+        self.report(error);
+        (right, Type::ERROR)
     }
 
     fn operand_type(&mut self, operand: &Expr, wanted: TraitId, symbol: &str, reason: Reason) -> Type {
@@ -90,7 +117,12 @@ impl Checker<'_> {
             }
             ("*", TypeKind::String) => Some("use `String::repeat(text, count)`"),
             ("+", TypeKind::List(_)) => Some("join lists with `List::append(a, b)`"),
-            ("+" | "-", TypeKind::Pointer { .. }) => Some("move a pointer with `Ptr::add(p, count)`"),
+            (_, TypeKind::Pointer { .. } | TypeKind::CFunction(_)) => {
+                Some("`int(p)` is its address as a number, and `Ptr::of_int(n)` a pointer again")
+            }
+            ("+" | "-", _) if self.unifier.restrict(operand.ty, TraitId::POINTER) => {
+                Some("the pointer's type must be known here: put it in a variable that declares one")
+            }
             (_, TypeKind::Char) => Some("a `char` is not a number: convert with `int(c)`, and back with `char(n)`"),
             _ if self.is_option(operand.ty) => Some(crate::check::report::habits::MAY_BE_NONE),
             _ => None,

@@ -153,6 +153,7 @@ impl<'a> Search<'a> {
             (Need::HoldsFloat(_), _) => false,
             (Need::Call(declared), _) => return self.check_call(declared, demand),
             (Need::Trait(TraitId::SIZED), _) => ty != Type::VOID && !types.is_opaque(ty),
+            (Need::Trait(TraitId::BYTE_OR_VOID), _) => ty.is_byte() || ty == Type::VOID,
             (Need::Trait(TraitId::SIZED_POINTER), TypeKind::Pointer { target, .. }) => {
                 return self.check(&Demand::new(TraitId::SIZED, target));
             }
@@ -178,7 +179,8 @@ impl<'a> Search<'a> {
             TypeKind::Named(decl, args) if types.is_union(ty) || types.is_record(ty) => {
                 self.check_declared(decl, &args, need)
             }
-            // The rest are compared by address, and addresses have no order.
+            TypeKind::Pointer { .. } => Ok(()),
+            // The rest are compared by identity, which has no order.
             _ if need == TraitId::ORDERED && ty != Type::VOID => Err(Failure::new(demand, Fault::Unmet)),
             _ => Ok(()),
         }

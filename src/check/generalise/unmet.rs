@@ -72,6 +72,7 @@ impl Checker<'_> {
                 format!("needs `{}` of {ty} here", self.program.traits.all[of].name)
             }
             Need::Trait(TraitId::SIZED | TraitId::SIZED_POINTER) => format!("needs a size from {ty} here"),
+            Need::Trait(TraitId::BYTE_OR_VOID) => format!("needs {ty} to be a byte or `void`"),
             Need::Trait(of) => format!("needs {ty} to be {}", TraitSet::from(of).describe()),
             Need::Holds(_) | Need::HoldsFloat(_) => format!("makes this literal a {ty}"),
             Need::Call(_) => format!("calls this with {ty}"),
@@ -149,6 +150,9 @@ impl Checker<'_> {
             Need::Trait(TraitId::EQUALITY) => format!("{subject} needs a type with equality, which {whole} lacks"),
             Need::Trait(TraitId::ORDERED) => format!("{subject} needs an ordered type, which {whole} is not"),
             Need::Trait(TraitId::SIZED) => format!("{subject} needs a type with a size, which {part} lacks"),
+            Need::Trait(TraitId::BYTE_OR_VOID) => {
+                format!("{subject} needs a pointer to `char`, `u8`, `i8` or `void`, not to {part}")
+            }
             Need::Trait(id) => format!("{subject} needs {}, not {part}", TraitSet::from(id).describe()),
             Need::Holds(value) => too_large(value.to_string()),
             Need::HoldsFloat(digits) => too_large(digits.to_string()),

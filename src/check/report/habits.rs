@@ -3,7 +3,7 @@
 use crate::types::TypeKind;
 
 /// For suggestions only: a standard module is loaded only when it is named correctly.
-pub const STANDARD_MODULES: [&str; 34] = [
+pub const STANDARD_MODULES: [&str; 35] = [
     "Array",
     "Atomic",
     "Buffer",
@@ -14,6 +14,7 @@ pub const STANDARD_MODULES: [&str; 34] = [
     "File",
     "Float",
     "Gc",
+    "Handle",
     "Heap",
     "Int",
     "Io",

@@ -35,6 +35,7 @@ pub enum Intrinsic {
     PointerAdd,
     PointerAllocate,
     PointerCast,
+    PointerToChars,
     Prefetch,
     PrefetchElement,
     RaiseAgain,
@@ -43,6 +44,7 @@ pub enum Intrinsic {
     Text,
     TextBare,
     ToWord,
+    TypeCode,
     TypeOf,
 }
 
@@ -82,9 +84,12 @@ pub const INTRINSICS: &[(&str, &str, &str, Intrinsic)] = &[
     ("Prim", "text", "*('a) -> void", Intrinsic::Text),
     ("Prim", "text_bare", "*('a) -> void", Intrinsic::TextBare),
     ("Prim", "to_word", "*('a) -> int", Intrinsic::ToWord),
+    ("Prim", "type_code", "*('a) -> int", Intrinsic::TypeCode),
     ("Ptr", "add", "*('a, int) -> 'a", Intrinsic::PointerAdd),
     ("Ptr", "allocate", "*(int) -> <'a>ptr", Intrinsic::PointerAllocate),
+    ("Ptr", "as_chars", "*(<const 'a>ptr) -> <const char>ptr", Intrinsic::PointerToChars),
     ("Ptr", "cast", "*('a) -> 'b", Intrinsic::PointerCast),
+    ("Ptr", "of_int", "*(int) -> 'a", Intrinsic::PointerCast),
     ("Exception", "detail", "*() -> string", Intrinsic::ExceptionDetail),
     ("Exception", "place", "*() -> string", Intrinsic::ExceptionPlace),
 ];
@@ -100,6 +105,7 @@ impl Intrinsic {
             Self::PointerAdd => Some(TraitId::SIZED_POINTER),
             Self::PointerAllocate => Some(TraitId::SIZED),
             Self::PointerCast => Some(TraitId::POINTER),
+            Self::PointerToChars => Some(TraitId::BYTE_OR_VOID),
             _ => None,
         }
     }
@@ -112,7 +118,9 @@ pub enum StandardFunction {
     FinishText,
     /// A string of some length, for the caller to fill.
     NewString,
-    /// A NUL-terminated copy of a string.
+    /// A string's bytes with a NUL after them.
+    CBytes,
+    /// The same, but it raises if they hold a NUL.
     CString,
     /// Appends to the runtime's text what a `printable` instance gives.
     WritePrintable,
@@ -129,6 +137,7 @@ pub enum StandardFunction {
 pub const STANDARD_FUNCTIONS: &[(&str, &str, StandardFunction)] = &[
     ("Prelude", "finish_text", StandardFunction::FinishText),
     ("Prelude", "new_string", StandardFunction::NewString),
+    ("Prelude", "c_bytes", StandardFunction::CBytes),
     ("Prelude", "c_string", StandardFunction::CString),
     ("Prelude", "write_printable", StandardFunction::WritePrintable),
     ("Prelude", "print", StandardFunction::Print),

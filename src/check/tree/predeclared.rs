@@ -29,6 +29,7 @@ predeclare! {
     SHOWABLE = "showable",
     SIZED = "sized",
     SIZED_POINTER = "sized_pointer",
+    BYTE_OR_VOID = "byte_or_void",
     // The prelude declares these, and the language's forms go through them.
     ADDITIVE = "additive",
     MULTIPLICATIVE = "multiplicative",

@@ -80,7 +80,7 @@ impl TraitSet {
             TypeKind::Char => OF_CHAR,
             TypeKind::String => OF_STRING,
             TypeKind::Pointer { .. } => OF_POINTERS,
-            TypeKind::CFunction(_) => Self::NULLABLE,
+            TypeKind::CFunction(_) => Self::of(&[TraitId::POINTER, TraitId::NULLABLE]),
             TypeKind::Named(..) if types.is_nullable_struct(ty) => OF_OPT_STRUCTS,
             TypeKind::Named(..) => ARITHMETIC,
             _ => Self::NONE,
