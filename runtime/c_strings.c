@@ -5,36 +5,21 @@
 #include "lam_ops.h"
 #include "platform.h"
 #include "program.h"
+#include "races.h"
+#include "shared_part.h"
 
-/* The cell of a string that shares the bytes of another. */
-struct shared_part {
-    struct string string;
-    /* Points at `shared_part_mark`, which tells this from a cell that C made. */
-    const char *mark;
-    /* A copy with a NUL after it, once C has needed one. */
-    const char *terminated;
-};
-
-static const char shared_part_mark;
-
-struct string *lam_share_bytes(struct string *s, ptroff start, ptroff length) {
-    struct shared_part *part = lam_new(sizeof *part);
-    *part = (struct shared_part){{(int)length, s->data + start}, &shared_part_mark, NULL};
-    return &part->string;
-}
+const char lam_shared_part_mark;
 
 static struct shared_part *as_shared_part(struct string *s) {
-    struct lam_cell cell = lam_find_cell(s);
-    struct shared_part *part = (void *)cell.start;
-    return cell.start == (char *)s && cell.size >= sizeof *part && part->mark == &shared_part_mark ? part : NULL;
+    struct shared_part *part = lam_cell_start(s, 1);
+    int has_room = part == (void *)s && lam_cell_size(s) >= sizeof *part;
+    return has_room && part->mark == &lam_shared_part_mark ? part : NULL;
 }
 
 /* Whether the byte after `s` is the spare one of a cell from `lam_new_string`. */
 static int ends_at_spare_byte(struct string *s) {
-    struct lam_cell cell = lam_find_cell(s->data);
-    struct string *owner = (void *)cell.start;
-    if (!owner || cell.holds_pointers || owner->data != (char *)(owner + 1)) return 0;
-    return owner->data + owner->len == s->data + s->len;
+    struct string *owner = lam_cell_start(s->data, 0);
+    return owner && owner->data == (char *)(owner + 1) && owner->data + owner->len == s->data + s->len;
 }
 
 /* Other threads may read this byte with its neighbours, but they ignore it, and any that writes it writes the same. */
@@ -58,7 +43,10 @@ const char *lam_copy_with_nul(struct string *s) {
 static const char *copy_once(struct shared_part *part) {
     const char *first = __atomic_load_n(&part->terminated, __ATOMIC_ACQUIRE);
     if (first) return first;
+    /* The race detector does not see the exchange that orders this copy before another thread's reading it. */
+    lam_race_begin_ignoring();
     const char *copy = lam_copy_with_nul(&part->string);
+    lam_race_end_ignoring();
     if (!__atomic_compare_exchange_n(&part->terminated, &first, copy, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return first;
     lam_touch(&part->terminated);

@@ -212,7 +212,5 @@ LAM_INLINE const char *lam_terminated_bytes(struct string *s) {
 
 /* The same, or null if the string holds a NUL. */
 const char *lam_terminated_text(struct string *s);
-/* A string whose bytes are some of those of `s`. */
-struct string *lam_share_bytes(struct string *s, ptroff start, ptroff length);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "lam_library.h"
 #include "program.h"
+#include "shared_part.h"
 
 /* A shorter part costs as little to copy as to share. */
 #define SHORTEST_SHARED 64
@@ -56,11 +57,14 @@ struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end) {
 /* A part that shares keeps the whole buffer alive, and `s` may itself be only a part of that. Each copy at least halves
    the buffer, so cutting a string down a little at a time takes linear time in all. */
 static int is_worth_sharing(struct string *s, ptroff length) {
-    return length >= s->len / 2 && (size_t)length >= lam_find_cell(s->data).size / 2;
+    return length >= s->len / 2 && (size_t)length >= lam_cell_size(s->data) / 2;
 }
 
 static LAM_NOINLINE struct string *long_slice(struct string *s, ptroff start, ptroff length) {
-    return is_worth_sharing(s, length) ? lam_share_bytes(s, start, length) : copy_any(s, start, length);
+    if (!is_worth_sharing(s, length)) return copy_any(s, start, length);
+    struct shared_part *part = lam_new(sizeof *part);
+    *part = (struct shared_part){{(int)length, s->data + start}, &lam_shared_part_mark, NULL};
+    return &part->string;
 }
 
 struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end) {

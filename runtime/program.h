@@ -27,15 +27,10 @@ LAM_NORETURN void lam_out_of_memory(void);
 int lam_check_write(int error);
 /* `realloc` for `count` elements, which never fails. */
 void *lam_resize(void *memory, size_t count, size_t element_size);
-
-struct lam_cell {
-    char *start;
-    size_t size;
-    _Bool holds_pointers;
-};
-
-/* The heap's cell that holds `address`; all zeros if that is outside the heap. */
-struct lam_cell lam_find_cell(const void *address);
+/* The size of the heap's cell that holds `address`, or 0 if that is outside the heap. */
+size_t lam_cell_size(const void *address);
+/* The start of that cell; null if there is none, or if it is not of the kind that `holds_pointers` says. */
+void *lam_cell_start(const void *address, _Bool holds_pointers);
 
 #define LAM_FAILURE_STATUS 70
 

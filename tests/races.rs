@@ -29,7 +29,7 @@ fn each_race_is_found() {
 #[ignore = "needs clang, and ThreadSanitizer for it and for gcc"]
 fn programs_without_races_get_no_report() {
     for compiler in COMPILERS {
-        assert!(test_for_races(compiler, "tests/races/orderly.lam").success().ends_with("11 passed, 0 failed\n"));
+        assert!(test_for_races(compiler, "tests/races/orderly.lam").success().ends_with("12 passed, 0 failed\n"));
     }
     let files = ["library/shared_containers", "library/net", "tasks/channels", "tasks/groups", "tasks/parallel"];
     check_all(&files, |file| {

@@ -81,9 +81,11 @@ static READS_ANY_MEMORY struct cell find_live_cell(const void *address) {
     return block && block->header ? cell_at(block, (uintptr_t)address) : (struct cell){0};
 }
 
-READS_ANY_MEMORY struct lam_cell lam_find_cell(const void *address) {
-    struct cell cell = find_live_cell(address);
-    return (struct lam_cell){cell.start, cell.size, cell.size && block_at(address)->holds_pointers};
+size_t lam_cell_size(const void *address) { return find_live_cell(address).size; }
+
+READS_ANY_MEMORY void *lam_cell_start(const void *address, _Bool holds_pointers) {
+    char *start = find_live_cell(address).start;
+    return start && block_at(address)->holds_pointers == holds_pointers ? start : NULL;
 }
 
 READS_ANY_MEMORY int lam_is_in_heap(const void *object) { return (uintptr_t)object - region.base < region.used; }

@@ -4,7 +4,7 @@ use super::mismatch::Site;
 use crate::check::Checker;
 use crate::check::report::habits;
 use crate::check::report::wording::count;
-use crate::check::tree::BinaryOp;
+use crate::check::tree::{BinaryOp, TraitId};
 use crate::check::unify::trait_set::TraitSet;
 use crate::source::Span;
 use crate::syntax::is_capitalised;
@@ -149,6 +149,9 @@ impl Mismatch<'_, '_> {
             }
             TypeKind::List(_) | TypeKind::Array(_) if is_first_argument && !given.params.is_empty() => {
                 "the library takes the data first and the function last".to_owned()
+            }
+            _ if self.checker.unifier.traits_of(self.expected) == TraitId::POINTER.into() => {
+                "first make it a C function pointer: put it in a variable of type `extern *(...) -> t`".to_owned()
             }
             _ if is_lambda => return None,
             TypeKind::Exn | TypeKind::Named(..) if is_constructor => format!("it needs its payload: `{value}[...]`"),
