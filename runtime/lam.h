@@ -88,6 +88,23 @@ void lam_collect(void);
 /* The bytes of the heap's blocks that are in use, whether or not their cells are still alive. */
 ptroff lam_heap_size(void);
 
+/* ---- Handling a library's failures, which otherwise end the process ---- */
+
+/* An exception that left a call, or a stack overflow. No member is null. */
+struct lam_failure {
+    /* The exception as `show` writes it, such as `Failure["no"]`, or else `Stack_overflow`. */
+    const char *text;
+    /* Where it was raised, as `file.lam:line`. */
+    const char *place;
+    /* The numbers of a failed bounds check, in words. Otherwise empty. */
+    const char *detail;
+};
+
+/* Until `lam_end_try`, a call that this thread makes of a library returns zero or null if it fails. Pairs may nest. */
+void lam_try(void);
+/* Gives the first failure since the matching `lam_try`, or null. It lasts until this thread next calls either. */
+const struct lam_failure *lam_end_try(void);
+
 #ifdef __cplusplus
 }
 #endif

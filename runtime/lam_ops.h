@@ -4,6 +4,7 @@
 
 #include "lam_compare.h"
 #include "lam_heap.h"
+#include "lam_landings.h"
 #include "lam_text.h"
 
 /* ---- Starting ---- */
@@ -35,8 +36,9 @@ int lam_run(const struct lam_program *program, ptroff (*body)(void), int argc, c
 /* Each library has one. It is null at first, then the thread that is starting the library, and then itself. */
 typedef void *lam_start_state;
 
-/* Has `body` initialise a library's globals, or waits while another thread does. */
-void lam_start_library(const struct lam_program *program, ptroff (*body)(void), lam_start_state *state);
+/* Has `body` initialise a library's globals, or waits while another thread does. Gives 0 if that failed and the host
+   is to be told; the next call then starts again. */
+int lam_start_library(const struct lam_program *program, ptroff (*body)(void), lam_start_state *state);
 
 LAM_INLINE int lam_must_start(lam_start_state *state) {
     void *now = __atomic_load_n(state, __ATOMIC_ACQUIRE);

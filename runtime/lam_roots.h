@@ -10,6 +10,10 @@
 
 /* The library that this unit belongs to; null in an executable. Several may share one runtime. */
 #ifdef LAM_LIBRARY
+#ifdef __clang__
+/* lam_ops.h completes the type. */
+#pragma clang diagnostic ignored "-Wtentative-definition-incomplete-type"
+#endif
 static const struct lam_program lam_program_description;
 #define lam_this_library (&lam_program_description)
 #else

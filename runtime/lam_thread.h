@@ -120,6 +120,18 @@ struct lam_text {
     char *buffer, *start, *next, *end;
 };
 
+/* What the library's module `Jump` keeps. */
+struct lam_jumps {
+    /* Whether `Jump::guard` is running. */
+    _Bool is_guarded;
+    /* How many `finally` blocks are still to run. Only a program that uses the module counts them. */
+    size_t open_finallys;
+    /* Of the innermost guarded call of C. */
+    struct lam_landing *landing;
+    /* What `Jump::out` was given during that call: only compared, so not kept alive. */
+    const struct union_exp *escaping;
+};
+
 struct lam_thread_state {
     /* ---- Roots: see lam_roots.h ---- */
 
@@ -172,6 +184,14 @@ struct lam_thread_state {
     struct lam_text text;
     /* The objects that `show` is inside. */
     struct lam_tally being_shown;
+
+    /* ---- Failures that cross C: see lam_landings.h ---- */
+
+    /* What `lam_end_try` last gave. */
+    struct lam_failure *last_failure;
+    struct lam_jumps jumps;
+    /* The exception that has just left a call of C, until the caller raises it. */
+    struct union_exp *escaped;
 
     /* ---- Buffers ---- */
 

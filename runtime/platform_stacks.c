@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include "landings.h"
 #include "platform.h"
 #include "thread.h"
 
@@ -59,6 +60,7 @@ int lam_platform_limit_stack(size_t size) {
         mprotect(thread->lowest_stack, mapped, PROT_READ | PROT_WRITE);
         mprotect(low - GUARD_SIZE, GUARD_SIZE, PROT_NONE);
         thread->stack_low = low;
+        if (!report_overflow) lam_set_stack_limits();
     }
     stack_limit = size;
     return 1;
@@ -179,9 +181,10 @@ static struct task_memory *_Atomic last_ended;
 
 static void *run_task(void *mapped) {
     struct task_memory *memory = mapped;
-    /* A library catches no signal. */
-    if (report_overflow) use_spare_stack((char *)mapped + TASK_HEADER_SIZE);
     lam_this_thread = &memory->state;
+    /* A library catches no signal, so its own code looks out for overflow. */
+    if (report_overflow) use_spare_stack((char *)mapped + TASK_HEADER_SIZE);
+    else lam_set_stack_limits();
     lam_platform_restore_signals(&memory->blocked_signals);
     memory->body();
     memory->thread = pthread_self();

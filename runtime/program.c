@@ -10,6 +10,7 @@
 #include "exceptions.h"
 #include "helper.h"
 #include "lam_system.h"
+#include "landings.h"
 #include "output.h"
 #include "platform.h"
 #include "thread.h"
@@ -87,6 +88,11 @@ static void report_overflow(void) {
 void lam_report_live_chain(void) { lam_backtrace_write(lam_first_program(), &(struct lam_raising){0}); }
 
 void lam_report_pending(const struct lam_program *library) {
+    lam_jump_to_landing(library);
+    /* Nothing can be handled from here on, and the report needs the stack that was kept free. */
+    lam_open_try = NULL;
+    lam_thread.jumps.landing = NULL;
+    lam_stack_limits = (struct lam_stack_limits){{0, 0}};
     struct union_exp *exception = lam_catch();
     const struct lam_program *program = library ? library : lam_first_program();
     /* No frame will be returned to, so none has roots any more. */
@@ -158,18 +164,34 @@ static void add_program(const struct lam_program *program) {
     lam_unlock_world();
 }
 
-LAM_NOINLINE void lam_start_library(const struct lam_program *program, ptroff (*body)(void), lam_start_state *state) {
-    lam_start_thread();
-    void *starter = NULL;
-    if (!__atomic_compare_exchange_n(state, &starter, lam_this_thread, 0, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
-        while (lam_must_start(state)) lam_helper_nap();
-        return;
-    }
-    add_program(program);
+static int has_program(const struct lam_program *program) {
+    lam_lock_world();
+    const struct lam_started *started = lam_started;
+    while (started && started->program != program) started = started->next;
+    lam_unlock_world();
+    return started != NULL;
+}
+
+static LAM_NOINLINE void initialise_library(void *packed) {
+    ptroff (**body)(void) = packed;
     struct lam_caller caller = lam_enter();
-    body();
+    (*body)();
     lam_leave(caller);
-    __atomic_store_n(state, state, __ATOMIC_RELEASE);
+}
+
+int lam_start_library(const struct lam_program *program, ptroff (*body)(void), lam_start_state *state) {
+    lam_start_thread();
+    for (;; lam_helper_nap()) {
+        void *starter = NULL;
+        if (__atomic_compare_exchange_n(state, &starter, lam_this_thread, 0, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) break;
+        if (!lam_must_start(state)) return 1;
+    }
+    if (!has_program(program)) add_program(program);
+    int has_started = 1;
+    if (lam_host_is_trying()) has_started = lam_call_for_host(program, initialise_library, &body);
+    else initialise_library(&body);
+    __atomic_store_n(state, has_started ? state : NULL, __ATOMIC_RELEASE);
+    return has_started;
 }
 
 static ptroff (*main_body)(void);

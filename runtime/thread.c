@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "addresses.h"
+#include "landings.h"
 #include "platform.h"
 #include "world.h"
 
@@ -53,6 +54,7 @@ void lam_end_thread(void) {
     free(thread->known_gates.entries);
     free(thread->pins.items);
     free(thread->looped_over.items);
+    lam_forget_tries(thread);
 }
 
 /* Tells when one of C's threads ends. */

@@ -32,8 +32,9 @@ pub struct Options {
     pub split: bool,
     /// Where `split` is set, deals the functions among this many units, however small the program. For testing.
     pub forced_units: Option<NonZeroUsize>,
-    /// Compiles as if only one thread could run the code. For testing, with exports as the roots of a small example.
-    pub assumes_one_thread: bool,
+    /// Compiles a library as if only one thread could run it, and nothing could handle its failures. For testing, with
+    /// exports as the roots of a small example.
+    pub assumes_no_host: bool,
     /// Whether the program is linked with a Lam library. The library may use their one runtime on any thread.
     pub hosts_library: bool,
     /// For a program with `extern` blocks, what [`check_headers`](crate::check_headers) found out.
@@ -41,6 +42,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether a host may ask to handle the code's failures.
+    pub(crate) fn has_host(&self) -> bool {
+        self.entry == Entry::Library && !self.assumes_no_host
+    }
+
     /// Whether an optional pass, or an optional part of one, is on.
     pub(crate) fn enables(&self, name: &str) -> bool {
         self.optimise && !self.disabled_passes.iter().any(|disabled| *disabled == name)

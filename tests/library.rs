@@ -168,6 +168,7 @@ const MODULES: &[&str] = &[
     "Exception",
     "Gc",
     "Ptr",
+    "Jump",
     "Handle",
 ];
 

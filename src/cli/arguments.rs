@@ -198,7 +198,7 @@ impl Program {
             split: entry != Entry::Library,
             forced_units: code.force_units,
             entry,
-            assumes_one_thread: false,
+            assumes_no_host: false,
             // The driver fills these in when it has read the headers and the libraries.
             headers: HeaderFacts::default(),
             hosts_library: false,

@@ -49,7 +49,8 @@ impl Body<'_, '_> {
         if expr.op == Op::CallPointer {
             let ty = self.type_of(expr.args[0]);
             let convention = self.unit.convention_of_type(ty, Linkage::Callback);
-            let function = self.unit.pointer_caller(ty, &convention);
+            let helper = self.unit.pointer_caller(ty, &convention);
+            let function = self.unit.guarded_pointer_caller(ty, &helper);
             return Some(Target { function, convention, takes_roots: true });
         }
         let unit = &mut *self.unit;
@@ -94,7 +95,7 @@ impl Body<'_, '_> {
             Access::Runtime => self.with_roots(call(name, args)),
             Access::Call => {
                 args.insert(0, self.free_roots());
-                call(name, args)
+                call(&self.unit.guarded_thunk(id, name), args)
             }
             Access::Read | Access::Write => call(name, args),
         }

@@ -6,13 +6,16 @@
 //!
 //! A gate also restores the thread's result box, if the function may fill it. The call may be a signal handler's, and
 //! the code that it interrupted may be about to copy a result from there.
+//!
+//! In a library, the gate of a function that can fail first asks whether the host has called `lam_try`. If the function
+//! only computes, its gate does nothing else.
 
 use super::Context;
 use super::c::{self, call, word};
 use super::print;
 use super::unit::Unit;
-use crate::ir::{FunctionId, Linkage, Program};
-use crate::roots::Safepoints;
+use crate::ir::call_graph::Callee;
+use crate::ir::{FunctionId, Linkage};
 
 /// The variable in which `return_after` keeps the value.
 pub const RESULT: &str = "lam_result";
@@ -23,19 +26,33 @@ pub struct Param {
     pub name: String,
 }
 
-pub fn has_gate(program: &Program<'_>, safepoints: &Safepoints, id: FunctionId) -> bool {
-    match program.functions[id].linkage {
-        Linkage::Callback | Linkage::Export(_) => {
-            safepoints.function_collects(id) || safepoints.lending.may_fill_box(id)
-        }
-        // These need one even if they cannot collect, since an exception must not unwind into C.
-        Linkage::Closure { ty, .. } => program.exposed.contains(&ty),
-        Linkage::Method => safepoints.is_exposed_method(id),
-        Linkage::Internal | Linkage::Runtime => false,
-    }
-}
-
 impl Context<'_> {
+    pub fn has_gate(&self, id: FunctionId) -> bool {
+        self.enters_runtime(id) || self.may_fail_for_host(id)
+    }
+
+    /// Whether a call from C must tell the runtime that Lam code runs.
+    fn enters_runtime(&self, id: FunctionId) -> bool {
+        let safepoints = &self.roots.safepoints;
+        match self.program.functions[id].linkage {
+            Linkage::Callback | Linkage::Export(_) => {
+                safepoints.function_collects(id) || safepoints.lending.may_fill_box(id)
+            }
+            // These must even if they cannot collect, since an exception must not unwind into C.
+            Linkage::Closure { ty, .. } => self.program.exposed.contains(&ty),
+            Linkage::Method => safepoints.is_exposed_method(id),
+            Linkage::Internal | Linkage::Runtime => false,
+        }
+    }
+
+    fn may_fail_for_host(&self, id: FunctionId) -> bool {
+        match self.program.functions[id].linkage {
+            Linkage::Callback | Linkage::Export(_) => self.failing.contains(&Callee::Function(id)),
+            // These may also return with an exception pending.
+            _ => self.options.has_host() && self.enters_runtime(id),
+        }
+    }
+
     /// The name by which other code knows a function: its gate's, if it has one.
     pub fn entry_name(&self, id: FunctionId) -> &str {
         self.gate_names.get(&id).unwrap_or(&self.function_names[id.index()])
@@ -75,31 +92,46 @@ impl Unit<'_> {
         let result = self.result_type(self.convention(id).result);
         let gate_heading = self.storage_classes(id).definition.to_owned() + &heading(&result, gate, params);
         let is_only_for_c = matches!(self.program.functions[id].linkage, Linkage::Callback | Linkage::Export(_));
-
-        let mut after = self.pins(id);
-        after.push(c::Stmt::Expr(call("lam_leave", [word("lam_caller")])));
-        if !is_only_for_c {
-            let report = vec![c::Stmt::Expr(call("lam_uncaught", []))];
-            after.insert(0, c::Stmt::when(call("lam_raised", []), report));
-        }
+        let may_fail = self.context.may_fail_for_host(id);
         let mut from_c = Vec::from_iter(first);
-        from_c.push(c::Stmt::Declare("struct lam_caller lam_caller".into(), Some(call("lam_enter", []))));
-        if self.context.roots.safepoints.lending.may_fill_box(id) {
-            let result_box = word("lam_thread").dot("result_box");
-            from_c.push(c::Stmt::Declare("struct lam_result_box lam_kept".into(), Some(result_box.clone())));
-            after.insert(0, result_box.assign(word("lam_kept")));
-        }
-        from_c.extend(return_after(&result, call_with(body, params), after));
-        if is_only_for_c {
+        if is_only_for_c && !may_fail {
+            from_c.extend(self.entered_call(id, &result, params));
             return self.add_function(&format!("LAM_NOINLINE {gate_heading}"), &from_c);
         }
 
-        let from_c_name = self.fresh(&format!("{}_from_c", self.unprefixed(id)));
-        self.add_function(&format!("LAM_NOINLINE static {}", heading(&result, &from_c_name, params)), &from_c);
-        let is_from_c = call("lam_called_by_c", [word(gate).cast("void *")]);
-        let mut choice = vec![c::Stmt::when(is_from_c, forward(&result, &from_c_name, params))];
+        let mut callee = body.clone();
+        if self.context.enters_runtime(id) {
+            callee = self.fresh(&format!("{}_from_c", self.unprefixed(id)));
+            let statements = self.entered_call(id, &result, params);
+            self.add_function(&format!("LAM_NOINLINE static {}", heading(&result, &callee, params)), &statements);
+        }
+        from_c.extend(may_fail.then(|| self.divert_for_host(id, &callee, &result, params)));
+        from_c.extend(forward(&result, &callee, params));
+        if is_only_for_c {
+            return self.add_function(&gate_heading, &from_c);
+        }
+        let mut choice = vec![c::Stmt::when(call("lam_called_by_c", [word(gate).cast("void *")]), from_c)];
         choice.extend(forward(&result, body, params));
         self.add_function(&gate_heading, &choice);
+    }
+
+    /// Calls a function's body between `lam_enter` and `lam_leave`, and returns its result.
+    fn entered_call(&mut self, id: FunctionId, result: &str, params: &[Param]) -> Vec<c::Stmt> {
+        let mut after = self.pins(id);
+        after.push(c::Stmt::Expr(call("lam_leave", [word("lam_caller")])));
+        if !matches!(self.program.functions[id].linkage, Linkage::Callback | Linkage::Export(_)) {
+            let report = vec![c::Stmt::Expr(call("lam_uncaught", []))];
+            after.insert(0, c::Stmt::when(call("lam_raised", []), report));
+        }
+        let mut statements = vec![c::Stmt::Declare("struct lam_caller lam_caller".into(), Some(call("lam_enter", [])))];
+        if self.context.roots.safepoints.lending.may_fill_box(id) {
+            let result_box = word("lam_thread").dot("result_box");
+            statements.push(c::Stmt::Declare("struct lam_result_box lam_kept".into(), Some(result_box.clone())));
+            after.insert(0, result_box.assign(word("lam_kept")));
+        }
+        let body = &self.context.function_names[id.index()];
+        statements.extend(return_after(result, call_with(body, params), after));
+        statements
     }
 
     /// Keeps what a call gives to C from the collections of other threads.

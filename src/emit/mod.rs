@@ -22,6 +22,7 @@ mod gates;
 mod header;
 mod indirect_calls;
 mod inlined;
+mod landings;
 mod loops;
 mod makers;
 mod names;
@@ -45,6 +46,7 @@ mod variables;
 
 pub use header::library_header;
 
+use crate::ir::call_graph::Callee;
 use crate::ir::{Data, Expr, FunctionId, Linkage, Op, Program, StaticId};
 use crate::options::Options;
 use crate::roots::Roots;
@@ -75,6 +77,8 @@ struct Context<'p> {
     names: Names,
     function_names: Vec<String>,
     gate_names: FxHashMap<FunctionId, String>,
+    /// In a library, the functions whose failures a host may ask to handle.
+    failing: FxHashSet<Callee>,
     global_names: Vec<String>,
     table_names: FxHashMap<DeclId, String>,
     thunk_names: Vec<String>,
@@ -108,6 +112,7 @@ impl<'p> Context<'p> {
             names: Names::default(),
             function_names: vec![String::new(); program.functions.len()],
             gate_names: FxHashMap::default(),
+            failing: landings::failing_functions(program, options),
             global_names: Vec::new(),
             table_names: FxHashMap::default(),
             thunk_names: Vec::new(),
@@ -142,7 +147,7 @@ impl<'p> Context<'p> {
             let function = &program.functions[id];
             let scope = if function.linkage == Linkage::Runtime { "program_" } else { "" };
             let words = scope.to_owned() + &names::function_words(program.types, &function.origin);
-            if gates::has_gate(program, &self.roots.safepoints, id) {
+            if self.has_gate(id) {
                 let gate_name = self.fresh(&format!("{words}_gate"));
                 self.gate_names.insert(id, gate_name);
             }

@@ -20,7 +20,9 @@ impl Unit<'_> {
         let result = self.result_type(self.convention(export).result);
         let first_call = self.fresh(&format!("{}_first", self.unprefixed(export)));
         let heading = format!("LAM_COLD static {}", gates::heading(&result, &first_call, params));
-        let mut body = vec![c::Stmt::Expr(call(&start, []))];
+        // The start fails only for a host that has asked to be told.
+        let zero = (result != "void").then(|| c::literal_of(result.clone(), [word(0)]));
+        let mut body = vec![c::Stmt::when(call(&start, []).negated(), vec![c::Stmt::Return(zero)])];
         body.extend(gates::forward(&result, self.context.entry_name(export), params));
         self.add_function(&heading, &body);
         c::Stmt::when(call("lam_must_start", [word(state).prefix("&")]), gates::forward(&result, &first_call, params))
@@ -67,10 +69,10 @@ impl Unit<'_> {
 
     fn define_library_start(&mut self, description: c::Expr, start: c::Expr) {
         let state = own_name("start_state");
-        let heading = format!("static void {}(void)", own_name("start_library"));
+        let heading = format!("static int {}(void)", own_name("start_library"));
         self.sections.prototypes += &format!("static lam_start_state {state};\n__attribute__((unused)) {heading};\n");
         let start_library = call("lam_start_library", [description, start, word(state).prefix("&")]);
-        self.add_function(&heading, &[c::Stmt::Expr(start_library)]);
+        self.add_function(&heading, &[c::Stmt::Return(Some(start_library))]);
     }
 
     fn define_main(&mut self, description: c::Expr, start: c::Expr) {

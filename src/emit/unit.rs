@@ -38,6 +38,9 @@ pub enum Item {
     CallClosure(usize, Notice),
     CallPointer(Type),
     CallMethod(Type, u32),
+    /// These two make a call of C that `Jump::guard` can watch.
+    GuardedThunk(ExternId),
+    GuardedPointerCall(Type),
     Constant(StaticId),
     /// By the union, without its type arguments, and the variant.
     Selector(Type, u32),

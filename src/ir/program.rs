@@ -43,12 +43,24 @@ pub struct Program<'t> {
     /// Those of the exposed types that the program's own C can reach, and the arrays that are given to it as pointers.
     /// C stores with no write barrier, so the collector watches their cells.
     pub reached_by_c: FxHashSet<Type>,
+    /// Whether the program uses the module `Jump`, so that its calls of C may raise.
+    pub uses_jumps: bool,
+    /// Absent in an executable, which a signal tells of an overflow.
+    pub overflow: Option<Overflow>,
     /// Known only once `passes::threads` has run.
     pub threads: Threads,
     /// Initialises the globals and, in an executable, runs the program and gives its status.
     pub start: FunctionId,
     /// Appends an exception to the runtime's text, for the report of one that nothing catches.
     pub write_exception: FunctionId,
+}
+
+/// What a library raises when its stack is nearly full.
+#[derive(Clone)]
+pub struct Overflow {
+    pub selector: u32,
+    /// The `file.lam:line` for the span of each function's origin.
+    pub places: FxHashMap<Span, String>,
 }
 
 /// Which threads can run a program's code, as the runtime's `enum lam_threads` has it.

@@ -136,6 +136,14 @@ runtime_functions! {
     /// `(exception, what was saved of its raise)`
     RestoreRaise:       Writes    lam_restore_raise(Exception, String) -> Void;
 
+    /// `(whether the standard library asks)`. Only a library's code does.
+    StackIsFull:        Writes    lam_stack_is_full(Bool) -> Bool;
+
+    // For the module `Jump`: see `lower/jumps.rs`.
+    TakeEscaped:        Writes    lam_take_escaped() -> Exception;
+    OpenFinally:        Writes    lam_open_finally() -> Void;
+    CloseFinally:       Writes    lam_close_finally() -> Void;
+
     /// Whether another thread waits to collect.
     MustStop:           Writes    lam_must_stop() -> Bool;
     Stop:               Waits     lam_stop() -> Void;
@@ -212,7 +220,8 @@ impl RuntimeFunction {
     pub fn uses_thread(self) -> bool {
         use RuntimeFunction::*;
         let compares = matches!(self, StringEqual | StringIs | StringCompare | HashWord | HashFloat | HashString);
-        self.signature().behaviour != Behaviour::Pure && !compares && !matches!(self, ForgetLoads | Prefetch)
+        let is_apart = matches!(self, ForgetLoads | Prefetch | StackIsFull);
+        self.signature().behaviour != Behaviour::Pure && !compares && !is_apart
     }
 
     /// Whether it raises, tests for or takes the pending exception, as only `passes::unwinding` may.

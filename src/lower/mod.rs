@@ -23,6 +23,7 @@ mod holds;
 mod interface;
 mod intrinsic;
 mod jobs;
+mod jumps;
 mod limits;
 mod literal;
 mod loops;
@@ -129,7 +130,7 @@ fn lower_with<'t>(
         asking_about_threads: Vec::new(),
         fault: None,
     };
-    lowerer.entry_points(&options.entry)?;
+    lowerer.entry_points(options)?;
     lowerer.count_emitted_structs();
     lowerer.check_type_limits()?;
     Ok(lowerer)

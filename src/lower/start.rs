@@ -1,15 +1,15 @@
 //! The program's entry points: initialisation, then `main`, the tests or nothing; and each `export`.
 
 use super::interface::interface;
-use super::{Job, Lowerer, blame};
+use super::{Job, Lowerer, blame, jumps};
 use crate::check::tree::library::StandardFunction;
 use crate::check::tree::{self, BinaryOp, Role};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Atom, Builder, Expr, Function, FunctionId, Linkage, Op, Origin, Stmt, each_stmt};
-use crate::options::{Entry, HeaderFacts};
+use crate::options::{Entry, HeaderFacts, Options};
 use crate::source::{Name, Span};
 use crate::types::{DeclKind, Type, TypeKind};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir::Program<'t> {
     let types = &checked.types;
@@ -31,6 +31,8 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
         bools_in_bytes: false,
         uses_c: false,
         reached_by_c: FxHashSet::default(),
+        uses_jumps: checked.library.function(StandardFunction::JumpGuard).is_some(),
+        overflow: None,
         threads: ir::Threads::MainOnly,
         start: FunctionId(0),
         write_exception: FunctionId(1),
@@ -67,8 +69,10 @@ fn constant_result(initialiser: &Function) -> Option<Atom> {
 
 impl Lowerer<'_> {
     /// Lowers the entry points, and all that they reach.
-    pub(super) fn entry_points(&mut self, entry: &Entry) -> Result<(), Diagnostic> {
-        let run = self.define_run(entry)?;
+    pub(super) fn entry_points(&mut self, options: &Options) -> Result<(), Diagnostic> {
+        let run = self.define_run(&options.entry)?;
+        let overflow = options.has_host().then(|| self.types.exceptions.len() as u32 - 1);
+        self.made_exceptions.extend(overflow);
         self.define(self.program.write_exception, None, |this| {
             let exception = this.param("exception", Type::EXN);
             this.show(exception);
@@ -89,6 +93,8 @@ impl Lowerer<'_> {
             let wrapper = Builder::forwarding(function, "export", function.params.len()).forward_to(id, None);
             self.program.add_function(Function { linkage: Linkage::Export(name), ..wrapper });
         }
+        self.program.overflow = overflow.map(|selector| ir::Overflow { selector, places: self.function_places() });
+        jumps::raise_after_calls_of_c(&mut self.program);
         if self.verifies {
             self.program.assert_valid_after("lower");
         }
@@ -96,6 +102,11 @@ impl Lowerer<'_> {
         self.program.prune();
         self.program.value_structs = find_value_structs(&self.program);
         Ok(())
+    }
+
+    fn function_places(&self) -> FxHashMap<Span, String> {
+        let spans = self.program.functions.iter().filter_map(|function| function.origin.span);
+        spans.map(|span| (span, self.sources.place_name(span))).collect()
     }
 
     /// The function that runs once the globals are initialised, and gives the exit status.

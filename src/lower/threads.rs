@@ -18,7 +18,9 @@ impl Lowerer<'_> {
         if self.asking_about_threads.is_empty() {
             return self.has_threads;
         }
-        options.entry == Entry::Library || self.program.starts_tasks() || self.can_c_reach_a_question()
+        // With threads, the runtime lists the loops that lock containers, and so can end those that C jumps out of.
+        let is_certain = options.entry == Entry::Library || self.program.starts_tasks() || self.program.uses_jumps;
+        is_certain || self.can_c_reach_a_question()
     }
 
     /// C may call back on any thread. But most callbacks, such as a comparison for `qsort`, change no container.

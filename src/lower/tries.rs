@@ -21,7 +21,7 @@ use super::exit::{Cleanup, Finally, Scope};
 use super::matching::Subject;
 use super::statement::Placement;
 use crate::check::tree::{self, Arm, BinaryOp, Pattern, PatternKind};
-use crate::ir::{Atom, Catches, Expr, Local, Stmt};
+use crate::ir::{Atom, Catches, Expr, Local, RuntimeFunction, Stmt};
 use crate::types::Type;
 
 type Arms = [Arm<tree::Block>];
@@ -148,13 +148,22 @@ impl<'t> Lowerer<'t> {
         let label = self.frame.builder.label();
 
         let mut finally = Finally { label, exit_number, result, exits: Vec::new() };
+        self.count_finally(RuntimeFunction::OpenFinally);
         let protected = self.block(|this| {
             let body = |this: &mut Self| this.noting_exits(&mut finally, body);
             this.try_statement(Catches::All, body, |this, caught| this.assign_caught(waiting, caught));
         });
         self.push(Stmt::Labeled(label, protected));
+        self.count_finally(RuntimeFunction::CloseFinally);
         last(self);
         self.resume(waiting, finally);
+    }
+
+    /// The count tells `Jump::guard` whether C has jumped over a `finally`.
+    fn count_finally(&mut self, change: RuntimeFunction) {
+        if self.program.uses_jumps {
+            self.runtime(change, []);
+        }
     }
 
     /// Runs `body`, and adds to `finally` the exits that leave it.

@@ -14,7 +14,8 @@ fn is_common(line: &str) -> bool {
 /// What a paragraph of C has that is the program's own.
 fn own_part(paragraph: &str) -> Option<String> {
     let lines = paragraph.lines().filter(|line| !line.trim_start().starts_with("#line"));
-    let is_definition = paragraph.ends_with("\n}") || paragraph.starts_with("static const");
+    let is_definition =
+        paragraph.ends_with("\n}") || paragraph.contains("_tried_call {") || paragraph.starts_with("static const");
     let heading = lines.clone().find(|line| !line.starts_with("/*"))?;
     let own: Vec<_> = lines.filter(|line| !is_common(line)).collect();
     let is_left_out = (is_definition && is_common(heading)) || own.is_empty();
@@ -23,7 +24,7 @@ fn own_part(paragraph: &str) -> Option<String> {
 
 /// The C, less its opening and what every program has.
 fn emitted(source: &str, options: Options) -> String {
-    emitted_as_library(source, Options { assumes_one_thread: true, ..options })
+    emitted_as_library(source, Options { assumes_no_host: true, ..options })
 }
 
 fn emitted_as_library(source: &str, options: Options) -> String {
@@ -96,7 +97,7 @@ fn the_manual_shows_the_c_that_is_emitted() {
     let (mut output, mut compared) = (String::new(), 0);
     for (fence, text) in code_blocks(include_str!("../../docs/generated-c.md")) {
         if fence.starts_with("lam") {
-            let options = Options { entry: Entry::Library, assumes_one_thread: true, ..Options::default() };
+            let options = Options { entry: Entry::Library, assumes_no_host: true, ..Options::default() };
             output = analyse(text).generate(&options).unwrap().units.remove(0);
         } else if fence == "c" {
             for paragraph in text.trim_end().split("\n\n") {

@@ -6,11 +6,11 @@ use crate::check::Checker;
 use crate::check::names::table::{Meaning, PRELUDE, TypeName, Value};
 use crate::check::tree::library::{
     COMPUTING_MODULES, FORMS, INTRINSICS, Intrinsic, Library, PARALLEL_MODULE, PRELUDE_EXCEPTIONS, PRELUDE_TYPES,
-    SEQUENCE_MODULE, SPAWN, STANDARD_FUNCTIONS,
+    SEQUENCE_MODULE, SPAWN, STACK_OVERFLOW, STANDARD_FUNCTIONS,
 };
 use crate::check::tree::{Demand, FunctionId, TraitId};
 use crate::source::Name;
-use crate::types::{ModuleId, Type};
+use crate::types::{Constructor, ModuleId, Type};
 
 impl Checker<'_> {
     /// The intrinsic of that name in the current module, and the type that it must be declared with.
@@ -28,6 +28,13 @@ impl Checker<'_> {
         let params = (0..function.type_params.len() as u32).map(Type::param);
         let demands = params.filter_map(|param| Some(Demand::new(intrinsic.demand()?, param))).collect();
         self.declare_without_body(id, demands);
+    }
+
+    /// It comes after the program's own exceptions, so that their selectors do not depend on it.
+    pub fn declare_stack_overflow(&mut self) {
+        let exceptions = &mut self.unifier.types_mut().exceptions;
+        let prelude = exceptions[0].span;
+        exceptions.push(Constructor { name: STACK_OVERFLOW.into(), payload: None, span: prelude });
     }
 
     pub fn find_library(&self) -> Library {

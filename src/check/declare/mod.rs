@@ -78,6 +78,7 @@ impl<'a> Checker<'a> {
         self.declare_classes(&agenda.classes);
         self.check_records();
         self.check_zero_globals();
+        self.declare_stack_overflow();
         self.program.library = self.find_library();
         for (module, head, functions) in agenda.instances {
             self.at_top_of(module, |checker| checker.declare_instance(head, functions));

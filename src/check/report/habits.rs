@@ -3,7 +3,7 @@
 use crate::types::TypeKind;
 
 /// For suggestions only: a standard module is loaded only when it is named correctly.
-pub const STANDARD_MODULES: [&str; 35] = [
+pub const STANDARD_MODULES: [&str; 36] = [
     "Array",
     "Atomic",
     "Buffer",
@@ -19,6 +19,7 @@ pub const STANDARD_MODULES: [&str; 35] = [
     "Int",
     "Io",
     "Json",
+    "Jump",
     "List",
     "Map",
     "Math",

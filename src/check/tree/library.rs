@@ -132,6 +132,8 @@ pub enum StandardFunction {
     Count,
     Length,
     RunTests,
+    /// A program that has it counts its `finally` blocks, and its calls of C may raise.
+    JumpGuard,
 }
 
 pub const STANDARD_FUNCTIONS: &[(&str, &str, StandardFunction)] = &[
@@ -147,6 +149,7 @@ pub const STANDARD_FUNCTIONS: &[(&str, &str, StandardFunction)] = &[
     ("Seq", "count", StandardFunction::Count),
     ("Seq", "length", StandardFunction::Length),
     ("Testing", "run", StandardFunction::RunTests),
+    ("Jump", "guard", StandardFunction::JumpGuard),
 ];
 
 /// A function of a predeclared trait, through which a form of the language goes. The prelude documents each.
@@ -198,6 +201,9 @@ pub enum PreludeException {
     NullAccess,
     OutOfBounds,
 }
+
+/// What a library raises when its stack is nearly full. It is the last exception of every program, and in no scope.
+pub const STACK_OVERFLOW: &str = "Stack_overflow";
 
 pub const PRELUDE_EXCEPTIONS: &[(&str, PreludeException)] = &[
     ("Assert_failure", PreludeException::AssertFailure),

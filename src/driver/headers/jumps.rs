@@ -86,11 +86,12 @@ fn refusal(item: &Extern, culprit: &str, jump: Jump) -> Diagnostic {
             ("returns twice", "use `Sys::run`, or declare `fork` or `posix_spawn`")
         }
         Jump::ReturnsTwice => {
-            ("returns twice", "use `try` and `raise`; if a library needs this, call both from one C function of yours")
+            ("returns twice", "use `try` and `raise`; if a library needs this, call the library inside `Jump::guard`")
         }
-        Jump::LeavesTheCaller => {
-            ("jumps out of its caller", "use `try` and `raise`, or keep the jump and its target within C code")
-        }
+        Jump::LeavesTheCaller => (
+            "jumps out of its caller",
+            "use `try` and `raise`; to leave a callback that must not return, use `Jump::out`",
+        ),
     };
     let is_other_name = culprit.trim_start_matches('_') != item.name.as_str();
     let label = if is_other_name { format!("in C this is `{culprit}`, which {fault}") } else { format!("it {fault}") };

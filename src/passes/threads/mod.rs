@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
     let has_library = options.entry == Entry::Library || options.hosts_library;
-    if options.assumes_one_thread || !has_library && !program.uses_c && !program.starts_tasks() {
+    if options.assumes_no_host || !has_library && !program.uses_c && !program.starts_tasks() {
         return;
     }
     let calls = CallGraph::of(program, |_, _| true);

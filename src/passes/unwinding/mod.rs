@@ -23,8 +23,10 @@
 //!
 //! The tests appear only where they matter. Nothing above `find` catches `Division_by_zero`, so that raise ends the
 //! program on the spot. `analysis` works this out for the whole program, and `rewrite` changes each function.
+//! Before that, `overflow` gives a library's recursive functions one more raise.
 
 mod analysis;
+mod overflow;
 mod rewrite;
 
 use crate::ir::{Atom, Data, Function, Program, RaiseOperands, Stmt, each_stmt_mut};
@@ -33,6 +35,7 @@ use analysis::Analysis;
 use rustc_hash::FxHashMap;
 
 pub fn run(program: &mut Program<'_>, options: &Options) {
+    overflow::add_checks(program);
     let analysis = Analysis::of(program);
     for id in program.live_functions() {
         let mut function = program.functions[id].take();
