@@ -94,7 +94,7 @@ ptroff lam_heap_size(void);
 struct lam_failure {
     /* The exception as `show` writes it, such as `Failure["no"]`, or else `Stack_overflow`. */
     const char *text;
-    /* Where it was raised, as `file.lam:line`. */
+    /* Where it was raised, as `file.lam:line`. Empty if that is not known. */
     const char *place;
     /* The numbers of a failed bounds check, in words. Otherwise empty. */
     const char *detail;

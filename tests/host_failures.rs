@@ -22,7 +22,7 @@ fn check_host(library: &str, flags: &[&str]) {
     let folder = build(LIBRARY, library, flags);
     build_host(&folder, include_str!("host_failures/host.c"), library);
     let outcome = |case| run(folder.command("./host").arg(case).env("LD_LIBRARY_PATH", "."));
-    for case in ["exports", "cleaning_up", "values", "nested", "overflow"] {
+    for case in ["exports", "cleaning_up", "values", "nested", "at_once", "overflow"] {
         let outcome = outcome(case);
         assert_eq!(outcome.status, Some(0), "{case}: {}", outcome.stderr);
     }

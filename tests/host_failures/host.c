@@ -8,7 +8,7 @@
 
 #define ENDLESS 1000000000
 
-static const struct lam_failure *failure;
+static _Thread_local const struct lam_failure *failure;
 
 static void expect_failure(const char *text) {
     failure = lam_end_try();
@@ -90,6 +90,23 @@ static void unasked_thread(void) {
     run_thread(fail_unasked, 1 << 20);
 }
 
+static void *fail_often(void *nothing) {
+    struct string *kept = greeting(lam_string_from_c("thread"));
+    for (int i = 0; i < 5000; i++) {
+        FAILS(checked_span(2, 1).low == 0, "Refused[\"2 > 1\"]");
+        FAILS(quotient(1, 0) == 0, "Division_by_zero");
+        FAILS(deep_while_locked(0) / 100 + item(3) == 0, "Out_of_bounds");
+    }
+    assert(is_text(kept, "hello, thread"));
+    return nothing;
+}
+
+static void at_once(void) {
+    pthread_t threads[3];
+    for (int i = 0; i < 3; i++) assert(pthread_create(&threads[i], NULL, fail_often, NULL) == 0);
+    for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
+}
+
 static void *overflow_here(void *nothing) {
     FAILS(deep(ENDLESS) == 0, "Stack_overflow");
     assert(strncmp(failure->place, "failing.lam:", 12) == 0);
@@ -114,6 +131,7 @@ int main(int count, char **arguments) {
     CASE(cleaning_up);
     CASE(values);
     CASE(nested);
+    CASE(at_once);
     CASE(overflow);
     CASE(unasked);
     CASE(unasked_inside);
