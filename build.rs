@@ -1,6 +1,9 @@
 //! Compiles the runtime and the Boehm collector, and writes the tables behind `src/embedded.rs`.
 
-use std::collections::{BTreeMap, BTreeSet};
+#[path = "build/functions.rs"]
+mod functions;
+
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -31,6 +34,9 @@ const FLAGS: &[&str] = &[
 const INCLUDE_FOLDERS: &[&str] = &[".", "bdwgc/include"];
 /// Stops the build if a flag has changed something that [`FLAGS`] cannot change back.
 const ASSUMPTIONS: &str = "lam_assumptions.h";
+/// What each library compiles for itself, and the list of the runtime's functions that it includes.
+const GUEST_UNIT: &str = "guest/guest.c";
+const FUNCTION_LIST: &str = "guest/functions.h";
 /// The crate in which the collector's maintainers publish its sources. Cargo.toml names the same version.
 const COLLECTOR_CRATE: &str = "bdwgc-alloc-sys";
 const COLLECTOR_VERSION: &str = "=0.6.16";
@@ -44,24 +50,33 @@ fn main() -> Result<()> {
 
     let runtime = package.join("runtime");
     let collector = find_collector(&package, &out)?;
-    let own = files_in(&runtime, &["", "heap/"], &["c", "h"])?;
-    let library = files_in(&runtime.join("std"), &[""], &["lam"])?;
-    let units: Vec<&str> = own.keys().map(String::as_str).filter(|path| is_unit(path)).collect();
+    let mut own = files_in(&runtime, &["", "heap/", "guest/"], &["c", "h"])?;
     let mut headers = own.clone();
     headers.retain(|path, _| is_header_of_generated_code(path));
+    let (list, public_functions) = functions::list(&headers)?;
+    fs::create_dir_all(out.join("guest"))?;
+    fs::write(out.join(FUNCTION_LIST), list)?;
+    own.insert(FUNCTION_LIST.to_owned(), out.join(FUNCTION_LIST));
+    let mut guest = Files::new();
+    add_with_includes(GUEST_UNIT, &own, &mut guest)?;
+
+    let library = files_in(&runtime.join("std"), &[""], &["lam"])?;
+    let units: Vec<&str> = own.keys().map(String::as_str).filter(|path| is_unit(path)).collect();
 
     let mut sources = own.clone();
     let folders = ["bdwgc/", "bdwgc/include/gc/", "bdwgc/include/private/"];
     sources.extend(files_in(&collector, &folders, &["c", "h"])?);
     sources.extend(["bdwgc/extra/gc.c", "bdwgc/LICENSE"].map(|path| (path.to_owned(), collector.join(path))));
 
-    let archive = build_archive(&units, &own, &[&runtime, &collector], &out)?;
+    let archive = build_archive(&units, &own, &[&runtime, &collector, &out], &out)?;
 
     let mut tables = String::new();
-    for (name, files) in [("LIBRARY", &library), ("HEADERS", &headers), ("SOURCES", &sources)] {
+    for (name, files) in [("LIBRARY", &library), ("HEADERS", &headers), ("GUEST", &guest), ("SOURCES", &sources)] {
         write_file_table(&mut tables, name, files)?;
     }
     writeln!(tables, "pub const UNITS: &[&str] = &{units:?};")?;
+    writeln!(tables, "pub const GUEST_UNIT: &str = {GUEST_UNIT:?};")?;
+    writeln!(tables, "pub const PUBLIC_FUNCTIONS: &[&str] = &{public_functions:?};")?;
     writeln!(tables, "pub const FLAGS: &[&str] = &{FLAGS:?};")?;
     writeln!(tables, "pub const INCLUDE_FOLDERS: &[&str] = &{INCLUDE_FOLDERS:?};")?;
     writeln!(tables, "pub const FINGERPRINT: u64 = {};", fingerprint(&archive, &[&sources, &library])?)?;
@@ -169,8 +184,12 @@ fn compile(compiler: &cc::Tool, unit: &str, own: &Files, out: &Path) -> Result<P
 
     let mut hasher = DefaultHasher::new();
     (format!("{command:?}"), compiler.to_command().arg("--version").output()?.stdout).hash(&mut hasher);
-    hash_with_includes(ASSUMPTIONS, own, &mut BTreeSet::new(), &mut hasher)?;
-    hash_with_includes(unit, own, &mut BTreeSet::new(), &mut hasher)?;
+    let mut read = Files::new();
+    add_with_includes(ASSUMPTIONS, own, &mut read)?;
+    add_with_includes(unit, own, &mut read)?;
+    for place in read.values() {
+        fs::read(place)?.hash(&mut hasher);
+    }
     let key = hasher.finish().to_string();
 
     let stamp = object.with_extension("key");
@@ -189,12 +208,12 @@ fn compile(compiler: &cc::Tool, unit: &str, own: &Files, out: &Path) -> Result<P
 }
 
 /// Follows only the runtime's own files: the collector's version is part of its include path, and so of the command.
-fn hash_with_includes(path: &str, own: &Files, seen: &mut BTreeSet<String>, hasher: &mut impl Hasher) -> Result<()> {
-    let Some(place) = own.get(path).filter(|_| seen.insert(path.to_owned())) else { return Ok(()) };
+fn add_with_includes(path: &str, own: &Files, found: &mut Files) -> Result<()> {
+    let Some(place) = own.get(path).filter(|_| !found.contains_key(path)) else { return Ok(()) };
+    found.insert(path.to_owned(), place.clone());
     let text = fs::read_to_string(place)?;
-    text.hash(hasher);
     for (included, _) in text.lines().filter_map(|line| line.strip_prefix("#include \"")?.split_once('"')) {
-        hash_with_includes(included, own, seen, hasher)?;
+        add_with_includes(included, own, found)?;
     }
     Ok(())
 }

@@ -12,6 +12,7 @@
 #include "program.h"
 #include "races.h"
 #include "thread.h"
+#include "unload.h"
 #include "world.h"
 
 /* See heap/stress.c. */
@@ -29,9 +30,6 @@ enum { STRESSED = 0 };
 static size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
 static size_t max_size(size_t a, size_t b) { return a > b ? a : b; }
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
-
-struct lam_array lam_empty_array;
-_Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 
 /* Each file uses only those before it, but for the calls that boehm.h, mark.c and collect.c declare. */
 #include "heap/bits.c"
@@ -57,3 +55,4 @@ _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
 #include "heap/allocators.c"
 #include "heap/cursors.c"
 #include "heap/allocate.c"
+#include "heap/unload.c"

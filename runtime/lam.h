@@ -105,6 +105,9 @@ void lam_try(void);
 /* Gives the first failure since the matching `lam_try`, or null. It lasts until this thread next calls either. */
 const struct lam_failure *lam_end_try(void);
 
+/* Libraries in one process share a heap through `lam_runtime`, `lam_runtime_data` and `lam_runtime_thread`. Those names
+   are for lamc's own use. If you hide symbols when you link, leave them visible. */
+
 #ifdef __cplusplus
 }
 #endif

@@ -4,14 +4,6 @@
 
 #include "lam_roots.h"
 
-#define LAM_CARD_SHIFT 8
-
-/* Which parts of memory were stored to, by the low 32 bits of the address. Not `char`, which may alias anything. */
-extern _Bool lam_cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
-
-/* The array that takes no memory. There is one, since arrays are compared by identity. */
-extern struct lam_array lam_empty_array;
-
 /* ---- Cells. None is cleared: the caller fills every field before anything else allocates. ---- */
 
 LAM_INLINE size_t lam_granules(size_t size) { return size ? (size + LAM_GRANULE - 1) / LAM_GRANULE : 1; }

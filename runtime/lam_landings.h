@@ -12,22 +12,12 @@ typedef void lam_packed_call(void *packed);
 
 /* ---- A host's `lam_try`: see tries.c ---- */
 
-/* The innermost. It is not in the thread's state, since an export that only computes may run without one. */
-extern LAM_THREAD_LOCAL struct lam_try *lam_open_try;
-
 #define lam_host_is_trying() lam_unlikely(lam_open_try)
 
 /* Makes a call from C into a library while a `lam_try` is open. Tells whether it ended without a failure. */
 int lam_call_for_host(const struct lam_program *library, lam_packed_call *call, void *packed);
 
 /* ---- Stack overflow in a library ---- */
-
-/* How low the stack may get in the program's own functions, and in the standard library's. Zero for no limit. */
-struct lam_stack_limits {
-    uintptr_t lowest[2];
-};
-
-extern LAM_THREAD_LOCAL struct lam_stack_limits lam_stack_limits;
 
 LAM_ALWAYS_INLINE uintptr_t lam_stack_pointer(void) {
     /* The portable way costs a register in each function that asks. */

@@ -45,10 +45,6 @@ LAM_INLINE int lam_must_start(lam_start_state *state) {
     return lam_unlikely(now != state) && (!now || now != lam_this_thread);
 }
 
-/* The arguments that `lam_run` was given; none in a library. */
-extern int lam_argc;
-extern char **lam_argv;
-
 /* ---- Exceptions: a raise sets `lam_thread.pending` and returns, and callers that can be unwound test it ---- */
 
 /* Starts a new chain of frames for the report. */

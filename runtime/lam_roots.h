@@ -37,8 +37,6 @@ LAM_INLINE void **lam_get_roots(void) { return lam_thread.roots; }
 
 /* ---- Stopping for another thread's collection: see world.h ---- */
 
-extern int lam_stop_is_requested;
-
 /* A loop that may not allocate for long asks this, and then calls `lam_stop` after `lam_set_roots`. */
 #define lam_must_stop() lam_unlikely(__atomic_load_n(&lam_stop_is_requested, __ATOMIC_RELAXED))
 __attribute__((cold)) void lam_stop(void);

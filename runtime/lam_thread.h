@@ -176,6 +176,9 @@ struct lam_thread_state {
     _Bool is_waiting;
     /* The word that it sleeps on, if only another thread can end that sleep. */
     uint32_t *sleeps_on;
+    /* For a task's thread: the function that it runs, and the word that it sleeps on while it has no task. */
+    const void *task_body;
+    uint32_t *idles_on;
 
     /* ---- Exceptions and text ---- */
 
@@ -212,12 +215,49 @@ struct lam_thread_state {
 extern struct lam_thread_state lam_main_thread;
 extern struct lam_allocator lam_sole_allocator;
 
-/* Only pointers are thread-local, so that they fit in the little room that a loaded library has for quick ones. */
+/* Only a few words are thread-local, so that they fit in the little room that a loaded library has for quick ones. */
 #define LAM_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-/* Null in a thread that has not yet called Lam. */
-extern LAM_THREAD_LOCAL struct lam_thread_state *lam_this_thread;
-/* An empty one while the thread has none, so that the next allocation comes to the runtime. */
-extern LAM_THREAD_LOCAL struct lam_allocator *lam_this_allocator;
+
+/* How low the stack may get in the program's own functions, and in the standard library's. Zero for no limit. */
+struct lam_limits {
+    uintptr_t lowest[2];
+};
+
+/* Every variable that generated code uses must be in one of these two structs. A library can see no other: see
+   lam_guest.h. */
+extern LAM_THREAD_LOCAL struct lam_runtime_thread {
+    /* Null in a thread that has not yet called Lam. */
+    struct lam_thread_state *state;
+    /* An empty one while the thread has none, so that the next allocation comes to the runtime. */
+    struct lam_allocator *allocator;
+    /* The innermost `lam_try`, and the limits that it sets: see lam_landings.h. They are not in the state, since an
+       export that only computes may run without one. */
+    struct lam_try *open_try;
+    struct lam_limits stack_limits;
+} lam_runtime_thread;
+#define lam_this_thread lam_runtime_thread.state
+#define lam_this_allocator lam_runtime_thread.allocator
+#define lam_open_try lam_runtime_thread.open_try
+#define lam_stack_limits lam_runtime_thread.stack_limits
+
+#define LAM_CARD_SHIFT 8
+
+extern struct lam_runtime_data {
+    /* See world.h. Every running thread reads it often, so nothing else in its line of the cache changes. */
+    _Alignas(128) int stop_is_requested;
+    /* The arguments that `lam_run` was given; none in a library. */
+    int argc;
+    char **argv;
+    /* The array that takes no memory. There is one, since arrays are compared by identity. */
+    struct lam_array empty_array;
+    /* Which parts of memory were stored to, by the low 32 bits of the address. Not `char`, which may alias anything. */
+    _Alignas(128) _Bool cards[(size_t)1 << (32 - LAM_CARD_SHIFT)];
+} lam_runtime_data;
+#define lam_stop_is_requested lam_runtime_data.stop_is_requested
+#define lam_argc lam_runtime_data.argc
+#define lam_argv lam_runtime_data.argv
+#define lam_empty_array lam_runtime_data.empty_array
+#define lam_cards lam_runtime_data.cards
 
 /* Generated code defines this if it starts no task, and no other thread can call it. */
 #ifdef LAM_ONE_THREAD

@@ -9,9 +9,6 @@
 /* The stack that is kept free below a recursion: for the functions that it calls, for C, and for a collection. */
 #define LARGEST_STACK_RESERVE ((size_t)128 << 10)
 
-LAM_THREAD_LOCAL struct lam_try *lam_open_try;
-LAM_THREAD_LOCAL struct lam_stack_limits lam_stack_limits;
-
 /* ---- Jumping ---- */
 
 int lam_call_with_landing(struct lam_landing *landing, lam_packed_call *call, void *packed) {
@@ -62,7 +59,7 @@ void lam_restore_checkpoint(const struct lam_checkpoint *checkpoint) {
 /* ---- Overflow ---- */
 
 void lam_set_stack_limits(void) {
-    lam_stack_limits = (struct lam_stack_limits){{0, 0}};
+    lam_stack_limits = (struct lam_limits){{0, 0}};
     if (!lam_platform_stack_base()) return;
     size_t size = (size_t)(lam_thread.stack_high - lam_thread.stack_low);
     /* A frame is about as large as its roots at least, so this keeps the root stack from filling first. */
@@ -71,7 +68,7 @@ void lam_set_stack_limits(void) {
     if (size > room_for_roots) size = room_for_roots;
     size_t reserve = size / 2 < LARGEST_STACK_RESERVE ? size / 2 : LARGEST_STACK_RESERVE;
     uintptr_t low = (uintptr_t)lam_thread.stack_high - size;
-    lam_stack_limits = (struct lam_stack_limits){{low + reserve, low + reserve / 2}};
+    lam_stack_limits = (struct lam_limits){{low + reserve, low + reserve / 2}};
 }
 
 int lam_abandon_text(void) {
@@ -82,8 +79,7 @@ int lam_abandon_text(void) {
 
 /* ---- Ending a thread ---- */
 
-void lam_forget_tries(struct lam_thread_state *thread) {
-    free(thread->last_failure);
+void lam_forget_tries(void) {
     for (struct lam_try *open; (open = lam_open_try); free(open)) {
         lam_open_try = open->outer;
         free(open->failure);

@@ -41,7 +41,7 @@ void lam_jump_to_landing(const struct lam_program *library);
 /* Sets `lam_stack_limits` for the stack that is in use, or clears them if its bounds are not known. */
 void lam_set_stack_limits(void);
 
-/* Frees what an ending thread has for `lam_try`. */
-void lam_forget_tries(struct lam_thread_state *thread);
+/* Frees each `lam_try` that this thread has left open. */
+void lam_forget_tries(void);
 
 #endif

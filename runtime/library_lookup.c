@@ -41,28 +41,36 @@ static void ask(struct lookup *lookup, int flags) {
     lam_release_environment();
 }
 
-static void *ask_and_tell(void *argument) {
-    struct lookup *lookup = argument;
+struct asker {
+    struct lam_loose_thread thread;
+    struct lookup *lookup;
+};
+
+static void discard_asker(struct lam_loose_thread *thread) { free(thread); }
+
+static void ask_and_tell(struct lam_loose_thread *thread) {
+    struct lookup *lookup = ((struct asker *)thread)->lookup;
     ask(lookup, 0);
     lookup->is_over = 1;
     lam_alarm_set(lookup->alarm, 0);
     leave(lookup);
-    return NULL;
 }
 
 /* Tells whether it could. The thread takes none of the program's signals. */
 static int start_thread(struct lookup *lookup) {
     if ((lookup->alarm = (int)lam_alarm_open()) < 0) return 0;
     sigset_t all, earlier;
-    pthread_t thread;
+    struct asker *asker = lam_resize(NULL, 1, sizeof *asker);
+    *asker = (struct asker){{.body = ask_and_tell, .discard = discard_asker}, lookup};
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &earlier);
     lookup->users++;
-    int has_started = pthread_create(&thread, NULL, ask_and_tell, lookup) == 0;
+    int has_started = lam_platform_start_loose(&asker->thread, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
-    if (has_started) pthread_detach(thread);
-    else lookup->users--;
-    return has_started;
+    if (has_started) return 1;
+    lookup->users--;
+    free(asker);
+    return 0;
 }
 
 /* Tells whether there is an answer. */

@@ -7,6 +7,7 @@
 
 #include "descriptors.h"
 #include "lam_system.h"
+#include "unload.h"
 
 #define COUNT 2
 
@@ -14,7 +15,7 @@ static const int NUMBERS[COUNT] = {SIGINT, SIGTERM};
 
 static struct {
     pthread_mutex_t lock;
-    /* The process whose pipe this is. It is never closed, since a handler may be about to write to it. */
+    /* The process whose pipe this is. It stays open, since a handler may be about to write to it. */
     _Atomic pid_t owner;
     int ends[2];
     int is_watching;
@@ -58,4 +59,11 @@ void lam_signals_release(void) {
     for (int i = 0; i < COUNT && signals.is_watching; i++) sigaction(NUMBERS[i], &signals.earlier[i], NULL);
     signals.is_watching = 0;
     pthread_mutex_unlock(&signals.lock);
+}
+
+void lam_signals_close(void) {
+    lam_signals_release();
+    if (!signals.owner) return;
+    close(signals.ends[0]);
+    close(signals.ends[1]);
 }

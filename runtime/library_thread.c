@@ -9,6 +9,7 @@
 #include "platform.h"
 #include "program.h"
 #include "thread.h"
+#include "unload.h"
 #include "world.h"
 
 /* The report of a deadlock gives the chains of this many tasks. */
@@ -91,10 +92,15 @@ void lam_begin_long_wait(void) {
 
 void lam_end_long_wait(void) { __atomic_store_n(&lam_thread.is_waiting, 0, __ATOMIC_RELAXED); }
 
+/* How many libraries are being unloaded. Meanwhile a thread that has no task does not wait for one. */
+static _Atomic size_t dismissals;
+
+static int is_dismissed(void) { return lam_thread.idles_on && dismissals; }
+
 static void sleep_while(uint32_t *parker, uint32_t state, double seconds) {
     int looks_again = lam_owns_process && may_be_called_by_other_threads() && lam_thread.sleeps_on;
     double deadline = seconds < LAM_FOR_EVER ? lam_clock_steady() + seconds : 0;
-    while (seconds > 0 && state_of(parker) == state) {
+    while (seconds > 0 && state_of(parker) == state && !is_dismissed()) {
         if (state == ASLEEP) end_if_deadlocked();
         lam_platform_wait(parker, state, looks_again ? SECONDS_BETWEEN_LOOKS : seconds);
         if (deadline) seconds = deadline - lam_clock_steady();
@@ -108,6 +114,7 @@ ptroff lam_park(void *words, double seconds, ptroff is_idle) {
     lam_begin_long_wait();
     uint32_t state = is_idle || seconds >= LAM_FOR_EVER ? ASLEEP : DOZING;
     lam_thread.sleeps_on = state == ASLEEP && !is_idle ? parker : NULL;
+    __atomic_store_n(&lam_thread.idles_on, is_idle && seconds < LAM_FOR_EVER ? parker : NULL, __ATOMIC_RELAXED);
     if (change_state(parker, EMPTY, state)) {
         if (state == ASLEEP) lam_threads_awake--;
         sleep_while(parker, state, seconds);
@@ -120,6 +127,7 @@ ptroff lam_park(void *words, double seconds, ptroff is_idle) {
     state = set_state(parker, EMPTY);
     if (state == ASLEEP) lam_threads_awake++;
     if (lam_thread.sleeps_on) lam_thread.sleeps_on = NULL;
+    __atomic_store_n(&lam_thread.idles_on, NULL, __ATOMIC_RELAXED);
     lam_end_long_wait();
     return state == UNPARKED;
 }
@@ -159,6 +167,7 @@ ptroff lam_start_task(void *body, void *argument) {
     }
     struct lam_thread_state *state = lam_platform_map_task();
     if (!state) return -1;
+    state->task_body = body;
     *state->roots++ = body;
     *state->roots++ = argument;
     lam_lock_world();
@@ -172,6 +181,26 @@ ptroff lam_start_task(void *body, void *argument) {
     lam_platform_unmap_task(state);
     errno = error;
     return -1;
+}
+
+/* Tells whether any of the image's threads is left. */
+static int wake_idle_threads(struct lam_extent image) {
+    int has_found = 0;
+    lam_lock_world();
+    for LAM_EACH_THREAD(thread) {
+        if (!thread->task_body || !lam_extent_holds(image, thread->task_body)) continue;
+        has_found = 1;
+        uint32_t *parker = __atomic_load_n(&thread->idles_on, __ATOMIC_RELAXED);
+        if (parker) lam_platform_wake(parker, 1);
+    }
+    lam_unlock_world();
+    return has_found;
+}
+
+void lam_dismiss_tasks(struct lam_extent image) {
+    dismissals++;
+    while (wake_idle_threads(image)) lam_helper_nap();
+    dismissals--;
 }
 
 ptroff lam_core_count(void) { return (ptroff)lam_platform_core_count(); }

@@ -63,6 +63,8 @@ void lam_platform_avoid_huge_pages(void *start, size_t size) {
 
 void *lam_platform_map(size_t size) { return map_near(0, size, 0); }
 
+void lam_platform_unmap(void *start, size_t size) { munmap(start, size); }
+
 /* MAP_GROWSDOWN marks the memory as a stack, which does not count against `ulimit -d`. */
 void *lam_platform_map_for_stack(size_t size) { return map_near(0, size, MAP_GROWSDOWN); }
 

@@ -2,6 +2,7 @@
 #ifndef LAM_PLATFORM_H
 #define LAM_PLATFORM_H
 
+#include <pthread.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -53,6 +54,18 @@ size_t lam_platform_core_count(void);
 /* How many threads the process has, of any kind; SIZE_MAX if that is not known. */
 size_t lam_platform_thread_count(void);
 
+/* A thread that nothing waits for. It cannot free the stack that it runs on, so each joins the one that ended before
+   it, and then calls that one's `discard`. */
+struct lam_loose_thread {
+    void (*body)(struct lam_loose_thread *), (*discard)(struct lam_loose_thread *);
+    pthread_t id;
+};
+
+/* Gives 0, or an error number. `attributes` may be null. */
+int lam_platform_start_loose(struct lam_loose_thread *thread, const pthread_attr_t *attributes);
+/* Waits until all have ended, and frees what this file holds. */
+void lam_platform_finish_threads(void);
+
 /* ---- Memory and descriptors (platform.c) ---- */
 
 /* Zeroed memory that is committed as it is used, or null. */
@@ -62,6 +75,7 @@ void *lam_platform_map_for_stack(size_t size);
 void *lam_platform_map_growable(size_t offset, size_t size);
 /* Grows such a mapping at its `end`, in huge pages where the system has them; tells whether it could. */
 int lam_platform_map_more(void *end, size_t size);
+void lam_platform_unmap(void *start, size_t size);
 void lam_platform_prefer_huge_pages(void *start, size_t size);
 void lam_platform_avoid_huge_pages(void *start, size_t size);
 /* Commits mapped memory ahead of its use, if the system can. Its contents stay as they are. */
@@ -95,6 +109,19 @@ void lam_platform_ignore_closed_pipes(void);
 __attribute__((noreturn)) void lam_platform_end_quietly(void);
 
 /* ---- Images and backtraces (platform_images.c) ---- */
+
+/* The addresses from `low` up to `high`. */
+struct lam_extent {
+    uintptr_t low, high;
+};
+
+static inline int lam_extent_holds(struct lam_extent extent, const void *address) {
+    return (uintptr_t)address - extent.low < extent.high - extent.low;
+}
+
+/* Finds the shared library that holds `address`. Gives 0 if it is known to have come with the program, and so to stay
+   until the end. */
+int lam_platform_find_loaded_image(const void *address, struct lam_extent *extent);
 
 /* Whether all these bytes are among the constants of the executable or library that holds the runtime. */
 int lam_platform_is_constant(const void *start, size_t size);

@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -52,6 +53,39 @@ int lam_platform_is_constant(const void *start, size_t size) {
     }
     return (uintptr_t)start >= __atomic_load_n(&first, __ATOMIC_RELAXED)
         && (uintptr_t)start + size <= __atomic_load_n(&end, __ATOMIC_RELAXED);
+}
+
+static struct lam_extent extent_of(const struct dl_phdr_info *info) {
+    struct lam_extent extent = {0, 0};
+    /* The parts are in the order of their addresses. */
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+        if (part->p_type != PT_LOAD) continue;
+        if (!extent.high) extent.low = info->dlpi_addr + part->p_vaddr;
+        extent.high = info->dlpi_addr + part->p_vaddr + part->p_memsz;
+    }
+    return extent;
+}
+
+struct extent_search {
+    const void *address;
+    struct lam_extent *extent;
+    _Bool came_with_program;
+};
+
+/* The list starts with the program. All from there to the loader itself came with the program. */
+static int match_extent(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct extent_search *search = data;
+    uintptr_t loader = getauxval(AT_BASE);
+    if (info->dlpi_phdr == (const void *)getauxval(AT_PHDR)) search->came_with_program = 1;
+    else if (!loader || info->dlpi_addr == loader) search->came_with_program = 0;
+    *search->extent = extent_of(info);
+    return lam_extent_holds(*search->extent, search->address);
+}
+
+int lam_platform_find_loaded_image(const void *address, struct lam_extent *extent) {
+    struct extent_search search = {address, extent, 0};
+    return dl_iterate_phdr(match_extent, &search) && !search.came_with_program;
 }
 
 static int holds_section(size_t file_size, const ElfW(Shdr) *section) {

@@ -145,7 +145,7 @@ struct task_memory {
     struct lam_thread_state state;
     size_t size;
     void (*body)(void);
-    pthread_t thread;
+    struct lam_loose_thread thread;
     /* Those that were blocked in the thread that started it. */
     sigset_t blocked_signals;
 };
@@ -176,39 +176,33 @@ struct lam_thread_state *lam_platform_map_task(void) {
 
 void lam_platform_unmap_task(struct lam_thread_state *state) { munmap(state, ((struct task_memory *)state)->size); }
 
-/* A thread cannot unmap the stack that it runs on, so each frees the memory of the one that ended before it. */
-static struct task_memory *_Atomic last_ended;
+static struct task_memory *memory_of(struct lam_loose_thread *thread) {
+    return (struct task_memory *)((char *)thread - offsetof(struct task_memory, thread));
+}
 
-static void *run_task(void *mapped) {
-    struct task_memory *memory = mapped;
+static void run_task(struct lam_loose_thread *thread) {
+    struct task_memory *memory = memory_of(thread);
     lam_this_thread = &memory->state;
     /* A library catches no signal, so its own code looks out for overflow. */
-    if (report_overflow) use_spare_stack((char *)mapped + TASK_HEADER_SIZE);
+    if (report_overflow) use_spare_stack((char *)memory + TASK_HEADER_SIZE);
     else lam_set_stack_limits();
     lam_platform_restore_signals(&memory->blocked_signals);
     memory->body();
-    memory->thread = pthread_self();
-    struct task_memory *earlier = atomic_exchange(&last_ended, memory);
-    if (earlier && pthread_join(earlier->thread, NULL) == 0) lam_platform_unmap_task(&earlier->state);
-    return NULL;
 }
 
-static void forget_last_ended(void) { last_ended = NULL; }
-static void forget_it_in_forks(void) { pthread_atfork(NULL, NULL, forget_last_ended); }
+static void discard_task(struct lam_loose_thread *thread) { lam_platform_unmap_task(&memory_of(thread)->state); }
 
 int lam_platform_start_task(struct lam_thread_state *state, void (*body)(void)) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, forget_it_in_forks);
     struct task_memory *memory = (struct task_memory *)state;
     memory->body = body;
+    memory->thread = (struct lam_loose_thread){.body = run_task, .discard = discard_task};
     /* A handler that called Lam before the thread had its state would make it another. */
     sigset_t blocked = memory->blocked_signals = lam_platform_block_signals();
     pthread_attr_t attributes;
-    pthread_t thread;
     lam_platform_set_patient(0);
     pthread_attr_init(&attributes);
     int error = pthread_attr_setstack(&attributes, state->stack_low, (size_t)(state->stack_high - state->stack_low));
-    if (!error) error = pthread_create(&thread, &attributes, run_task, state);
+    if (!error) error = lam_platform_start_loose(&memory->thread, &attributes);
     pthread_attr_destroy(&attributes);
     lam_platform_restore_signals(&blocked);
     return error;

@@ -1,16 +1,18 @@
-/* What threads need of Linux beyond POSIX: sleeping on a word, fencing one another, and counting. */
+/* What threads need of Linux beyond POSIX: sleeping on a word, fencing one another, counting, and ending. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "helper.h"
 #include "platform.h"
 #include "program.h"
 #include "races.h"
@@ -34,13 +36,14 @@ void lam_platform_wake(uint32_t *word, int most) {
 
 static int membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
 
+static char *fence_page;
+
 /* Taking away the right to write to a page makes the system interrupt each core that runs one of our threads. */
 static void fence_by_protection(void) {
-    static char *page;
-    if (!page && !(page = lam_platform_map(1))) lam_out_of_memory();
-    mprotect(page, 1, PROT_READ | PROT_WRITE);
-    __atomic_fetch_add(page, 1, __ATOMIC_SEQ_CST);
-    mprotect(page, 1, PROT_NONE);
+    if (!fence_page && !(fence_page = lam_platform_map(1))) lam_out_of_memory();
+    mprotect(fence_page, 1, PROT_READ | PROT_WRITE);
+    __atomic_fetch_add(fence_page, 1, __ATOMIC_SEQ_CST);
+    mprotect(fence_page, 1, PROT_NONE);
 }
 
 void lam_platform_prepare_fences(void) { membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED); }
@@ -90,4 +93,47 @@ size_t lam_platform_core_count(void) {
 size_t lam_platform_thread_count(void) {
     struct stat status;
     return stat("/proc/self/task", &status) == 0 ? status.st_nlink - 2 - LAM_FINDS_RACES : SIZE_MAX;
+}
+
+/* ---- Threads that nothing waits for ---- */
+
+static struct lam_loose_thread *_Atomic last_ended;
+/* How many are yet to become `last_ended`. */
+static _Atomic ptrdiff_t loose_count;
+
+static void join(struct lam_loose_thread *thread) {
+    if (thread && pthread_join(thread->id, NULL) == 0) thread->discard(thread);
+}
+
+static void *run_loose(void *argument) {
+    struct lam_loose_thread *thread = argument;
+    thread->body(thread);
+    thread->id = pthread_self();
+    struct lam_loose_thread *earlier = atomic_exchange(&last_ended, thread);
+    loose_count--;
+    join(earlier);
+    return NULL;
+}
+
+static void forget_loose_threads(void) {
+    last_ended = NULL;
+    loose_count = 0;
+}
+
+static void forget_them_in_forks(void) { pthread_atfork(NULL, NULL, forget_loose_threads); }
+
+int lam_platform_start_loose(struct lam_loose_thread *thread, const pthread_attr_t *attributes) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, forget_them_in_forks);
+    pthread_t id;
+    loose_count++;
+    int error = pthread_create(&id, attributes, run_loose, thread);
+    if (error) loose_count--;
+    return error;
+}
+
+void lam_platform_finish_threads(void) {
+    while (loose_count > 0) lam_helper_nap();
+    join(atomic_exchange(&last_ended, NULL));
+    if (fence_page) lam_platform_unmap(fence_page, 1);
 }

@@ -9,7 +9,7 @@
 #include "backtrace.h"
 #include "exceptions.h"
 #include "helper.h"
-#include "lam_system.h"
+#include "lam_guest.h"
 #include "landings.h"
 #include "output.h"
 #include "platform.h"
@@ -18,8 +18,7 @@
 
 struct lam_started *lam_started;
 int lam_owns_process;
-int lam_argc;
-char **lam_argv;
+struct lam_runtime_data lam_runtime_data;
 
 void *lam_resize(void *memory, size_t count, size_t element_size) {
     size_t size;
@@ -92,7 +91,7 @@ void lam_report_pending(const struct lam_program *library) {
     /* Nothing can be handled from here on, and the report needs the stack that was kept free. */
     lam_open_try = NULL;
     lam_thread.jumps.landing = NULL;
-    lam_stack_limits = (struct lam_stack_limits){{0, 0}};
+    lam_stack_limits = (struct lam_limits){{0, 0}};
     struct union_exp *exception = lam_catch();
     const struct lam_program *program = library ? library : lam_first_program();
     /* No frame will be returned to, so none has roots any more. */
@@ -154,6 +153,19 @@ void lam_exit(ptroff status) {
     exit((int)status);
 }
 
+enum stage { UNWATCHED, RUNNING, EXITING };
+static _Atomic enum stage stage;
+
+static void note_exit(void) { stage = EXITING; }
+
+void lam_watch_for_exit(void) {
+    enum stage unwatched = UNWATCHED;
+    if (atomic_compare_exchange_strong(&stage, &unwatched, RUNNING) && atexit(note_exit) != 0) lam_out_of_memory();
+}
+
+/* A runtime that was never used has nothing to unload either way. */
+int lam_is_exiting(void) { return stage != RUNNING; }
+
 /* ---- Starting ---- */
 
 static void add_program(const struct lam_program *program) {
@@ -186,6 +198,7 @@ int lam_start_library(const struct lam_program *program, ptroff (*body)(void), l
         if (__atomic_compare_exchange_n(state, &starter, lam_this_thread, 0, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) break;
         if (!lam_must_start(state)) return 1;
     }
+    lam_watch_for_exit();
     if (!has_program(program)) add_program(program);
     int has_started = 1;
     if (lam_host_is_trying()) has_started = lam_call_for_host(program, initialise_library, &body);

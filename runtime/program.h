@@ -34,6 +34,9 @@ void *lam_cell_start(const void *address, _Bool holds_pointers);
 
 #define LAM_FAILURE_STATUS 70
 
+/* Has `exit` tell `lam_is_exiting`. It comes at first use: a handler from before `main` would run too late. */
+void lam_watch_for_exit(void);
+
 /* The executable's, if that is written in Lam. */
 const struct lam_program *lam_first_program(void);
 

@@ -7,14 +7,15 @@
 #include <string.h>
 
 #include "addresses.h"
+#include "helper.h"
 #include "landings.h"
 #include "platform.h"
+#include "unload.h"
 #include "world.h"
 
 struct lam_thread_state lam_main_thread;
 struct lam_allocator lam_sole_allocator;
-LAM_THREAD_LOCAL struct lam_thread_state *lam_this_thread;
-LAM_THREAD_LOCAL struct lam_allocator *lam_this_allocator = &lam_sole_allocator;
+LAM_THREAD_LOCAL struct lam_runtime_thread lam_runtime_thread = {.allocator = &lam_sole_allocator};
 
 /* ---- Starting and ending ---- */
 
@@ -42,6 +43,16 @@ void lam_start_main_thread(void) {
     lam_this_allocator = &lam_sole_allocator;
 }
 
+static void free_buffers(struct lam_thread_state *thread) {
+    if (thread->text.buffer != thread->first_text) free(thread->text.buffer);
+    free(thread->being_shown.entries);
+    free(thread->known_gates.entries);
+    free(thread->pins.items);
+    free(thread->looped_over.items);
+    free(thread->newly_watched.items);
+    free(thread->last_failure);
+}
+
 void lam_end_thread(void) {
     struct lam_thread_state *thread = lam_this_thread;
     lam_lock_world();
@@ -49,30 +60,52 @@ void lam_end_thread(void) {
     lam_remove_thread(thread);
     lam_this_thread = NULL;
     lam_unlock_world();
-    if (thread->text.buffer != thread->first_text) free(thread->text.buffer);
-    free(thread->being_shown.entries);
-    free(thread->known_gates.entries);
-    free(thread->pins.items);
-    free(thread->looped_over.items);
-    lam_forget_tries(thread);
+    free_buffers(thread);
+    lam_forget_tries();
 }
 
 /* Tells when one of C's threads ends. */
 static pthread_key_t ending_key;
 static _Bool has_ending_key;
 
-static void end_c_thread(void *state) {
-    struct lam_thread_state *thread = state;
-    lam_end_thread();
+/* How many are ending now. */
+static _Atomic size_t ending_count;
+
+static void free_c_thread(struct lam_thread_state *thread) {
     lam_platform_unmap_root_stack(thread->first_root, thread->end_of_roots);
     free(thread);
 }
 
+static void end_c_thread(void *state) {
+    ending_count++;
+    lam_end_thread();
+    free_c_thread(state);
+    ending_count--;
+}
+
 static void make_ending_key(void) { has_ending_key = pthread_key_create(&ending_key, end_c_thread) == 0; }
 
-/* A thread may outlive a library that is unloaded. */
-static __attribute__((destructor)) void delete_ending_key(void) {
+/* A thread may outlive a library, even one that an exit handler unloads. This is the last of its destructors. */
+static __attribute__((destructor(101))) void delete_ending_key(void) {
     if (has_ending_key) pthread_key_delete(ending_key);
+    has_ending_key = 0;
+}
+
+void lam_free_threads(void) {
+    delete_ending_key();
+    /* A thread that is ending is in this library's code for a moment before it is counted, and after. */
+    do lam_helper_nap();
+    while (ending_count);
+    lam_helper_nap();
+    lam_lock_world();
+    for (struct lam_thread_state *thread; (thread = lam_first_thread);) {
+        lam_remove_thread(thread);
+        free_buffers(thread);
+        free_c_thread(thread);
+    }
+    lam_this_thread = NULL;
+    lam_unlock_world();
+    lam_forget_tries();
 }
 
 void lam_start_thread(void) {
@@ -89,6 +122,7 @@ void lam_start_thread(void) {
     /* Another thread's collection cannot ask for it. */
     lam_platform_stack_base();
     pthread_once(&once, make_ending_key);
+    lam_watch_for_exit();
     if (!has_ending_key || pthread_setspecific(ending_key, thread) != 0) lam_out_of_memory();
     errno = error;
 }

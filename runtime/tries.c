@@ -39,7 +39,7 @@ static int attempt(const struct lam_program *library, lam_packed_call *call, voi
     struct lam_try *open = lam_open_try;
     struct lam_caller host = {lam_thread.roots, lam_thread.c_frames};
     struct lam_checkpoint checkpoint = lam_take_checkpoint();
-    struct lam_stack_limits outer_limits = lam_stack_limits;
+    struct lam_limits outer_limits = lam_stack_limits;
     struct lam_landing landing;
     lam_set_stack_limits();
     open->landing = &landing;

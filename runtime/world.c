@@ -21,8 +21,6 @@ enum lam_threads lam_possible_threads = LAM_ANY_THREAD;
 struct lam_thread_state *lam_first_thread;
 size_t lam_thread_count, lam_forks;
 _Atomic ptroff lam_threads_awake;
-/* Every running thread reads it often, so it has a line of the cache to itself. */
-_Alignas(128) int lam_stop_is_requested;
 
 static _Alignas(128) struct {
     pthread_mutex_t lock;

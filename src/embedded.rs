@@ -34,6 +34,16 @@ pub static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblam.a")
 /// The headers that generated code includes. `lam.h`, the public one, includes none of the others.
 pub static HEADERS: &[File] = tables::HEADERS;
 
+/// The C file that each library compiles for itself, with [`FLAGS`], and the files that this needs.
+pub const GUEST_UNIT: &str = tables::GUEST_UNIT;
+pub static GUEST: &[File] = tables::GUEST;
+
+/// The functions of `lam.h`.
+pub const PUBLIC_FUNCTIONS: &[&str] = tables::PUBLIC_FUNCTIONS;
+
+/// The names through which libraries share one runtime. `lam_guest.h` explains them.
+pub const SHARED_NAMES: [&str; 3] = ["lam_runtime", "lam_runtime_data", "lam_runtime_thread"];
+
 /// Every file needed to build [`ARCHIVE`] again: [`HEADERS`], the runtime's C, and the collector with its licence.
 pub static SOURCES: &[File] = tables::SOURCES;
 

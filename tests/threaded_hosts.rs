@@ -158,21 +158,3 @@ fn a_library_starts_tasks_in_an_executable_that_has_none() {
     let mut unseen = folder.lamc_command(&["run", "-O0", "main.lam", "-lspawner"]);
     run(unseen.env("LIBRARY_PATH", ".")).failure(70, &["cannot start a task"]);
 }
-
-const UNLOADER: &str = r#"
-#include <dlfcn.h>
-int main(void) {
-    void *library = dlopen("./libspawner.so", RTLD_NOW);
-    ((long (*)(long))dlsym(library, "digits"))(10);
-    dlclose(library);
-    return !dlopen("./libspawner.so", RTLD_NOW | RTLD_NOLOAD);
-}
-"#;
-
-#[test]
-fn a_shared_library_that_starts_tasks_stays_loaded_for_its_idle_threads() {
-    let folder = Folder::with(&[("spawner.lam", SPAWNER), ("host.c", UNLOADER)]);
-    folder.lamc(&["build", "--lib", "-O0", "spawner.lam", "-o", "libspawner.so"]).success();
-    run(folder.command("cc").args(["host.c", "-ldl", "-o", "host"])).success();
-    run(&mut folder.command("./host")).success();
-}

@@ -3,7 +3,6 @@
 mod common;
 
 use common::{Folder, STRICT, repository, run, run_with_input};
-use object::{Object, ObjectSymbol};
 
 const TEXT: &[u8] = b"the cat saw The dog\nthe dog ran\n";
 const COMMONEST: &str = "the 3\ndog 2\ncat 1\n";
@@ -60,25 +59,6 @@ fn a_library_takes_and_gives_records_as_plain_structs() {
         let build = format!("CFLAGS='{STRICT}' \"$LAMC\" build bodies.lam --lib {level}");
         assert_eq!(shell(&folder, &format!("{build}; cc {STRICT} host.c libbodies.a -lm; ./a.out")), "1.5 b! 1 2 4 2");
     }
-}
-
-#[test]
-fn a_shared_library_shows_only_its_exports_and_the_runtime() {
-    let folder = embedding();
-    shell(
-        &folder,
-        "mkdir out; \"$LAMC\" build tally.lam -O0 --lib -o out/libtally.so; cc host.c -Iout -Lout -ltally -o host",
-    );
-    assert_eq!(run_with_input(folder.command("./host").env("LD_LIBRARY_PATH", "out"), TEXT).success(), COMMONEST);
-
-    let bytes = std::fs::read(folder.path("out/libtally.so")).unwrap();
-    let library = object::File::parse(&bytes[..]).unwrap();
-    let defined =
-        library.dynamic_symbols().filter(|symbol| symbol.is_definition()).map(|symbol| symbol.name().unwrap());
-    let (runtime, mut own): (Vec<_>, Vec<_>) = defined.partition(|name| name.starts_with("lam_"));
-    own.sort();
-    assert_eq!(own, ["tally_add", "tally_new", "tally_top"]);
-    assert!(runtime.contains(&"lam_closure_make"), "all of lam.h is there, used or not");
 }
 
 #[test]

@@ -44,7 +44,6 @@ void lam_give_up_allocator(void) {
 void lam_leave_heap(void) {
     lam_give_up_allocator();
     gather_watched_cells(lam_this_thread);
-    free(lam_thread.newly_watched.items);
 }
 
 /* Before a collection, moves every cursor to the end of its list, since the collection may give its block away. */

@@ -34,6 +34,8 @@ static _Alignas(128) struct {
     /* The offset past which no block has ever held cells. */
     size_t used;
     struct block *directory;
+    /* The bytes of its mapping, which holds the headers too. */
+    size_t directory_size;
     /* For each block, room for a copy of its header: see `condemn_all_blocks`. */
     hdr *earlier_headers;
     /* See team.c. It is here with the rest of what the marker reads for each cell, and never writes. */

@@ -3,21 +3,22 @@
 #define HUGE_PAGE (2 * MIB)
 /* The heap starts this far below its first huge page, so that small programs stay small. */
 #define SMALL_PAGES (3 * MIB / 2)
+#define FIRST_OFFSET (HUGE_PAGE - SMALL_PAGES)
 
 /* The heap asks for its container's limit when it outgrows this, so that small programs start quickly. */
 #define FITS_ANY_CONTAINER (4 * MIB)
 
 /* Maps the small pages. The rest is mapped as the heap grows, and so takes no address space before then. */
 static void region_start(void) {
-    size_t start = HUGE_PAGE - SMALL_PAGES;
-    region.size = start;
+    region.size = FIRST_OFFSET;
     region.mapped = HUGE_PAGE;
     region.most = lam_platform_memory_size();
     size_t most_blocks = region.most / HBLKSIZE + 1;
-    region.directory = lam_platform_map(most_blocks * (sizeof(struct block) + 2 * sizeof(hdr)));
-    char *first = lam_platform_map_growable(start, SMALL_PAGES);
+    region.directory_size = most_blocks * (sizeof(struct block) + 2 * sizeof(hdr));
+    region.directory = lam_platform_map(region.directory_size);
+    char *first = lam_platform_map_growable(FIRST_OFFSET, SMALL_PAGES);
     if (!region.directory || !first) lam_out_of_memory();
-    region.base = (uintptr_t)first - start;
+    region.base = (uintptr_t)first - FIRST_OFFSET;
     lam_race_describe_heap(region.base, region.most);
     region.earlier_headers = (hdr *)(region.directory + most_blocks);
     /* Boehm would take its headers from the region, where they would keep free blocks from merging. */

@@ -70,10 +70,10 @@ pub enum Command {
         #[arg(short, long, value_name = "OUT.c", allow_hyphen_values = true)]
         output: Option<PathBuf>,
         /// Write the C, the runtime and a Makefile to this folder
-        #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "lib", "race"])]
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "race"])]
         #[arg(value_hint = ValueHint::DirPath)]
         bundle: Option<PathBuf>,
-        /// Give the C of a library, which needs no `main`
+        /// Give the C of a library, which needs no `main`; its bundle builds libNAME.a and libNAME.so
         #[arg(long, conflicts_with = "race")]
         lib: bool,
         #[command(flatten)]

@@ -89,7 +89,7 @@ fn request(program: Program, code: Code, entry: Entry) -> Request {
 fn destination(request: &Request, output: Option<PathBuf>) -> PathBuf {
     let is_library = request.options.entry == Entry::Library;
     match output {
-        None if is_library => ["lib".as_ref(), request.name(), ".a".as_ref()].into_iter().collect::<OsString>().into(),
+        None if is_library => request.library_file("a"),
         None => request.name().into(),
         Some(path) if is_library && path.extension().is_none_or(|kind| kind != "a") && !is_shared_library(&path) => {
             wrong_usage(format!("a library's name ends in `.a` or `.so`, and `{}` does not", path.display()))

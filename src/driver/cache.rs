@@ -80,6 +80,9 @@ impl Cache {
         claim(&path).map_err(Error::cannot("create", &path))?;
         mark_used(&path);
         for file in files {
+            if let Some((inner, _)) = file.path.split_once('/') {
+                claim(&path.join(inner)).map_err(Error::cannot("create", &path))?;
+            }
             self.place(&path.join(file.path), file.text.as_bytes())?;
         }
         Ok(path)

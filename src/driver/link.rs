@@ -3,12 +3,12 @@
 use super::dependencies::Reading;
 use super::flags::LINK_GUARDS;
 use super::inputs::Inputs;
+use super::library::SHARED_FLAGS;
 use super::toolchain::{COptions, Outcome, joined, operand, run};
 use super::{Error, Project, Result, race};
-use crate::check::tree::{Extern, Role};
+use crate::check::tree::Extern;
 use crate::diagnostic::Diagnostic;
 use crate::embedded;
-use crate::ir::START_TASK;
 use crate::source::Span;
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -20,8 +20,8 @@ use std::time::SystemTime;
 const LISTING_OPTION: &str = "--dependency-file";
 /// The object that makes the processor round tiny floats to zero.
 const FAST_MATH_START_UP: &str = "/crtfastmath.o";
-/// The function of the runtime that every Lam library calls, and no executable.
-const START_LIBRARY: &str = "lam_start_library";
+/// A name that every Lam library shows.
+const SIGN_OF_LIBRARY: &str = "lam_runtime_thread";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product<'a> {
@@ -43,15 +43,22 @@ impl Project<'_> {
     /// The bytes of the finished file. The first object is generated.
     pub(super) fn link(&mut self, objects: &[PathBuf], product: Product) -> Result<Vec<u8>> {
         let toolchain = self.toolchain()?;
-        let (runtime, mut inputs) =
+        let (mut runtime, mut inputs) =
             toolchain.runtime_archive(&objects[0], &self.request.runtime_variant(), self.console)?;
         let scratch = toolchain.cache.scratch()?;
         let linked = scratch.path().join("linked");
         self.console.stage("linking", || {
+            let seal = |files: &[PathBuf], names: &[&str], name: &str| {
+                let sealed = scratch.path().join(name);
+                self.explain_failure(&toolchain.seal(files, names, &sealed)?).map(|()| sealed)
+            };
+            if product.is_library() {
+                runtime = seal(std::slice::from_ref(&runtime), &embedded::SHARED_NAMES, "runtime.o")?;
+            }
             if product == Product::Archive {
-                fs::copy(&runtime, &linked).map_err(Error::cannot("write", &linked))?;
-                let members = self.prebuilt().filter(|file| file.extension().is_some_and(|extension| extension == "o"));
-                return toolchain.archive(&linked, &objects.iter().cloned().chain(members).collect::<Vec<_>>());
+                let members = self.prebuilt().filter(|file| COptions::is_object(file));
+                let objects: Vec<_> = objects.iter().cloned().chain(members).collect();
+                return toolchain.archive(&linked, &[seal(&objects, &self.public_names(), "program.o")?, runtime]);
             }
             let command = || self.link_command(objects, &runtime, product, &linked);
             self.link_and_watch(command, scratch.path()).map(|read| inputs.extend(&read))
@@ -69,27 +76,26 @@ impl Project<'_> {
     fn link_command(&self, objects: &[PathBuf], runtime: &Path, product: Product, linked: &Path) -> Result<Command> {
         let (toolchain, options) = (self.toolchain()?, &self.request.c);
         let mut command = toolchain.command();
-        command.args(&toolchain.user_flags).args(LINK_GUARDS).arg("-o").arg(linked).args(objects).args(self.prebuilt());
+        command.args(&toolchain.user_flags).args(LINK_GUARDS).arg("-o").arg(linked).args(objects);
+        let is_all_lam = options.files.is_empty() && self.libraries().is_empty();
+        if is_all_lam {
+            command.arg(runtime);
+        } else {
+            // A Lam library that follows must find all of this runtime, or it would bring its own.
+            command.arg("-Wl,--whole-archive").arg(runtime).arg("-Wl,--no-whole-archive").args(self.prebuilt());
+        }
         if let Product::SharedLibrary(name) = product {
             let script = linked.with_file_name("exports");
             fs::write(&script, self.version_script()).map_err(Error::cannot("write", &script))?;
-            command.arg("-shared").args((!toolchain.mentions("-fsanitize")?).then_some("-Wl,-z,defs"));
+            command.args(SHARED_FLAGS).args((!toolchain.mentions("-fsanitize")?).then_some("-Wl,-z,defs"));
             linker_option(&mut command, joined("-soname=", name));
             linker_option(&mut command, joined("--version-script=", &script));
-            if objects.iter().any(|object| names_symbol(object, START_TASK)) {
-                // Its idle threads outlive the call that started them, and would crash if it were unloaded.
-                command.arg("-Wl,-z,nodelete");
-            }
-            // The host may call any function of lam.h, whether or not the program does.
-            command.arg("-Wl,--whole-archive").arg(runtime).arg("-Wl,--no-whole-archive");
-        } else {
-            command.arg(runtime).args(options.static_link.then_some("-static"));
-            let is_all_lam = options.files.is_empty() && self.libraries().is_empty() && !options.static_link;
-            if self.request.options.race {
-                command.args(race::LINK_FLAGS);
-            } else if is_all_lam {
-                command.args(toolchain.quick_linker_flag());
-            }
+        } else if options.static_link {
+            command.arg("-static");
+        } else if self.request.options.race {
+            command.args(race::LINK_FLAGS);
+        } else if is_all_lam {
+            command.args(toolchain.quick_linker_flag());
         }
         for folder in options.library_folders.iter().filter(|_| product == Product::CachedExecutable) {
             linker_option(&mut command, joined("-rpath=", std::path::absolute(folder).unwrap_or_default()));
@@ -143,19 +149,12 @@ impl Project<'_> {
             let stems = self.request.c.library_folders.iter().map(|folder| folder.join(joined("lib", &name)));
             files.extend(stems.flat_map(|stem| ["so", "a"].map(|extension| stem.with_added_extension(extension))));
         }
-        files.iter().any(|file| names_symbol(file, START_LIBRARY))
+        files.iter().any(|file| names_symbol(file, SIGN_OF_LIBRARY))
     }
 
     fn library_flags(&self) -> Vec<OsString> {
         let folders = self.request.c.library_folders.iter().map(|folder| joined("-L", operand(folder)));
         folders.chain(self.libraries().iter().map(|name| joined("-l", name))).collect()
-    }
-
-    /// Shows only the exports and the runtime, which two Lam libraries in one process share, and with it one heap.
-    fn version_script(&self) -> String {
-        let exports = self.analysis.program.functions.iter().filter(|function| function.role == Role::Export);
-        let names: String = exports.map(|function| format!("\"{}\"; ", function.name)).collect();
-        format!("{{ global: {names}lam_*; local: *; }};\n")
     }
 
     fn explain_failure(&self, outcome: &Outcome) -> Result<()> {

@@ -10,6 +10,7 @@ mod files;
 mod flags;
 mod headers;
 mod inputs;
+mod library;
 mod link;
 pub mod output;
 mod products;

@@ -5,7 +5,7 @@ use super::flags::{generated_flags, level_flags};
 use super::inputs::{Inputs, digest, stamp};
 use super::link::Product;
 use super::toolchain::{COptions, Toolchain};
-use super::{Console, Error, Project, Request, Result, output, race, runtime};
+use super::{Console, Error, Project, Request, Result, library, output, race, runtime};
 use crate::generate::Output;
 use crate::options::{Entry, Options};
 use std::ffi::{OsStr, OsString};
@@ -45,7 +45,11 @@ pub fn build(request: &Request, destination: &Path, console: &Console) -> Result
 }
 
 /// The paths and texts of the headers to write beside a library. Fails if one would replace a file of the user's.
-fn library_headers<'a>(library: &Path, own_text: &'a str, inputs: &Inputs) -> Result<Vec<(PathBuf, &'a str)>> {
+pub(super) fn library_headers<'a>(
+    library: &Path,
+    own_text: &'a str,
+    inputs: &Inputs,
+) -> Result<Vec<(PathBuf, &'a str)>> {
     let own_path = header_path(library)?;
     let mut headers = vec![(own_path.clone(), own_text)];
     let (runtime_path, runtime_text) = (library.with_file_name("lam.h"), runtime::public_header());
@@ -119,14 +123,18 @@ impl Project<'_> {
         let (toolchain, console, options) = (self.toolchain()?, self.console, &self.request.options);
         let mut common = level_flags(options.optimise, options.line_directives);
         common.extend(self.preprocessor_flags()?);
-        common.extend(product.is_library().then(|| OsString::from("-fPIC")));
-        let user_flags = [&common[..], &toolchain.user_flags, &race::compile_flags(options)].concat();
+        let mut user_flags = [&common[..], &toolchain.user_flags, &race::compile_flags(options)].concat();
+        user_flags.extend(library::COMPILE_FLAGS.iter().filter(|_| product.is_library()).map(OsString::from));
         let own_flags = [user_flags.clone(), generated_flags(generated, &toolchain.runtime_headers()?)].concat();
+
+        let guest = product.is_library().then(|| toolchain.guest_unit()).transpose()?;
 
         let mut jobs = Vec::new();
         for unit in &generated.units {
             jobs.push((toolchain.place_source(unit)?, &own_flags));
         }
+        jobs.extend(guest.iter().map(|(source, flags)| (source.clone(), flags)));
+        let generated_count = jobs.len();
         let sources = self.request.c.files.iter().filter(|file| COptions::is_source(file));
         jobs.extend(sources.map(|source| (source.clone(), &user_flags)));
 
@@ -143,7 +151,7 @@ impl Project<'_> {
         });
         let mut objects = Vec::new();
         for (index, ((source, _), result)) in jobs.iter().zip(results).enumerate() {
-            let is_generated = index < generated.units.len();
+            let is_generated = index < generated_count;
             let object = result?.or_else(|messages| {
                 race::check_support(options, &messages).and(Err(refusal(source, is_generated, &messages)))
             })?;

@@ -50,6 +50,10 @@ impl COptions {
     pub fn is_source(file: &Path) -> bool {
         file.extension().is_some_and(|extension| extension == "c")
     }
+
+    pub fn is_object(file: &Path) -> bool {
+        file.extension().is_some_and(|extension| extension == "o")
+    }
 }
 
 pub struct Toolchain {
@@ -125,11 +129,20 @@ impl Toolchain {
         (is_usual && self.user_flags.is_empty() && has_gold).then_some("-fuse-ld=gold")
     }
 
-    /// Adds objects to an archive, with the archiver that belongs to this compiler.
+    /// A tool for object files, such as `ar`, that belongs to this compiler.
+    pub fn tool(&self, name: &str) -> Result<Command> {
+        let asked = run(self.command().args(&self.user_flags).arg(joined("-print-prog-name=", name)))?;
+        let named = asked.require(&format!("find `{name}`"))?;
+        let program = OsStr::from_bytes(named.trim_ascii());
+        match locate(program) {
+            Some(_) => Ok(Command::new(program)),
+            None => Err(Error::Message(format!("cannot find `{name}` for this C compiler; install binutils"))),
+        }
+    }
+
+    /// Adds objects to an archive.
     pub fn archive(&self, archive: &Path, objects: &[PathBuf]) -> Result<()> {
-        let named = run(self.command().args(&self.user_flags).arg("-print-prog-name=ar"))?.require("find `ar`")?;
-        let mut command = Command::new(OsStr::from_bytes(named.trim_ascii()));
-        run(command.arg("rcsD").arg(archive).args(objects))?.require("make an archive").map(drop)
+        run(self.tool("ar")?.arg("rcsD").arg(archive).args(objects))?.require("make an archive").map(drop)
     }
 }
 

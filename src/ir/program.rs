@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
 
 /// The C name of the runtime's function that starts a thread.
-pub const START_TASK: &str = "lam_start_task";
+const START_TASK: &str = "lam_start_task";
 
 define_id!(FunctionId => Function);
 define_id!(GlobalId => Global);

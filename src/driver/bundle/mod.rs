@@ -1,8 +1,10 @@
-//! Writes a folder in which `make` builds the program, with no lamc and no collector installed.
+//! Writes a folder in which `make` builds the program or the library, with no lamc and no collector installed.
 
 mod local_files;
 mod makefile;
 
+use super::library::name_list;
+use super::products::library_headers;
 use super::{Console, Error, Project, Request, Result, output, runtime};
 use crate::embedded;
 use crate::options::Options;
@@ -14,6 +16,10 @@ use std::path::Path;
 /// The folders of a bundle, named so that a program's own name is unlikely to be one of them.
 const RUNTIME: &str = "lam-runtime";
 const SOURCES: &str = "lam-sources";
+/// The files that say what a library shows, in the folder of the runtime.
+const PROGRAM_NAMES: &str = "program.names";
+const RUNTIME_NAMES: &str = "runtime.names";
+const VERSION_SCRIPT: &str = "exports";
 
 pub fn emit_bundle(request: &Request, folder: &Path, console: &Console) -> Result<()> {
     let project = Project::check(request, console)?;
@@ -29,6 +35,16 @@ pub fn emit_bundle(request: &Request, folder: &Path, console: &Console) -> Resul
     let mut files = vec![(folder.join(&source), generated.units.concat().into_bytes())];
     for file in &local.files {
         files.push((folder.join(local.place(file)), fs::read(file).map_err(Error::cannot("read", file))?));
+    }
+    if let Some(header) = &generated.header {
+        let headers = library_headers(&folder.join(request.library_file("a")), header, &project.inputs)?;
+        files.extend(headers.into_iter().map(|(path, text)| (path, text.into())));
+        let lists = [
+            (PROGRAM_NAMES, name_list(&project.public_names())),
+            (RUNTIME_NAMES, name_list(&embedded::SHARED_NAMES)),
+            (VERSION_SCRIPT, project.version_script()),
+        ];
+        files.extend(lists.map(|(name, text)| (folder.join(RUNTIME).join(name), text.into_bytes())));
     }
     files.push((makefile, makefile::makefile(&project, &source, &generated, &local).into_bytes()));
     files.iter().try_for_each(|(path, _)| project.inputs.protect_from(path))?;
