@@ -182,6 +182,18 @@ fn a_cross_compiler_builds_a_library() {
 
 #[test]
 #[ignore = "needs make"]
+fn a_bundle_hides_none_of_the_headers_that_it_binds() {
+    let folder = Folder::with(&[
+        ("zip.lam", "extern \"zip.h\" { const i32 LEVEL; }\nexport i32 level() => LEVEL;"),
+        ("zip.h", "#include <thread.h>"),
+        ("far/thread.h", "#define LEVEL 9"),
+    ]);
+    shell(&folder, "\"$LAMC\" emit-c zip.lam -Ifar --lib --bundle out; make -C out lam-runtime/generated.o");
+    assert!(folder.read("out/include/zip.h").contains("int32_t level(void);"));
+}
+
+#[test]
+#[ignore = "needs make"]
 fn make_alone_builds_a_library_that_works_beside_another() {
     let folder = sources();
     build_both(&folder, "-O0");
@@ -189,7 +201,7 @@ fn make_alone_builds_a_library_that_works_beside_another() {
     shell(&folder, "make -j2 -C out");
     assert_shows_only_the_interface(&folder, "out/libmaker");
     for library in ["out/libmaker.a", "out/libmaker.so"] {
-        let script = format!("cc -Iout host.c {library} libkeeper.a -lm -o host; LD_LIBRARY_PATH=out ./host");
+        let script = format!("cc -Iout/include host.c {library} libkeeper.a -lm -o host; LD_LIBRARY_PATH=out ./host");
         assert_eq!(shell(&folder, &script), OUTPUT);
     }
 }

@@ -1,7 +1,7 @@
 //! The Makefile of a bundle. It compiles and links with the same flags as `lamc build`.
 
 use super::local_files::{LocalFiles, real_place};
-use super::{PROGRAM_NAMES, RUNTIME, RUNTIME_NAMES, SOURCES, VERSION_SCRIPT};
+use super::{PROGRAM_NAMES, RUNTIME, RUNTIME_HEADERS, RUNTIME_NAMES, SOURCES, VERSION_SCRIPT};
 use crate::driver::flags::{LINK_GUARDS, generated_flags, level_flags};
 use crate::driver::library::{COMPILE_FLAGS, KEEP_LISTED, MERGE_FLAGS, SHARED_FLAGS};
 use crate::driver::toolchain::{COptions, joined, operand};
@@ -146,7 +146,7 @@ fn common_flags(project: &Project, local: &LocalFiles) -> Vec<OsString> {
     let (options, c) = (&project.request.options, &project.request.c);
     let in_bundle = |folder| local.place(&Disk.canonical(folder));
     let mut flags = level_flags(options.optimise, options.line_directives);
-    flags.extend([joined("-iquote", RUNTIME), joined("-I", RUNTIME)]);
+    flags.extend([joined("-iquote", RUNTIME_HEADERS), joined("-I", RUNTIME_HEADERS)]);
     flags.extend(project.folders.iter().map(|folder| joined("-iquote", in_bundle(folder))));
     flags.extend(c.include_folders.iter().map(|folder| joined("-I", in_bundle(folder))));
     flags.extend(c.macros.iter().map(|definition| joined("-D", definition)));

@@ -16,6 +16,10 @@ use std::path::Path;
 /// The folders of a bundle, named so that a program's own name is unlikely to be one of them.
 const RUNTIME: &str = "lam-runtime";
 const SOURCES: &str = "lam-sources";
+/// All that the program sees of the runtime. Its other headers, such as `thread.h`, would hide the user's.
+const RUNTIME_HEADERS: &str = "lam-runtime/include";
+/// For a library's hosts. Beside the generated C, the library's header would hide a bound one of the same name.
+const HOST_HEADERS: &str = "include";
 /// The files that say what a library shows, in the folder of the runtime.
 const PROGRAM_NAMES: &str = "program.names";
 const RUNTIME_NAMES: &str = "runtime.names";
@@ -37,7 +41,8 @@ pub fn emit_bundle(request: &Request, folder: &Path, console: &Console) -> Resul
         files.push((folder.join(local.place(file)), fs::read(file).map_err(Error::cannot("read", file))?));
     }
     if let Some(header) = &generated.header {
-        let headers = library_headers(&folder.join(request.library_file("a")), header, &project.inputs)?;
+        let headers =
+            library_headers(&folder.join(HOST_HEADERS).join(request.library_file("a")), header, &project.inputs)?;
         files.extend(headers.into_iter().map(|(path, text)| (path, text.into())));
         let lists = [
             (PROGRAM_NAMES, name_list(&project.public_names())),
@@ -49,6 +54,7 @@ pub fn emit_bundle(request: &Request, folder: &Path, console: &Console) -> Resul
     files.push((makefile, makefile::makefile(&project, &source, &generated, &local).into_bytes()));
     files.iter().try_for_each(|(path, _)| project.inputs.protect_from(path))?;
     runtime::unpack(embedded::SOURCES, &folder.join(RUNTIME))?;
+    runtime::unpack(embedded::HEADERS, &folder.join(RUNTIME_HEADERS))?;
     files.iter().try_for_each(|(path, bytes)| output::write_with_folders(path, bytes))
 }
 
