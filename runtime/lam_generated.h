@@ -17,13 +17,19 @@
 #include "lam_system.h"
 #include "lam_tasks.h"
 
+/* Layouts and constants were taken from the headers where lamc ran. A bundle may be built beside others. */
+#define LAM_HEADERS_AGREE(fact) \
+    _Static_assert(__builtin_constant_p(fact) ? (fact) : 1, "this system's headers differ; run lamc for this system")
+
 /* These warn of what a Lam program may rightly do, such as compare a value with itself or recurse without end, or of
    paths that Lam's checks have ruled out where the C compiler cannot see it. */
 #pragma GCC diagnostic ignored "-Wpragmas"
 #pragma GCC diagnostic ignored "-Wunknown-warning-option"
 #pragma GCC diagnostic ignored "-Waddress"
+#pragma GCC diagnostic ignored "-Waddress-of-packed-member"
 #pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
 #pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wbitfield-constant-conversion"
 #pragma GCC diagnostic ignored "-Wbool-compare"
 #pragma GCC diagnostic ignored "-Wconstant-logical-operand"
 #pragma GCC diagnostic ignored "-Wdangling-pointer"
@@ -33,6 +39,7 @@
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Wnonnull"
 #pragma GCC diagnostic ignored "-Wnull-dereference"
+#pragma GCC diagnostic ignored "-Woverflow"
 #pragma GCC diagnostic ignored "-Wpointer-bool-conversion"
 #pragma GCC diagnostic ignored "-Wrestrict"
 #pragma GCC diagnostic ignored "-Wself-assign"

@@ -1,7 +1,7 @@
 //! What the caller asks of code generation.
 
 use crate::source::Name;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 /// What the generated C is for.
@@ -59,10 +59,39 @@ impl Options {
 pub struct HeaderFacts {
     /// By the index of the `extern` block.
     pub(crate) includes: BTreeMap<usize, Include>,
-    /// The declared names of the structs that have no typedef, so that C must write `struct name`.
-    pub(crate) struct_tags: BTreeSet<String>,
+    /// How C writes each struct whose declared name will not do, such as one with no typedef. By that name.
+    pub(crate) struct_names: BTreeMap<String, String>,
+    /// By the index of the struct's declaration, for those whose declared fields do not tell their layout.
+    pub(crate) layouts: BTreeMap<usize, HeaderLayout>,
+    /// Conditions in C on which the generated code rests, for a bundle to check wherever it is built.
+    pub(crate) assumptions: Vec<String>,
     /// The header's type for each parameter that is declared as a record, by the function's C name and the position.
     pub(crate) record_parameters: BTreeMap<(String, usize), String>,
+}
+
+/// Where a header has put the declared fields of a struct. They may overlap, and other members may lie between them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HeaderLayout {
+    pub size: u32,
+    pub align: u32,
+    pub fields: Vec<FieldPlace>,
+    /// What each word holds, if the struct is small enough for C to pass in registers.
+    pub words: Vec<WordContents>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FieldPlace {
+    pub bit_offset: u64,
+    /// Present for a bit-field.
+    pub bit_width: Option<u32>,
+}
+
+/// Decides in which kind of register C passes a word of a struct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum WordContents {
+    Floats,
+    Double,
+    Other,
 }
 
 /// How C includes the header of an `extern` block.
@@ -83,6 +112,6 @@ impl HeaderFacts {
 
     /// How C writes the type of a struct that is declared with this name.
     pub(crate) fn struct_name(&self, declared: &str) -> String {
-        if self.struct_tags.contains(declared) { format!("struct {declared}") } else { declared.to_owned() }
+        self.struct_names.get(declared).map_or(declared, String::as_str).to_owned()
     }
 }

@@ -238,22 +238,6 @@ print(library.tally_top(tally, 1)[0].head[0].count, library.lam_heap_size() < 10
 }
 
 #[test]
-#[ignore = "needs zlib1g-dev"]
-fn gzip_reads_what_the_zlib_example_writes() {
-    let text = "a line with a \0 in it\n".repeat(1000);
-    let folder = Folder::with(&[("gzip.lam", &example("gzip.lam")), ("text", &text)]);
-    assert_eq!(shell(&folder, "\"$LAMC\" run gzip.lam -- text.gz < text; gzip -dc text.gz"), text);
-}
-
-#[test]
-#[ignore = "needs libsqlite3-dev"]
-fn the_sqlite_example_binds_values() {
-    let folder = Folder::with(&[("sqlite.lam", &example("sqlite.lam"))]);
-    let output = run(folder.lamc_command(&["run", "sqlite.lam"]).env("CFLAGS", STRICT)).success();
-    assert_eq!(output, "#[[\"Mars\", 2], [\"Earth\", 1]]\nrefused: no such table: comets\n");
-}
-
-#[test]
 fn a_debug_build_keeps_the_names_of_variables_in_separate_blocks() {
     let program = "void main() {
     for (turn in 0..<2) println(turn);

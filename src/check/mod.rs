@@ -15,13 +15,17 @@ mod declare;
 mod erase_never;
 mod flow;
 mod generalise;
+mod header_names;
 mod names;
 mod report;
 pub mod tree;
 mod unify;
 
+pub use declare::annotation::is_built_in as is_built_in_type;
+pub use declare::foreign::is_c_identifier;
 pub use erase_never::erase_never_in_functions;
 pub use flow::sizes::check as check_record_sizes;
+pub use header_names::{HeaderNames, Unusable};
 pub use names::table::INTERNAL_MODULES;
 pub use report::index::{Candidate, Index};
 
@@ -52,6 +56,15 @@ pub struct ParsedModule {
     pub syntax: ast::File,
     /// The module that each `import` names, where it was found.
     pub imports: FxHashMap<Name, ModuleId>,
+    /// Present if the module was made from a C header.
+    pub header: Option<HeaderNames>,
+}
+
+impl ParsedModule {
+    /// Whether it is one of the program's own files.
+    pub fn is_users(&self) -> bool {
+        !self.standard && self.header.is_none()
+    }
 }
 
 /// Checks a whole program: `Prelude` first, then other standard modules, then the user's, imports before importers.

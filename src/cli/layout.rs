@@ -41,15 +41,21 @@ fn describe_decl(types: &Types, id: DeclId, decl: &Decl) -> Vec<String> {
     if decl.as_class().is_some() {
         lines.push(format!("  offset 0, size {WORD}: the method table"));
     }
-    for (field, place) in decl.fields().iter().zip(types.cell_layout(ty, 0).fields) {
+    for (index, (field, place)) in decl.fields().iter().zip(types.cell_layout(ty, 0).fields).enumerate() {
         let size = if types.is_c_struct(ty) { types.c_layout(field.ty).size } else { types.layout(field.ty).size };
-        let shown = types.show(field.ty, &decl.params);
-        lines.push(format!("  offset {}, size {size}: {shown} {}", place.offset, field.name));
+        let position = bits_of(types, ty, index).unwrap_or_else(|| format!("offset {}, size {size}", place.offset));
+        lines.push(format!("  {position}: {} {}", types.show(field.ty, &decl.params), field.name));
     }
     for (slot, method) in decl.as_class().iter().flat_map(|class| &class.slots).enumerate() {
         lines.push(format!("  slot {slot}: {} {}", types.show(method.ty, &[]), method.name));
     }
     lines
+}
+
+/// Where a field lies, if it is a bit-field.
+fn bits_of(types: &Types, owner: Type, index: usize) -> Option<String> {
+    let place = types.header_layout(owner)?.fields[index];
+    Some(format!("bit {}, width {}", place.bit_offset, place.bit_width?))
 }
 
 /// A union's size is that of `struct union_exp`; any other type's is that of its fields together.

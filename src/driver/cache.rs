@@ -8,6 +8,8 @@ use super::inputs::{Digest, Inputs, digest};
 use super::{Error, Result, output};
 use crate::embedded;
 use rustix::fs::{Access, FlockOperation, StatVfsMountFlags};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -57,6 +59,17 @@ impl Cache {
         let listed = inputs.to_bytes();
         self.place(path, bytes)?;
         self.place(&path.with_extension("record"), &[digest((&listed[..], bytes)).as_bytes(), &listed[..]].concat())
+    }
+
+    /// Like `find`, for an entry that `store_value` made.
+    pub fn find_value<T: DeserializeOwned>(&self, path: &Path) -> Option<(T, Inputs)> {
+        let inputs = self.find(path)?;
+        Some((serde_json::from_slice(&fs::read(path).ok()?).ok()?, inputs))
+    }
+
+    pub fn store_value(&self, path: &Path, value: &impl Serialize, inputs: &Inputs) -> Result<()> {
+        let bytes = serde_json::to_vec(value).map_err(|error| Error::cannot("write", path)(error.into()))?;
+        self.store(path, &bytes, inputs)
     }
 
     /// Makes sure that a file in the cache holds exactly `bytes`.

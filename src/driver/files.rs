@@ -1,6 +1,10 @@
 //! Reads the disk.
 
-use crate::load::{Files, without_dots};
+use super::COptions;
+use super::headers::import_headers;
+use super::inputs::Inputs;
+use crate::diagnostic::Diagnostic;
+use crate::load::{Files, HeaderModule, HeaderRequest, without_dots};
 use crate::source::LARGEST_FILE;
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
@@ -24,6 +28,10 @@ impl Files for Disk {
     fn canonical(&self, path: &Path) -> PathBuf {
         let path = Path::new(".").join(path);
         path.canonicalize().or_else(|_| std::path::absolute(&path).map(|path| without_dots(&path))).unwrap_or(path)
+    }
+
+    fn import_headers(&self, request: &HeaderRequest) -> Result<Vec<HeaderModule>, Vec<Diagnostic>> {
+        import_headers(request, &COptions::default(), &mut Inputs::default())
     }
 }
 

@@ -1,8 +1,10 @@
 //! The files that something was made from, and whether they still hold what they did.
 
 use super::files::{Disk, change_time, read_if_starts_with};
-use super::{Error, Result};
-use crate::load::Files;
+use super::headers::import_headers;
+use super::{COptions, Error, Result};
+use crate::diagnostic::Diagnostic;
+use crate::load::{Files, HeaderModule, HeaderRequest};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -62,6 +64,11 @@ const UNKNOWN: Seen = Seen::File { stamp: None, content: None };
 /// Differs once a file has been written or replaced, and is much cheaper to get than a hash of its content.
 pub fn stamp(file: &Metadata) -> Digest {
     digest((file.dev(), file.ino(), file.len(), file.modified().ok(), change_time(file)))
+}
+
+/// Differs for each build of lamc.
+pub fn own_stamp() -> Option<Digest> {
+    env::current_exe().and_then(fs::metadata).ok().map(|lamc| stamp(&lamc))
 }
 
 /// Where a file really is decides what its imports and includes mean, so that counts beside its content.
@@ -219,21 +226,28 @@ impl Inputs {
 }
 
 /// The disk, noting every file that is read or missed.
-#[derive(Default)]
-pub struct WatchedDisk(pub RefCell<Inputs>);
+pub struct WatchedDisk<'a> {
+    pub inputs: RefCell<Inputs>,
+    /// For importing headers.
+    pub c: &'a COptions,
+}
 
-impl Files for WatchedDisk {
+impl Files for WatchedDisk<'_> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let result = Disk.read(path);
         let seen = match &result {
             Ok(bytes) => Seen::File { stamp: None, content: Some(fingerprint(path, bytes)) },
             Err(_) => Seen::place(path),
         };
-        self.0.borrow_mut().note(path, seen);
+        self.inputs.borrow_mut().note(path, seen);
         result
     }
 
     fn canonical(&self, path: &Path) -> PathBuf {
         Disk.canonical(path)
+    }
+
+    fn import_headers(&self, request: &HeaderRequest) -> std::result::Result<Vec<HeaderModule>, Vec<Diagnostic>> {
+        import_headers(request, self.c, &mut self.inputs.borrow_mut())
     }
 }

@@ -1,12 +1,12 @@
 //! Links objects with the runtime, and turns the linker's complaints into errors at Lam lines.
 
-use super::dependencies::Reading;
+use super::dependencies::{Reading, folders_in};
 use super::flags::LINK_GUARDS;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, digest};
 use super::library::SHARED_FLAGS;
 use super::toolchain::{COptions, Outcome, joined, operand, run};
 use super::{Error, Project, Result, race};
-use crate::check::tree::Extern;
+use crate::check::tree::{Setting, Text};
 use crate::diagnostic::Diagnostic;
 use crate::embedded;
 use crate::source::Span;
@@ -77,7 +77,7 @@ impl Project<'_> {
         let (toolchain, options) = (self.toolchain()?, &self.request.c);
         let mut command = toolchain.command();
         command.args(&toolchain.user_flags).args(LINK_GUARDS).arg("-o").arg(linked).args(objects);
-        let is_all_lam = options.files.is_empty() && self.libraries().is_empty();
+        let is_all_lam = options.files.is_empty() && self.libraries().is_empty() && self.search.packages.is_empty();
         if is_all_lam {
             command.arg(runtime);
         } else {
@@ -97,7 +97,8 @@ impl Project<'_> {
         } else if is_all_lam {
             command.args(toolchain.quick_linker_flag());
         }
-        for folder in options.library_folders.iter().filter(|_| product == Product::CachedExecutable) {
+        let folders = folders_in(&self.library_flags(), &["-L"]);
+        for folder in folders.iter().filter(|_| product == Product::CachedExecutable) {
             linker_option(&mut command, joined("-rpath=", std::path::absolute(folder).unwrap_or_default()));
         }
         command.args(self.library_flags()).args(embedded::LINK_FLAGS);
@@ -126,19 +127,33 @@ impl Project<'_> {
 
     /// Fails if a `link` names a library that the linker cannot find.
     pub fn check_libraries(&self) -> Result<()> {
-        if self.extern_blocks().all(|(_, block)| block.links.is_empty()) {
+        if self.linked_libraries().next().is_none() {
             return Ok(());
         }
-        let toolchain = self.toolchain()?;
+        let (toolchain, flags) = (self.toolchain()?, self.library_flags());
+        let key = digest(("libraries", toolchain.identity, &flags, std::env::current_dir().ok()));
+        let all_found = toolchain.cache.path(key, "txt");
+        if toolchain.cache.find(&all_found).is_some() {
+            return Ok(());
+        }
         let scratch = toolchain.cache.scratch()?;
-        let mut command = toolchain.command();
-        command.args(&toolchain.user_flags).args(["-shared", "-nostdlib", "-o"]).arg(scratch.path().join("linked"));
-        self.console.stage("finding libraries", || self.explain_failure(&run(command.args(self.library_flags()))?))
+        let command = || {
+            let mut command = toolchain.command();
+            command.args(&toolchain.user_flags).args(LINK_GUARDS).args(["-shared", "-nostdlib", "-o"]);
+            command.arg(scratch.path().join("linked")).args(&flags);
+            Ok(command)
+        };
+        let read = self.console.stage("finding libraries", || self.link_and_watch(command, scratch.path()))?;
+        toolchain.cache.store(&all_found, b"", &read)
+    }
+
+    fn linked_libraries(&self) -> impl Iterator<Item = &Text> {
+        self.extern_blocks().flat_map(|(_, block)| block.binding.values_of(Setting::Link))
     }
 
     /// Those of `link`, then those of `-l`.
     pub(super) fn libraries(&self) -> Vec<OsString> {
-        let linked = self.extern_blocks().flat_map(|(_, block)| &block.links).map(|(name, _)| name.into());
+        let linked = self.linked_libraries().map(|name| (&name.value).into());
         linked.chain(self.request.c.libraries.iter().cloned()).collect()
     }
 
@@ -154,7 +169,8 @@ impl Project<'_> {
 
     fn library_flags(&self) -> Vec<OsString> {
         let folders = self.request.c.library_folders.iter().map(|folder| joined("-L", operand(folder)));
-        folders.chain(self.libraries().iter().map(|name| joined("-l", name))).collect()
+        let of_packages = self.search.packages.values().flat_map(|package| package.link_flags.iter().cloned());
+        folders.chain(self.libraries().iter().map(|name| joined("-l", name))).chain(of_packages).collect()
     }
 
     fn explain_failure(&self, outcome: &Outcome) -> Result<()> {
@@ -171,7 +187,9 @@ impl Project<'_> {
         let message = if let Some(library) = absent.first() {
             format!("cannot find the library `{library}`; give its folder with `-L`")
         } else if let Some(symbol) = undefined.first() {
-            format!("C code uses `{symbol}`, and nothing defines it; name its C file, or its library with `-l`")
+            format!(
+                "C code uses `{symbol}`, and nothing defines it; name its C file, or its library with `link` or `-l`"
+            )
         } else if let Some(symbol) = repeated.first() {
             format!("`{symbol}` is defined twice, among the program and its C files")
         } else {
@@ -182,18 +200,18 @@ impl Project<'_> {
 
     /// An error at each `link` that names an absent library, and at each declaration of an undefined symbol.
     fn errors_in_source(&self, absent: &[&str], undefined: &[&str]) -> Vec<Diagnostic> {
-        let mut errors = Vec::new();
+        let absent = self.linked_libraries().filter(|name| absent.contains(&name.value.as_str()));
+        let mut errors: Vec<_> = absent.map(|name| absent_library(&name.value, name.span, &self.request.c)).collect();
         for (index, block) in self.extern_blocks() {
-            for (name, span) in &block.links {
-                if absent.contains(&name.as_str()) {
-                    errors.push(absent_library(name, *span, &self.request.c));
-                }
+            let items = self.analysis.program.externs.iter().filter(|item| item.block == index);
+            let mut missing: Vec<_> = items.map(|item| (item.c_name.as_str(), item.span)).collect();
+            missing.retain(|(symbol, _)| undefined.contains(symbol));
+            // An import's library is likely missing altogether, and its declarations are in no file of the user's.
+            if block.is_imported {
+                missing = Vec::from_iter(missing.first().map(|&(symbol, _)| (symbol, block.binding.header.span)));
             }
-            for item in &self.analysis.program.externs {
-                if item.block == index && undefined.contains(&item.c_name.as_str()) {
-                    errors.push(undefined_symbol(item, &block.header.0));
-                }
-            }
+            let header = &block.binding.header.value;
+            errors.extend(missing.into_iter().map(|(symbol, span)| undefined_symbol(symbol, span, header)));
         }
         errors
     }
@@ -206,8 +224,8 @@ fn absent_library(name: &str, span: Span, options: &COptions) -> Diagnostic {
         .help("install its development package, or give its folder with `-L`")
 }
 
-fn undefined_symbol(item: &Extern, header: &str) -> Diagnostic {
-    Diagnostic::error(item.span, format!("nothing defines `{}`", item.c_name))
+fn undefined_symbol(symbol: &str, span: Span, header: &str) -> Diagnostic {
+    Diagnostic::error(span, format!("nothing defines `{symbol}`"))
         .label(format!("`{header}` only declares it"))
         .help("name its C file on the command line, or its library with `link \"name\"`")
 }

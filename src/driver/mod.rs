@@ -13,6 +13,7 @@ mod inputs;
 mod library;
 mod link;
 pub mod output;
+mod packages;
 mod products;
 mod project;
 mod race;

@@ -2,7 +2,7 @@
 
 use super::compile::in_parallel;
 use super::flags::{generated_flags, level_flags};
-use super::inputs::{Inputs, digest, stamp};
+use super::inputs::{Inputs, digest, own_stamp};
 use super::link::Product;
 use super::toolchain::{COptions, Toolchain};
 use super::{Console, Error, Project, Request, Result, library, output, race, runtime};
@@ -95,8 +95,7 @@ pub fn cached_executable(request: &Request, console: &Console) -> Result<PathBuf
         Ok(toolchain) => toolchain,
         Err(error) => return Project::check(request, console).and(Err(error)),
     };
-    let lamc = std::env::current_exe().and_then(std::fs::metadata).ok().map(|lamc| stamp(&lamc));
-    let key = digest((request, std::env::current_dir().ok(), toolchain.identity, lamc));
+    let key = digest((request, std::env::current_dir().ok(), toolchain.identity, own_stamp()));
     let path = toolchain.cache.path(key, "");
     if console.stage("searching the cache", || toolchain.cache.find(&path)).is_none() {
         let mut project = Project::check(request, console)?;

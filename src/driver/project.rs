@@ -2,15 +2,16 @@
 
 use super::files::Disk;
 use super::flags;
+use super::headers::HeaderSearch;
 use super::inputs::{Inputs, WatchedDisk};
-use super::toolchain::{COptions, Toolchain, joined, operand};
+use super::toolchain::{COptions, Toolchain};
 use super::{Console, Error, Result};
 use crate::analysis::Analysis;
-use crate::check::tree::ExternBlock;
+use crate::check::tree::{Binding, ExternBlock};
 use crate::diagnostic::Diagnostic;
 use crate::embedded;
 use crate::generate::Output;
-use crate::load::{Loaded, folder_of, load};
+use crate::load::{Loaded, folder_of, load, module_folders};
 use crate::options::{HeaderFacts, Options};
 use indexmap::IndexSet;
 use std::cell::OnceCell;
@@ -47,9 +48,10 @@ pub struct Project<'a> {
     pub(super) console: &'a Console,
     /// Every file read so far.
     pub(super) inputs: Inputs,
-    /// The folders of the user's modules, the root's first, in which headers are looked for.
-    pub(super) folders: Vec<PathBuf>,
+    pub(super) search: HeaderSearch,
     pub(super) headers: HeaderFacts,
+    /// Conditions in C that hold wherever the headers lay the structs out as they do here.
+    pub(super) layout_assumptions: Vec<String>,
     toolchain: OnceCell<Toolchain>,
 }
 
@@ -77,8 +79,9 @@ pub fn check_headers(analysis: &Analysis, c: &COptions) -> Result<HeaderCheck> {
 
 impl<'a> Project<'a> {
     fn new(analysis: &'a Analysis, request: &'a Request, console: &'a Console, inputs: Inputs) -> Self {
-        let (folders, headers) = (Vec::new(), HeaderFacts::default());
-        Self { analysis, request, console, inputs, folders, headers, toolchain: OnceCell::new() }
+        let (search, (headers, layout_assumptions, toolchain)) =
+            (HeaderSearch::new(Vec::new(), &request.c), Default::default());
+        Self { analysis, request, console, inputs, search, headers, layout_assumptions, toolchain }
     }
 
     /// Reads and checks the program, shows its diagnostics, and fails if it has errors.
@@ -95,13 +98,13 @@ impl<'a> Project<'a> {
     }
 
     fn read(request: &'a Request, console: &'a Console, analyse: fn(Loaded) -> Analysis) -> Result<Self> {
-        let disk = WatchedDisk::default();
+        let disk = WatchedDisk { inputs: Default::default(), c: &request.c };
         let loaded = console.stage("parsing", || load(&request.root, &disk, &request.options.entry));
         let loaded = loaded.map_err(|error| unreadable_root(&request.root, error))?;
         let analysis = Box::leak(Box::new(console.stage("checking", || analyse(loaded))));
         console.report(&analysis.diagnostics, &analysis.sources)?;
 
-        let mut project = Self::new(analysis, request, console, disk.0.into_inner());
+        let mut project = Self::new(analysis, request, console, disk.inputs.into_inner());
         for file in &request.c.files {
             std::fs::File::open(file).map_err(Error::cannot("read", file))?;
             project.inputs.add(file);
@@ -111,17 +114,40 @@ impl<'a> Project<'a> {
         Ok(project)
     }
 
-    /// Fills in `folders` and `headers`, and gives the declarations that disagree with their headers.
+    /// Fills in `search` and `headers`, and gives the declarations that disagree with their headers.
     fn examine_headers(&mut self) -> Result<Vec<Diagnostic>> {
         let has_blocks = self.extern_blocks().next().is_some();
         if has_blocks || !self.request.c.files.is_empty() {
-            self.folders = module_folders(self.analysis);
+            self.search.folders = module_folders(self.analysis.modules.iter(), &self.analysis.sources, &Disk);
         }
         if !has_blocks {
             return Ok(Vec::new());
         }
-        self.locate_headers();
+        let errors = self.locate_headers()?;
+        if !errors.is_empty() {
+            return Ok(errors);
+        }
         self.console.stage("checking C headers", || self.check_declarations())
+    }
+
+    fn locate_headers(&mut self) -> Result<Vec<Diagnostic>> {
+        let folder = |binding: &Binding| folder_of(&self.analysis.sources.files[binding.header.span.file].path, &Disk);
+        let bindings: Vec<_> = self.extern_blocks().map(|(_, it)| (it.binding.clone(), folder(&it.binding))).collect();
+        let (mut search, mut inputs) = (std::mem::take(&mut self.search), Inputs::default());
+        let errors = search.add_bindings(&bindings, &self.request.c, self.toolchain()?, &mut inputs)?;
+        let includes = search.locate(&bindings, &mut inputs);
+        self.headers.includes = self.extern_blocks().map(|(index, _)| index).zip(includes).collect();
+        self.inputs.extend(&inputs);
+        self.search = search;
+        Ok(errors)
+    }
+
+    /// Conditions in C that hold wherever the headers mean to this program what they do here.
+    pub(super) fn header_assumptions(&self) -> Vec<String> {
+        let integers =
+            self.analysis.modules.iter().filter_map(|module| module.header.as_ref()).flat_map(|it| &it.integers);
+        let constants = integers.map(|(name, &value)| format!("(unsigned long long)({name}) == {}ull", value as u64));
+        self.layout_assumptions.iter().cloned().chain(constants).collect()
     }
 
     pub(super) fn report(&self, diagnostics: &[Diagnostic]) -> Result<()> {
@@ -163,34 +189,23 @@ impl<'a> Project<'a> {
         Toolchain::find(&self.request.c).map(|toolchain| self.toolchain.get_or_init(|| toolchain))
     }
 
-    /// The user's own blocks, by index. Those of standard modules are trusted.
+    /// The user's blocks and imports with their indexes, in C's order. Those of standard modules are trusted.
     pub(super) fn extern_blocks(&self) -> impl Iterator<Item = (usize, &'a ExternBlock)> + use<'a> {
         let program = &self.analysis.program;
-        program.extern_blocks.iter().enumerate().filter(|(_, block)| !program.types.modules[block.module].standard)
+        program.extern_blocks_in_order().into_iter().filter(|(_, block)| !program.types.modules[block.module].standard)
     }
 
     /// C that includes the runtime's public header, then each of the program's once.
     pub(super) fn include_lines(&self) -> String {
-        let paths: IndexSet<_> = self.headers.includes.values().map(|include| include.first_path.as_str()).collect();
+        let paths: IndexSet<_> =
+            self.extern_blocks().map(|(index, _)| self.headers.includes[&index].first_path.as_str()).collect();
         std::iter::once("lam.h").chain(paths).map(|path| format!("#include \"{path}\"\n")).collect()
     }
 
     /// The flags that decide what an `#include` means, apart from `CFLAGS`.
     pub(super) fn preprocessor_flags(&self) -> Result<Vec<OsString>> {
-        let runtime = self.toolchain()?.runtime_headers()?;
-        // `-iquote` keeps a file such as `string.h` beside the source from hiding the system's from other headers.
-        let quoted = std::iter::once(&runtime).chain(&self.folders).map(|folder| joined("-iquote", operand(folder)));
-        let angled = std::iter::once(&runtime).chain(&self.request.c.include_folders);
-        let macros = self.request.c.macros.iter().map(|definition| joined("-D", definition));
-        Ok(quoted.chain(angled.map(|folder| joined("-I", operand(folder)))).chain(macros).collect())
+        self.search.flags(self.toolchain()?)
     }
-}
-
-/// The folders of the user's modules, each once, the root's first.
-fn module_folders(analysis: &Analysis) -> Vec<PathBuf> {
-    let modules = analysis.modules.iter().rev().filter(|module| !module.standard);
-    let folders = modules.map(|module| folder_of(&analysis.sources.files[module.file].path, &Disk));
-    folders.collect::<IndexSet<_>>().into_iter().collect()
 }
 
 fn unreadable_root(root: &Path, error: std::io::Error) -> Error {

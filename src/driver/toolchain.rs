@@ -209,7 +209,7 @@ fn locate(program: &OsStr) -> Option<PathBuf> {
     on_search_path(program).into_iter().find(|path| path.is_file())
 }
 
-fn split_words(what: &str, text: &OsStr) -> Result<Vec<OsString>> {
+pub fn split_words(what: &str, text: &OsStr) -> Result<Vec<OsString>> {
     let words = shlex::bytes::split(text.as_bytes());
     let words = words.ok_or_else(|| Error::Message(format!("{what} has an unclosed quote: {}", text.display())))?;
     Ok(words.into_iter().map(OsString::from_vec).collect())

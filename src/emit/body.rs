@@ -161,7 +161,8 @@ fn needs_start(program: &Program<'_>, export: FunctionId) -> bool {
 }
 
 fn only_computes(op: Op) -> bool {
-    matches!(op, Op::Copy | Op::Unary(_) | Op::Binary(_) | Op::Convert(_) | Op::Element | Op::Length | Op::Field(..))
+    matches!(op, Op::Copy | Op::Unary(_) | Op::Binary(_) | Op::Convert(_) | Op::Length)
+        || matches!(op, Op::Element | Op::ElementPart | Op::Field(..))
 }
 
 fn is_huge(function: &Function) -> bool {

@@ -97,7 +97,7 @@ impl Body<'_, '_> {
                 args.insert(0, self.free_roots());
                 call(&self.unit.guarded_thunk(id, name), args)
             }
-            Access::Read | Access::Write => call(name, args),
+            Access::Read | Access::Write | Access::Address => call(name, args),
         }
     }
 

@@ -102,9 +102,21 @@ impl Unit<'_> {
         value
     }
 
+    /// The same, for its value. C would do arithmetic on a bit-field at some other type than it is declared with.
+    pub fn read_part(&mut self, mut value: c::Expr, mut ty: Type, path: impl IntoIterator<Item = u32>) -> c::Expr {
+        for index in path {
+            let is_bit_field = self.types.is_bit_field(ty, index);
+            (value, ty) = (self.member(value, ty, index), self.types.field_type(ty, 0, index));
+            if is_bit_field {
+                value = value.cast(self.c_type(ty));
+            }
+        }
+        value
+    }
+
     pub fn field(&mut self, cell: c::Expr, ty: Type, variant: u32, index: u32) -> c::Expr {
         if !self.types.has_slots(ty) {
-            return self.member(cell, ty, index);
+            return self.read_part(cell, ty, [index]);
         }
         let field = self.types.field_type(ty, variant, index);
         let inner_box = self.types.is_boxed_in_slots(field).then(|| self.inner_box(cell.clone(), ty, variant, index));

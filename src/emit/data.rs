@@ -43,8 +43,11 @@ impl Unit<'_> {
     /// All zero bits, for a record or a flat value.
     ///
     /// Inside another initialiser, gcc warns of `{0}` if the first member is itself a struct. So the first scalar is
-    /// named then, as in `{.at.x = 0}`.
+    /// named then, as in `{.at.x = 0}`. Where members overlap, only `{}` clears them all.
     pub fn zero_struct(&mut self, ty: Type, storage: Storage) -> c::Expr {
+        if !self.types.is_row_of_fields(ty) {
+            return c::literal_of(self.c_type(ty), []);
+        }
         let mut first = match storage {
             Storage::Flat if self.types.is_union(ty) => None,
             Storage::Flat => Some((self.flat_member_names(ty).remove(0), self.types.simple_parts(ty)[0])),
@@ -52,6 +55,9 @@ impl Unit<'_> {
         };
         let mut names = Vec::new();
         while let Some((name, member)) = first {
+            if !self.types.is_row_of_fields(member) {
+                return c::literal_of(self.stored_type(ty, storage), []);
+            }
             names.push(name);
             first = self.types.is_record(member).then(|| self.first_member(member));
         }

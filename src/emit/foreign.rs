@@ -69,6 +69,9 @@ impl<'p> Unit<'p> {
         for warning in TOLERATED {
             self.sections.foreign += &format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
         }
+        for assumption in &self.program.interface.assumptions {
+            self.sections.foreign += &format!("LAM_HEADERS_AGREE({assumption});\n");
+        }
         for id in self.thunks_used.clone() {
             let heading = self.thunk_heading(id, if self.context.is_split { "" } else { "static inline " });
             let text = print::function(&heading, &self.thunk_body(id));
@@ -96,6 +99,7 @@ impl<'p> Unit<'p> {
         let value = match declared.access {
             Access::Call => call(&declared.c_name, args),
             Access::Write => word(declared.c_name).binary("=", args.remove(0)),
+            Access::Address => word(declared.c_name).prefix("&"),
             _ => word(declared.c_name),
         };
         let (result, value) = self.result_from_c(value, declared.result);

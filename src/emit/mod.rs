@@ -29,6 +29,7 @@ mod names;
 mod numbers;
 mod operands;
 mod operation;
+mod overlays;
 mod print;
 mod races;
 mod roots;

@@ -4,7 +4,7 @@ use super::body::Body;
 use super::c::{self, call, word};
 use super::numbers;
 use super::operands::Traits;
-use crate::ir::{Atom, Effect, Expr, FunctionId, Op, Storage, Store};
+use crate::ir::{Atom, Effect, Expr, FunctionId, Op, Storage, Store, field_indexes};
 use crate::operator::BinaryOp;
 use crate::types::Type;
 
@@ -60,6 +60,10 @@ impl Body<'_, '_> {
             (Op::ArrayOf(_), items) => self.array_of(ty, items),
             (Op::Length, &[container]) => self.length(container, traits),
             (Op::Element, &[container, index]) => self.element_value(container, index, traits),
+            (Op::ElementPart, &[pointer, index, ref path @ ..]) => {
+                let (record, ty) = (self.element(pointer, index, traits), self.type_of(pointer));
+                self.unit.read_part(record, self.unit.program.element_type(ty), field_indexes(path))
+            }
             (Op::CheckedElement, operands) => self.checked_element(operands, traits),
             (Op::ElementAddress(_), &[container, index]) => {
                 self.element(container, index, traits).prefix("&").cast("void *")
@@ -155,7 +159,8 @@ impl Body<'_, '_> {
             Some(record) => {
                 cell.cast(c::pointer_to(&self.unit.c_type(record))).arrow(&self.unit.field_name(record, index))
             }
-            None => self.unit.slot(cell, owner, variant, index),
+            None if self.unit.types.has_slots(owner) => self.unit.slot(cell, owner, variant, index),
+            None => self.unit.member(cell, owner, index),
         };
         place.prefix("&").cast("void *")
     }

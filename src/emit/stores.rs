@@ -146,7 +146,7 @@ impl Body<'_, '_> {
 
     fn touch_record(&mut self, place: c::Expr, ty: Type) {
         let pointers = self.unit.pointers_in(&place, ty);
-        if pointers.len() > MOST_TOUCHED_POINTERS {
+        if pointers.len() > MOST_TOUCHED_POINTERS || !self.unit.types.is_row_of_fields(ty) {
             let size = word(self.unit.types.layout(ty).size);
             return self.out.push(c::Stmt::Expr(call("lam_touch_range", [place.prefix("&"), size])));
         }

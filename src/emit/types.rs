@@ -30,8 +30,11 @@ pub fn plain_type(types: &Types, ty: Type) -> Option<String> {
     Some(name.into())
 }
 
-/// The C names of a struct's fields, in order.
+/// The C names of a struct's fields, in order, as they are declared.
 pub fn field_names(types: &Types, ty: Type) -> Vec<String> {
+    if let Some(array) = types.as_c_array(ty) {
+        return vec![format!("items[{}]", array.length)];
+    }
     let mut names = Names::default();
     let declared: Vec<_> = match types.record_parts(ty) {
         Some(parts) => parts.iter().map(|part| part.name).collect(),
@@ -59,6 +62,9 @@ impl Unit<'_> {
 
     /// One of `field_names`, which are worked out once for each type.
     pub fn field_name(&mut self, ty: Type, index: u32) -> String {
+        if self.types.as_c_array(ty).is_some() {
+            return format!("items[{index}]");
+        }
         self.field_names.entry(ty).or_insert_with(|| field_names(self.types, ty))[index as usize].clone()
     }
 
@@ -112,6 +118,9 @@ impl Unit<'_> {
     }
 
     fn struct_members(&mut self, ty: Type) -> Vec<String> {
+        if let Some(layout) = self.types.header_layout(ty) {
+            return vec![self.overlaid_members(ty, &layout)];
+        }
         let mut members = Vec::new();
         if self.program.class_of(ty).is_some() {
             members.push("const lam_function *lam_methods".to_owned());

@@ -49,10 +49,14 @@ impl<'a> Printer<'a> {
 
     fn item(&mut self, item: &ItemKind) -> Doc<'a> {
         match item {
-            ItemKind::Import { starred, .. } => {
+            ItemKind::Import { starred, source, .. } => {
                 let name = self.word() + self.token();
                 let star = if *starred { self.token() + self.token() } else { self.nil() };
-                name + star + self.renaming() + self.token()
+                let source = match source {
+                    ImportSource::Header(binding) => self.spaced() + self.binding_heading(binding),
+                    ImportSource::Named | ImportSource::File(_) => self.renaming(),
+                };
+                name + star + source + self.token()
             }
             ItemKind::Function(function) => self.function(function),
             ItemKind::Export(function) => self.word() + self.function(function),
@@ -73,12 +77,8 @@ impl<'a> Printer<'a> {
                 }
                 head + self.members(members, Lines::Apart, Self::member)
             }
-            ItemKind::Extern { items, .. } => {
-                let mut head = self.nil();
-                while !self.at(Kind::OpenBrace) {
-                    head += self.word();
-                }
-                head + self.members(items, Lines::Apart, Self::extern_item)
+            ItemKind::Extern { binding, items } => {
+                self.binding_heading(binding) + " " + self.members(items, Lines::Apart, Self::extern_item)
             }
             ItemKind::Trait { name, functions, .. } => {
                 self.word() + self.run(name.span.end) + " " + self.functions(functions)
@@ -114,11 +114,22 @@ impl<'a> Printer<'a> {
         }
     }
 
+    fn binding_heading(&mut self, binding: &Binding) -> Doc<'a> {
+        let mut heading = self.word() + self.token();
+        for _ in &binding.settings {
+            heading += self.arena.space() + self.word() + self.token();
+        }
+        heading
+    }
+
     fn extern_item(&mut self, item: &ExternItem) -> Doc<'a> {
         let public = self.word_if(Kind::Pub);
         let declaration = match &item.kind {
             ExternKind::Function(function) => self.signature(function),
             ExternKind::Variable { ty, .. } => self.word_if(Kind::Const) + self.ty(ty) + " " + self.token(),
+            ExternKind::Typedef { target, .. } => {
+                self.word() + self.ty(target) + " " + self.token() + self.lengths(target)
+            }
             ExternKind::Struct { fields: None, .. } => self.word() + self.token(),
             ExternKind::Struct { fields: Some(fields), .. } => {
                 let doc = self.word() + self.token() + self.renaming() + " " + self.fields(fields);
@@ -141,7 +152,13 @@ impl<'a> Printer<'a> {
     }
 
     fn field_line(&mut self, fields: &Fields) -> Doc<'a> {
-        self.variables(&fields.variables) + self.token()
+        self.variables(&fields.variables) + self.lengths(&fields.variables.ty) + self.token()
+    }
+
+    /// The brackets that follow the name of a C array.
+    fn lengths(&mut self, ty: &Type) -> Doc<'a> {
+        let TypeKind::CArray { element, length } = &ty.kind else { return self.nil() };
+        self.token() + length.as_ref().map(|length| self.expr(length)) + self.token() + self.lengths(element)
     }
 
     fn constructor(&mut self, constructor: &Constructor) -> Doc<'a> {

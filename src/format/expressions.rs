@@ -78,7 +78,7 @@ impl<'a> Printer<'a> {
             ExprKind::Field(base, _) | ExprKind::Arrow(base, _) => self.field_access(base),
             ExprKind::Brackets(base, args) => self.expr(base) + self.subscripts(args),
             ExprKind::Call(callee, args) => self.expr(callee) + self.arguments(args),
-            ExprKind::Unary(op, operand) => self.unary(*op, operand),
+            ExprKind::Unary(_, operand) | ExprKind::Address(operand) => self.prefixed(operand),
             ExprKind::Binary(..) | ExprKind::Pipe(..) => self.chain(expr, indent),
             ExprKind::Conditional(..) => self.conditional(expr, indent),
             ExprKind::Lambda { params, result, body } => self.lambda(params, result.as_deref(), body),
@@ -110,10 +110,10 @@ impl<'a> Printer<'a> {
         self.expr(base) + gap + self.token() + self.token()
     }
 
-    fn unary(&mut self, op: UnaryOp, operand: &Expr) -> Doc<'a> {
-        let sign = self.token();
-        // `--x` would read as a decrement.
-        let gap = (op == UnaryOp::Negate && self.at(Kind::Minus)).then_some(" ");
+    fn prefixed(&mut self, operand: &Expr) -> Doc<'a> {
+        let (kind, sign) = (self.next().kind, self.token());
+        // `--x` and `&&x` would each read as one operator.
+        let gap = (matches!(kind, Kind::Minus | Kind::Ampersand) && self.at(kind)).then_some(" ");
         sign + gap + self.expr(operand)
     }
 

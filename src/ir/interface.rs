@@ -12,8 +12,9 @@ pub struct Interface {
     /// The program's own C headers, in order, each once.
     pub headers: Vec<String>,
     pub structs: FxHashMap<DeclId, CStruct>,
-    /// As in `HeaderFacts`.
+    /// These two are as in `HeaderFacts`.
     pub record_parameters: BTreeMap<(String, usize), String>,
+    pub assumptions: Vec<String>,
     /// In source order.
     pub exports: Vec<Export>,
 }

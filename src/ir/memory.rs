@@ -34,8 +34,12 @@ pub struct Store<'e> {
 
 impl Store<'_> {
     pub fn field_indexes(&self) -> impl Iterator<Item = u32> {
-        self.path.iter().map(|index| index.as_integer().expect("a path is constant") as u32)
+        field_indexes(self.path)
     }
+}
+
+pub fn field_indexes(path: &[Atom]) -> impl Iterator<Item = u32> {
+    path.iter().map(|index| index.as_integer().expect("a path is constant") as u32)
 }
 
 impl Expr {

@@ -33,7 +33,7 @@ mod walk;
 
 pub use build::Builder;
 pub use initial_value::InitialValue;
-pub use memory::{Location, Store};
+pub use memory::{Location, Store, field_indexes};
 pub use op::{Effect, Op};
 pub use phase::Phase;
 pub use position::{Call, Position};

@@ -1,6 +1,6 @@
 //! The operations, each with its type and its effect.
 
-use super::{Atom, Expr, ExternId, FunctionId, GlobalId, Local, Program, RuntimeFunction, StaticId};
+use super::{Atom, Expr, ExternId, FunctionId, GlobalId, Local, Program, RuntimeFunction, StaticId, field_indexes};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{Type, TypeKind};
 
@@ -30,7 +30,7 @@ pub enum Op {
     SetOwnership(u32),
     /// `(record, value, path...)`: a copy with one part changed. See `Store`.
     WithPart,
-    /// The address of a field, of a cell or of a C struct behind a pointer.
+    /// The address of a field, of a cell or of a record behind a pointer.
     FieldAddress(u32, u32),
     /// The address of a mutable local.
     LocalAddress,
@@ -51,6 +51,9 @@ pub enum Op {
     Length,
     /// `(array, string or pointer, index)`, counting from 0.
     Element,
+    /// `(pointer, index, path...)`: a part of a record behind a pointer. The record may be huge, or cut short, so the
+    /// rest is not read.
+    ElementPart,
     /// `(array or string, index, exception, site)`: ends the program if the index is out of bounds. Only `tidy` makes
     /// this, from a check that `unwinding` found that nothing can catch.
     CheckIndex,
@@ -60,7 +63,7 @@ pub enum Op {
     SetElement,
     /// `(from, start, to, at, count)`
     CopyElements,
-    /// `(array or pointer, index)`, as a pointer of this type.
+    /// `(array, string or pointer, index)`, as a pointer of this type.
     ElementAddress(Type),
     Global(GlobalId),
     /// `(value, path...)`
@@ -120,7 +123,7 @@ impl Op {
 impl Program<'_> {
     pub fn effect(&self, op: Op) -> Effect {
         match op {
-            Op::Field(..) | Op::Element | Op::Global(_) | Op::Tag | Op::Ownership(_) => Effect::Reads,
+            Op::Field(..) | Op::Element | Op::ElementPart | Op::Global(_) | Op::Tag | Op::Ownership(_) => Effect::Reads,
             Op::Extern(id) => self.externs[id.index()].effect,
             Op::Runtime(function) => function.effect(),
             Op::SetField(..)
@@ -172,6 +175,10 @@ impl Program<'_> {
             Op::LocalAddress => self.pointer_to(first()),
             Op::Tag | Op::Ownership(_) | Op::Length => Type::INT,
             Op::Element | Op::CheckedElement => self.element_type(first()),
+            Op::ElementPart => {
+                let field_type = |ty, index| self.types.field_type(ty, 0, index);
+                field_indexes(&expr.args[2..]).fold(self.element_type(first()), field_type)
+            }
             Op::Global(global) => self.globals[global].ty,
             Op::Call(function) | Op::CallAt(function, _) => self.functions[function].result,
             Op::Capture(function, place) => {

@@ -32,6 +32,8 @@ pub struct Program<'t> {
     /// The types that C can reach. Their values may have been built by C, so nothing may be assumed beyond the
     /// table of layouts.
     pub exposed: FxHashSet<Type>,
+    /// The types of the cells that hold variables whose addresses are taken.
+    pub addressed_cells: FxHashSet<Type>,
     /// The structs whose fields are never assigned and whose identity is never asked for: as good as tuples.
     pub value_structs: FxHashSet<Type>,
     /// The variants whose cells have a hidden word behind them: see `passes::reuse`.
@@ -178,6 +180,7 @@ pub enum Access {
     Call,
     Read,
     Write,
+    Address,
 }
 
 impl Access {

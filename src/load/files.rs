@@ -1,5 +1,7 @@
 //! The loader's view of files. The caller supplies them, so the loader itself never touches the disk.
 
+use super::{HeaderModule, HeaderRequest};
+use crate::diagnostic::Diagnostic;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -12,6 +14,12 @@ pub trait Files {
     /// The one name of a file or folder, however it is reached.
     fn canonical(&self, path: &Path) -> PathBuf {
         without_dots(path)
+    }
+
+    /// A module for each of the request's imports. That takes a C compiler, which only the [`Disk`](crate::Disk) has.
+    #[doc(hidden)]
+    fn import_headers(&self, request: &HeaderRequest) -> Result<Vec<HeaderModule>, Vec<Diagnostic>> {
+        Err(request.refusal("C headers can be imported only by a program on the disk"))
     }
 }
 

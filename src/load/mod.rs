@@ -2,18 +2,21 @@
 //!
 //! The search is depth first, and lists each module after those that it uses. `import Name;` means a file beside the
 //! importing one, or else the standard module. A standard module is also loaded when it is only mentioned, as in
-//! `List::map`.
+//! `List::map`. Last, a module is made for each import of a C header.
 
 mod files;
+mod headers;
 
 pub use files::{Files, folder_of, reason, without_dots};
+pub use headers::{HeaderModule, HeaderRequest, module_folders};
 
 use crate::check::{INTERNAL_MODULES, ParsedModule};
 use crate::diagnostic::Diagnostic;
 use crate::embedded;
 use crate::options::Entry;
 use crate::source::{FileId, Name, Sources, Span};
-use crate::syntax::{self, ast, decode};
+use crate::syntax::ast::{self, ImportSource};
+use crate::syntax::{self, decode};
 use crate::types::ModuleId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
@@ -28,7 +31,7 @@ pub struct Loaded {
     pub sources: Sources,
     pub modules: Vec<ParsedModule>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Whether any file has a syntax error, and so holes in its tree.
+    /// Whether the program has holes: a file with a syntax error, or a header that could not be imported.
     pub damaged: bool,
 }
 
@@ -50,13 +53,14 @@ pub fn load(root: &Path, files: &dyn Files, entry: &Entry) -> io::Result<Loaded>
         loader.standard_module("Testing".into());
     }
     loader.user_module(root.to_owned(), bytes);
+    loader.load_headers();
     let Loader { sources, diagnostics, damaged, finished, .. } = loader;
     Ok(Loaded { sources, modules: number_modules(finished, prelude), diagnostics, damaged })
 }
 
-/// Puts the prelude first and the user's modules last. Only then are the ids known by which imports name modules.
+/// Puts the prelude first, and the user's modules last. Only then are the ids known by which imports name modules.
 fn number_modules(mut finished: Vec<Finished>, prelude: Option<FileId>) -> Vec<ParsedModule> {
-    finished.sort_by_key(|Finished { module, .. }| (!module.standard, Some(module.file) != prelude));
+    finished.sort_by_key(|Finished { module, .. }| (module.is_users(), !module.standard, Some(module.file) != prelude));
     let files = finished.iter().map(|each| each.module.file);
     let ids: FxHashMap<FileId, ModuleId> = files.zip((0..).map(ModuleId)).collect();
     let mut modules = Vec::new();
@@ -117,7 +121,7 @@ impl Loader<'_> {
         let file = self.sources.add(Path::new(STANDARD_FOLDER).join(source.path), source.text.to_owned());
         self.standard.insert(name, file);
         let syntax = self.parse(file);
-        self.finish(ParsedModule { name, file, standard: true, syntax, imports: FxHashMap::default() });
+        self.finish(ParsedModule { name, file, standard: true, syntax, imports: FxHashMap::default(), header: None });
         Some(file)
     }
 
@@ -129,7 +133,7 @@ impl Loader<'_> {
         let syntax = if fault.is_some() { ast::File::default() } else { self.parse(file) };
         self.damaged |= fault.is_some();
         self.diagnostics.extend(fault);
-        self.finish(ParsedModule { name, file, standard: false, syntax, imports: FxHashMap::default() });
+        self.finish(ParsedModule { name, file, standard: false, syntax, imports: FxHashMap::default(), header: None });
         file
     }
 
@@ -144,9 +148,14 @@ impl Loader<'_> {
     fn finish(&mut self, module: ParsedModule) {
         let mut imports = Vec::new();
         let mut imported = FxHashSet::default();
-        for (name, path) in written_imports(&module.syntax) {
+        for (name, source) in written_imports(&module.syntax) {
             imported.insert(name.name);
-            let found = if module.standard { self.standard_module(name.name) } else { self.import(name, path) };
+            let found = match source {
+                ImportSource::Header(_) => None,
+                _ if module.standard => self.standard_module(name.name),
+                ImportSource::Named => self.import(name, None),
+                ImportSource::File(path) => self.import(name, Some(path)),
+            };
             imports.extend(found.map(|file| (name.name, file)));
         }
         for &name in module.syntax.mentioned_modules.iter().filter(|name| !imported.contains(*name)) {
@@ -227,26 +236,25 @@ impl Loader<'_> {
     }
 }
 
-/// The name of each `import`, and its path if it has one.
-fn written_imports(file: &ast::File) -> Vec<(ast::Ident, Option<&ast::Text>)> {
+fn written_imports(file: &ast::File) -> Vec<(ast::Ident, &ImportSource)> {
     let mut imports = Vec::new();
-    let mut with_path = FxHashSet::default();
     for item in &file.items {
-        if let ast::ItemKind::Import { name, path, .. } = &item.kind {
-            imports.push((*name, path.as_ref()));
-            if path.is_some() {
-                with_path.insert(name.name);
-            }
+        if let ast::ItemKind::Import { name, source, .. } = &item.kind {
+            imports.push((*name, source));
         }
     }
     // `import Name::*;` beside `import Name = "file";` means that file.
-    imports.retain(|(name, path)| path.is_some() || !with_path.contains(&name.name));
+    let has_source = |source: &ImportSource| !matches!(source, ImportSource::Named);
+    let with_source: FxHashSet<_> = imports.iter().filter(|it| has_source(it.1)).map(|it| it.0.name).collect();
+    imports.retain(|(name, source)| has_source(source) || !with_source.contains(&name.name));
     imports
 }
 
 fn missing_module_help(name: Name, path: Option<&ast::Text>) -> String {
-    if path.is_some() {
-        return "the path starts from the folder of the importing file".to_owned();
+    match path.map(|path| &path.value) {
+        Some(path) if path.ends_with(".h") => return format!("for a C header, write `extern \"{path}\"`"),
+        Some(_) => return "the path starts from the folder of the importing file".to_owned(),
+        None => {}
     }
     match standard_module_names().find(|standard| strsim::osa_distance(standard, &name) == 1) {
         Some(similar) => format!("the standard module `{similar}` has a similar name, and needs no import"),

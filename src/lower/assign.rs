@@ -25,11 +25,21 @@ pub enum Place {
     Tuple(Vec<Place>),
 }
 
+impl Place {
+    /// The place of a field of the record that lies here.
+    fn field(self, index: u32) -> Self {
+        match self {
+            Self::Part(whole, path) => Self::Part(whole, [path, vec![index]].concat()),
+            whole => Self::Part(Box::new(whole), vec![index]),
+        }
+    }
+}
+
 fn path_operands(path: &[u32]) -> impl Iterator<Item = Atom> {
     path.iter().map(|&index| Atom::int(index.into()))
 }
 
-fn with_part(record: Atom, path: &[u32], value: Atom) -> Expr {
+pub fn with_part(record: Atom, path: &[u32], value: Atom) -> Expr {
     Expr::with_part(record, value, path_operands(path))
 }
 
@@ -127,33 +137,20 @@ impl<'t> Lowerer<'t> {
             ExprKind::Discard => Place::Discard,
             &ExprKind::Local(id) if self.has_cell(id) => Place::Field(self.frame.variables[&id].into(), 0, expr.span),
             ExprKind::Local(id) => Place::Local(self.frame.variables[id]),
+            &ExprKind::Global(id) if self.checked.globals[id].addressed => {
+                let global = self.global(id);
+                Place::Field(self.apply(Op::Global(global), []), 0, expr.span)
+            }
             ExprKind::Global(id) => Place::Global(self.global(*id)),
             ExprKind::Extern(id) => Place::Extern(*id),
             ExprKind::Tuple(parts) => Place::Tuple(parts.iter().map(|part| self.place(part)).collect()),
-            ExprKind::Index(container, index) => Place::Element(self.value(container), self.value(index), expr.span),
-            ExprKind::Field(owner, index) if self.types.is_record(self.ty(owner.ty)) => {
-                let whole = self.place(owner);
-                self.record_field(whole, self.ty(owner.ty), *index)
+            ExprKind::Index(array, index) if self.types.as_c_array(self.ty(array.ty)).is_some() => {
+                self.c_array_element(array, index, expr.span)
             }
+            ExprKind::Index(container, index) => Place::Element(self.value(container), self.value(index), expr.span),
+            ExprKind::Field(owner, index) if self.types.is_record(self.ty(owner.ty)) => self.place(owner).field(*index),
             ExprKind::Field(owner, index) => Place::Field(self.value(owner), *index, expr.span),
             _ => Place::Value(self.value(expr)),
-        }
-    }
-
-    /// A C struct behind a pointer may be huge, or cut short. So its field is used through an address of its own.
-    fn record_field(&mut self, whole: Place, ty: Type, index: u32) -> Place {
-        match whole {
-            Place::Element(pointer, offset, span)
-                if self.types.is_c_struct(ty) && self.program.pointer_target(self.type_of(pointer)).is_some() =>
-            {
-                let address = self.offset_pointer(pointer, offset);
-                Place::Element(self.apply(Op::FieldAddress(0, index), [address]), Atom::int(0), span)
-            }
-            Place::Part(whole, mut path) => {
-                path.push(index);
-                Place::Part(whole, path)
-            }
-            _ => Place::Part(Box::new(whole), vec![index]),
         }
     }
 
@@ -168,14 +165,6 @@ impl<'t> Lowerer<'t> {
 
     fn read_path(&mut self, record: Atom, path: &[u32]) -> Expr {
         path.iter().fold(record.into(), |whole, &index| Expr::new(Op::Field(0, index), [self.bind(whole)]))
-    }
-
-    fn offset_pointer(&mut self, pointer: Atom, offset: Atom) -> Atom {
-        let offset = self.convert(offset, Type::INT);
-        if offset == Atom::int(0) {
-            return pointer;
-        }
-        self.apply(Op::ElementAddress(self.type_of(pointer)), [pointer, offset])
     }
 
     pub(super) fn read(&mut self, place: &Place) -> Expr {
@@ -194,6 +183,9 @@ impl<'t> Lowerer<'t> {
             Place::Element(container, index, span) => {
                 Expr::new(Op::Element, [container, self.checked_index(container, index, span)])
             }
+            Place::Part(ref whole, ref path) if let Some(element) = self.behind_pointer(whole) => {
+                Expr::new(Op::ElementPart, element.into_iter().chain(path_operands(path)))
+            }
             Place::Part(ref whole, ref path) => {
                 let whole = self.read(whole);
                 let whole = self.bind(whole);
@@ -201,6 +193,13 @@ impl<'t> Lowerer<'t> {
             }
             Place::Discard | Place::Tuple(_) => unreachable!("the checker refuses to read these"),
         }
+    }
+
+    /// The pointer and the index, if a place is reached through a pointer.
+    fn behind_pointer(&mut self, place: &Place) -> Option<[Atom; 2]> {
+        let Place::Element(pointer, index, span) = *place else { return None };
+        self.program.pointer_target(self.type_of(pointer))?;
+        Some([pointer, self.checked_index(pointer, index, span)])
     }
 
     fn store(&mut self, place: &Place, value: Expr) {
@@ -266,7 +265,7 @@ impl<'t> Lowerer<'t> {
     }
 
     /// The index counted from 0, after its bounds check. A pointer has no bounds to check.
-    fn checked_index(&mut self, container: Atom, index: Atom, span: Span) -> Atom {
+    pub(super) fn checked_index(&mut self, container: Atom, index: Atom, span: Span) -> Atom {
         let index = self.convert(index, Type::INT);
         let (index, low) = match self.types.kind(self.type_of(container)) {
             TypeKind::Pointer { target, .. } => {

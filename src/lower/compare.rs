@@ -17,7 +17,7 @@
 use super::{Job, Lowerer};
 use crate::check::tree::TraitId;
 use crate::check::tree::library::Form;
-use crate::ir::{Atom, Data, Expr, Op, RuntimeFunction, Stmt};
+use crate::ir::{Atom, Data, Expr, Local, Op, RuntimeFunction, Stmt};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{IntKind, Type, TypeKind};
 
@@ -148,6 +148,11 @@ impl Lowerer<'_> {
         mut visit: impl FnMut(&mut Self, [Atom; N], Position),
     ) {
         let ty = self.type_of(values[0]);
+        if self.types.as_c_array(ty).is_some() {
+            let position = Position { is_first: false, is_last: false };
+            self.each_c_element(values, |this, _, elements| visit(this, elements, position));
+            return self.frame.builder.exit(Stmt::Return(otherwise.into()));
+        }
         if !self.types.is_union(ty) {
             self.each_field_of_variant(values, 0, &mut visit);
             return self.frame.builder.exit(Stmt::Return(otherwise.into()));
@@ -304,10 +309,22 @@ impl Lowerer<'_> {
             let tagged = self.hash(seed, tag);
             seed = self.bind(tagged);
         }
+        if self.types.as_c_array(ty).is_some() {
+            return self.hash_c_array(seed, value);
+        }
         let mut running = seed;
         self.each_field([value], seed, |this, [field], position| {
             let hash = this.hash(if position.is_first { seed } else { running }, field);
             if position.is_last { this.push(Stmt::Return(hash)) } else { running = this.bind(hash) }
         });
+    }
+
+    fn hash_c_array(&mut self, seed: Atom, array: Atom) {
+        let running = self.frame.builder.declare(Local::variable(None, Type::INT), seed);
+        self.each_c_element([array], |this, _, [element]| {
+            let hash = this.hash(running.into(), element);
+            this.push(Stmt::Assign(running, hash));
+        });
+        self.push(Stmt::Return(Atom::Local(running).into()));
     }
 }

@@ -5,9 +5,9 @@
 
 use super::Lowerer;
 use super::literal::is_constant;
-use crate::check::tree::{self, BinaryOp, ExprKind};
+use crate::check::tree::{self, BinaryOp, Conversion, ExprKind};
 use crate::ir::{Atom, Atoms, Expr, Op};
-use crate::types::{Type, TypeKind};
+use crate::types::{CArray, Type, TypeKind};
 
 fn float_literal(ty: Type, digits: &str) -> Atom {
     // Parsing an `f32` as a double would round it twice.
@@ -66,6 +66,10 @@ impl<'t> Lowerer<'t> {
             ExprKind::List { items, rest } => self.list(ty, items, rest.as_deref()),
             ExprKind::Array(items) => self.array(ty, items),
             ExprKind::Record { base, fields } => self.record(ty, base.as_deref(), fields),
+            ExprKind::Bound(_, array) if let Some(CArray { length, .. }) = self.types.as_c_array(self.ty(array.ty)) => {
+                self.place(array);
+                Atom::int(length.into()).into()
+            }
             ExprKind::Bound(bound, container) => {
                 let container = self.value(container);
                 self.bound(*bound, container).into()
@@ -79,6 +83,11 @@ impl<'t> Lowerer<'t> {
             ExprKind::Raise(exception) => {
                 self.raise(exception, expr.span);
                 Atom::zero(ty).into()
+            }
+            ExprKind::Convert(Conversion::Address, place) => self.address_as(place, ty).into(),
+            ExprKind::Convert(Conversion::CopyOfCArray, array) => {
+                let array = self.value(array);
+                self.copy_of_c_array(array).into()
             }
             ExprKind::Convert(conversion, operand) => self.conversion(*conversion, operand, ty),
             &ExprKind::Sizeof(measured) => Atom::int(self.types.c_layout(self.ty(measured)).size.into()).into(),

@@ -19,6 +19,7 @@ pub enum Use {
     Call,
     Read,
     Write,
+    Address,
 }
 
 /// Whether a C name is the runtime's, which only the standard library declares.
@@ -41,7 +42,7 @@ fn thread_use(checked: &tree::Program, id: tree::ExternId) -> ThreadUse {
     let block = &checked.extern_blocks[checked.externs[id].block];
     if !is_in_runtime(checked, id) || checked.library.computing_modules.contains(&block.module) {
         ThreadUse::None
-    } else if block.header.0 == WAITING_HEADER {
+    } else if block.binding.header.value == WAITING_HEADER {
         ThreadUse::Waits
     } else {
         ThreadUse::State
@@ -54,6 +55,7 @@ impl<'t> Lowerer<'t> {
         let declared = &self.checked.externs[id];
         let (params, result, effect) = match usage {
             Use::Read => (Vec::new(), declared.ty, Effect::Reads),
+            Use::Address => (Vec::new(), self.program.pointer_to(declared.ty), Effect::Reads),
             Use::Write => (vec![declared.ty], Type::VOID, Effect::Writes),
             Use::Call => {
                 let signature = self.program.signature(declared.ty);
@@ -70,6 +72,7 @@ impl<'t> Lowerer<'t> {
             Use::Call => Access::Call,
             Use::Read => Access::Read,
             Use::Write => Access::Write,
+            Use::Address => Access::Address,
         };
         let may_collect = usage == Use::Call && call_may_collect(self.checked, id);
         let c_name = declared.c_name.as_str().into();
@@ -119,7 +122,7 @@ impl<'t> Lowerer<'t> {
                 Expr::new(Op::ElementAddress(ty), [value, Atom::int(0)])
             }
             Conversion::StringToPointer => self.c_string(value, ty, operand.span).into(),
-            Conversion::Retype | Conversion::ToCFunction => Expr::new(Op::Retype(ty), [value]),
+            _ => Expr::new(Op::Retype(ty), [value]),
         }
     }
 

@@ -77,7 +77,8 @@ impl<'t> Lowerer<'t> {
     }
 
     fn add_variable_as_param(&mut self, id: tree::LocalId) {
-        let param = self.frame.builder.add_param(self.local_for(id));
+        let local = self.local_for(id);
+        let param = self.frame.builder.add_param(local);
         self.frame.variables.insert(id, param);
     }
 
@@ -141,12 +142,16 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn has_cell(&self, id: tree::LocalId) -> bool {
-        self.source_local(id).assigned && self.frame.specialisation().captures.is_captured(id)
+        let local = self.source_local(id);
+        local.addressed || local.assigned && self.frame.specialisation().captures.is_captured(id)
     }
 
-    pub(super) fn local_for(&self, id: tree::LocalId) -> Local {
+    pub(super) fn local_for(&mut self, id: tree::LocalId) -> Local {
         let source = self.source_local(id);
         let ty = self.ty(source.ty);
+        if source.addressed {
+            return Local::new(Some(source.name), self.addressed_cell_type(ty));
+        }
         if self.has_cell(id) {
             return Local::new(Some(source.name), self.cell_type(ty));
         }

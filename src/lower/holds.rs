@@ -1,4 +1,5 @@
-//! Keeps a value that may have a finalizer alive to the end of the scope or statement that holds it.
+//! Keeps a value alive to the end of the scope or statement that holds it, if it may have a finalizer, or C may have a
+//! pointer into it.
 //!
 //! In `mpz_add(sum.p, a.p, make(1).p)` nothing reads `a` or the new struct once their pointers are out, so the
 //! collector could finalize them while C still uses the pointers. So each variable and temporary of such a type is
@@ -36,21 +37,22 @@ pub enum ExtentKind {
 }
 
 impl Lowerer<'_> {
-    /// The types that the program gives to `Gc::finalize`, once all of it has been lowered.
-    pub(super) fn find_finalized_types(&self) -> FxHashSet<Type> {
+    /// The types that the program gives to `Gc::finalize` or points into, once all of it has been lowered.
+    pub(super) fn find_lasting_types(&self) -> FxHashSet<Type> {
         let finalize = self.library.function(StandardFunction::Finalize);
         let finalized = |job: &Job| {
             let Job::Source(id, type_args) = job else { return None };
             (Some(*id) == finalize).then(|| type_args[0])
         };
-        self.jobs.all().filter_map(finalized).filter(|&ty| self.has_identity(ty)).collect()
+        let finalized = self.jobs.all().filter_map(finalized).filter(|&ty| self.has_identity(ty));
+        finalized.chain(self.pointed_into.iter().copied()).collect()
     }
 
-    /// Whether a value of the type may have a finalizer, or lead to one that has.
+    /// Whether a value of the type must last, or may lead to one that must.
     fn needs_holding(&mut self, ty: Type) -> bool {
         // The library takes no C pointer out of its callers' values, and its recursion must stay free to be a loop.
         let module = self.frame.builder.function.origin.module;
-        if self.finalized_types.is_empty() || module.is_none_or(|module| self.types.modules[module].standard) {
+        if self.lasting_types.is_empty() || module.is_none_or(|module| self.types.modules[module].standard) {
             return false;
         }
         if let Some(&known) = self.held_types.get(&ty) {
@@ -59,18 +61,18 @@ impl Lowerer<'_> {
         let mut within = FxHashSet::default();
         self.reach.collect(ty, &mut within);
         // An object is finalized whichever of its ancestors' types it was given as.
-        let is_finalized = |ty: Type| {
+        let must_last = |ty: Type| {
             let mut ancestors = self.program.class_of(ty).into_iter().flat_map(|class| self.types.ancestry(class));
-            self.finalized_types.contains(&ty)
-                || ancestors.any(|class| self.finalized_types.contains(&self.types.named(class, &[])))
+            self.lasting_types.contains(&ty)
+                || ancestors.any(|class| self.lasting_types.contains(&self.types.named(class, &[])))
         };
-        let leads_to_finalized = within.into_iter().any(is_finalized);
-        *self.held_types.entry(ty).or_insert(leads_to_finalized)
+        let leads_to_lasting = within.into_iter().any(must_last);
+        *self.held_types.entry(ty).or_insert(leads_to_lasting)
     }
 
     /// Builds a scope or a statement, and lets go at its end of what it has come to hold.
     pub(super) fn holding(&mut self, kind: ExtentKind, build: impl FnOnce(&mut Self)) {
-        if self.finalized_types.is_empty() {
+        if self.lasting_types.is_empty() {
             return build(self);
         }
         let start = self.frame.builder.function.body.len();

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 pub fn interface(checked: &Program, facts: &HeaderFacts) -> Interface {
     let mut headers = IndexSet::new();
     let mut structs = FxHashMap::default();
-    for (index, block) in checked.extern_blocks.iter().enumerate() {
-        let header = facts.include(index, &block.header.0);
+    for (index, block) in checked.extern_blocks_in_order() {
+        let header = facts.include(index, &block.binding.header.value);
         for &decl in &block.structs {
             if let Some(foreign) = checked.types.decls[decl].as_c_struct() {
                 structs.insert(decl, CStruct { name: facts.struct_name(&foreign.c_name), header: header.clone() });
@@ -22,8 +22,8 @@ pub fn interface(checked: &Program, facts: &HeaderFacts) -> Interface {
         }
     }
     let exports = checked.functions.iter().filter(|function| function.role == Role::Export).map(export).collect();
-    let record_parameters = facts.record_parameters.clone();
-    Interface { headers: headers.into_iter().collect(), structs, record_parameters, exports }
+    let (record_parameters, assumptions) = (facts.record_parameters.clone(), facts.assumptions.clone());
+    Interface { headers: headers.into_iter().collect(), structs, record_parameters, assumptions, exports }
 }
 
 fn export(function: &Function) -> Export {

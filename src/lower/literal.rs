@@ -1,5 +1,6 @@
 //! Literals of lists, arrays, structs, records and objects.
 
+use super::assign::with_part;
 use super::{Job, Lowerer};
 use crate::check::tree::{self, BinaryOp, ExprKind, UnaryOp};
 use crate::ir::{Atom, Atoms, Expr, Local, Op, Stmt};
@@ -81,6 +82,9 @@ impl<'t> Lowerer<'t> {
     pub(super) fn record(&mut self, ty: Type, base: Option<&'t tree::Expr>, given: &'t [(u32, tree::Expr)]) -> Expr {
         let base = base.map(|base| (self.value(base), base.span));
         let mut fields = vec![None; self.types.field_types(ty, 0).len()];
+        if !self.types.is_row_of_fields(ty) || base.is_none() && given.len() < fields.len() {
+            return self.record_by_parts(base.map_or(Atom::zero(ty), |(base, _)| base), given).into();
+        }
         for (index, value) in given {
             fields[*index as usize] = Some(self.value(value));
         }
@@ -94,6 +98,16 @@ impl<'t> Lowerer<'t> {
             self.require_method_table(class);
         }
         Expr::new(Op::Construct(ty, 0), fields.into_iter().flatten())
+    }
+
+    /// Stores the fields in the order of the text, since those of a C union overlap.
+    fn record_by_parts(&mut self, start: Atom, given: &'t [(u32, tree::Expr)]) -> Atom {
+        let record = self.frame.builder.declare(Local::variable(None, self.type_of(start)), start);
+        for (index, value) in given {
+            let value = self.value(value);
+            self.push(Stmt::Assign(record, with_part(record.into(), &[*index], value)));
+        }
+        record.into()
     }
 
     /// A class gets its table, and the methods in it, only once the program makes an object of it.

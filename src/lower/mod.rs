@@ -4,6 +4,7 @@
 //! `expr` walk the tree, adding statements to the function in `frame`. The other files each lower one construct, or
 //! derive one function from a type. Last, `blame` passes call sites into the standard library.
 
+mod addresses;
 mod assert;
 mod assign;
 mod blame;
@@ -73,8 +74,10 @@ struct Lowerer<'t> {
     captures: FxHashMap<tree::FunctionId, Rc<Captures>>,
     library: &'t Library,
     resolved: Resolved,
-    /// The types that are given to `Gc::finalize`.
-    finalized_types: FxHashSet<Type>,
+    /// The types of the cells that a pointer is made into.
+    pointed_into: FxHashSet<Type>,
+    /// The types whose values live to the end of their scopes: see `holds`.
+    lasting_types: FxHashSet<Type>,
     /// For each type asked about so far, whether it leads to one of those.
     held_types: FxHashMap<Type, bool>,
     /// What `Prim::has_threads` gives, and the functions that ask.
@@ -89,22 +92,23 @@ pub fn lower<'t>(
     sources: &'t Sources,
     options: &Options,
 ) -> Result<ir::Program<'t>, Diagnostic> {
-    // Which types have finalizers is known only at the end, and changes how their variables are lowered. Whether there
-    // are threads changes the containers.
+    checked.types.adopt_layouts(&options.headers);
+    // Which types must last is known only at the end, and changes how their variables are lowered. Whether there are
+    // threads changes the containers.
     let guess = threads::guess(checked, options);
     let lowerer = lower_with(checked, sources, options, FxHashSet::default(), guess)?;
-    let (finalized_types, has_threads) = (lowerer.find_finalized_types(), lowerer.find_has_threads(options));
-    if finalized_types.is_empty() && has_threads == guess {
+    let (lasting_types, has_threads) = (lowerer.find_lasting_types(), lowerer.find_has_threads(options));
+    if lasting_types.is_empty() && has_threads == guess {
         return Ok(lowerer.program);
     }
-    Ok(lower_with(checked, sources, options, finalized_types, has_threads)?.program)
+    Ok(lower_with(checked, sources, options, lasting_types, has_threads)?.program)
 }
 
 fn lower_with<'t>(
     checked: &'t tree::Program,
     sources: &'t Sources,
     options: &Options,
-    finalized_types: FxHashSet<Type>,
+    lasting_types: FxHashSet<Type>,
     has_threads: bool,
 ) -> Result<Lowerer<'t>, Diagnostic> {
     let types = &checked.types;
@@ -124,7 +128,8 @@ fn lower_with<'t>(
         captures: FxHashMap::default(),
         library: &checked.library,
         resolved: Resolved::default(),
-        finalized_types,
+        pointed_into: FxHashSet::default(),
+        lasting_types,
         held_types: FxHashMap::default(),
         has_threads,
         asking_about_threads: Vec::new(),
@@ -142,7 +147,8 @@ impl Lowerer<'_> {
         if let Some(&global) = self.globals.get(&id) {
             return global;
         }
-        let tree::Global { name, module, ty, initialiser, .. } = self.checked.globals[id];
+        let tree::Global { name, module, ty, addressed, initialiser, .. } = self.checked.globals[id];
+        let ty = if addressed { self.addressed_cell_type(ty) } else { ty };
         let initialiser = initialiser.map(|function| self.require(Job::Source(function, Rc::new([]))));
         self.program.globals.push(ir::Global { name, module, ty, assigned: false, initialiser, constant: None });
         let global = GlobalId::new(self.program.globals.len() - 1);

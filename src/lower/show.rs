@@ -64,6 +64,10 @@ impl Lowerer<'_> {
             TypeKind::Pointer { .. } => _ = self.runtime(RuntimeFunction::TextPointer, [value]),
             TypeKind::List(_) => self.show_items(value, "#[", "]"),
             TypeKind::Array(_) | TypeKind::BoundedArray { .. } => self.show_items(value, "[|", "|]"),
+            _ if self.types.as_c_array(ty).is_some() => {
+                let copy = self.copy_of_c_array(value);
+                self.show_items(copy, "[|", "|]");
+            }
             TypeKind::Tuple(_) => self.show_parts(value, 0, ""),
             _ if self.types.is_union(ty) => self.show_union(value),
             TypeKind::Named(..) => self.show_fields(value),

@@ -42,6 +42,13 @@ impl<'t> Lowerer<'t> {
         self.types.named(self.library.types[&PreludeType::VariableCell], &[content])
     }
 
+    /// The same for a variable whose address is taken.
+    pub(super) fn addressed_cell_type(&mut self, content: Type) -> Type {
+        let cell = self.types.named(self.library.types[&PreludeType::AddressedCell], &[content]);
+        self.program.addressed_cells.insert(cell);
+        cell
+    }
+
     pub(super) fn resolver(&self) -> Resolver<'_> {
         Resolver::new(self.checked, self.types, &[], &self.resolved)
     }

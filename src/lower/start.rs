@@ -26,6 +26,7 @@ pub fn empty_program<'t>(checked: &'t tree::Program, facts: &HeaderFacts) -> ir:
         method_tables: Default::default(),
         class_numbers: types.number_classes(),
         exposed: FxHashSet::default(),
+        addressed_cells: FxHashSet::default(),
         value_structs: FxHashSet::default(),
         cells_with_ownership: FxHashSet::default(),
         bools_in_bytes: false,
@@ -157,14 +158,22 @@ impl Lowerer<'_> {
 
     fn initialise(&mut self, id: tree::GlobalId) {
         let Some(&global) = self.globals.get(&id) else { return };
-        let value = match self.program.globals[global].initialiser {
-            None => self.zero_value(self.program.globals[global].ty),
-            Some(initialiser) if let Some(constant) = constant_result(&self.program.functions[initialiser]) => {
+        let tree::Global { ty, addressed, .. } = self.checked.globals[id];
+        let mut value = match self.program.globals[global].initialiser {
+            None => self.zero_value(ty),
+            Some(initialiser)
+                if !addressed && let Some(constant) = constant_result(&self.program.functions[initialiser]) =>
+            {
                 self.program.globals[global].constant = Some(constant);
                 constant
             }
             Some(initialiser) => self.apply(Op::Call(initialiser), []),
         };
+        if addressed {
+            value = self.apply(Op::Construct(self.program.globals[global].ty, 0), [value]);
+            // What the initialiser gives is no longer the global's value.
+            self.program.globals[global].initialiser = None;
+        }
         self.apply(Op::SetGlobal(global), [value]);
     }
 

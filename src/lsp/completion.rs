@@ -77,6 +77,7 @@ fn item(snapshot: &Snapshot, candidate: &Candidate) -> CompletionItem {
         Some(SymbolKind::ENUM) => CompletionItemKind::ENUM,
         Some(SymbolKind::CLASS) => CompletionItemKind::CLASS,
         Some(_) => CompletionItemKind::STRUCT,
+        None if candidate.is_unused_c_name => CompletionItemKind::VALUE,
         None if is_capitalised(&candidate.name) => CompletionItemKind::MODULE,
         None => CompletionItemKind::KEYWORD,
     };

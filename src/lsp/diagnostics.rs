@@ -42,7 +42,7 @@ impl Publisher {
         let Some((snapshot, _)) = workspace.snapshot(&root) else { return Some(reports) };
         let awaits_headers = headers.bring_up_to_date(&root, &snapshot, workspace);
         let from_headers = headers.diagnostics(&root, &snapshot);
-        for module in snapshot.analysis.modules.iter().filter(|module| !module.standard) {
+        for module in snapshot.analysis.modules.iter().filter(|module| module.is_users()) {
             let path = &snapshot.paths[module.file.index()];
             let document = workspace.documents.get(path);
             let found = snapshot.analysis.diagnostics.iter().chain(&from_headers);

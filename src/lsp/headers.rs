@@ -9,8 +9,8 @@ use super::workspace::Workspace;
 use super::{disk, uris};
 use crate::analysis::Analysis;
 use crate::diagnostic::Diagnostic;
-use crate::driver::{COptions, check_headers};
-use crate::load::Files;
+use crate::driver::{COptions, Disk, check_headers};
+use crate::load::{Files, HeaderModule, HeaderRequest};
 use crate::source::Span;
 use crate::syntax::ast::ItemKind;
 use std::collections::{BTreeMap, HashMap};
@@ -104,7 +104,7 @@ impl HeaderChecks {
 
 /// The user's `extern` blocks, each with its span.
 fn blocks(analysis: &Analysis) -> impl Iterator<Item = (Block, Span)> {
-    let items = analysis.modules.iter().filter(|module| !module.standard).flat_map(|module| &module.syntax.items);
+    let items = analysis.modules.iter().filter(|module| module.is_users()).flat_map(|module| &module.syntax.items);
     items.filter(|item| matches!(item.kind, ItemKind::Extern { .. })).map(|item| {
         let path = uris::canonical(&analysis.sources.files[item.span.file].path);
         ((path, analysis.sources.text(item.span).to_owned()), item.span)
@@ -124,7 +124,8 @@ fn declared_types(analysis: &Analysis) -> Vec<String> {
 fn local_headers(snapshot: &Snapshot, workspace: &Workspace) -> Vec<Option<blake3::Hash>> {
     let program = &snapshot.analysis.program;
     let blocks = program.extern_blocks.iter().filter(|block| !program.types.modules[block.module].standard);
-    let paths = blocks.map(|block| snapshot.paths[block.header.1.file.index()].with_file_name(&block.header.0));
+    let headers = blocks.map(|block| &block.binding.header);
+    let paths = headers.map(|header| snapshot.paths[header.span.file.index()].with_file_name(&header.value));
     paths.map(|path| workspace.read(&path).ok().map(|bytes| blake3::hash(&bytes))).collect()
 }
 
@@ -138,6 +139,10 @@ impl Files for OpenTexts {
 
     fn canonical(&self, path: &Path) -> PathBuf {
         uris::canonical(path)
+    }
+
+    fn import_headers(&self, request: &HeaderRequest) -> Result<Vec<HeaderModule>, Vec<Diagnostic>> {
+        Disk.import_headers(request)
     }
 }
 

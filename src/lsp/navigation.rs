@@ -7,7 +7,8 @@ use super::workspace::Workspace;
 use crate::source::Span;
 use lsp_types::{
     DocumentSymbol, DocumentSymbolParams, DocumentSymbolResponse, GotoDefinitionParams, GotoDefinitionResponse, Hover,
-    HoverContents, HoverParams, Location, MarkupContent, MarkupKind, ReferenceParams, TextDocumentPositionParams,
+    HoverContents, HoverParams, Location, MarkupContent, MarkupKind, Position, Range, ReferenceParams,
+    TextDocumentPositionParams,
 };
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -51,6 +52,13 @@ pub fn definition(workspace: &mut Workspace, params: GotoDefinitionParams) -> An
     let Some(Target { snapshot, name, definition }) = target(workspace, &params.text_document_position_params) else {
         return Ok(None);
     };
+    if let Some(header) = snapshot.module(definition.file).and_then(|module| module.header.as_ref()) {
+        let location = |(path, line): &(PathBuf, u32)| {
+            let start = Position::new(line.saturating_sub(1), 0);
+            Some(GotoDefinitionResponse::Scalar(Location::new(workspace.uri(path)?, Range::new(start, start))))
+        };
+        return Ok(header.places.get(snapshot.analysis.sources.text(name)).and_then(location));
+    }
     if snapshot.module(definition.file).is_some_and(|module| module.standard) {
         // The cache may have been cleared since the server started.
         crate::driver::standard_sources().map_err(|_| "cannot write the standard library's sources to the cache")?;

@@ -171,7 +171,10 @@ impl<'a> Describer<'a> {
         let variable = |(name, _): &(Ident, _)| {
             let inferred = self.functions.get(&name.span).map(|&function| (function.lambda.result, function));
             let prefix = if variables.constant { "const " } else { "" };
-            let detail = format!("{prefix}{} {}", self.type_text(Some(&variables.ty), inferred), name.name);
+            let mut detail = format!("{prefix}{} {}", self.type_text(Some(&variables.ty), inferred), name.name);
+            if let ast::TypeKind::CArray { .. } = variables.ty.kind {
+                detail += &self.text(Span { start: name.span.end, ..variables.span });
+            }
             symbol(name.span, variables.span, kind, detail, doc)
         };
         variables.names.iter().map(variable).collect()
@@ -193,6 +196,10 @@ impl<'a> Describer<'a> {
             ExternKind::Function(function) => self.function(function, SymbolKind::FUNCTION, &item.doc),
             ExternKind::Variable { constant: true, name, .. } => declared(name, SymbolKind::CONSTANT),
             ExternKind::Variable { name, .. } => declared(name, SymbolKind::VARIABLE),
+            ExternKind::Typedef { name, .. } => {
+                let detail = self.text(item.span).trim_start_matches("pub ").trim_end_matches(';').to_owned();
+                return symbol(name.span, item.span, SymbolKind::TYPE_PARAMETER, detail, &item.doc);
+            }
             ExternKind::Struct { name, fields } => {
                 let fields = self.fields(fields.as_deref().unwrap_or_default());
                 let children = fields.into_iter().map(|field| Symbol { reach: Reach::Header, ..field }).collect();

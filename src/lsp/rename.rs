@@ -70,6 +70,7 @@ fn check_renamable(Target { snapshot, name, definition }: &Target, new: &str) ->
     let symbol = snapshot.symbol(*definition);
     let reason = match symbol.map(|symbol| (symbol.kind, symbol.reach)) {
         _ if snapshot.module(definition.file).is_some_and(|module| module.standard) => "it is in the standard library",
+        _ if snapshot.module(definition.file).is_some_and(|module| !module.is_users()) => "it is from a C header",
         Some((SymbolKind::MODULE, _)) => "a module is named by its file",
         Some((SymbolKind::EVENT, _)) => "a test's title is not a name",
         Some((_, Reach::Header)) => "that is its name in a C header",

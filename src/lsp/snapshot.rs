@@ -4,7 +4,7 @@ use super::outline::{self, Symbol};
 use super::places::Lines;
 use crate::analysis::Analysis;
 use crate::check::{Index, ParsedModule};
-use crate::load::{Files, STANDARD_FOLDER, load};
+use crate::load::{Files, load};
 use crate::options::Entry;
 use crate::source::{FileId, SourceFile, Span};
 use lsp_types::{Position, Range, SymbolKind};
@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub struct Snapshot {
     pub analysis: Analysis,
     pub index: Index,
-    /// By `FileId`: canonical, but for the standard modules.
+    /// By `FileId`: canonical, but for the standard modules and those of headers.
     pub paths: Vec<PathBuf>,
     /// By `FileId`.
     lines: Vec<OnceCell<Lines>>,
@@ -28,10 +28,10 @@ impl Snapshot {
         let loaded = load(root, files, &Entry::Main).ok()?;
         let mut index = Index { cursor: loaded.modules.last().map(|root| root.file).zip(cursor), ..Index::default() };
         let analysis = Analysis::of(loaded, Some(&mut index));
-        let path = |file: &SourceFile| {
-            if file.path.starts_with(STANDARD_FOLDER) { file.path.clone() } else { files.canonical(&file.path) }
-        };
-        let paths = analysis.sources.files.iter().map(path).collect();
+        let mut paths: Vec<_> = analysis.sources.files.iter().map(|file| file.path.clone()).collect();
+        for module in analysis.modules.iter().filter(|module| module.is_users()) {
+            paths[module.file.index()] = files.canonical(&paths[module.file.index()]);
+        }
         let lines = analysis.sources.files.iter().map(|_| OnceCell::new()).collect();
         Some(Self { analysis, index, paths, lines, symbols: OnceCell::new() })
     }

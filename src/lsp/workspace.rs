@@ -3,8 +3,9 @@
 use super::disk::{self, WatchedFiles};
 use super::snapshot::Snapshot;
 use super::uris;
+use crate::diagnostic::Diagnostic;
 use crate::driver::Disk;
-use crate::load::{Files, STANDARD_FOLDER};
+use crate::load::{Files, HeaderModule, HeaderRequest, STANDARD_FOLDER};
 use crate::source::{FileId, Span};
 use crate::{driver, embedded};
 use lsp_types::{Location, TextDocumentPositionParams, Uri};
@@ -51,6 +52,14 @@ impl Files for Workspace {
     fn canonical(&self, path: &Path) -> PathBuf {
         uris::canonical(path)
     }
+
+    fn import_headers(&self, request: &HeaderRequest) -> Result<Vec<HeaderModule>, Vec<Diagnostic>> {
+        // Reading a header beside its module has it watched.
+        for (binding, folder) in &request.bindings {
+            let _ = self.watched.read(&folder.join(&binding.header.value));
+        }
+        Disk.import_headers(request)
+    }
 }
 
 impl Files for Edited<'_> {
@@ -60,6 +69,10 @@ impl Files for Edited<'_> {
 
     fn canonical(&self, path: &Path) -> PathBuf {
         self.0.canonical(path)
+    }
+
+    fn import_headers(&self, request: &HeaderRequest) -> Result<Vec<HeaderModule>, Vec<Diagnostic>> {
+        self.0.import_headers(request)
     }
 }
 

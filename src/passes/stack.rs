@@ -16,6 +16,7 @@
 use super::runtime_limits::FRAME_CELL_WORDS;
 use crate::ir::{Expr, Function, FunctionId, LocalId, Op, Program, Stmt, Storage, TailCalls, each_stmt};
 use crate::options::Options;
+use crate::types::Type;
 use crate::types::layout::WORD;
 use crate::worklist::Implications;
 
@@ -75,6 +76,12 @@ impl Analysis<'_> {
     fn cell_size(&self, expr: &Expr) -> Option<u32> {
         let types = self.program.types;
         match expr.op {
+            // A cell in the frame is aligned only to a word.
+            Op::Construct(ty, _)
+                if self.is_addressed(ty) && types.alignment_in_c(types.field_type(ty, 0, 0)) > WORD =>
+            {
+                None
+            }
             Op::Construct(ty, _) if !types.has_slots(ty) && !types.is_record(ty) => {
                 Some(types.cell_layout(ty, 0).whole.size)
             }
@@ -84,6 +91,10 @@ impl Analysis<'_> {
             }
             _ => None,
         }
+    }
+
+    fn is_addressed(&self, ty: Type) -> bool {
+        self.program.addressed_cells.contains(&ty)
     }
 
     /// `candidate` is the statement's own.
@@ -100,8 +111,17 @@ impl Analysis<'_> {
     fn note_use(&mut self, statement: &Stmt, candidate: Option<LocalId>, position: usize, local: LocalId) {
         let escape = Escape::Function(self.id, local);
         let Some(expr) = statement.expr() else { return self.escapes.add_fact(escape) };
-        let is_seen_by_c = || self.program.exposed.contains(&self.function.locals[local].ty);
+        let ty = self.function.locals[local].ty;
+        let is_seen_by_c = || self.program.exposed.contains(&ty);
+        let is_for_address = self.is_addressed(ty) || self.program.pointer_target(ty).is_some();
         match expr.op {
+            // As in C, a pointer to a variable that C has been given is good only to the end of the variable's scope.
+            Op::Extern(_) | Op::CallPointer | Op::Hold if is_for_address => {}
+            Op::SetField(..) | Op::Element | Op::ElementPart | Op::SetElement if is_for_address && position == 0 => {}
+            Op::FieldAddress(..) | Op::ElementAddress(_) if is_for_address => self.note_copy(local, statement),
+            Op::Retype(to) if is_for_address && self.program.pointer_target(to).is_some() => {
+                self.note_copy(local, statement)
+            }
             Op::Field(..) | Op::Tag | Op::Binary(_) => {}
             // A closure's function copies its captures out and forgets the closure, unless C wrote it.
             Op::SetField(..) | Op::CallClosure | Op::IsClosureOf(_) | Op::Capture(..)

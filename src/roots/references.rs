@@ -7,6 +7,9 @@ use crate::ir::{Atom, Expr, Function, Local, LocalId, Op, Program, Stmt, Storage
 use crate::types::{Type, Types};
 use std::ops::Range;
 
+/// In bytes. Each pointer takes a statement to root, so those in a copy of a larger C array keep nothing alive.
+const LARGEST_FOLLOWED_C_ARRAY: u32 = 2048;
+
 /// One word for the collector to see.
 #[derive(Clone, Debug)]
 pub struct Reference {
@@ -26,6 +29,10 @@ pub struct References {
 /// The fields that lead to each pointer in a value: one empty path for a pointer, and any number for a record.
 pub fn reference_paths(types: &Types, ty: Type) -> Vec<Vec<u32>> {
     match types.layout(ty).holds_pointers {
+        true if let Some(array) = types.as_c_array(ty) => {
+            let is_followed = types.layout(ty).size <= LARGEST_FOLLOWED_C_ARRAY;
+            paths_in_parts(types, vec![array.element; if is_followed { array.length as usize } else { 0 }])
+        }
         true if types.is_record(ty) => paths_in_parts(types, types.field_types(ty, 0)),
         true => vec![Vec::new()],
         false => Vec::new(),

@@ -35,7 +35,7 @@ pub struct Item {
 
 #[derive(Debug)]
 pub enum ItemKind {
-    Import { name: Ident, starred: bool, path: Option<Text> },
+    Import { name: Ident, starred: bool, source: ImportSource },
     Function(Function),
     Export(Function),
     Variables(Variables),
@@ -44,11 +44,44 @@ pub enum ItemKind {
     Typedef { name: Ident, params: Vec<Ident>, target: Type },
     Exception(Constructor),
     Class { name: Ident, parent: Option<Path>, members: Vec<Member> },
-    Extern { header: Text, links: Vec<Text>, items: Vec<ExternItem> },
+    Extern { binding: Binding, items: Vec<ExternItem> },
     Test { name: Text, body: Block },
     Trait { name: Ident, params: Vec<Ident>, functions: Vec<DocumentedFunction> },
     // The head is a trait with its types, as in `<int>monoid`, which is written like a type.
     Instance { head: Type, functions: Vec<DocumentedFunction> },
+}
+
+#[derive(Debug)]
+pub enum ImportSource {
+    /// The file or the standard module of that name.
+    Named,
+    File(Text),
+    Header(Binding),
+}
+
+/// What follows `extern`: a header, and what C needs in order to use it.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub header: Text,
+    pub settings: Vec<(Setting, Text)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// A library.
+    Link,
+    /// A name for pkg-config.
+    Package,
+    /// A macro, as `NAME` or `NAME=VALUE`.
+    Define,
+    /// A folder of headers.
+    Include,
+}
+
+impl Binding {
+    pub fn values_of(&self, wanted: Setting) -> impl Iterator<Item = &Text> {
+        self.settings.iter().filter(move |(setting, _)| *setting == wanted).map(|(_, value)| value)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,10 +183,14 @@ pub enum ExternKind {
         ty: Type,
         name: Ident,
     },
-    /// Opaque when `fields` is absent.
+    /// Also a union. Opaque when `fields` is absent.
     Struct {
         name: Ident,
         fields: Option<Vec<Fields>>,
+    },
+    Typedef {
+        name: Ident,
+        target: Type,
     },
 }
 
@@ -179,6 +216,11 @@ pub enum TypeKind {
         params: Vec<Type>,
         result: Box<Type>,
         foreign: bool,
+    },
+    /// The `[length]` after a name in an `extern` block, absent for `[]`. The span is that of the innermost element.
+    CArray {
+        element: Box<Type>,
+        length: Option<Box<Expr>>,
     },
 }
 
@@ -341,6 +383,8 @@ pub enum ExprKind {
     Call(Box<Expr>, Vec<Expr>),
     Pipe(Box<Expr>, Box<Expr>),
     Unary(UnaryOp, Box<Expr>),
+    /// `&place`
+    Address(Box<Expr>),
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
     Lambda {

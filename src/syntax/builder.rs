@@ -154,6 +154,28 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The word before a string in the heading of an `extern`.
+    pub fn setting(&mut self, word: Ident) -> Setting {
+        match word.name.as_str() {
+            "package" => Setting::Package,
+            "define" => Setting::Define,
+            "include" => Setting::Include,
+            "link" => Setting::Link,
+            _ => {
+                let message = "expected `link`, `package`, `define` or `include` before this string";
+                self.refuse(word.span, message, r#"write `extern "zlib.h" link "z"`"#);
+                Setting::Link
+            }
+        }
+    }
+
+    /// `element name[2][3]` is two arrays of three elements each.
+    pub fn c_array(&mut self, element: Type, lengths: Vec<Option<Box<Expr>>>) -> Type {
+        let Span { start, end, .. } = element.span;
+        let wrap = |element, length| self.ty(start, TypeKind::CArray { element, length }, end);
+        *lengths.into_iter().rfold(Box::new(element), wrap)
+    }
+
     pub fn plain_text(&mut self, span: Span) -> Text {
         let value = String::from_utf8(self.string(span)).unwrap_or_else(|_| {
             self.refuse(

@@ -5,7 +5,7 @@ use logos::Logos;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
 use super::token::{Kind, Token};
-use super::{MOST_ERRORS, formats};
+use super::{MOST_ERRORS, c_names, formats};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
 
@@ -25,6 +25,7 @@ pub fn lex(file: FileId, text: &str) -> Lexed {
         Some(suspect) if first.ended_in_string => Lexer::new(file, text, Some(suspect)).run().out,
         _ => first.out,
     };
+    c_names::unmark_keywords(&mut lexed.tokens);
     mark_for_in(&mut lexed.tokens);
     mark_definitions(&mut lexed.tokens, text);
     lexed
@@ -289,7 +290,7 @@ impl<'a> Lexer<'a> {
             "#include" => (
                 "Lam has no `#include`",
                 "standard modules need no import; use `import Name;` for your own, \
-                 and `extern \"file.h\" { ... }` for C",
+                 and `import Name = extern \"file.h\";` for C",
             ),
             "#define" => ("Lam has no `#define`", "write a constant, as in `const int N = 8;`, or a function"),
             "#if" | "#ifdef" | "#ifndef" | "#else" | "#endif" | "#pragma" => {

@@ -1,8 +1,10 @@
 //! Text to syntax tree. Knows nothing of what names mean.
 
 pub mod ast;
+mod bindings;
 mod block_values;
 mod builder;
+mod c_names;
 mod decode;
 mod expected;
 mod formats;

@@ -52,6 +52,8 @@ pub struct ForeignStruct {
     pub c_name: String,
     /// Whether it is declared without its fields.
     pub is_opaque: bool,
+    /// Present for an array that lies in place, as a C struct's does. Its one field stands for every element.
+    pub array_length: Option<u32>,
 }
 
 #[derive(Clone, Debug)]

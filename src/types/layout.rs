@@ -10,6 +10,7 @@
 //! | Holds | the selector | the address of offset 16 | `7` | the address of offset 32 | `2.5` |
 
 use super::{Decl, DeclKind, FloatKind, Part, Type, TypeKind, Types};
+use crate::options::HeaderLayout;
 use std::rc::Rc;
 
 /// The size of a pointer, an `int` and a slot.
@@ -199,6 +200,7 @@ impl Types {
             _ if let Some(parts) = self.record_parts(ty) => parts[index as usize].ty,
             TypeKind::Tuple(parts) => parts[index as usize],
             TypeKind::List(element) => [element, ty][index as usize],
+            _ if let Some(array) = self.as_c_array(ty) => array.element,
             TypeKind::Named(decl, args) if !self.is_union(ty) => {
                 self.substitute(self.decls[decl].fields()[index as usize].ty, &args)
             }
@@ -238,16 +240,37 @@ impl Types {
         if self.has_slots(ty) {
             return self.lay_out_slots(0, fields);
         }
+        if let Some(header) = self.header_layout(ty) {
+            return self.lay_out_as_header(&header, fields);
+        }
+        if let Some(array) = self.as_c_array(ty) {
+            let mut first = self.lay_out_as_c(fields);
+            first.whole.size = first.whole.size.saturating_mul(array.length);
+            return first;
+        }
         if self.is_record(ty) && fields.is_empty() {
             // C has no empty struct, so it is given one unused byte.
             return CellLayout { whole: Layout::scalar(1), fields: Vec::new() };
         }
         if self.is_c_struct(ty) {
-            return lay_out_members(0, fields, |field| self.c_layout(field));
+            return self.lay_out_as_c(fields);
         }
         // An object starts with the address of its method table.
         let is_object = self.decl_of(ty).is_some_and(|decl| decl.as_class().is_some());
         lay_out_members(u32::from(is_object), fields, |field| self.layout(field))
+    }
+
+    /// The layout of a C struct that has these members and no others.
+    pub fn lay_out_as_c(&self, fields: Vec<Type>) -> CellLayout {
+        lay_out_members(0, fields, |field| self.c_layout(field))
+    }
+
+    fn lay_out_as_header(&self, header: &HeaderLayout, fields: Vec<Type>) -> CellLayout {
+        let holds_pointers = fields.iter().any(|&field| self.layout(field).holds_pointers);
+        let offsets = header.fields.iter().map(|place| (place.bit_offset / 8) as u32);
+        let fields = fields.into_iter().zip(offsets).map(|(ty, offset)| FieldLayout { ty, offset, box_offset: None });
+        let whole = Layout { size: header.size, align: header.align.min(WORD), holds_pointers };
+        CellLayout { whole, fields: fields.collect() }
     }
 
     fn lay_out_slots(&self, header_words: u32, fields: Vec<Type>) -> CellLayout {

@@ -29,6 +29,7 @@ struct TypeWriter<'a> {
 impl TypeWriter<'_> {
     fn write(&mut self, ty: Type) {
         match self.types.kind(ty) {
+            _ if self.types.as_c_array(ty).is_some() => self.c_array(ty),
             TypeKind::List(element) => self.container("<", element, ">", "list"),
             TypeKind::Array(element) => self.container("<", element, ">", "array"),
             TypeKind::BoundedArray { element, low, high } => {
@@ -54,6 +55,16 @@ impl TypeWriter<'_> {
             }
             _ => self.text += &self.types.built_in_name(ty.basic_name().unwrap_or("_")),
         }
+    }
+
+    /// As C writes one: `f32[2][3]`.
+    fn c_array(&mut self, mut ty: Type) {
+        let mut lengths = String::new();
+        while let Some(array) = self.types.as_c_array(ty) {
+            lengths += &if array.length == 0 { "[]".to_owned() } else { format!("[{}]", array.length) };
+            ty = array.element;
+        }
+        self.enclose("", &[ty], &lengths);
     }
 
     fn container(&mut self, open: &str, element: Type, close: &str, name: &str) {

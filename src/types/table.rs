@@ -4,6 +4,7 @@ use super::code::{Container, Unpacked};
 use super::layout::CellLayout;
 use super::names::TypeNames;
 use super::{Constructor, Decl, DeclId, DeclKind, FloatKind, IntKind, Module, Representation, Type};
+use crate::options::HeaderLayout;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::RefCell;
@@ -114,6 +115,10 @@ pub struct Types {
     composites: RefCell<IndexMap<TypeKind, Summary, FxBuildHasher>>,
     /// By type and variant. No layout is asked for until the declarations are complete.
     pub(super) cell_layouts: RefCell<FxHashMap<(Type, u32), Rc<CellLayout>>>,
+    /// The declaration behind the C arrays of each length.
+    pub(super) c_arrays: FxHashMap<u32, DeclId>,
+    /// Empty until the headers have been read.
+    pub(super) header_layouts: RefCell<FxHashMap<DeclId, Rc<HeaderLayout>>>,
     /// Empty except in the back end's own copy of the types.
     pub(super) representations: RefCell<FxHashMap<Type, Representation>>,
 }

@@ -61,7 +61,6 @@ fn habits_from_c() {
         "void f() { int[] a; }",
         "void f() { int *p = null; }",
         "void f(char *s) {}",
-        "void f() { g(&x); }",
         "void f() { x = *p; }",
         "void f() { x = (int)y; }",
         "void f() { ++x; }",

@@ -43,3 +43,22 @@ fn a_missing_compiler_is_a_warning() {
     let found = editor.diagnostics("main.lam", 1);
     assert!(found[0]["severity"] == 2 && message(&found).contains("cannot find the C compiler"), "{found}");
 }
+
+#[test]
+fn an_imported_header_has_completion_hover_and_definitions() {
+    let header = "#define LIMIT 8\n\nlong sum(long);\nstruct point { int x; };\nint unmentioned(void);\n";
+    let mut editor = Editor::with(&[("sum.h", header)]);
+    let start = "import S = extern \"sum.h\";\nint f(S::point p) => S::sum(S::LIMIT) + int(p.x)";
+    editor.open("main.lam", &format!("{start};\n"));
+    editor.diagnostics("main.lam", 0);
+    let mut ask = |method, snippet| editor.ask(method, "main.lam", snippet, json!({})).unwrap().to_string();
+    assert!(ask("hover", "S::s|um").contains("int sum(int"));
+    assert!(ask("hover", "S::L|IMIT").contains("Its value is `8`"));
+    let definition = ask("definition", "S::s|um");
+    assert!(definition.contains("sum.h") && definition.contains("\"line\":2"), "{definition}");
+    assert!(ask("completion", "p.|x").contains("\"label\":\"x\""));
+
+    editor.change("main.lam", &format!("{start} + S::un;\n"));
+    let offered = editor.ask("completion", "main.lam", "S::un|", json!({})).unwrap().to_string();
+    assert!(offered.contains("\"label\":\"unmentioned\""), "{offered}");
+}

@@ -99,6 +99,9 @@ impl Checker<'_> {
                 ExternKind::Function => "a function",
             },
             ExprKind::Field(ref object, index) => return self.allow_writing_field(object, index, span),
+            ExprKind::Index(ref array, _) if self.as_c_array(array.ty).is_some() => {
+                return self.allow_writing_c_array(array);
+            }
             ExprKind::Index(ref container, ref index) => {
                 return self.allow_writing_element([container.ty, index.ty, place.ty], span);
             }
@@ -141,6 +144,16 @@ impl Checker<'_> {
             return Err(Diagnostic::error(record.span, message).help(help));
         }
         self.allow_writing(record)
+    }
+
+    /// An element of a C array is written through its address.
+    fn allow_writing_c_array(&mut self, array: &Expr) -> Result<(), Diagnostic> {
+        if self.mark_addressed(array).is_none() {
+            let error =
+                Diagnostic::error(array.span, "this array is a copy, so assigning its element would do nothing");
+            return Err(error.help("put the struct in a variable, change that, and store it back"));
+        }
+        self.allow_writing(array)
     }
 
     /// `types` are those of the container, the index and the element.

@@ -34,6 +34,8 @@ pub struct Body {
     pub loops: u32,
 
     pub requirements: Requirements,
+    /// The type of each use of a header's constant, with the constant's own.
+    pub preferred_types: Vec<(Type, Type)>,
     /// The earliest unfinished function that this one depends on, as in Tarjan's algorithm.
     pub earliest: u32,
     pub reported_too_large: bool,
@@ -91,6 +93,7 @@ impl Body {
             frame: Frame::new(Type::VOID),
             loops: 0,
             requirements: Requirements::default(),
+            preferred_types: Vec::new(),
             earliest: u32::MAX,
             reported_too_large: false,
         }

@@ -132,7 +132,9 @@ impl Checker<'_> {
         let error = Diagnostic::error(span, format!("{name} takes {}, not {given}", count(wanted, "argument")));
         let is_printing = wanted == 1 && matches!(self.reporter.text(callee.span), "print" | "println" | "eprintln");
         let expects_a_function = expected.is_some_and(|ty| matches!(self.kind(ty), TypeKind::Function(_)));
-        if is_printing {
+        if let Some(help) = self.help_for_variadic(callee).filter(|_| given > wanted) {
+            error.help(help)
+        } else if is_printing {
             error.help("give it one string, with any values inserted as `\"${x}\"`")
         } else if given < wanted && expects_a_function {
             error.help("a call gives all the arguments; to leave one for later, write `fun (x) => f(a, x)`")

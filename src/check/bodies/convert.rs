@@ -30,6 +30,10 @@ impl Checker<'_> {
         if found == expected {
             return value;
         }
+        if self.as_c_array(found).is_some() && matches!(self.kind(expected), TypeKind::Pointer { .. }) {
+            let pointer = self.pointer_to_first_element(value);
+            return self.coerce(pointer, expected, site);
+        }
         match self.implicit_conversion(&value, found, expected) {
             Ok(None) => value,
             Ok(Some(conversion)) => converted(conversion, value, expected),

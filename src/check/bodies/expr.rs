@@ -61,6 +61,9 @@ impl Checker<'_> {
             Syntax::Paren(inner) => return self.expr(inner, expected),
             Syntax::Tuple(parts) => return self.tuple(parts, expected, span),
             Syntax::List { items, rest } => self.list(items, rest.as_deref(), expected),
+            Syntax::Array(items) if let Some(ty) = expected.filter(|&ty| self.as_c_array(ty).is_some()) => {
+                return self.c_array_literal(items, ty, span);
+            }
             Syntax::Array(items) => self.array(items, expected, span),
             Syntax::Struct { base, fields } => return self.struct_literal(base.as_deref(), fields, expected, span),
             Syntax::New { class, fields } => return self.new_object(*class, fields, span),
@@ -81,6 +84,7 @@ impl Checker<'_> {
                 }
                 _ => self.unary(*op, operand),
             },
+            Syntax::Address(place) => return self.address(place, span),
             Syntax::Binary(op, left, right) => self.binary(*op, left, right, span),
             Syntax::Conditional(condition, then, otherwise) => {
                 let condition = Box::new(self.check(condition, Type::BOOL, Site::Condition));
@@ -151,6 +155,9 @@ impl Checker<'_> {
             Some(Value::Local(local)) => return self.body.use_local(local, span),
             Some(Value::Constructor(tag)) => return self.construct(tag, None, expected, span),
             Some(Value::Conversion(target)) => return self.conversion_function(target, span),
+            Some(Value::Global(global)) if let Some(constant) = self.header_constant(global, expected, span) => {
+                return constant;
+            }
             Some(Value::Global(global)) => (ExprKind::Global(global), self.global_type(global)),
             Some(Value::Extern(id)) => (ExprKind::Extern(id), self.program.externs[id].ty),
             Some(Value::Function(function)) => {

@@ -93,7 +93,7 @@ impl Checker<'_> {
         let mut param_types = Vec::with_capacity(params.len());
         for (index, param) in params.iter().enumerate() {
             let wanted = wanted.map(|wanted| wanted.params[index]);
-            let written = param.ty.as_ref().map(|written| self.annotation(written));
+            let written = param.ty.as_ref().map(|written| self.parameter_annotation(written));
             param_types.push(self.lambda_part(written, wanted, fallback));
         }
         let written = result.map(|written| self.result_annotation(written));

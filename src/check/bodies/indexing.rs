@@ -37,7 +37,10 @@ impl Checker<'_> {
             return failed(span);
         };
         let checked = self.check(index, key, Site::Index);
-        if let TypeKind::BoundedArray { low, high, .. } = self.kind(container.ty)
+        if self.as_c_array(container.ty).is_some() {
+            self.mark_addressed(&container);
+        }
+        if let Some((low, high)) = self.known_bounds(container.ty)
             && let Some(Literal::Int(value)) = self.evaluate(index, Type::INT)
             && !(low.into()..=high.into()).contains(&value)
         {
@@ -47,6 +50,14 @@ impl Checker<'_> {
             ));
         }
         Expr { kind: ExprKind::Index(Box::new(container), Box::new(checked)), ty: element, span }
+    }
+
+    fn known_bounds(&self, container: Type) -> Option<(i64, i64)> {
+        match (self.kind(container), self.as_c_array(container)) {
+            (TypeKind::BoundedArray { low, high, .. }, _) => Some((low, high)),
+            (_, Some(array)) if array.length > 0 => Some((0, i64::from(array.length) - 1)),
+            _ => None,
+        }
     }
 
     /// The types of a container's indices and elements. Reports why it cannot be indexed.
@@ -68,6 +79,7 @@ impl Checker<'_> {
         match self.kind(container) {
             TypeKind::String => Some((Type::INT, Type::CHAR)),
             TypeKind::Array(element) | TypeKind::BoundedArray { element, .. } => Some((Type::INT, element)),
+            _ if let Some(array) = self.as_c_array(container) => Some((Type::INT, array.element)),
             TypeKind::Pointer { target, .. } => {
                 self.require(target, TraitId::SIZED, Reason::Other("indexing"), span);
                 Some((Type::INT, target))

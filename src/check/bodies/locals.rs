@@ -42,7 +42,7 @@ impl Locals {
     /// Adds a variable to the innermost scope.
     pub fn declare(&mut self, Ident { name, span }: Ident, ty: Type) -> LocalId {
         let id = self.next_id();
-        self.all.push(Local { name, ty, assigned: false, used_as_constant: false, span });
+        self.all.push(Local { name, ty, assigned: false, addressed: false, used_as_constant: false, span });
         self.facts.push(LocalFacts::default());
         self.shadowed.push((name, self.visible.insert(name, id)));
         id

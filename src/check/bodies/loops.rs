@@ -51,6 +51,7 @@ impl Checker<'_> {
             }
             ast::LoopHeader::Each { pattern, source } => {
                 let source = self.infer(source);
+                let source = self.copy_if_c_array(source);
                 let item = self.item_type(&source);
                 LoopHeader::Each { pattern: self.pattern(pattern, item), source }
             }
@@ -118,7 +119,7 @@ impl Checker<'_> {
 
     fn label_candidates(&self) -> Vec<Candidate> {
         let label = |enclosing: &Enclosing| match enclosing {
-            Enclosing::Loop(_, Some(label)) => Some(Candidate { name: label.name, definition: Some(label.span) }),
+            Enclosing::Loop(_, Some(label)) => Some(Candidate::defined_at(label.name, label.span)),
             _ => None,
         };
         self.body.frame.enclosing.iter().filter_map(label).collect()

@@ -42,6 +42,11 @@ impl Checker<'_> {
     }
 
     fn report_missing_member(&mut self, ty: Type, member: Ident) {
+        if let TypeKind::Named(decl, _) = self.kind(ty)
+            && let Some(error) = self.unusable_c_field(decl, member)
+        {
+            return self.report(error);
+        }
         let error = self.missing_member(ty, member);
         let error = self.suggest(error, member, |checker| checker.members_of_type(ty));
         let error = match self.library_module_for(ty) {
@@ -112,6 +117,7 @@ impl Checker<'_> {
             (TypeKind::String | TypeKind::Array(_) | TypeKind::BoundedArray { .. }, "length") => Bound::Length,
             (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, "low") => Bound::Low,
             (TypeKind::Array(_) | TypeKind::BoundedArray { .. }, "high") => Bound::High,
+            (_, "length") if self.as_c_array(object.ty).is_some_and(|array| array.length > 0) => Bound::Length,
             (_, "length") if self.length_is_counted(object.ty, name.name) => {
                 self.require_instance(TraitId::COUNTED, object.ty, Reason::Other("`.length`"), span);
                 Bound::Length
@@ -125,8 +131,12 @@ impl Checker<'_> {
     fn length_is_counted(&self, ty: Type, length: Name) -> bool {
         let is_a_field = match self.kind(ty) {
             TypeKind::Named(decl, _) => self.can_look_into(decl) && self.member(decl, length).is_some(),
-            _ if self.unifier.is_rigid(ty) => false,
-            _ => self.members.structs_with_field(length).iter().any(|&decl| self.can_look_into(decl)),
+            TypeKind::Var(_) if !self.unifier.is_rigid(ty) => {
+                // A header brings structs that the program has never heard of.
+                let is_own = |decl: DeclId| self.names.header_of(self.types().decls[decl].module).is_none();
+                self.members.structs_with_field(length).iter().any(|&decl| self.can_look_into(decl) && is_own(decl))
+            }
+            _ => false,
         };
         !is_a_field && self.may_have_instance(TraitId::COUNTED, ty)
     }

@@ -4,6 +4,7 @@
 //! the type that the context expects flows inward as a guide, and `convert` then fits the result to it. Whatever is
 //! not yet known is an inference variable, which `generalise` replaces afterwards.
 
+mod addresses;
 mod assign;
 mod blocks;
 pub mod body;

@@ -229,6 +229,8 @@ impl Checker<'_> {
         let found = self.type_of_constant(value).filter(|_| is_capitalised(&name));
         match (found, self.constant_value(value)) {
             (Some(found), Some(literal)) => {
+                let adapts = matches!(value, Value::Global(global) if self.header_integer(global).is_some());
+                let found = if adapts && self.unifier.shallow(ty).as_int().is_some() { ty } else { found };
                 let fits = self.fits(found, ty, span) && self.literal_fits(&literal, ty, span);
                 fits.then_some(PatternKind::Literal(literal))
             }

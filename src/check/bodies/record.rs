@@ -217,7 +217,9 @@ impl Checker<'_> {
             return Expr { ty, ..failed(span) };
         }
         let mut missing = Vec::new();
-        let wanted = if base.is_some() { 0 } else { self.types().decls[decl].fields().len() as u32 };
+        // As in C, the fields that the literal of a C struct leaves out are zero.
+        let needs_every_field = base.is_none() && !self.types().is_c_struct(ty);
+        let wanted = if needs_every_field { self.types().decls[decl].fields().len() as u32 } else { 0 };
         for index in (0..wanted).filter(|index| !seen.contains(index)) {
             let field = self.types().decls[decl].fields()[index as usize];
             match self.member(decl, field.name).and_then(|member| member.default()) {

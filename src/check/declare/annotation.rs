@@ -9,7 +9,7 @@ use crate::check::unify::trait_set::TraitSet;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::{self, Ident, Literal, Path, TypeArg};
-use crate::types::{DeclId, ModuleId, Signature, Type, TypeKind, Types};
+use crate::types::{CArray, DeclId, ModuleId, Signature, Type, TypeKind, Types};
 
 /// More elements than any address space holds; it keeps sizes in bytes from overflowing.
 const LONGEST_BOUNDED_ARRAY: i128 = 1 << 48;
@@ -40,6 +40,13 @@ impl Checker<'_> {
     pub fn annotation(&mut self, syntax: &ast::Type) -> Type {
         let ty = self.result_annotation(syntax);
         self.refuse_never(ty, syntax.span)
+    }
+
+    /// As in C, a parameter that is written as a C array is a pointer to the caller's.
+    pub fn parameter_annotation(&mut self, syntax: &ast::Type) -> Type {
+        let ty = self.annotation(syntax);
+        let pointer = |array: CArray| self.types().intern(TypeKind::Pointer { target: array.element, constant: false });
+        self.types().as_c_array(ty).map_or(ty, pointer)
     }
 
     fn refuse_never(&mut self, ty: Type, span: Span) -> Type {
@@ -78,12 +85,13 @@ impl Checker<'_> {
             ast::TypeKind::Hole => self.hole(syntax.span),
             ast::TypeKind::Variable(name) => self.type_variable(*name, syntax.span),
             ast::TypeKind::Named { path, args } => self.named_type(*path, args, syntax.span),
+            ast::TypeKind::CArray { element, length } => self.c_array_type(element, length.as_deref()),
             ast::TypeKind::Tuple(parts) => {
                 let parts = parts.iter().map(|part| self.annotation(part)).collect();
                 self.types().intern(TypeKind::Tuple(parts))
             }
             ast::TypeKind::Function { params, result, foreign } => {
-                let params = params.iter().map(|param| self.annotation(param)).collect();
+                let params = params.iter().map(|param| self.parameter_annotation(param)).collect();
                 let signature = Signature { params, result: self.result_annotation(result) };
                 self.types().intern(if *foreign {
                     TypeKind::CFunction(signature)
@@ -97,6 +105,21 @@ impl Checker<'_> {
             return Type::ERROR;
         }
         ty
+    }
+
+    fn c_array_type(&mut self, syntax: &ast::Type, written: Option<&ast::Expr>) -> Type {
+        let element = self.annotation(syntax);
+        let Some(length) = written.map_or(Some(0), |length| self.bound(length)) else { return Type::ERROR };
+        let error = match (u32::try_from(length), written) {
+            _ if element == Type::VOID => Diagnostic::error(syntax.span, "a C array cannot hold `void`"),
+            (Err(_), Some(written)) => Diagnostic::error(written.span, format!("no C array has the length {length}")),
+            (length, _) => {
+                let array = CArray { element, length: length.unwrap_or(0) };
+                return self.unifier.types_mut().c_array(array, syntax.span);
+            }
+        };
+        self.report(error);
+        Type::ERROR
     }
 
     fn hole(&mut self, span: Span) -> Type {
@@ -142,6 +165,10 @@ impl Checker<'_> {
 
     /// The definition that a path names. Nothing is reported but an unknown module.
     fn look_up_type(&mut self, path: Path) -> Result<TypeName, Miss<TypeName>> {
+        // A header may have a `ptr` or a `string` of its own, but its module is written with Lam's.
+        if path.module.is_none() && self.names.header_of(self.body.module).is_some() && is_built_in(path.name.name) {
+            return Err(Miss::Unknown);
+        }
         let qualifier = self.qualifier(path)?;
         let entry: Entry<TypeName> = match self.find::<TypeName>(qualifier, path.name.name) {
             Err(Miss::Private(_)) if qualifier.is_none() && is_built_in(path.name.name) => return Err(Miss::Unknown),

@@ -5,7 +5,7 @@ use crate::check::Checker;
 use crate::check::names::table::Value;
 use crate::check::tree::{Extern, ExternBlock, ExternId, ExternKind};
 use crate::diagnostic::Diagnostic;
-use crate::syntax::ast::{self, Ident, Text};
+use crate::syntax::ast::{self, Binding, Ident};
 use crate::types::{DeclId, DeclKind, ForeignStruct, RecordDecl, Type};
 
 const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double \
@@ -13,23 +13,22 @@ const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const co
     static static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile \
     while";
 
-fn is_c_identifier(name: &str) -> bool {
+pub fn is_c_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
         && !C_KEYWORDS.split(' ').any(|keyword| keyword == name)
 }
 
+/// A typedef or a tag. A type that has no name is reached from one that has: `struct packet.body`, or `handle[0]`.
+fn is_c_type_name(name: &str) -> bool {
+    let path = name.strip_prefix("struct ").or(name.strip_prefix("union ")).unwrap_or(name);
+    path.split('.').all(|step| is_c_identifier(step.trim_end_matches("[0]")))
+}
+
 impl<'a> Checker<'a> {
-    pub fn enter_extern_block(
-        &mut self,
-        header: &Text,
-        links: &[Text],
-        items: &'a [ast::ExternItem],
-        agenda: &mut Agenda<'a>,
-    ) {
-        self.check_file_name(header, "header");
-        for link in links {
-            self.check_file_name(link, "library");
+    pub fn enter_extern_block(&mut self, binding: &Binding, items: &'a [ast::ExternItem], agenda: &mut Agenda<'a>) {
+        for error in binding.faults() {
+            self.report(error);
         }
         let block = self.program.extern_blocks.len();
         let mut structs = Vec::new();
@@ -39,6 +38,10 @@ impl<'a> Checker<'a> {
                 ast::ExternKind::Function(function) => (function.name, ExternKind::Function),
                 ast::ExternKind::Variable { constant: true, name, .. } => (*name, ExternKind::Constant),
                 ast::ExternKind::Variable { name, .. } => (*name, ExternKind::Variable),
+                ast::ExternKind::Typedef { name, target } => {
+                    self.enter_alias(*name, &[], target, agenda);
+                    continue;
+                }
                 ast::ExternKind::Struct { name, fields } => {
                     structs.push(self.enter_c_struct(item, *name, fields.as_deref(), agenda));
                     continue;
@@ -51,22 +54,16 @@ impl<'a> Checker<'a> {
                 c_name,
                 block,
                 kind,
+                addressed: false,
                 ty: Type::ERROR,
                 span: name.span,
             });
             self.enter_value(name, Value::Extern(id));
             self.defer(Task::Extern(id, &item.kind), agenda);
         }
-        let located = |text: &Text| (text.value.clone(), text.span);
-        let (header, links) = (located(header), links.iter().map(located).collect());
-        self.program.extern_blocks.push(ExternBlock { module: self.body.module, header, links, structs });
-    }
-
-    fn check_file_name(&mut self, text: &Text, what: &str) {
-        if text.value.is_empty() || text.value.contains(|c: char| c.is_control() || "\"<>\\".contains(c)) {
-            let error = Diagnostic::error(text.span, format!("this cannot be the name of a {what}"));
-            self.report(error.help("write the name alone, as in `extern \"zlib.h\" link \"z\"`"));
-        }
+        let (module, binding) = (self.body.module, binding.clone());
+        let is_imported = self.names.header_of(module).is_some();
+        self.program.extern_blocks.push(ExternBlock { module, binding, is_imported, structs });
     }
 
     /// An opaque struct has no `fields`.
@@ -77,11 +74,12 @@ impl<'a> Checker<'a> {
         fields: Option<&'a [ast::Fields]>,
         agenda: &mut Agenda<'a>,
     ) -> DeclId {
-        let foreign = Some(ForeignStruct { c_name: self.c_name(name, item), is_opaque: fields.is_none() });
+        let c_name = self.c_name(name, item);
+        let foreign = Some(ForeignStruct { c_name, is_opaque: fields.is_none(), array_length: None });
         let kind = DeclKind::Record(RecordDecl { foreign, ..RecordDecl::default() });
         let decl = self.enter_decl(name, &[], kind);
         if let Some(fields) = fields {
-            self.check_c_fields(name, fields);
+            self.check_c_fields(fields);
             self.defer(Task::Fields(decl, &[], fields), agenda);
         }
         decl
@@ -90,9 +88,9 @@ impl<'a> Checker<'a> {
     fn c_name(&mut self, name: Ident, item: &ast::ExternItem) -> String {
         let (c_name, span) =
             item.c_name.as_ref().map_or((name.name.as_str(), name.span), |text| (&text.value, text.span));
-        let tag = c_name.strip_prefix("struct ").or(c_name.strip_prefix("union "));
-        let identifier = tag.filter(|_| matches!(item.kind, ast::ExternKind::Struct { .. })).unwrap_or(c_name);
-        if !is_c_identifier(identifier) {
+        let is_struct = matches!(item.kind, ast::ExternKind::Struct { .. });
+        let is_valid = if is_struct { is_c_type_name(c_name) } else { is_c_identifier(c_name) };
+        if !is_valid && self.names.header_of(self.body.module).is_none() {
             self.report(
                 Diagnostic::error(span, format!("`{}` is not a name in C", c_name.escape_debug()))
                     .help("give the C name after the declaration: `= \"name\"`, or `= \"struct name\"`"),
@@ -101,13 +99,7 @@ impl<'a> Checker<'a> {
         c_name.to_owned()
     }
 
-    fn check_c_fields(&mut self, name: Ident, lines: &[ast::Fields]) {
-        if lines.is_empty() {
-            self.report(
-                Diagnostic::error(name.span, "a C struct needs at least one field")
-                    .help(format!("`struct {};` declares an opaque one", name.name)),
-            );
-        }
+    fn check_c_fields(&mut self, lines: &[ast::Fields]) {
         for (field, _) in lines.iter().flat_map(|line| &line.variables.names) {
             if !is_c_identifier(&field.name) {
                 self.report(Diagnostic::error(field.span, format!("`{}` is not a name in C", field.name)));
@@ -129,7 +121,7 @@ impl<'a> Checker<'a> {
                 let ty = self.annotation(ty);
                 (ty, ty == Type::VOID)
             }
-            ast::ExternKind::Struct { .. } => return,
+            ast::ExternKind::Struct { .. } | ast::ExternKind::Typedef { .. } => return,
         };
         if has_void_value {
             self.report(Diagnostic::error(self.program.externs[id].span, "C has no `void` parameters or variables"));

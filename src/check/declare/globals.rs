@@ -24,6 +24,7 @@ impl<'a> Checker<'a> {
                 ty: Type::ERROR,
                 public: item.public,
                 constant,
+                addressed: false,
                 doc: item.doc.clone(),
                 initialiser,
                 span: name.span,

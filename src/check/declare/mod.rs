@@ -7,7 +7,7 @@ pub mod annotation;
 mod classes;
 pub mod constant;
 mod fields;
-mod foreign;
+pub mod foreign;
 pub mod globals;
 mod instances;
 mod library;
@@ -116,11 +116,7 @@ impl<'a> Checker<'a> {
                 }
                 self.defer(Task::Payloads(decl, params, constructors), agenda);
             }
-            ItemKind::Typedef { name, params, target } => {
-                let alias = self.aliases.add(Alias { name: *name, module: self.body.module, params, syntax: target });
-                self.enter_type(*name, TypeName::Alias(alias));
-                self.defer(Task::Alias(alias), agenda);
-            }
+            ItemKind::Typedef { name, params, target } => self.enter_alias(*name, params, target, agenda),
             ItemKind::Exception(constructor) => {
                 let (index, Ident { name, span }) = (self.types().exceptions.len(), constructor.name);
                 self.unifier.types_mut().exceptions.push(Constructor { name, payload: None, span });
@@ -132,7 +128,7 @@ impl<'a> Checker<'a> {
                 let decl = self.enter_decl(*name, &[], DeclKind::Class(class));
                 agenda.classes.push(ClassSyntax { decl, parent: *parent, members });
             }
-            ItemKind::Extern { header, links, items } => self.enter_extern_block(header, links, items, agenda),
+            ItemKind::Extern { binding, items } => self.enter_extern_block(binding, items, agenda),
             ItemKind::Trait { name, params, functions } => self.enter_trait(*name, params, functions, agenda),
             ItemKind::Instance { head, functions } => agenda.instances.push((self.body.module, head, functions)),
             ItemKind::Test { name, body } => {
@@ -223,6 +219,12 @@ impl<'a> Checker<'a> {
         id
     }
 
+    fn enter_alias(&mut self, name: Ident, params: &'a [Ident], target: &'a ast::Type, agenda: &mut Agenda<'a>) {
+        let alias = self.aliases.add(Alias { name, module: self.body.module, params, syntax: target });
+        self.enter_type(name, TypeName::Alias(alias));
+        self.defer(Task::Alias(alias), agenda);
+    }
+
     fn enter_constructor(&mut self, name: Ident, tag: Tag) {
         self.require_capital(name, if tag.union.is_some() { "a constructor" } else { "an exception" });
         self.enter_value(name, Value::Constructor(tag));
@@ -291,7 +293,10 @@ impl<'a> Checker<'a> {
         let params: Vec<Type> = function
             .params
             .iter()
-            .map(|param| self.optional_annotation(param.ty.as_ref(), param.pattern.span))
+            .map(|param| match &param.ty {
+                Some(written) => self.parameter_annotation(written),
+                None => self.optional_annotation(None, param.pattern.span),
+            })
             .collect();
         let result = match &function.result {
             Some(result) => self.result_annotation(result),

@@ -11,6 +11,9 @@ use rustc_hash::FxHashSet;
 
 impl Checker<'_> {
     pub fn complete_group(&mut self, mut group: Vec<Checked>) {
+        for checked in &mut group {
+            self.settle_header_constants(&mut checked.body.preferred_types);
+        }
         let generic = loop {
             self.share_goals(&mut group);
             let generic = self.generic_variables(&group);

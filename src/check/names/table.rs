@@ -1,7 +1,7 @@
 //! What each module declares and imports.
 
-use crate::check::ParsedModule;
 use crate::check::tree::{ExternId, FunctionId, GlobalId, LocalId, TraitId};
+use crate::check::{HeaderNames, ParsedModule, is_built_in_type};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Name, Span};
 use crate::syntax::ast::Ident;
@@ -238,6 +238,10 @@ impl<'a> Names<'a> {
         self.modules[module.index()].standard
     }
 
+    pub fn header_of(&self, module: ModuleId) -> Option<&'a HeaderNames> {
+        self.modules[module.index()].header.as_ref()
+    }
+
     pub fn standard_module(&self, here: ModuleId, name: Name) -> Option<ModuleId> {
         let module = *self.standard_modules.get(&name)?;
         (self.is_standard(here) || !INTERNAL_MODULES.contains(&name.as_str())).then_some(module)
@@ -261,7 +265,7 @@ impl<'a> Names<'a> {
     }
 
     /// Finds a name in the module `qualifier`, or else in the nearest of `here`, its starred imports and the prelude.
-    /// Starred standard modules come last, so that a name added to one never changes what a program means.
+    /// Starred standard modules and headers come last, so that a name added to one never changes what a program means.
     pub fn find<T: Meaning>(
         &self,
         here: ModuleId,
@@ -297,14 +301,22 @@ impl<'a> Names<'a> {
 
     pub fn unused_imports(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
-        for here in (0..self.modules.len()).map(ModuleId::new).filter(|&module| !self.is_standard(module)) {
+        for here in (0..self.modules.len()).map(ModuleId::new).filter(|&module| self.modules[module.index()].is_users())
+        {
             for (name, import) in self.imports(here) {
-                if import.module.is_some_and(|module| !self.uses.contains(&(here, module))) {
+                let is_used =
+                    |module| self.uses.contains(&(here, module)) || import.starred && self.is_mentioned(module);
+                if import.module.is_some_and(|module| !is_used(module)) {
                     warnings.push(Diagnostic::warning(import.span, format!("`{name}` is imported but never used")));
                 }
             }
         }
         warnings
+    }
+
+    /// Whether a module is a header, some of whose names the program has. They may have been found in an earlier one.
+    fn is_mentioned(&self, module: ModuleId) -> bool {
+        self.header_of(module).is_some_and(|header| !header.places.is_empty())
     }
 }
 
@@ -332,9 +344,15 @@ impl<T: Meaning, F: Fn(T) -> bool> Search<'_, T, F> {
     fn outside_own_module(&mut self) -> Option<Lookup<T>> {
         let names = self.names;
         let starred = names.starred_modules_with(self.here, self.name);
-        let users = starred.iter().copied().filter(|&module| !names.is_standard(module));
+        let users = starred.iter().copied().filter(|&module| names.modules[module.index()].is_users());
         let standard = starred.iter().copied().filter(|&module| names.is_standard(module));
-        self.among(users).or_else(|| self.among([PRELUDE])).or_else(|| self.among(standard))
+        let found = self.among(users).or_else(|| self.among([PRELUDE])).or_else(|| self.among(standard));
+        if is_built_in_type(self.name) {
+            return found;
+        }
+        // C has one namespace, so a name means the same in every header that offers it.
+        let mut headers = starred.into_iter().filter(|&module| names.header_of(module).is_some());
+        found.or_else(|| headers.find_map(|header| self.among([header])))
     }
 
     /// Looks in modules that are equally near. Gives nothing if none of them has the name.

@@ -23,10 +23,13 @@ impl Checker<'_> {
         };
         let is_usable = |entry: &&Entry<T>| entry.public || entry.module == here || self.privacy.is_exposed(entry.span);
         let mut candidates = Vec::new();
-        for (&name, entries) in modules.into_iter().flat_map(|module| self.names.declared_in(module)) {
+        for (&name, entries) in modules.iter().flat_map(|&module| self.names.declared_in(module)) {
             if let Some(entry) = entries.iter().find(is_usable) {
                 candidates.push(Candidate::defined_at(name, entry.span));
             }
+        }
+        for header in modules.into_iter().filter_map(|module| self.names.header_of(module)) {
+            candidates.extend(Candidate::in_header(header));
         }
         candidates
     }
@@ -83,6 +86,9 @@ impl Checker<'_> {
     /// Gives nothing if a starred import has failed, for that module may have held the name.
     fn unknown_name<T: Meaning>(&self, path: Path, noun: &str) -> Option<Diagnostic> {
         let Ident { name, span } = path.name;
+        if let Some(error) = self.unusable_c_name(path) {
+            return Some(error);
+        }
         if let Some(module) = path.module {
             let message = format!("the module `{}` has no {noun} named `{name}`", module.name);
             return Some(Diagnostic::error(span, message));
@@ -105,6 +111,9 @@ impl Checker<'_> {
         let Some((mut error, qualifier)) = self.begin_error(path, miss, noun) else { return };
         match qualifier {
             None => error.help = error.help.or_else(|| self.other_meaning(path.name)),
+            Some(_) if self.find::<TypeName>(qualifier, name).is_ok() => {
+                error.help.get_or_insert_with(|| format!("`{name}` is a type, not a value"));
+            }
             Some(module) if self.names.is_standard(module) => {
                 let has = |own: &str| self.find::<Value>(qualifier, own.into()).is_ok();
                 error.help = habits::for_member(&self.types().modules[module].name, &name, has);
@@ -134,7 +143,7 @@ impl Checker<'_> {
         let is_open =
             |&ty: &Type| self.types().decl_of(ty).is_some_and(|decl| decl.public || decl.module == self.body.module);
         let constructors = expected.filter(is_open).map_or(&[][..], |ty| self.types().constructors(ty));
-        constructors.iter().map(|each| Candidate { name: each.name, definition: Some(each.span) }).collect()
+        constructors.iter().map(|each| Candidate::defined_at(each.name, each.span)).collect()
     }
 
     /// What an unknown value's name is instead, here or in other languages.

@@ -1,5 +1,6 @@
 //! What an editor needs to know of names. Recorded only when asked for.
 
+use crate::check::HeaderNames;
 use crate::source::{FileId, Name, Span};
 
 #[derive(Debug, Default)]
@@ -24,14 +25,22 @@ pub struct Candidate {
     pub name: Name,
     /// Absent for what is built in, and for a standard module.
     pub definition: Option<Span>,
+    /// Whether it is a header's name that the program does not use yet.
+    pub is_unused_c_name: bool,
 }
 
 impl Candidate {
     pub(in crate::check) fn built_in<'n>(names: impl IntoIterator<Item = &'n str>) -> Vec<Self> {
-        names.into_iter().map(|name| Self { name: name.into(), definition: None }).collect()
+        names.into_iter().map(|name| Self { name: name.into(), definition: None, is_unused_c_name: false }).collect()
     }
 
     pub(in crate::check) fn defined_at(name: Name, definition: Span) -> Self {
-        Self { name, definition: Some(definition) }
+        Self { name, definition: Some(definition), is_unused_c_name: false }
+    }
+
+    /// Names that start with `_` are the system's own, and would bury the rest.
+    pub(in crate::check) fn in_header(header: &HeaderNames) -> impl Iterator<Item = Self> {
+        let public = header.offered.lines().filter(|name| !name.starts_with('_'));
+        public.map(|name| Self { name: name.into(), definition: None, is_unused_c_name: true })
     }
 }

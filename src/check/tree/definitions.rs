@@ -3,6 +3,7 @@
 use super::library::{Intrinsic, Library};
 use super::{InstanceId, Lambda, Local, Obligation, TraitId, Traits};
 use crate::source::{Name, Span, define_id};
+use crate::syntax::ast::Binding;
 use crate::types::{DeclId, ModuleId, Type, Types};
 use rustc_hash::FxHashMap;
 
@@ -77,6 +78,8 @@ pub struct Global {
     pub ty: Type,
     pub public: bool,
     pub constant: bool,
+    /// Whether a pointer to it, or to a part of it, is made.
+    pub addressed: bool,
     pub doc: Option<String>,
     /// Without one, the global starts at its type's zero value.
     pub initialiser: Option<FunctionId>,
@@ -86,9 +89,21 @@ pub struct Global {
 #[derive(Debug)]
 pub struct ExternBlock {
     pub module: ModuleId,
-    pub header: (String, Span),
-    pub links: Vec<(String, Span)>,
+    /// For an import, this is where the import has it.
+    pub binding: Binding,
+    /// Whether the block was made from its header, for an import, and so cannot disagree with it.
+    pub is_imported: bool,
     pub structs: Vec<DeclId>,
+}
+
+impl Program {
+    /// The blocks with their indexes, in the order in which C includes their headers: that of the modules' text.
+    pub fn extern_blocks_in_order(&self) -> Vec<(usize, &ExternBlock)> {
+        let modules: FxHashMap<_, _> = self.types.modules.iter().map(|module| module.file).zip(0..).collect();
+        let mut blocks: Vec<_> = self.extern_blocks.iter().enumerate().collect();
+        blocks.sort_by_key(|(_, block)| (modules[&block.binding.header.span.file], block.binding.header.span.start));
+        blocks
+    }
 }
 
 /// A C function, or a macro, enumerator or global.
@@ -99,6 +114,8 @@ pub struct Extern {
     /// An index into `Program::extern_blocks`.
     pub block: usize,
     pub kind: ExternKind,
+    /// Whether a pointer to it, or to a part of it, is made.
+    pub addressed: bool,
     /// For a function, a `TypeKind::Function`.
     pub ty: Type,
     pub span: Span,

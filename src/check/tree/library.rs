@@ -219,10 +219,16 @@ pub enum PreludeType {
     Result,
     /// A struct of one field, which holds a variable that is both captured and assigned.
     VariableCell,
+    /// The same, for a variable whose address is taken.
+    AddressedCell,
 }
 
-pub const PRELUDE_TYPES: &[(&str, PreludeType)] =
-    &[("option", PreludeType::Option), ("result", PreludeType::Result), ("variable", PreludeType::VariableCell)];
+pub const PRELUDE_TYPES: &[(&str, PreludeType)] = &[
+    ("option", PreludeType::Option),
+    ("result", PreludeType::Result),
+    ("variable", PreludeType::VariableCell),
+    ("addressed", PreludeType::AddressedCell),
+];
 
 // The selectors of `option` and `result`, in the order that the prelude declares their constructors.
 pub const NONE: u32 = 0;

@@ -16,7 +16,7 @@ pub use definitions::*;
 pub use traits::*;
 
 use crate::source::{Name, Span, define_id};
-pub use crate::syntax::ast::{Alignment, BinaryOp, Format, Literal, Notation, UnaryOp};
+pub use crate::syntax::ast::{Alignment, BinaryOp, Binding, Format, Literal, Notation, Setting, Text, UnaryOp};
 use crate::types::{DeclId, Type};
 
 define_id!(
@@ -44,6 +44,8 @@ pub struct Local {
     pub ty: Type,
     /// Whether any assignment statement has it as its target, or as the root of a target inside a record.
     pub assigned: bool,
+    /// Whether a pointer to it, or to a part of it, is made. Then it counts as assigned too.
+    pub addressed: bool,
     /// Whether it is a `const` whose value went into a pattern, an array's bounds or an index.
     pub used_as_constant: bool,
     pub span: Span,
@@ -187,14 +189,14 @@ pub enum ExprKind {
     },
     Array(Vec<Expr>),
     /// A struct, record or object. Fields by index, in order of evaluation; without a base all are there, an
-    /// omitted one as a call of its `Role::FieldDefault`.
+    /// omitted one as a call of its `Role::FieldDefault`. But a C struct or C array may lack any, which are then zero.
     Record {
         base: Option<Box<Expr>>,
         fields: Vec<(u32, Expr)>,
     },
     /// A field of a struct, record or object. `p->f` is `p[0].f`.
     Field(Box<Expr>, u32),
-    /// Into anything `indexable` or, as the target of `=`, `assignable`.
+    /// Into a C array, anything `indexable` or, as the target of `=`, `assignable`.
     Index(Box<Expr>, Box<Expr>),
     Bound(Bound, Box<Expr>),
     Unary(UnaryOp, Box<Expr>),
@@ -248,6 +250,10 @@ pub enum Conversion {
     Retype,
     StringToPointer,
     ArrayToPointer,
+    /// `&place`, or a C array as a pointer to its first element. What lies in no place is copied to one.
+    Address,
+    /// A C array's elements, copied to an array of Lam's.
+    CopyOfCArray,
     /// The operand is a `Function`, an `Extern` function, or a `Lambda` that captures nothing.
     ToCFunction,
 }

@@ -18,14 +18,14 @@ impl LocalFiles {
     pub fn of(project: &Project) -> Result<Self> {
         let c_files = &project.request.c.files;
         let mut files: BTreeSet<_> = c_files.iter().map(|file| real_place(file)).collect();
-        let uses_c = !project.folders.is_empty();
+        let uses_c = !project.search.folders.is_empty();
         if uses_c {
             let includes = project.toolchain()?.place_source(&project.include_lines())?;
             for source in c_files.iter().filter(|file| COptions::is_source(file)).chain([&includes]) {
                 files.extend(files_read_by(source, project)?);
             }
         }
-        let folders: Vec<_> = project.folders.iter().map(|folder| Disk.canonical(folder)).collect();
+        let folders: Vec<_> = project.search.folders.iter().map(|folder| Disk.canonical(folder)).collect();
         let mut base = folders.first().cloned().unwrap_or_else(|| Disk.canonical(Path::new("")));
         for path in files.iter().chain(&folders) {
             while !path.starts_with(&base) && base.pop() {}
@@ -39,13 +39,15 @@ impl LocalFiles {
     }
 }
 
-/// A C file and its headers, apart from the system's and lamc's own.
+/// A C file and its headers, apart from the system's, the packages' and lamc's own.
 fn files_read_by(source: &Path, project: &Project) -> Result<Vec<PathBuf>> {
     let toolchain = project.toolchain()?;
     let mut command = toolchain.command();
     command.args(project.preprocessor_flags()?).args(&toolchain.user_flags).args(["-MM", "-MT", "unit"]);
     let rule = run(command.arg(operand(source)))?.require("list the headers that the C files include")?;
-    Ok(prerequisites(&rule).iter().filter(|file| !toolchain.cache.holds(file)).map(|file| real_place(file)).collect())
+    let is_of_package = |file: &Path| project.search.packages.values().any(|package| package.has_header(file));
+    let is_local = |file: &&PathBuf| !toolchain.cache.holds(file) && !is_of_package(file);
+    Ok(prerequisites(&rule).iter().filter(is_local).map(|file| real_place(file)).collect())
 }
 
 /// The canonical path, except that a file that is a link keeps its own name, by which it is included.

@@ -32,11 +32,11 @@ pub fn makefile(project: &Project, source: &str, generated: &Output, local: &Loc
     let objects = |rules: &[Rule]| rules.iter().map(|rule| rule.object.as_str()).collect::<Vec<_>>().join(" ");
     let runtime_includes = embedded::INCLUDE_FOLDERS.iter().map(|folder| format!("-I{RUNTIME}/{folder}"));
     let variables = [
-        ("FLAGS", words(common_flags(project, local))),
+        ("FLAGS", words(common_flags(project, local)) + &ask_pkg_config(project, "--cflags")),
         ("LAM_FLAGS", words(generated_flags(generated, RUNTIME.as_ref()))),
         ("RUNTIME_FLAGS", format!("{} {}", words(embedded::FLAGS), words(runtime_includes))),
         ("LINK_FLAGS", words(LINK_GUARDS)),
-        ("LIBRARIES", words(libraries(project, local))),
+        ("LIBRARIES", words(libraries(project, local)) + &ask_pkg_config(project, "--libs")),
         ("OBJECTS", objects(&own_rules)),
         ("RUNTIME_OBJECTS", objects(&runtime_rules)),
     ];
@@ -143,13 +143,13 @@ fn runtime_rule(unit: &str) -> Rule {
 
 /// The flags for both the generated C and the user's.
 fn common_flags(project: &Project, local: &LocalFiles) -> Vec<OsString> {
-    let (options, c) = (&project.request.options, &project.request.c);
+    let (options, search) = (&project.request.options, &project.search);
     let in_bundle = |folder| local.place(&Disk.canonical(folder));
     let mut flags = level_flags(options.optimise, options.line_directives);
     flags.extend([joined("-iquote", RUNTIME_HEADERS), joined("-I", RUNTIME_HEADERS)]);
-    flags.extend(project.folders.iter().map(|folder| joined("-iquote", in_bundle(folder))));
-    flags.extend(c.include_folders.iter().map(|folder| joined("-I", in_bundle(folder))));
-    flags.extend(c.macros.iter().map(|definition| joined("-D", definition)));
+    flags.extend(search.folders.iter().map(|folder| joined("-iquote", in_bundle(folder))));
+    flags.extend(search.include_folders.iter().map(|folder| joined("-I", in_bundle(folder))));
+    flags.extend(search.macros.iter().map(|definition| joined("-D", definition)));
     flags
 }
 
@@ -165,6 +165,16 @@ fn libraries(project: &Project, local: &LocalFiles) -> Vec<OsString> {
     libraries.extend(project.libraries().iter().map(|name| joined("-l", name)));
     libraries.extend(embedded::LINK_FLAGS.iter().map(Into::into));
     libraries
+}
+
+/// The flags of the program's packages, on whichever system the bundle is built.
+fn ask_pkg_config(project: &Project, option: &str) -> String {
+    if project.search.packages.is_empty() {
+        return String::new();
+    }
+    let options = std::iter::once(option).chain(project.request.c.static_link.then_some("--static"));
+    let arguments = words(options.chain(project.search.packages.keys().map(String::as_str)));
+    format!(" $(shell $(or $(PKG_CONFIG),pkg-config) {arguments})")
 }
 
 /// Joins words so that each comes through make and the shell unchanged.

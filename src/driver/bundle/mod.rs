@@ -26,7 +26,8 @@ const RUNTIME_NAMES: &str = "runtime.names";
 const VERSION_SCRIPT: &str = "exports";
 
 pub fn emit_bundle(request: &Request, folder: &Path, console: &Console) -> Result<()> {
-    let project = Project::check(request, console)?;
+    let mut project = Project::check(request, console)?;
+    project.headers.assumptions = project.header_assumptions();
     let generated = project.generate(&Options { split: false, ..request.options.clone() })?;
     let makefile = folder.join("Makefile");
     if fs::read(&makefile).is_ok_and(|present| !present.starts_with(FIRST_LINE.as_bytes())) {

@@ -111,7 +111,7 @@ fn read_regular(file: &Path) -> String {
 }
 
 /// The folders that lamc's own flags name. It writes each option and its value as one word.
-fn folders_in(flags: &[OsString], options: &[&str]) -> Vec<PathBuf> {
+pub fn folders_in(flags: &[OsString], options: &[&str]) -> Vec<PathBuf> {
     let value = |flag: &OsString| {
         let folder = options.iter().find_map(|option| flag.as_bytes().strip_prefix(option.as_bytes()))?;
         (!folder.is_empty()).then(|| PathBuf::from(OsStr::from_bytes(folder)))

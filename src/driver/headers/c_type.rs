@@ -1,5 +1,6 @@
 //! A C type, as far as it matters to a call or a layout.
 
+use crate::options::FieldPlace;
 use rustc_hash::FxHashMap;
 
 /// What the C compiler has said about a probe.
@@ -7,15 +8,55 @@ use rustc_hash::FxHashMap;
 pub struct Answers {
     /// By the number of each question that it accepted.
     pub types: FxHashMap<usize, CType>,
-    /// By the identity of each struct that is complete.
-    pub members: FxHashMap<usize, Vec<CMember>>,
+    /// Each struct and union, by its identity.
+    pub aggregates: FxHashMap<usize, Aggregate>,
+    /// The type of each enumerator's enum.
+    pub enumerators: FxHashMap<String, CType>,
 }
 
+#[derive(Default)]
+pub struct Aggregate {
+    pub is_union: bool,
+    pub tag: Option<String>,
+    pub typedefs: Vec<String>,
+    /// Absent if the type is incomplete.
+    pub members: Option<Vec<CMember>>,
+}
+
+#[derive(Clone)]
 pub struct CMember {
+    /// Empty for an anonymous struct or union.
     pub name: String,
-    /// Absent for a bit-field.
-    pub offset: Option<u64>,
+    pub place: FieldPlace,
     pub ty: CType,
+}
+
+impl Answers {
+    pub fn aggregate(&self, ty: &CType) -> Option<&Aggregate> {
+        let CKind::Record { identity } = ty.kind else { return None };
+        self.aggregates.get(&identity)
+    }
+
+    pub fn members(&self, ty: &CType) -> Option<&[CMember]> {
+        self.aggregate(ty)?.members.as_deref()
+    }
+
+    /// All that can follow a `.` in C, which includes the members of anonymous members.
+    pub fn named_members(&self, ty: &CType) -> Vec<CMember> {
+        let mut named = Vec::new();
+        for member in self.members(ty).unwrap_or_default() {
+            if !member.name.is_empty() {
+                named.push(member.clone());
+                continue;
+            }
+            for mut inner in self.named_members(&member.ty) {
+                inner.place.bit_offset += member.place.bit_offset;
+                inner.ty.constant |= member.ty.constant;
+                named.push(inner);
+            }
+        }
+        named
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -31,11 +72,12 @@ pub struct CType {
 #[derive(Clone, Debug)]
 pub enum CKind {
     Void,
-    /// Also characters, `_Bool` and enums.
-    Integer,
+    /// Also an enum.
+    Integer(IntegerKind),
     Float,
     Pointer(Box<CType>),
-    Array(Box<CType>),
+    /// With its length, or 0 if it has none.
+    Array(Box<CType>, u64),
     /// A struct or union. Two with one identity are one type.
     Record {
         identity: usize,
@@ -43,6 +85,15 @@ pub enum CKind {
     Function(CSignature),
     /// What Lam has no type for, such as complex numbers and vectors.
     Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum IntegerKind {
+    Signed,
+    Unsigned,
+    /// Plain `char`.
+    Char,
+    Bool,
 }
 
 #[derive(Clone, Debug)]
@@ -70,8 +121,10 @@ impl CType {
     }
 
     pub fn array_of(element: Self, count: u64) -> Self {
-        let (size, spelling) = (element.size * count, format!("{}[{count}]", element.spelling));
-        Self::new(CKind::Array(Box::new(element)), size, spelling)
+        let (name, inner_lengths) =
+            element.spelling.split_at(element.spelling.find('[').unwrap_or(element.spelling.len()));
+        let (size, spelling) = (element.size * count, format!("{name}[{count}]{inner_lengths}"));
+        Self::new(CKind::Array(Box::new(element), count), size, spelling)
     }
 
     pub fn function(signature: CSignature) -> Self {
@@ -96,7 +149,7 @@ impl CType {
     /// The type of the value that an expression of this type gives: an array or a function gives a pointer.
     pub fn decayed(&self) -> CType {
         let target = match &self.kind {
-            CKind::Array(element) => CType { constant: self.constant || element.constant, ..(**element).clone() },
+            CKind::Array(element, _) => CType { constant: self.constant || element.constant, ..(**element).clone() },
             CKind::Function(_) => self.clone(),
             _ => return self.clone(),
         };
@@ -119,6 +172,6 @@ impl CType {
     }
 
     pub fn is_number(&self) -> bool {
-        matches!(self.kind, CKind::Integer | CKind::Float)
+        matches!(self.kind, CKind::Integer(_) | CKind::Float)
     }
 }

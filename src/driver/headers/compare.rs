@@ -3,13 +3,17 @@
 //! Signedness and the name of an integer type make no difference to a call, and are let pass.
 
 use super::c_type::{Answers, CKind, CMember, CSignature, CType};
-use super::probe::{Form, Probe, Question, Subject};
-use crate::check::tree::{Extern, ExternKind};
+use super::layouts::{FoundStruct, FoundStructs};
+use super::probe::{Form, Probe, Subject};
+use crate::check::tree::{Extern, ExternBlock, ExternKind};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::source::{Name, Span};
 use crate::types::layout::WORD;
 use crate::types::{DeclId, Signature, Type, TypeKind, Types};
 
 const DECLARE_C_STRUCT: &str = "to use the header's own struct, declare it in the `extern` block";
+
+const DECLARE_POINTER: &str = "declare it `const`, as a pointer to its elements";
 
 /// Who makes a value, and so who must respect its `const`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,15 +52,28 @@ fn most_severe(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
     differences.min_by_key(|difference| difference.severity != Severity::Error).map_or(Ok(()), Err)
 }
 
-pub fn compare(probe: &Probe, answers: &Answers) -> Vec<Diagnostic> {
+pub fn compare(probe: &Probe, answers: &Answers, structs: &FoundStructs) -> Vec<Diagnostic> {
     let comparer = Comparer { types: &probe.program.types, probe, answers };
     let mut diagnostics = Vec::new();
-    for (number, question) in probe.questions.iter().enumerate() {
-        if let Some(answer) = answers.types.get(&number) {
-            diagnostics.extend(comparer.judge(question, answer));
+    for (number, question) in probe.questions.iter().enumerate().filter(|(_, question)| !question.block.is_imported) {
+        match (question.subject, answers.types.get(&number)) {
+            (Subject::Struct(decl), Some(_)) => {
+                diagnostics.extend(comparer.c_struct(question.block, decl, &structs[&decl]))
+            }
+            (Subject::Item(item), Some(c)) => {
+                diagnostics.extend(report(question.block, item.name, item.span, comparer.item(item, question.form, c)));
+            }
+            _ => {}
         }
     }
     diagnostics
+}
+
+fn report(block: &ExternBlock, name: Name, span: Span, verdict: Verdict) -> Option<Diagnostic> {
+    let Difference { severity, what, help } = verdict.err()?;
+    let verb = if severity == Severity::Error { "contradicts" } else { "differs from" };
+    let error = Diagnostic::error(span, format!("`{name}` {verb} `{}`", block.binding.header.value)).label(what);
+    Some(Diagnostic { severity, help, ..error })
 }
 
 /// In its methods, `ty` is the declared type, `c` is the header's, and `what` names their place in a message.
@@ -67,69 +84,95 @@ struct Comparer<'a> {
 }
 
 impl Comparer<'_> {
-    fn judge(&self, question: &Question, c: &CType) -> Option<Diagnostic> {
-        let decls = &self.types.decls;
-        let (name, span, verdict) = match question.subject {
-            // An offset is judged together with its field's type.
-            Subject::Header | Subject::FieldOffset(..) => return None,
-            Subject::Struct(decl) => (decls[decl].name, decls[decl].span, self.whole_struct(decl, c)),
-            Subject::FieldType(decl, index) => {
-                let field = decls[decl].fields()[index];
-                (field.name, field.span, most_severe([self.field(field.ty, c), self.offset(decl, index)]))
+    fn c_struct(&self, block: &ExternBlock, id: DeclId, found: &FoundStruct) -> Vec<Diagnostic> {
+        let (decl, ty) = (&self.types.decls[id], self.types.named(id, &[]));
+        if self.types.is_opaque(ty) {
+            return Vec::new();
+        }
+        if let Err(difference) = self.has_members(found.ty) {
+            return Vec::from_iter(report(block, decl.name, decl.span, Err(difference)));
+        }
+        let mut diagnostics = Vec::new();
+        for (field, member) in decl.fields().iter().zip(&found.members) {
+            match member {
+                Some(member) => {
+                    diagnostics.extend(report(block, field.name, field.span, self.field(field.ty, &member.ty)))
+                }
+                None if field.name.starts_with('_') => {}
+                None => diagnostics.push(self.missing_field(block, id, field.name, field.span, found.ty)),
             }
-            Subject::Item(item) => (item.name, item.span, self.item(item, question.form, c)),
-        };
-        let Difference { severity, what, help } = verdict.err()?;
-        let verb = if severity == Severity::Error { "contradicts" } else { "differs from" };
-        let error = Diagnostic::error(span, format!("`{name}` {verb} `{}`", question.block.header.0)).label(what);
-        Some(Diagnostic { severity, help, ..error })
+        }
+        if diagnostics.is_empty() && found.has_padding(decl.fields()) {
+            diagnostics.extend(report(block, decl.name, decl.span, self.padded_struct(ty, found)));
+        }
+        diagnostics
     }
 
-    fn whole_struct(&self, decl: DeclId, c: &CType) -> Verdict {
-        let size = u64::from(self.types.layout(self.types.named(decl, &[])).size);
-        match c.kind {
-            _ if self.types.decls[decl].fields().is_empty() => Ok(()),
-            CKind::Record { .. } if c.size == size => Ok(()),
-            CKind::Record { .. } => {
-                let what = format!("these fields take {size} bytes, but `{}` has {}", c.spelling, c.size);
-                Err(differ(what).help("declare every field, in order; padding named `_...` may stand for some"))
+    fn has_members(&self, c: &CType) -> Verdict {
+        match &c.kind {
+            CKind::Record { .. } if self.answers.members(c).is_some() => Ok(()),
+            CKind::Record { .. } => Err(differ(format!("the header does not show the fields of `{}`", c.spelling))
+                .help("declare it without braces, and use it through a pointer")),
+            CKind::Array(element, length) if self.answers.members(element).is_some() => {
+                let (array, element) = (&c.spelling, element.spelling.trim_start_matches("struct "));
+                Err(differ(format!("`{array}` is an array"))
+                    .help(format!("declare `struct {element} {{}}`, and then `typedef {element} {array}[{length}];`")))
             }
             _ => Err(differ(format!("`{}` is not a struct", c.spelling))),
         }
     }
 
-    /// A field that is an array in C may be declared as its first element, or as one number of the whole size.
+    fn missing_field(&self, block: &ExternBlock, owner: DeclId, name: Name, span: Span, c: &CType) -> Diagnostic {
+        let owner = self.probe.struct_name(owner).unwrap_or_default();
+        let members = self.answers.named_members(c);
+        let nearest = members.iter().map(|member| &member.name).min_by_key(|other| strsim::osa_distance(other, &name));
+        let error = Diagnostic::error(span, format!("`{owner}` has no field `{name}`"));
+        let help = nearest.map(|nearest| format!("the nearest is `{nearest}`"));
+        Diagnostic { help, ..error.label(format!("not in `{}`", block.binding.header.value)) }
+    }
+
+    /// A field that is an array in C may also be declared as its first element, or as one number of the whole size.
     fn field(&self, ty: Type, c: &CType) -> Verdict {
         match &c.kind {
-            CKind::Array(_) if ty.as_int().is_some() && u64::from(self.types.layout(ty).size) == c.size => Ok(()),
-            CKind::Array(element) if self.field(ty, element).is_ok() => Ok(()),
-            CKind::Array(_) => Err(self.mismatch("the field", ty, c).help("declare its first element, then padding")),
+            CKind::Array(..) if ty.as_int().is_some() && u64::from(self.types.layout(ty).size) == c.size => Ok(()),
+            CKind::Array(element, _) if self.field(ty, element).is_ok() => Ok(()),
             _ => self.value("the field", ty, c, Flow::Shared),
         }
     }
 
-    /// Only the first misplaced field of a struct is reported: it moves all that follow.
-    fn offset(&self, decl: DeclId, index: usize) -> Verdict {
-        let Some(in_c) = self.offset_in_c(decl, index) else { return Ok(()) };
-        let fields = self.types.cell_layout(self.types.named(decl, &[]), 0).fields;
-        let is_misplaced =
-            |index: usize| self.offset_in_c(decl, index).is_some_and(|in_c| in_c != u64::from(fields[index].offset));
-        if !is_misplaced(index) || (0..index).any(is_misplaced) {
+    /// Padding gives a struct the layout of its own fields.
+    fn padded_struct(&self, ty: Type, found: &FoundStruct) -> Verdict {
+        const HELP: &str = "leave out the padding: a struct takes its layout from the header";
+        let own = self.types.cell_layout(ty, 0);
+        for (field, CMember { name, place, .. }) in
+            own.fields.iter().zip(&found.members).filter_map(|(field, member)| Some((field, member.as_ref()?)))
+        {
+            if place.bit_width.is_some() && !name.starts_with('_') {
+                return Err(differ(format!("`{name}` is a bit-field, which cannot stand beside padding")).help(HELP));
+            }
+            if place.bit_width.is_none() && place.bit_offset != u64::from(field.offset) * 8 {
+                let what = format!("`{name}` is at offset {} here, but {} in C", field.offset, place.bit_offset / 8);
+                return Err(differ(what).help(HELP));
+            }
+        }
+        if u64::from(own.whole.size) == found.ty.size {
             return Ok(());
         }
-        let what = format!("the field is at offset {} here, but {in_c} in C", fields[index].offset);
-        Err(differ(what).help("declare every field, in the header's order"))
-    }
-
-    fn offset_in_c(&self, decl: DeclId, index: usize) -> Option<u64> {
-        let array = self.answers.types.get(&self.probe.structs[&decl].fields[index].offset)?;
-        Some(array.size - 1)
+        let what =
+            format!("these fields take {} bytes, but `{}` has {}", own.whole.size, found.ty.spelling, found.ty.size);
+        Err(differ(what).help(HELP))
     }
 
     fn item(&self, item: &Extern, form: Form, c: &CType) -> Verdict {
         match (item.kind, self.types.kind(item.ty)) {
             (ExternKind::Function, TypeKind::Function(declared)) => self.function(&item.c_name, &declared, form, c),
             (ExternKind::Variable, _) => self.variable(item, form, c),
+            _ if item.addressed && form != Form::Lvalue => {
+                Err(differ(format!("`{}` has no address in C", item.c_name)).help("put its value in a variable first"))
+            }
+            _ if self.types.as_c_array(item.ty).is_some() => {
+                Err(differ("an array cannot be read whole".to_owned()).help(DECLARE_POINTER))
+            }
             _ => self.value("it", item.ty, &c.decayed(), Flow::FromC),
         }
     }
@@ -152,7 +195,7 @@ impl Comparer<'_> {
     }
 
     fn variable(&self, item: &Extern, form: Form, c: &CType) -> Verdict {
-        if form != Form::Lvalue || c.constant || matches!(c.kind, CKind::Array(_) | CKind::Function(_)) {
+        if form != Form::Lvalue || c.constant || matches!(c.kind, CKind::Array(..) | CKind::Function(_)) {
             return Err(differ(format!("`{}` cannot be assigned in C", item.c_name)).help("declare it `const`"));
         }
         self.value("it", item.ty, c, Flow::Shared)
@@ -185,15 +228,21 @@ impl Comparer<'_> {
                 let owner = if what == "it" { String::new() } else { format!(" of the function that is {what}") };
                 self.signature(&declared, signature, arguments, &owner)
             }
+            _ if let Some(array) = self.types.as_c_array(ty) => match &c.kind {
+                CKind::Array(element, length) if *length == u64::from(array.length) => {
+                    self.value(&format!("each element of {what}"), array.element, element, flow)
+                }
+                _ => Err(self.mismatch(what, ty, c)),
+            },
             _ if self.types.is_lam_record(ty) => self.record(what, ty, c),
             _ if self.agrees(ty, c) => Ok(()),
             _ => Err(self.mismatch(what, ty, c)),
         }
     }
 
+    /// The members of a struct, but not those of a union.
     fn members(&self, c: &CType) -> Option<&[CMember]> {
-        let CKind::Record { identity } = c.kind else { return None };
-        self.answers.members.get(&identity).map(Vec::as_slice)
+        self.answers.aggregate(c).filter(|aggregate| !aggregate.is_union)?.members.as_deref()
     }
 
     /// A record stands for any struct whose members are laid out as its fields are, whatever their names.
@@ -218,7 +267,7 @@ impl Comparer<'_> {
             }
             let what = format!("the field `{name}` of `{shown}`");
             verdicts.push(self.value(&what, if is_word { Type::INT } else { field.ty }, &member.ty, Flow::Shared));
-            if member.offset != Some(field.offset.into()) {
+            if member.place.bit_width.is_some() || member.place.bit_offset != u64::from(field.offset) * 8 {
                 verdicts.push(unlike(format!("whose `{name}` does not lie where `{}` does in C", member.name)));
             }
         }
@@ -234,7 +283,7 @@ impl Comparer<'_> {
         let same_size = || c.size == u64::from(self.types.c_layout(ty).size);
         match self.types.kind(ty) {
             TypeKind::Void => matches!(c.kind, CKind::Void),
-            TypeKind::Int(_) | TypeKind::Bool | TypeKind::Char => matches!(c.kind, CKind::Integer) && same_size(),
+            TypeKind::Int(_) | TypeKind::Bool | TypeKind::Char => matches!(c.kind, CKind::Integer(_)) && same_size(),
             TypeKind::Float(_) => matches!(c.kind, CKind::Float) && same_size(),
             TypeKind::Named(decl, _) if self.types.is_c_struct(ty) => self.is_same_struct(decl, c),
             TypeKind::CFunction(_) => c.target().is_some_and(|target| matches!(target.kind, CKind::Void)),
@@ -288,7 +337,10 @@ impl Comparer<'_> {
             format!("{what} is `{shown}` here, but `{}` in C", c.spelling)
         });
         match (&c.kind, self.types.kind(ty)) {
-            (CKind::Integer, _) if bits <= 64 => difference.help(format!("declare it `i{bits}` or `u{bits}`")),
+            (CKind::Array(_, length), _) => {
+                difference.help(format!("an array's length follows its name: `name[{length}]`"))
+            }
+            (CKind::Integer(_), _) if bits <= 64 => difference.help(format!("declare it `i{bits}` or `u{bits}`")),
             (CKind::Float, _) if bits == 32 => difference.help("C's `float` is Lam's `f32`"),
             (CKind::Float, _) if bits == 64 => difference.help("C's `double` is Lam's `float`"),
             (CKind::Pointer(_), TypeKind::Function(_)) if c.signature().is_some() => {

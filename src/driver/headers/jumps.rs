@@ -4,11 +4,12 @@
 //! functions break that rule, so the preprocessor is asked: its output has the attributes of the headers' declarations,
 //! and shows what a use of each declared name expands to.
 
+use super::c_tokens::tokens;
 use super::probe::{Form, Probe, Subject};
+use crate::check::Unusable;
 use crate::check::tree::{Extern, ExternKind, Program};
 use crate::diagnostic::Diagnostic;
 use crate::types::TypeKind;
-use logos::Logos;
 use rustc_hash::FxHashMap;
 
 /// Comes before each use in the preprocessor's input, and so in its output.
@@ -98,19 +99,19 @@ fn refusal(item: &Extern, culprit: &str, jump: Jump) -> Diagnostic {
     Diagnostic::error(item.span, format!("`{}` cannot be called from Lam", item.name)).label(label).help(help)
 }
 
-#[derive(Logos)]
-#[logos(skip r"\s+")]
-enum Token {
-    #[regex(r"[A-Za-z0-9_$]+")]
-    #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
-    #[regex(r"'([^'\\\n]|\\[^\n])*'")]
-    #[token("->")]
-    Long,
+/// Why a header's module lacks a name that jumps.
+pub fn refusal_of_import() -> Unusable {
+    let reason = "it returns twice, or jumps out of its caller".to_owned();
+    Unusable {
+        reason,
+        help: "use `try` and `raise`; for a library that jumps, use `Jump::guard` and `Jump::out`".to_owned(),
+    }
 }
 
-/// Names, numbers, literals and `->` whole, and all else a character at a time.
-fn tokens(text: &str) -> Vec<&str> {
-    Token::lexer(text).spanned().filter_map(|(_, span)| text.get(span)).collect()
+/// Tells which names jump, given the tokens of the headers.
+pub fn jump_test<'a>(tokens: &[&'a str]) -> impl Fn(&str) -> bool + use<'a> {
+    let declared = declared_jumps(tokens);
+    move |name| known_jump(name).is_some() || declared.contains_key(name)
 }
 
 /// The functions that headers mark `returns_twice`, or bind with `asm` to the symbol of a known jump.

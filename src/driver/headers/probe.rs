@@ -5,19 +5,26 @@
 //! compiled again. A question that has no form left becomes an error at its declaration.
 
 use super::c_type::{Answers, CType};
+use super::includes::{broken_header, can_be_included, missing_header};
 use super::messages::rejections;
 use crate::check::tree::{Extern, ExternBlock, ExternKind, Program};
 use crate::diagnostic::Diagnostic;
 use crate::options::HeaderFacts;
 use crate::source::Span;
 use crate::types::DeclId;
-use std::collections::{BTreeMap, BTreeSet};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     /// Whether the block's header exists and compiles.
     Header,
     Struct(DeclId),
+    /// Answered by an array of that many bytes.
+    Alignment(DeclId),
+    /// A struct's own type tells of its members. So these two are asked only if the field's name is a macro, as
+    /// `st_mtime` is.
     FieldType(DeclId, usize),
     /// Answered by an array with one more byte than the offset, since C has no empty arrays.
     FieldOffset(DeclId, usize),
@@ -25,12 +32,13 @@ pub enum Subject<'a> {
     Item(&'a Extern),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
     /// A header, a type by its declared name, a field, or the type of a name.
     Plain,
     /// `struct name`, for a header that has no typedef.
-    Tag,
+    StructTag,
+    UnionTag,
     /// Anything whose address can be taken.
     Lvalue,
     /// A function-like macro, applied to the declared arguments.
@@ -51,6 +59,7 @@ pub struct Question<'a> {
 /// The numbers of the questions about one struct.
 pub struct StructQuestions {
     pub whole: usize,
+    pub alignment: usize,
     pub fields: Vec<FieldQuestions>,
 }
 
@@ -72,7 +81,7 @@ pub struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     /// `blocks` are those to check, by their indexes in the program.
-    pub fn new(program: &'a Program, blocks: &BTreeMap<usize, &'a ExternBlock>, facts: &HeaderFacts) -> Self {
+    pub fn new(program: &'a Program, blocks: &IndexMap<usize, &'a ExternBlock>, facts: &HeaderFacts) -> Self {
         let mut probe = Self {
             program,
             questions: Vec::new(),
@@ -81,57 +90,68 @@ impl<'a> Probe<'a> {
             complaints: BTreeMap::new(),
         };
         for (&index, block) in blocks {
-            probe.ask_about_header(facts.include(index, &block.header.0).first_path, block);
+            probe.ask_about_header(facts.include(index, &block.binding.header.value).first_path, block);
         }
         for block in blocks.values() {
-            for &decl in &block.structs {
+            let has_fields = |decl: DeclId| program.types.decls[decl].as_c_struct().is_some_and(|it| !it.is_opaque);
+            for &decl in block.structs.iter().filter(|&&decl| has_fields(decl) || !block.is_imported) {
                 probe.ask_about_struct(decl, block);
             }
         }
         for item in &program.externs {
-            if let Some(block) = blocks.get(&item.block) {
+            if let Some(block) = blocks.get(&item.block).filter(|block| !block.is_imported) {
                 probe.ask_about_item(item, block);
             }
         }
         probe
     }
 
-    /// Gives the question's number. A name that the C compiler would read as code is `Unanswered` from the start.
+    /// Gives the question's number. The checker has refused any name that the C compiler would read as code.
     fn ask(&mut self, subject: Subject<'a>, form: Form, block: &'a ExternBlock) -> usize {
         self.questions.push(Question { subject, form, block });
         self.questions.len() - 1
     }
 
     fn ask_about_header(&mut self, path: String, block: &'a ExternBlock) {
-        let form = if path.contains(['"', '\\', '\n', '\r', '\0']) { Form::Unanswered } else { Form::Plain };
+        let form = if can_be_included(&path) { Form::Plain } else { Form::Unanswered };
         self.ask(Subject::Header, form, block);
         self.header_paths.push(path);
     }
 
     fn ask_about_struct(&mut self, decl: DeclId, block: &'a ExternBlock) {
-        let form = if is_type_name(self.declared_name(decl)) { Form::Plain } else { Form::Unanswered };
-        let whole = self.ask(Subject::Struct(decl), form, block);
+        let whole = self.ask(Subject::Struct(decl), Form::Plain, block);
+        let alignment = self.ask(Subject::Alignment(decl), Form::Plain, block);
         let mut fields = Vec::new();
         for index in 0..self.program.types.decls[decl].fields().len() {
             let ty = self.ask(Subject::FieldType(decl, index), Form::Plain, block);
             let offset = self.ask(Subject::FieldOffset(decl, index), Form::Plain, block);
             fields.push(FieldQuestions { ty, offset });
         }
-        self.structs.insert(decl, StructQuestions { whole, fields });
+        self.structs.insert(decl, StructQuestions { whole, alignment, fields });
     }
 
     fn ask_about_item(&mut self, item: &'a Extern, block: &'a ExternBlock) {
-        let form = match item.kind {
-            _ if !is_name(&item.c_name) => Form::Unanswered,
-            ExternKind::Variable => Form::Lvalue,
-            ExternKind::Function | ExternKind::Constant => Form::Plain,
-        };
+        let form = if item.kind == ExternKind::Variable || item.addressed { Form::Lvalue } else { Form::Plain };
         self.ask(Subject::Item(item), form, block);
     }
 
     /// The number of one more question, which always has an answer unless the object holds no usable types.
     pub fn control_question(&self) -> usize {
         self.questions.len()
+    }
+
+    /// Such headers have been compiled already.
+    pub fn asks_only_for_imported_headers(&self) -> bool {
+        self.questions.iter().all(|question| matches!(question.subject, Subject::Header) && question.block.is_imported)
+            && self.struct_names().is_empty()
+    }
+
+    pub fn forms(&self) -> Vec<Form> {
+        self.questions.iter().map(|question| question.form).collect()
+    }
+
+    pub fn set_forms(&mut self, forms: Vec<Form>) {
+        self.questions.iter_mut().zip(forms).for_each(|(question, form)| question.form = form);
     }
 
     pub fn lacks_a_header(&self) -> bool {
@@ -144,17 +164,25 @@ impl<'a> Probe<'a> {
 
     /// How C writes a struct's type, as far as is known; nothing once it is known to be missing.
     pub fn struct_name(&self, decl: DeclId) -> Option<String> {
-        match self.questions[self.structs.get(&decl)?.whole].form {
-            Form::Plain => Some(self.declared_name(decl).to_owned()),
-            Form::Tag => Some(format!("struct {}", self.declared_name(decl))),
-            _ => None,
-        }
+        let keyword = match self.structs.get(&decl).map_or(Form::Plain, |asked| self.questions[asked.whole].form) {
+            Form::Plain => "",
+            Form::StructTag => "struct ",
+            Form::UnionTag => "union ",
+            _ => return None,
+        };
+        let declared = self.declared_name(decl);
+        Some(match declared.find(['.', '[']).map(|end| declared.split_at(end)) {
+            Some((owner, path)) => format!("__typeof__((*(__typeof__({keyword}{owner}) *)0){path})"),
+            None => format!("{keyword}{declared}"),
+        })
     }
 
-    /// The declared names of the structs that have no typedef.
-    pub fn struct_tags(&self) -> BTreeSet<String> {
-        let tagged = self.structs.iter().filter(|(_, asked)| self.questions[asked.whole].form == Form::Tag);
-        tagged.map(|(&decl, _)| self.declared_name(decl).to_owned()).collect()
+    /// How C writes each struct whose declared name will not do, by that name.
+    pub fn struct_names(&self) -> BTreeMap<String, String> {
+        let headers = &self.questions[..self.header_paths.len()];
+        let structs = headers.iter().flat_map(|question| &question.block.structs);
+        let names = structs.filter_map(|&decl| Some((self.declared_name(decl).to_owned(), self.struct_name(decl)?)));
+        names.filter(|(declared, in_c)| declared != in_c).collect()
     }
 
     /// The header's type for each parameter that is declared as a record, by the function's C name and the position.
@@ -195,7 +223,8 @@ impl<'a> Probe<'a> {
 
     fn next_form(&self, question: Question) -> Form {
         match (question.subject, question.form) {
-            (Subject::Struct(decl), Form::Plain) if !self.declared_name(decl).contains(' ') => Form::Tag,
+            (Subject::Struct(decl), Form::Plain) if !self.declared_name(decl).contains(' ') => Form::StructTag,
+            (Subject::Struct(_), Form::StructTag) => Form::UnionTag,
             (Subject::Item(_), Form::Lvalue) => Form::Plain,
             (Subject::Item(item), Form::Plain) if item.kind == ExternKind::Function => Form::MacroCall,
             (Subject::Item(_), Form::Plain | Form::MacroCall) => Form::MacroExists,
@@ -205,42 +234,25 @@ impl<'a> Probe<'a> {
 
     /// An error for each header that does not compile, and for each header and name that is missing.
     pub fn errors(&self) -> Vec<Diagnostic> {
-        let broken = self.complaints.iter().map(|(&number, complaint)| self.broken_header(number, complaint));
+        let broken = self
+            .complaints
+            .iter()
+            .map(|(&number, complaint)| broken_header(&self.questions[number].block.binding.header, complaint));
         let others = (0..self.questions.len()).filter(|number| !self.complaints.contains_key(number));
         broken.chain(others.filter_map(|number| self.absence(self.questions[number]))).collect()
     }
 
-    fn broken_header(&self, number: usize, complaint: &str) -> Diagnostic {
-        let (header, span) = &self.questions[number].block.header;
-        Diagnostic::error(*span, format!("`{header}` does not compile"))
-            .label(complaint)
-            .help("headers are included in the order of their `extern` blocks; this one may need another first")
-    }
-
     fn absence(&self, question: Question) -> Option<Diagnostic> {
-        let (header, header_span) = &question.block.header;
+        let header = &question.block.binding.header.value;
         match (question.subject, question.form) {
-            (Subject::Header, Form::Unanswered) => Some(missing_header(header, *header_span)),
+            (Subject::Header, Form::Unanswered) => Some(missing_header(&question.block.binding.header)),
             (Subject::Struct(decl), Form::Unanswered) => {
                 Some(undeclared(header, self.declared_name(decl), self.program.types.decls[decl].span))
             }
-            (Subject::FieldOffset(decl, index), Form::Unanswered) => self.missing_field(header, decl, index),
             (Subject::Item(item), Form::Unanswered) => Some(undeclared(header, &item.c_name, item.span)),
             (Subject::Item(item), Form::MacroExists) => Some(misused_macro(header, item)),
             _ => None,
         }
-    }
-
-    /// Gives nothing for padding, or if the whole struct is missing.
-    fn missing_field(&self, header: &str, decl: DeclId, index: usize) -> Option<Diagnostic> {
-        let field = self.program.types.decls[decl].fields()[index];
-        let has_type = self.questions[self.structs[&decl].fields[index].ty].form != Form::Unanswered;
-        if field.name.starts_with('_') && !has_type {
-            return None;
-        }
-        let message = format!("`{}` has no field `{}`", self.struct_name(decl)?, field.name);
-        let help = "a bit-field, or a field that Lam cannot name, is covered by padding named `_...`";
-        Some(Diagnostic::error(field.span, message).label(format!("not in `{header}`")).help(help))
     }
 }
 
@@ -258,30 +270,15 @@ impl Question<'_> {
         match self.subject {
             Subject::Header => Round::Headers,
             Subject::Struct(_) => Round::Structs,
-            Subject::FieldType(..) | Subject::FieldOffset(..) | Subject::Item(_) => Round::FieldsAndItems,
+            Subject::Alignment(_) | Subject::FieldType(..) | Subject::FieldOffset(..) | Subject::Item(_) => {
+                Round::FieldsAndItems
+            }
         }
     }
 }
 
-fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(unicode_ident::is_xid_continue)
-}
-
-fn is_type_name(text: &str) -> bool {
-    match text.split_whitespace().collect::<Vec<_>>()[..] {
-        [name] | ["struct" | "union", name] => is_name(name),
-        _ => false,
-    }
-}
-
-fn missing_header(header: &str, span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("cannot find the header `{header}`"))
-        .label("not beside the source, nor in the C compiler's folders")
-        .help("install its development package, or give its folder with `-I`")
-}
-
 fn undeclared(header: &str, name: &str, span: Span) -> Diagnostic {
-    let help = "check the spelling and the header; a name that needs a feature macro takes `-D_GNU_SOURCE` or the like";
+    let help = "check the spelling and the header; some names need a `define \"_GNU_SOURCE\"` or the like";
     Diagnostic::error(span, format!("`{header}` does not declare `{name}`")).help(help)
 }
 

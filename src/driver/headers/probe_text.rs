@@ -8,6 +8,7 @@
 //! If that compiles, the debugging information of `lam_answer_3` has the type. If not, the error's line tells which
 //! question failed.
 
+use super::includes::include_question;
 use super::messages::line_directive;
 use super::probe::{Form, Probe, Subject};
 use crate::check::tree::Extern;
@@ -24,6 +25,10 @@ pub fn probe_text(probe: &Probe) -> String {
     text
 }
 
+fn if_macro(name: &str, text: &str) -> String {
+    format!("#ifdef {name}\n{text}#endif\n")
+}
+
 struct QuestionWriter<'a> {
     probe: &'a Probe<'a>,
     number: usize,
@@ -37,15 +42,16 @@ impl QuestionWriter<'_> {
         let question = self.probe.questions[self.number];
         match (question.subject, question.form) {
             (_, Form::Unanswered) => None,
-            (Subject::Header, _) => Some(self.header()),
+            (Subject::Header, _) => Some(include_question(&self.probe.header_paths, self.number)),
             (Subject::Struct(decl), _) => self.whole_struct(decl),
+            (Subject::Alignment(decl), _) => self.alignment(decl),
             (Subject::FieldType(decl, index), _) => {
                 let (owner, field) = self.field(decl, index)?;
-                Some(self.type_of(&format!("(({owner} *)0)->{field}")))
+                Some(if_macro(field, &self.type_of(&format!("(({owner} *)0)->{field}"))))
             }
             (Subject::FieldOffset(decl, index), _) => {
                 let (owner, field) = self.field(decl, index)?;
-                Some(self.type_of(&format!("char[__builtin_offsetof({owner}, {field}) + 1]")))
+                Some(if_macro(field, &self.type_of(&format!("char[__builtin_offsetof({owner}, {field}) + 1]"))))
             }
             (Subject::Item(item), Form::Lvalue) => Some(self.type_of(&format!("*&{}", item.c_name))),
             (Subject::Item(item), Form::MacroExists) => Some(self.require_macro(&item.c_name, "")),
@@ -55,20 +61,16 @@ impl QuestionWriter<'_> {
         }
     }
 
-    fn header(&self) -> String {
-        let (line, paths) = (&self.line, &self.probe.header_paths);
-        let path = &paths[self.number];
-        // The header may have no include guard.
-        let is_repeated = paths[..self.number].contains(path);
-        let include = if is_repeated { String::new() } else { format!("{line}#include \"{path}\"\n") };
-        format!("#if __has_include(\"{path}\")\n{include}#else\n{line}#error\n#endif\n")
-    }
-
     fn whole_struct(&self, decl: DeclId) -> Option<String> {
         let name = self.probe.struct_name(decl)?;
         // A tag that no header declares is a new type in each prototype, so the two conflict.
         let prototype = format!("void lam_type_{}({name} *);", self.number);
         Some(format!("{}{prototype} {prototype}\n{}", self.line, self.type_of(&name)))
+    }
+
+    fn alignment(&self, decl: DeclId) -> Option<String> {
+        self.probe.program.types.decls[decl].as_c_struct().filter(|declared| !declared.is_opaque)?;
+        Some(self.type_of(&format!("char[_Alignof({})]", self.probe.struct_name(decl)?)))
     }
 
     /// The C names of a struct and of one of its fields.
@@ -93,14 +95,15 @@ impl QuestionWriter<'_> {
     /// The C type at which generated code passes an argument to a macro.
     fn argument_type(&self, ty: Type) -> Option<String> {
         let types = &self.probe.program.types;
-        let keeps_its_type = |target: Type| target.is_number() || target == Type::CHAR || types.is_c_struct(target);
+        let is_named_struct = |ty: Type| types.is_c_struct(ty) && types.as_c_array(ty).is_none();
+        let keeps_its_type = |target: Type| target.is_number() || target == Type::CHAR || is_named_struct(target);
         Some(match types.kind(ty) {
             TypeKind::Int(kind) => format!("{}int{}_t", if kind.is_signed() { "" } else { "u" }, kind.bits()),
             TypeKind::Float(_) if ty == Type::FLOAT => "double".to_owned(),
             TypeKind::Float(_) => "float".to_owned(),
             TypeKind::Bool => "_Bool".to_owned(),
             TypeKind::Char => "char".to_owned(),
-            TypeKind::Named(decl, _) if types.is_c_struct(ty) => self.probe.struct_name(decl)?,
+            TypeKind::Named(decl, _) if is_named_struct(ty) => self.probe.struct_name(decl)?,
             TypeKind::Pointer { target, .. } if keeps_its_type(target) => format!("{} *", self.argument_type(target)?),
             _ => "void *".to_owned(),
         })

@@ -80,6 +80,7 @@ impl Operands<'_> {
             Op::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight) => Ok(()),
             Op::Binary(_) => self.have_types(args, [first(); 2]),
             Op::Outside => self.have_types(args, [Type::INT; 2]),
+            Op::Construct(ty, _) if !types.is_row_of_fields(ty) => Err("it cannot be made from its fields".into()),
             Op::Construct(ty, variant) => self.have_types(args, types.field_types(ty, variant)),
             Op::SetField(..) | Op::SetElement | Op::SetGlobal(_) | Op::WithPart => self.check_store(expr),
             Op::ArrayOf(ty) => self.all_have_type(args, program.element_type(ty)),

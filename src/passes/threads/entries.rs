@@ -62,7 +62,7 @@ fn needs_runtime(program: &Program<'_>, function: &Function, expr: &Expr) -> boo
         Op::CallPointer | Op::CallClosure | Op::CallMethod(_) => true,
         Op::Copy | Op::Retype(_) | Op::Call(_) => false,
         Op::Field(..) if program.keeps_its_fields(type_of(expr.args[0])) => false,
-        Op::Element if program.pointer_target(type_of(expr.args[0])).is_some() => false,
+        Op::Element | Op::ElementPart if program.pointer_target(type_of(expr.args[0])).is_some() => false,
         Op::CopyElements => program.types.holds_references(program.element_type(type_of(expr.args[0]))),
         _ if let Some(store) = expr.as_store() => program.types.holds_references(type_of(store.value)),
         _ => gives_reference(),

@@ -36,7 +36,7 @@ impl Fixed {
 /// Whether an operation only computes or loads a value: it allocates nothing, calls nothing and cannot fail.
 pub fn only_reads(op: Op) -> bool {
     let computes = matches!(op, Op::Copy | Op::Unary(_) | Op::Binary(_) | Op::Outside | Op::Convert(_) | Op::Retype(_));
-    computes || matches!(op, Op::Length | Op::Field(..) | Op::Element | Op::Global(_) | Op::Tag)
+    computes || matches!(op, Op::Length | Op::Field(..) | Op::Element | Op::ElementPart | Op::Global(_) | Op::Tag)
 }
 
 /// Whether a statement, or one inside it, reads or assigns a local.

@@ -281,10 +281,6 @@ fn from_c(stuck: &Stuck) -> Option<Advice> {
         [.., Star] if wants_operand && stuck.kind(1) == Name && stuck.kind(-1) != Star => {
             ("Lam has no `*` to follow a pointer", "write `p[0]`; structs need no following")
         }
-        [.., Ampersand] if wants_operand => (
-            "Lam has no `&` to take an address",
-            "structs and arrays are shared by reference already; return a tuple for several results",
-        ),
         [OpenParen, Name, CloseParen, next] if next.is_atom() && follows_operand && !stuck.kind(-4).ends_operand() => {
             ("a conversion is written like a call", "write `int(x)` or `float(n)`")
         }

@@ -22,7 +22,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn check(types: &Types, sources: &Sources, function: &Function) -> Vec<Diagnostic> {
-    let is_followed = |local: &Local| local.assigned && types.is_record(local.ty);
+    let is_followed = |local: &Local| local.assigned && !local.addressed && types.is_record(local.ty);
     if !function.locals.iter().any(is_followed) || has_errors(function) {
         return Vec::new();
     }

@@ -1,0 +1,1 @@
+#include "../c_import_data/data.c"
