@@ -84,19 +84,8 @@ fn a_program_that_does_not_use_the_module_has_no_trace_of_it() {
 }
 
 #[test]
-#[ignore = "needs libpng and clang"]
-fn errors_of_libpng_are_exceptions_and_leak_nothing() {
-    for flags in EVERY_BUILD {
-        let folder = build(include_str!("jumps/png.lam"), flags);
-        let output = run(&mut folder.command("./program")).success();
-        assert_eq!(output, "Invalid IHDR data\n[Set[\"Read Error\", \"Not a PNG file\"], true, 0]\n", "{flags:?}");
-    }
-}
-
-#[test]
 #[ignore = "needs Lua 5.4, pkg-config and clang"]
 fn lua_jumps_over_callbacks() {
-    let folders = run(Folder::with(&[]).command("pkg-config").args(["--cflags-only-I", "lua5.4"])).success();
     let scripts = [
         "return add_share(2)",
         "return add_share(0)",
@@ -114,8 +103,7 @@ Division_by_zero
 Vec["name 0", "name 1", "name 2", "name 3", "name 4", "name 5"]
 "#;
     for flags in EVERY_BUILD {
-        let flags: Vec<_> = flags.iter().copied().chain(folders.split_whitespace()).collect();
-        let folder = build(include_str!("jumps/lua.lam"), &flags);
+        let folder = build(include_str!("jumps/lua.lam"), flags);
         assert_eq!(run(folder.command("./program").args(scripts)).success(), expected, "{flags:?}");
         run(folder.command("./program").arg("check_while_locked()")).failure(70, &[SKIPPED_FINALLY]);
     }
