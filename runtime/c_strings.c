@@ -10,15 +10,15 @@
 
 const char lam_shared_part_mark;
 
-static struct shared_part *as_shared_part(struct string *s) {
+static struct shared_part *as_shared_part(struct lam_string *s) {
     struct shared_part *part = lam_cell_start(s, 1);
     int has_room = part == (void *)s && lam_cell_size(s) >= sizeof *part;
     return has_room && part->mark == &lam_shared_part_mark ? part : NULL;
 }
 
 /* Whether the byte after `s` is the spare one of a cell from `lam_new_string`. */
-static int ends_at_spare_byte(struct string *s) {
-    struct string *owner = lam_cell_start(s->data, 0);
+static int ends_at_spare_byte(struct lam_string *s) {
+    struct lam_string *owner = lam_cell_start(s->data, 0);
     return owner && owner->data == (char *)(owner + 1) && owner->data + owner->len == s->data + s->len;
 }
 
@@ -27,11 +27,11 @@ static LAM_NOINLINE __attribute__((no_sanitize_thread)) void clear_spare_byte(ch
     if (*spare) *spare = 0;
 }
 
-static int is_literal(struct string *s) {
+static int is_literal(struct lam_string *s) {
     return lam_platform_is_constant(s->data, (size_t)s->len + 1) && !s->data[s->len];
 }
 
-const char *lam_copy_with_nul(struct string *s) {
+const char *lam_copy_with_nul(struct lam_string *s) {
     size_t length = (size_t)s->len;
     char *copy = lam_new_plain(length + 1);
     if (length) memcpy(copy, s->data, length);
@@ -53,7 +53,7 @@ static const char *copy_once(struct shared_part *part) {
     return copy;
 }
 
-const char *lam_terminate(struct string *s) {
+const char *lam_terminate(struct lam_string *s) {
     if (ends_at_spare_byte(s)) {
         clear_spare_byte(s->data + s->len);
         return s->data;
@@ -63,4 +63,4 @@ const char *lam_terminate(struct string *s) {
     return part ? copy_once(part) : lam_copy_with_nul(s);
 }
 
-const char *lam_terminated_text(struct string *s) { return lam_holds_nul(s) ? NULL : lam_terminated_bytes(s); }
+const char *lam_terminated_text(struct lam_string *s) { return lam_holds_nul(s) ? NULL : lam_terminated_bytes(s); }

@@ -27,23 +27,23 @@ struct lam_detail_text lam_describe_detail(const long long detail[4]) {
     return result;
 }
 
-struct string *lam_site_string(const char *site) { return lam_copy_c_text(site ? site : ""); }
+struct lam_string *lam_site_string(const char *site) { return lam_copy_c_text(site ? site : ""); }
 
-struct string *lam_detail_string(ptroff kind, ptroff first, ptroff second, ptroff third) {
+struct lam_string *lam_detail_string(ptroff kind, ptroff first, ptroff second, ptroff third) {
     struct lam_detail_text detail = lam_describe_detail((long long[]){kind, first, second, third});
     return lam_copy_c_text(detail.text);
 }
 
 /* The bytes are a `struct lam_raising`, and then the frames that were noted. */
-struct string *lam_save_raise(void) {
+struct lam_string *lam_save_raise(void) {
     size_t frames_size = lam_thread.raising.depth * sizeof *lam_thread.noted_frames;
-    struct string *saved = lam_new_string((ptroff)(sizeof lam_thread.raising + frames_size));
+    struct lam_string *saved = lam_new_string((ptroff)(sizeof lam_thread.raising + frames_size));
     memcpy(saved->data, &lam_thread.raising, sizeof lam_thread.raising);
     memcpy(saved->data + sizeof lam_thread.raising, lam_thread.noted_frames, frames_size);
     return saved;
 }
 
-void lam_restore_raise(struct union_exp *exception, struct string *saved) {
+void lam_restore_raise(struct union_exp *exception, struct lam_string *saved) {
     size_t frames_size = (size_t)saved->len - sizeof lam_thread.raising;
     memcpy(&lam_thread.raising, saved->data, sizeof lam_thread.raising);
     memcpy(lam_thread.noted_frames, saved->data + sizeof lam_thread.raising, frames_size);

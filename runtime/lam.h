@@ -6,6 +6,8 @@
  * Any thread may call. The collector finds values in the local variables of each that has, and in other Lam values.
  * A value that is kept anywhere else, such as a C global or memory from `malloc`, needs `lam_retain`. So does one that
  * is handed to another thread.
+ *
+ * If you have another `string`, as after `using namespace std`, define LAM_PREFIXED_NAMES before you include this.
  */
 #ifndef LAM_H
 #define LAM_H
@@ -20,8 +22,8 @@ extern "C" {
 /* `int` and `bool`. */
 typedef intptr_t ptroff;
 
-/* `string`: `len` bytes, with no NUL after them. */
-struct string {
+/* `string`: `len` bytes, with no NUL after them. Call it `lam_string_t`, which is at the end of this file. */
+struct lam_string {
     int len;
     char *data;
 };
@@ -53,10 +55,6 @@ struct lam_array {
 
 /* ---- Making values. Each function ends the program with `out of memory` if there is no room. ---- */
 
-/* A copy of a NUL-terminated string. */
-struct string *lam_string_from_c(const char *text);
-/* A copy of `length` bytes, at most 2^31 - 1. */
-struct string *lam_string_from_bytes(const char *bytes, size_t length);
 /* A tuple that holds copies of `count` slots. */
 void **lam_tuple_make(size_t count, void *const *parts);
 struct union_exp *lam_union_make(ptroff sel, void *data);
@@ -71,9 +69,6 @@ struct lam_array *lam_array_make(size_t length, size_t element_size, int holds_p
 void *lam_allocate(size_t size);
 
 /* ---- Reading values ---- */
-
-/* A NUL-terminated copy in collected memory, or null if the string holds a NUL. */
-const char *lam_string_for_c(struct string *s);
 
 static inline void *lam_array_elements(struct lam_array *array) { return array + 1; }
 
@@ -107,6 +102,51 @@ const struct lam_failure *lam_end_try(void);
 
 /* Libraries in one process share a heap through `lam_runtime`, `lam_runtime_data` and `lam_runtime_thread`. Those names
    are for lamc's own use. If you hide symbols when you link, leave them visible. */
+
+/* ---- For the headers that lamc writes ---- */
+
+/* Declares a struct and a typedef for it. In C++, `::` keeps a tag such as `queue` apart from `std::queue`. */
+#ifdef __cplusplus
+#define LAM_STRUCT(tag, name) struct tag; typedef struct ::tag name
+#else
+#define LAM_STRUCT(tag, name) typedef struct tag name
+#endif
+
+#define LAM_QUOTE(text) #text
+#define LAM_QUOTE_VALUE(macro) LAM_QUOTE(macro)
+/* Gives a function another name for the linker. */
+#define LAM_LINK_AS(name) __asm__(LAM_QUOTE_VALUE(__USER_LABEL_PREFIX__) name)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
+
+/* ---- Strings ---- */
+
+#if !defined(LAM_STRINGS_H) && !defined(LAM_LAYOUTS_ONLY)
+#define LAM_STRINGS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef LAM_PREFIXED_NAMES
+typedef struct lam_string lam_string_t;
+#else
+typedef struct string { /* If this name clashes with another, define LAM_PREFIXED_NAMES. */
+    int len;
+    char *data;
+} lam_string_t;
+#endif
+
+/* A copy of a NUL-terminated string. */
+lam_string_t *lam_string_from_c(const char *text);
+/* A copy of `length` bytes, at most 2^31 - 1. */
+lam_string_t *lam_string_from_bytes(const char *bytes, size_t length);
+/* A NUL-terminated copy in collected memory, or null if the string holds a NUL. */
+const char *lam_string_for_c(lam_string_t *s);
 
 #ifdef __cplusplus
 }

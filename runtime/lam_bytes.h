@@ -62,7 +62,7 @@ LAM_INLINE void lam_copy_with_room(char *to, const char *from, size_t count) {
 
 /* Copies `part` into a new string at `offset`, and gives the offset after it. Inlining is not forced, since one
    expression may join thousands of parts. */
-LAM_MAY_INLINE ptroff lam_string_put(struct string *whole, ptroff offset, struct string *part) {
+LAM_MAY_INLINE ptroff lam_string_put(struct lam_string *whole, ptroff offset, struct lam_string *part) {
     unsigned length = (unsigned)part->len;
     lam_copy_bytes(whole->data + offset, part->data, length);
     return offset + length;

@@ -49,7 +49,7 @@ extern const struct lam_head_shape {
     unsigned char mask[LAM_CHUNK], length[LAM_CHUNK];
 } lam_head_shapes[LAM_CHUNK + 1];
 
-LAM_PURE struct lam_head lam_string_head_slowly(struct string *s);
+LAM_PURE struct lam_head lam_string_head_slowly(struct lam_string *s);
 
 /* `chunk` starts with the bytes of a string of `length`. */
 LAM_INLINE struct lam_head lam_head_of_chunk(const char *chunk, unsigned length) {
@@ -59,7 +59,7 @@ LAM_INLINE struct lam_head lam_head_of_chunk(const char *chunk, unsigned length)
     return (struct lam_head){first, second | lam_load_word(shape->length + 8)};
 }
 
-LAM_INLINE struct lam_head lam_string_head(struct string *s) {
+LAM_INLINE struct lam_head lam_string_head(struct lam_string *s) {
     if (lam_unlikely(!s->len || !lam_can_read_ahead(s->data, LAM_CHUNK))) return lam_string_head_slowly(s);
     return lam_head_of_chunk(lam_unbounded(s->data), (unsigned)s->len);
 }
@@ -71,11 +71,11 @@ LAM_INLINE ptroff lam_same_head(struct lam_head a, struct lam_head b) {
 /* Whether a string has the bytes of a C literal. */
 #define lam_string_is(s, text) lam_string_has_bytes(s, text, sizeof(text) - 1)
 
-LAM_INLINE ptroff lam_string_has_bytes(struct string *s, const char *bytes, size_t length) {
+LAM_INLINE ptroff lam_string_has_bytes(struct lam_string *s, const char *bytes, size_t length) {
     return (size_t)s->len == length && (!length || !__builtin_memcmp(s->data, bytes, length));
 }
 
-LAM_MAY_INLINE ptroff lam_string_equal(struct string *a, struct string *b) {
+LAM_MAY_INLINE ptroff lam_string_equal(struct lam_string *a, struct lam_string *b) {
     if (a->len != b->len) return 0;
     if (a->len >= LAM_CHUNK) return a == b || !__builtin_memcmp(a->data, b->data, (unsigned)a->len);
     return lam_same_head(lam_string_head(a), lam_string_head(b));
@@ -87,10 +87,10 @@ LAM_INLINE uint64_t lam_ordered_word(uint64_t word) {
 }
 
 /* Orders two strings that are not short, and have the same head. */
-LAM_PURE ptroff lam_string_compare_rest(struct string *a, struct string *b);
+LAM_PURE ptroff lam_string_compare_rest(struct lam_string *a, struct lam_string *b);
 
 /* Gives -1, 0 or 1. */
-LAM_MAY_INLINE ptroff lam_string_compare(struct string *a, struct string *b) {
+LAM_MAY_INLINE ptroff lam_string_compare(struct lam_string *a, struct lam_string *b) {
     struct lam_head x = lam_string_head(a), y = lam_string_head(b);
     if (lam_same_head(x, y)) return a->len < LAM_CHUNK ? 0 : lam_string_compare_rest(a, b);
     __uint128_t left = (__uint128_t)lam_ordered_word(x.first) << 64 | lam_ordered_word(x.second);
@@ -106,9 +106,9 @@ LAM_INLINE uint64_t lam_hash_absorb(uint64_t state, uint64_t first, uint64_t sec
 }
 
 /* Absorbs a string that is not short. */
-LAM_PURE uint64_t lam_hash_absorb_long(uint64_t state, struct string *s);
+LAM_PURE uint64_t lam_hash_absorb_long(uint64_t state, struct lam_string *s);
 
-LAM_MAY_INLINE ptroff lam_hash_string(ptroff seed, struct string *s) {
+LAM_MAY_INLINE ptroff lam_hash_string(ptroff seed, struct lam_string *s) {
     uint64_t state = ((uint64_t)seed * 0x243f6a8885a308d3u + 1) * 0xbe5466cf34e90c6du;
     if (s->len < LAM_CHUNK) {
         struct lam_head head = lam_string_head(s);

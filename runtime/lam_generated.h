@@ -9,7 +9,7 @@
 #pragma GCC optimize("vect-cost-model=dynamic", "peel-loops", "no-tree-slp-vectorize")
 #endif
 
-#include "lam.h"
+#include "lam_layouts.h"
 #include "lam_guard.h"
 #include "lam_library.h"
 #include "lam_ops.h"
@@ -63,8 +63,7 @@
 /* Shared between the units of one program. */
 #define LAM_SHARED extern __attribute__((visibility("hidden")))
 /* An export has its name only for the linker, where it cannot clash with anything that C declares. */
-#define LAM_EXPORT(name) __asm__(LAM_EXPORT_PREFIX(__USER_LABEL_PREFIX__) #name) __attribute__((visibility("default")))
-#define LAM_EXPORT_PREFIX(prefix) LAM_QUOTE(prefix)
+#define LAM_EXPORT(name) LAM_LINK_AS(#name) __attribute__((visibility("default")))
 
 /* ---- Layouts ---- */
 
@@ -110,9 +109,9 @@ LAM_INLINE void lam_move_references(void *to, const void *from, size_t size) {
 
 /* A constant string. Its address goes through a call, because Clang would fold an initialiser that holds the bare
    address, and then leave the string itself empty. */
-LAM_INLINE struct string *lam_unfolded(struct string *constant) { return constant; }
+LAM_INLINE struct lam_string *lam_unfolded(struct lam_string *constant) { return constant; }
 #define lam_literal(text) \
-    LAM_VALUE_OF(static struct string lam_constant = {sizeof(text) - 1, text}; lam_unfolded(&lam_constant))
+    LAM_VALUE_OF(static struct lam_string lam_constant = {sizeof(text) - 1, text}; lam_unfolded(&lam_constant))
 
 #define lam_text_literal(text) lam_text_bytes(text, sizeof(text) - 1)
 

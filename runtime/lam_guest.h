@@ -9,6 +9,9 @@
 
 #include "lam_generated.h"
 
+#define LAM_PREFIXED_NAMES
+#include "lam.h"
+
 /* For the destructors of a library: see unload.c. `address` is any in that library. */
 int lam_is_exiting(void);
 void lam_unload(const void *address);

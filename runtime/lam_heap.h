@@ -99,8 +99,8 @@ void *lam_new_zeroed(ptroff count, size_t size, int holds_pointers);
 
 /* A string whose bytes the caller fills. `length` is from 0 to INT32_MAX. With the byte to spare, a pointer to the end
    of the bytes still keeps the string alive, and c_strings.c has room for a NUL. */
-LAM_INLINE struct string *lam_new_string(ptroff length) {
-    struct string *s = lam_new_plain(sizeof(struct string) + (uint32_t)length + 1);
+LAM_INLINE struct lam_string *lam_new_string(ptroff length) {
+    struct lam_string *s = lam_new_plain(sizeof(struct lam_string) + (uint32_t)length + 1);
     s->len = (int)length;
     s->data = (char *)(s + 1);
     return s;

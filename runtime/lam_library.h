@@ -10,50 +10,50 @@
 /* ---- Bytes (library_text.c) ---- */
 
 /* The two ranges may overlap. */
-void lam_bytes_move(struct string *from, ptroff start, struct string *to, ptroff at, ptroff count);
+void lam_bytes_move(struct lam_string *from, ptroff start, struct lam_string *to, ptroff at, ptroff count);
 
 /* For filling `to` from left to right: it may also overwrite what follows. */
-LAM_MAY_INLINE void lam_bytes_put(struct string *to, ptroff at, struct string *from) {
+LAM_MAY_INLINE void lam_bytes_put(struct lam_string *to, ptroff at, struct lam_string *from) {
     if (at + LAM_CHUNK <= to->len) lam_copy_with_room(to->data + at, from->data, (unsigned)from->len);
     else lam_bytes_move(from, 0, to, at, from->len);
 }
 
-LAM_INLINE void lam_bytes_fill(struct string *to, ptroff at, ptroff count, unsigned char c) {
+LAM_INLINE void lam_bytes_fill(struct lam_string *to, ptroff at, ptroff count, unsigned char c) {
     __builtin_memset(to->data + at, c, (size_t)count);
 }
 
 /* These copy between a string and an array of characters of the same length. */
-LAM_INLINE void lam_bytes_from_array(struct string *to, void *from) {
+LAM_INLINE void lam_bytes_from_array(struct lam_string *to, void *from) {
     lam_copy_bytes(to->data, lam_elements(from), (unsigned)to->len);
 }
 
-LAM_INLINE void lam_bytes_to_array(struct string *from, void *to) {
+LAM_INLINE void lam_bytes_to_array(struct lam_string *from, void *to) {
     lam_copy_bytes(lam_elements(to), from->data, (unsigned)from->len);
 }
 
 /* Moves the text into `to`. */
-void lam_bytes_put_text(struct string *to, ptroff at);
+void lam_bytes_put_text(struct lam_string *to, ptroff at);
 /* A buffer of at least `needed` bytes that starts with the same `used` ones. */
-struct string *lam_bytes_grow(struct string *buffer, ptroff used, ptroff needed);
-struct string *lam_bytes_copy(struct string *s, ptroff start, ptroff end);
+struct lam_string *lam_bytes_grow(struct lam_string *buffer, ptroff used, ptroff needed);
+struct lam_string *lam_bytes_copy(struct lam_string *s, ptroff start, ptroff end);
 /* Like a copy, but a long part shares the bytes of `s`, which then may not change, if it is at least half of the
    buffer that they lie in. */
-struct string *lam_bytes_slice(struct string *s, ptroff start, ptroff end);
-LAM_PURE ptroff lam_bytes_match(struct string *s, ptroff at, struct string *part);
+struct lam_string *lam_bytes_slice(struct lam_string *s, ptroff start, ptroff end);
+LAM_PURE ptroff lam_bytes_match(struct lam_string *s, ptroff at, struct lam_string *part);
 /* Both give an index, or -1, in linear time. */
-LAM_PURE ptroff lam_bytes_find_byte(struct string *s, unsigned char c, ptroff start, ptroff end);
-LAM_PURE ptroff lam_bytes_find(struct string *s, struct string *part, ptroff start);
+LAM_PURE ptroff lam_bytes_find_byte(struct lam_string *s, unsigned char c, ptroff start, ptroff end);
+LAM_PURE ptroff lam_bytes_find(struct lam_string *s, struct lam_string *part, ptroff start);
 /* The line from `start` to the newline at `end`, without a carriage return before that. */
-struct string *lam_bytes_line(struct string *s, ptroff start, ptroff end);
+struct lam_string *lam_bytes_line(struct lam_string *s, ptroff start, ptroff end);
 /* The length of the valid UTF-8 sequence of several bytes that starts at `at`, or 0. */
-ptroff lam_bytes_sequence(struct string *s, ptroff at);
+ptroff lam_bytes_sequence(struct lam_string *s, ptroff at);
 
 /* The index of the first byte above 127 from `at` on, or the length. */
-ptroff lam_bytes_skip_ascii(struct string *s, ptroff at);
+ptroff lam_bytes_skip_ascii(struct lam_string *s, ptroff at);
 /* A copy in which the 26 letters from `a` have the other case. */
-struct string *lam_bytes_change_case(struct string *s, unsigned char a);
+struct lam_string *lam_bytes_change_case(struct lam_string *s, unsigned char a);
 
-LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
+LAM_INLINE void lam_text_slice(struct lam_string *s, ptroff start, ptroff end) {
     char *at = lam_text_reserve((size_t)(end - start) + LAM_CHUNK);
     lam_thread.text.next = at + (end - start);
     lam_copy_with_room(at, s->data + start, (size_t)(end - start));
@@ -62,14 +62,14 @@ LAM_INLINE void lam_text_slice(struct string *s, ptroff start, ptroff end) {
 /* ---- Hash tables ---- */
 
 /* These take an array of heads. */
-LAM_INLINE void lam_heads_set(void *heads, ptroff index, struct string *s) {
+LAM_INLINE void lam_heads_set(void *heads, ptroff index, struct lam_string *s) {
     struct lam_head head = lam_string_head(s);
     uint64_t *words = (uint64_t *)lam_elements(heads) + 2 * index;
     words[0] = head.first;
     words[1] = head.second;
 }
 
-LAM_INLINE ptroff lam_heads_match(void *heads, ptroff index, struct string *s) {
+LAM_INLINE ptroff lam_heads_match(void *heads, ptroff index, struct lam_string *s) {
     const uint64_t *words = (uint64_t *)lam_elements(heads) + 2 * index;
     return lam_same_head((struct lam_head){words[0], words[1]}, lam_string_head(s));
 }
@@ -109,9 +109,9 @@ LAM_INLINE ptroff lam_lowest_bit(ptroff n) { return __builtin_ctzll((uint64_t)n)
 /* ---- Numbers (library_number.c) ---- */
 
 /* The value of 1 to 18 decimal digits; -1 if the range holds anything else. */
-ptroff lam_digits_parse(struct string *s, ptroff start, ptroff end);
+ptroff lam_digits_parse(struct lam_string *s, ptroff start, ptroff end);
 /* The nearest double to a decimal number; NaN if the range holds anything else. */
-double lam_float_parse(struct string *s, ptroff start, ptroff end);
+double lam_float_parse(struct lam_string *s, ptroff start, ptroff end);
 
 /* Gives `n`, but the C compiler cannot tell, and so cannot turn arithmetic on a comparison back into a branch. */
 LAM_INLINE ptroff lam_conceal(ptroff n) {
@@ -150,8 +150,6 @@ LAM_INLINE double lam_copysign(double x, double y) { return __builtin_copysign(x
 
 /* The rest are libm's under other names. A compiler that knew them would fold constant calls when optimising, and
    might round differently from libm. */
-#define LAM_QUOTE(text) #text
-#define LAM_SYMBOL(prefix, name) __asm__(LAM_QUOTE(prefix) #name)
 /* They may set `errno`, which only a program that uses C can see. clang would also take the attribute to hold for
    the user's own calls of the same symbol. */
 #ifdef LAM_USES_C
@@ -159,7 +157,7 @@ LAM_INLINE double lam_copysign(double x, double y) { return __builtin_copysign(x
 #else
 #define LAM_NO_EFFECTS __attribute__((const))
 #endif
-#define LAM_FROM_LIBM(name, ...) double lam_##name(__VA_ARGS__) LAM_SYMBOL(__USER_LABEL_PREFIX__, name) LAM_NO_EFFECTS
+#define LAM_FROM_LIBM(name, ...) double lam_##name(__VA_ARGS__) LAM_LINK_AS(#name) LAM_NO_EFFECTS
 LAM_FROM_LIBM(cbrt, double);
 LAM_FROM_LIBM(hypot, double, double);
 LAM_FROM_LIBM(pow, double, double);
@@ -183,14 +181,14 @@ LAM_FROM_LIBM(tanh, double);
 /* Reads `errno`. */
 ptroff lam_last_error(void);
 /* The subject, a colon and the system's reason. */
-struct string *lam_error_text(struct string *subject, ptroff error);
+struct lam_string *lam_error_text(struct lam_string *subject, ptroff error);
 
 /* What a symbolic link holds; empty for anything else. */
-struct string *lam_path_link(const char *path);
+struct lam_string *lam_path_link(const char *path);
 /* Empty on failure. */
-struct string *lam_folder_current(void);
+struct lam_string *lam_folder_current(void);
 /* The names in a folder, each followed by a NUL. `errno` is 0 unless it failed. */
-struct string *lam_folder_list(const char *path);
+struct lam_string *lam_folder_list(const char *path);
 
 /* ---- The process (library_process.c), with failure as for files ---- */
 

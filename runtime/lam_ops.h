@@ -130,8 +130,8 @@ LAM_INLINE const char *lam_raise_site(void) { return lam_thread.raising.site; }
 LAM_INLINE ptroff lam_raise_detail(ptroff place) { return lam_thread.raising.detail[place]; }
 
 /* What `Exception::place` and `Exception::detail` give. Both come after `lam_set_roots`. */
-struct string *lam_site_string(const char *site);
-struct string *lam_detail_string(ptroff kind, ptroff first, ptroff second, ptroff third);
+struct lam_string *lam_site_string(const char *site);
+struct lam_string *lam_detail_string(ptroff kind, ptroff first, ptroff second, ptroff third);
 
 /* Sends a caught exception on upward, keeping its chain unless another was raised meanwhile. In that case the caller
    has restored the detail. */
@@ -142,8 +142,8 @@ LAM_ALWAYS_INLINE void lam_reraise(struct union_exp *exception, const char *site
 
 /* All that is known of the latest raise, as bytes, so that another thread can send the exception on. The first comes
    after `lam_set_roots`, and the second before `lam_reraise`. */
-struct string *lam_save_raise(void);
-void lam_restore_raise(struct union_exp *exception, struct string *saved);
+struct lam_string *lam_save_raise(void);
+void lam_restore_raise(struct union_exp *exception, struct lam_string *saved);
 
 /* Reports `lam_thread.pending`, which came from `library` or else from the executable, and exits. */
 LAM_NORETURN void lam_report_pending(const struct lam_program *library);
@@ -194,21 +194,21 @@ LAM_INLINE double lam_word_as_float(ptroff bits) {
 /* ---- Strings for C. Those that give a pointer come after `lam_set_roots`. ---- */
 
 /* What `lam_string_from_c` and `lam_string_from_bytes` do for C. */
-struct string *lam_copy_c_text(const char *text);
-struct string *lam_copy_c_bytes(const char *bytes, size_t length);
+struct lam_string *lam_copy_c_text(const char *text);
+struct lam_string *lam_copy_c_bytes(const char *bytes, size_t length);
 
-LAM_INLINE int lam_holds_nul(struct string *s) { return s->len && __builtin_memchr(s->data, 0, (unsigned)s->len); }
+LAM_INLINE int lam_holds_nul(struct lam_string *s) { return s->len && __builtin_memchr(s->data, 0, (unsigned)s->len); }
 
-const char *lam_copy_with_nul(struct string *s);
-const char *lam_terminate(struct string *s);
+const char *lam_copy_with_nul(struct lam_string *s);
+const char *lam_terminate(struct lam_string *s);
 
 /* The bytes with a NUL after them, in place if that can be. Outside the heap, the next byte may not be there. */
-LAM_INLINE const char *lam_terminated_bytes(struct string *s) {
+LAM_INLINE const char *lam_terminated_bytes(struct lam_string *s) {
     int has_spare_byte = lam_is_in_heap(s) && s->data == (char *)(s + 1);
     return lam_unlikely(!has_spare_byte || s->data[s->len]) ? lam_terminate(s) : s->data;
 }
 
 /* The same, or null if the string holds a NUL. */
-const char *lam_terminated_text(struct string *s);
+const char *lam_terminated_text(struct lam_string *s);
 
 #endif

@@ -20,7 +20,7 @@ LAM_NORETURN void lam_exit(ptroff status);
 
 ptroff lam_file_open(const char *path);
 /* Gives the number of bytes read, which is 0 at the end. */
-ptroff lam_file_read(ptroff descriptor, struct string *into, ptroff at);
+ptroff lam_file_read(ptroff descriptor, struct lam_string *into, ptroff at);
 /* How much of a regular file is still to be read; 0 for any other. */
 ptroff lam_file_size_hint(ptroff descriptor);
 /* As `lseek`. */
@@ -43,7 +43,7 @@ void lam_folder_sync(const char *path);
 
 /* A stream is built on a `FILE`, so that what it still holds is written at exit. It takes the descriptor over. */
 void *lam_stream_open(ptroff descriptor);
-ptroff lam_stream_write(void *stream, struct string *s, ptroff ends_line);
+ptroff lam_stream_write(void *stream, struct lam_string *s, ptroff ends_line);
 ptroff lam_stream_flush(void *stream);
 ptroff lam_stream_close(void *stream);
 
@@ -65,12 +65,12 @@ ptroff lam_folder_enter(const char *path);
 ptroff lam_descriptors_await(void *watched, ptroff count, ptroff cancel, double seconds);
 
 /* Each writes what fits of `s` from `at` on, and gives the number of bytes. A closed peer causes no signal. */
-ptroff lam_pipe_write(ptroff descriptor, struct string *s, ptroff at);
-ptroff lam_socket_write(ptroff descriptor, struct string *s, ptroff at);
+ptroff lam_pipe_write(ptroff descriptor, struct lam_string *s, ptroff at);
+ptroff lam_socket_write(ptroff descriptor, struct lam_string *s, ptroff at);
 /* Like `lam_file_read`, but they fail with EAGAIN if nothing has arrived; if `lingers`, only after the time that
    `lam_socket_prepare` was given. */
-ptroff lam_pipe_read(ptroff descriptor, struct string *into, ptroff at);
-ptroff lam_socket_read(ptroff descriptor, struct string *into, ptroff at, ptroff lingers);
+ptroff lam_pipe_read(ptroff descriptor, struct lam_string *into, ptroff at);
+ptroff lam_socket_read(ptroff descriptor, struct lam_string *into, ptroff at, ptroff lingers);
 /* Ends writing; with `both`, reading too, which wakes whoever waits on the socket. */
 ptroff lam_socket_shut(ptroff descriptor, ptroff both);
 void lam_socket_close(ptroff descriptor);
@@ -87,11 +87,11 @@ ptroff lam_socket_finish_connecting(ptroff descriptor);
 /* Makes a connection ready for use. The time is less than a second. */
 ptroff lam_socket_prepare(ptroff descriptor, double linger_seconds);
 /* Writes the host of one end and a NUL into `host`, which has room for 128 bytes, and gives the port. */
-ptroff lam_socket_address(ptroff descriptor, ptroff of_peer, struct string *host);
+ptroff lam_socket_address(ptroff descriptor, ptroff of_peer, struct lam_string *host);
 
 /* Writes the numeric addresses of a host into `into`, each followed by a NUL, and gives their length. On failure it
    writes the reason there, and gives its length negated. Gives 0 after `seconds`, or once `cancel` is readable. */
-ptroff lam_look_up(const char *host, struct string *into, ptroff cancel, double seconds);
+ptroff lam_look_up(const char *host, struct lam_string *into, ptroff cancel, double seconds);
 
 /* ---- SIGINT and SIGTERM (library_signal.c) ---- */
 
@@ -108,7 +108,7 @@ void lam_clock_sleep(double seconds);
 
 /* Starts a program and gives its process. `arguments` holds `count` strings, each followed by a NUL. `pipes` has an
    integer for each standard stream: -1 to share this program's, and otherwise it receives this end of a pipe. */
-ptroff lam_process_start(struct string *arguments, ptroff count, void *pipes);
+ptroff lam_process_start(struct lam_string *arguments, ptroff count, void *pipes);
 /* Waits until a process ends, or `cancel` is readable, or for less, and tells whether it has ended. Its number stays
    taken until `lam_process_wait`. */
 ptroff lam_process_await(ptroff process, ptroff cancel);

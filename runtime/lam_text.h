@@ -24,7 +24,7 @@ LAM_INLINE void lam_text_bytes(const char *bytes, size_t length) {
     __builtin_memcpy(at, bytes, length);
 }
 
-void lam_text_string(struct string *s);
+void lam_text_string(struct lam_string *s);
 void lam_text_int(int64_t n);
 void lam_text_unsigned(uint64_t n);
 void lam_text_float(double x);
@@ -33,7 +33,7 @@ void lam_text_pointer(const void *pointer);
 /* The length of the valid UTF-8 sequence of several bytes that starts at `at`, or 0. */
 size_t lam_utf8_sequence(const unsigned char *at, size_t available);
 void lam_text_quoted_char(unsigned char c);
-void lam_text_quoted_string(struct string *s);
+void lam_text_quoted_string(struct lam_string *s);
 /* Notes that `object` is being shown; gives 0, and notes nothing, if it already is. Takes constant time. */
 ptroff lam_text_enter(const void *object);
 void lam_text_leave(const void *object);
@@ -58,7 +58,7 @@ ptroff lam_text_set_aside(void);
 void lam_text_resume(ptroff length);
 
 /* Each of these empties the text. */
-struct string *lam_text_take(void);
+struct lam_string *lam_text_take(void);
 void lam_text_discard(void);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef LAM_THREAD_H
 #define LAM_THREAD_H
 
-#include "lam.h"
+#include "lam_layouts.h"
 #include "lam_tally.h"
 
 #define LAM_ALWAYS_INLINE static inline __attribute__((always_inline, unused))

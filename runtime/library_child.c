@@ -93,7 +93,7 @@ static int connect_stream(int stream, int *ours, int *theirs) {
     return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0 ? 0 : errno;
 }
 
-ptroff lam_process_start(struct string *arguments, ptroff count, void *pipes) {
+ptroff lam_process_start(struct lam_string *arguments, ptroff count, void *pipes) {
     ptroff *wanted = pipes;
     int ours[STREAMS] = {-1, -1, -1}, theirs[STREAMS] = {-1, -1, -1}, error = 0;
     for (int i = 0; i < STREAMS && !error; i++)

@@ -100,12 +100,12 @@ int lam_await_readable(int descriptor, int cancel, double seconds) {
 
 /* ---- Pipes ---- */
 
-ptroff lam_pipe_read(ptroff descriptor, struct string *into, ptroff at) {
+ptroff lam_pipe_read(ptroff descriptor, struct lam_string *into, ptroff at) {
     return read((int)descriptor, into->data + at, (size_t)(into->len - at));
 }
 
 /* A pipe has no flag against SIGPIPE. So the thread blocks that signal, and takes it back if the write sent it. */
-ptroff lam_pipe_write(ptroff descriptor, struct string *s, ptroff at) {
+ptroff lam_pipe_write(ptroff descriptor, struct lam_string *s, ptroff at) {
     sigset_t closed_pipe, earlier;
     sigemptyset(&closed_pipe);
     sigaddset(&closed_pipe, SIGPIPE);
@@ -120,7 +120,7 @@ ptroff lam_pipe_write(ptroff descriptor, struct string *s, ptroff at) {
 
 /* ---- Sockets ---- */
 
-ptroff lam_socket_read(ptroff descriptor, struct string *into, ptroff at, ptroff lingers) {
+ptroff lam_socket_read(ptroff descriptor, struct lam_string *into, ptroff at, ptroff lingers) {
     if (lingers) {
         count_lingering_read();
         lam_begin_long_wait();
@@ -131,7 +131,7 @@ ptroff lam_socket_read(ptroff descriptor, struct string *into, ptroff at, ptroff
     return count;
 }
 
-ptroff lam_socket_write(ptroff descriptor, struct string *s, ptroff at) {
+ptroff lam_socket_write(ptroff descriptor, struct lam_string *s, ptroff at) {
     return send((int)descriptor, s->data + at, (size_t)(s->len - at), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 

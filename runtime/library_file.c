@@ -20,7 +20,7 @@
 
 ptroff lam_last_error(void) { return errno; }
 
-struct string *lam_error_text(struct string *subject, ptroff error) {
+struct lam_string *lam_error_text(struct lam_string *subject, ptroff error) {
     char room[128];
     const char *reason = strerror_r((int)error, room, sizeof room);
     lam_text_string(subject);
@@ -35,7 +35,7 @@ static int open_file(const char *path, int flags) { return LAM_NEW_DESCRIPTOR(op
 
 ptroff lam_file_open(const char *path) { return open_file(path, O_RDONLY); }
 
-ptroff lam_file_read(ptroff descriptor, struct string *into, ptroff at) {
+ptroff lam_file_read(ptroff descriptor, struct lam_string *into, ptroff at) {
     ssize_t count;
     do count = read((int)descriptor, into->data + at, (size_t)(into->len - at));
     while (count < 0 && lam_platform_should_retry((int)descriptor, POLLIN));
@@ -95,7 +95,7 @@ static ptroff status_of_write(int error) {
     return -1;
 }
 
-ptroff lam_stream_write(void *stream, struct string *s, ptroff ends_line) {
+ptroff lam_stream_write(void *stream, struct lam_string *s, ptroff ends_line) {
     FILE *file = file_of(stream);
     /* No other thread may write between a line and its end. */
     int locks = ends_line && !lam_output_has_one_thread();
@@ -148,7 +148,7 @@ void lam_folder_sync(const char *path) {
 
 /* ---- Paths ---- */
 
-struct string *lam_path_link(const char *path) {
+struct lam_string *lam_path_link(const char *path) {
     char target[PATH_MAX];
     ssize_t length = readlink(path, target, sizeof target - 1);
     target[length < 0 ? 0 : length] = 0;
@@ -182,16 +182,16 @@ ptroff lam_folder_make(const char *path) { return lam_path_is_folder(path) == 1 
 
 ptroff lam_folder_enter(const char *path) { return chdir(path); }
 
-struct string *lam_folder_current(void) {
+struct lam_string *lam_folder_current(void) {
     char *path = realpath(".", NULL);
     int error = errno;
-    struct string *copy = lam_copy_c_text(path ? path : "");
+    struct lam_string *copy = lam_copy_c_text(path ? path : "");
     free(path);
     errno = error;
     return copy;
 }
 
-struct string *lam_folder_list(const char *path) {
+struct lam_string *lam_folder_list(const char *path) {
     int descriptor = open_file(path, O_RDONLY | O_DIRECTORY);
     DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!folder) lam_discard_descriptor(descriptor);
@@ -200,7 +200,7 @@ struct string *lam_folder_list(const char *path) {
             lam_text_bytes(entry->d_name, strlen(entry->d_name) + 1);
     int error = errno;
     if (folder) closedir(folder);
-    struct string *names = lam_text_take();
+    struct lam_string *names = lam_text_take();
     errno = error;
     return names;
 }

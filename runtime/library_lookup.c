@@ -87,7 +87,7 @@ static int await_answer(struct lookup *lookup, int cancel, double seconds) {
     return lookup->is_over;
 }
 
-static ptroff write_addresses(const struct addrinfo *found, struct string *into) {
+static ptroff write_addresses(const struct addrinfo *found, struct lam_string *into) {
     size_t length = 0;
     for (; found; found = found->ai_next) {
         char *next = into->data + length;
@@ -98,14 +98,14 @@ static ptroff write_addresses(const struct addrinfo *found, struct string *into)
     return (ptroff)length;
 }
 
-static ptroff write_reason(const struct lookup *lookup, struct string *into) {
+static ptroff write_reason(const struct lookup *lookup, struct lam_string *into) {
     char room[128];
     int is_from_system = lookup->status == EAI_SYSTEM;
     const char *reason = is_from_system ? strerror_r(lookup->error, room, sizeof room) : gai_strerror(lookup->status);
     return snprintf(into->data, (size_t)into->len, "%s", reason);
 }
 
-ptroff lam_look_up(const char *host, struct string *into, ptroff cancel, double seconds) {
+ptroff lam_look_up(const char *host, struct lam_string *into, ptroff cancel, double seconds) {
     struct lookup *lookup = lam_resize(NULL, 1, sizeof *lookup + strlen(host) + 1);
     *lookup = (struct lookup){.users = 1, .alarm = -1};
     strcpy(lookup->host, host);

@@ -54,7 +54,7 @@ static int parse_address(struct address *address, const char *host, ptroff port)
 }
 
 /* Writes the host and a NUL, and gives the port. */
-static ptroff describe(const struct address *address, struct string *host) {
+static ptroff describe(const struct address *address, struct lam_string *host) {
     if (address->any.sa_family == AF_UNIX) {
         snprintf(host->data, (size_t)host->len, "%.*s", (int)sizeof address->local.sun_path, address->local.sun_path);
         return UNIX_PORT;
@@ -63,7 +63,7 @@ static ptroff describe(const struct address *address, struct string *host) {
     return ntohs(address->any.sa_family == AF_INET ? address->ipv4.sin_port : address->ipv6.sin6_port);
 }
 
-ptroff lam_socket_address(ptroff descriptor, ptroff of_peer, struct string *host) {
+ptroff lam_socket_address(ptroff descriptor, ptroff of_peer, struct lam_string *host) {
     struct address address = {.room = {0}, .length = sizeof address.room};
     host->data[0] = 0;
     if (getsockname((int)descriptor, &address.any, &address.length) != 0) return 0;

@@ -48,7 +48,7 @@ static uint64_t load_digits(const char *at) {
     return (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word) ^ '0' * EACH_BYTE;
 }
 
-ptroff lam_digits_parse(struct string *s, ptroff start, ptroff end) {
+ptroff lam_digits_parse(struct lam_string *s, ptroff start, ptroff end) {
     if (end - start > 8 && end - start <= 16) {
         /* The two loads overlap, and the shift drops from the first what the second has. */
         int64_t high = eight_digits(load_digits(s->data + start) << 8 * (16 - (end - start)));
@@ -92,7 +92,7 @@ static double scale_slowly(const char *digits, const char *end, int64_t exponent
     return x;
 }
 
-double lam_float_parse(struct string *s, ptroff start, ptroff stop) {
+double lam_float_parse(struct lam_string *s, ptroff start, ptroff stop) {
     const char *at = s->data + start, *end = s->data + stop;
     int negative = at < end && *at == '-';
     if (at < end && (negative || *at == '+')) at++;

@@ -41,10 +41,10 @@ ptroff lam_text_set_aside(void) {
 
 void lam_text_resume(ptroff length) { lam_thread.text.start -= length; }
 
-struct string *lam_text_take(void) {
+struct lam_string *lam_text_take(void) {
     size_t length = (size_t)lam_text_length();
     if (length > INT32_MAX) lam_out_of_memory();
-    struct string *s = lam_new_string((ptroff)length);
+    struct lam_string *s = lam_new_string((ptroff)length);
     /* The cell and the buffer both have a whole granule here, and one fixed copy is quicker than a call. */
     if (length < LAM_GRANULE) memcpy(s + 1, lam_thread.text.start, LAM_GRANULE);
     else memcpy(s + 1, lam_thread.text.start, length);
@@ -52,7 +52,7 @@ struct string *lam_text_take(void) {
     return s;
 }
 
-void lam_text_string(struct string *s) {
+void lam_text_string(struct lam_string *s) {
     char *at = lam_text_reserve((size_t)s->len + LAM_CHUNK);
     lam_thread.text.next = at + s->len;
     lam_copy_with_room(at, s->data, (size_t)s->len);
@@ -104,7 +104,7 @@ size_t lam_utf8_sequence(const unsigned char *at, size_t available) {
     return length;
 }
 
-void lam_text_quoted_string(struct string *s) {
+void lam_text_quoted_string(struct lam_string *s) {
     const unsigned char *bytes = (const unsigned char *)s->data;
     size_t length = (size_t)s->len;
     lam_text_char('"');

@@ -1,19 +1,20 @@
 /* The functions of lam.h with which C makes and reads values, and those of them that the library needs too. */
 #include <string.h>
 
+#include "lam_guest.h"
 #include "program.h"
 #include "world.h"
 
 /* ---- After `lam_set_roots` ---- */
 
-struct string *lam_copy_c_bytes(const char *bytes, size_t length) {
+struct lam_string *lam_copy_c_bytes(const char *bytes, size_t length) {
     if (length > INT32_MAX) lam_out_of_memory();
-    struct string *s = lam_new_string((ptroff)length);
+    struct lam_string *s = lam_new_string((ptroff)length);
     if (length) memcpy(s->data, bytes, length);
     return s;
 }
 
-struct string *lam_copy_c_text(const char *text) { return lam_copy_c_bytes(text, strlen(text)); }
+struct lam_string *lam_copy_c_text(const char *text) { return lam_copy_c_bytes(text, strlen(text)); }
 
 /* ---- For C, which may fill in or change what it has made at any time. So those cells are watched. ---- */
 
@@ -30,14 +31,14 @@ static void *leave_with(struct lam_caller caller, const void *result) {
     return (void *)result;
 }
 
-LAM_NOINLINE struct string *lam_string_from_bytes(const char *bytes, size_t length) {
+LAM_NOINLINE struct lam_string *lam_string_from_bytes(const char *bytes, size_t length) {
     struct lam_caller caller = enter_with(bytes);
     return leave_with(caller, lam_copy_c_bytes(bytes, length));
 }
 
-struct string *lam_string_from_c(const char *text) { return lam_string_from_bytes(text, strlen(text)); }
+struct lam_string *lam_string_from_c(const char *text) { return lam_string_from_bytes(text, strlen(text)); }
 
-LAM_NOINLINE const char *lam_string_for_c(struct string *s) {
+LAM_NOINLINE const char *lam_string_for_c(struct lam_string *s) {
     struct lam_caller caller = enter_with(s);
     return leave_with(caller, lam_holds_nul(s) ? NULL : lam_copy_with_nul(s));
 }

@@ -37,7 +37,7 @@ pub fn generate_inspecting(
     passes::run(&mut program, options, inspect);
     Ok(Output {
         units: emit::emit(&program, &roots::plan(&program, options.optimise), sources, options),
-        header: (options.entry == Entry::Library).then(|| emit::library_header(&program)),
+        header: (options.entry == Entry::Library).then(|| emit::library_header(&program, options)),
         uses_c: program.uses_c,
         needs_sibling_calls: program.functions.iter().any(|it| it.live && it.tail_calls == ir::TailCalls::OnCycle),
     })

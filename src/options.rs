@@ -35,6 +35,8 @@ pub struct Options {
     /// Compiles a library as if only one thread could run it, and nothing could handle its failures. For testing, with
     /// exports as the roots of a small example.
     pub assumes_no_host: bool,
+    /// Goes before the names of the types in a library's header. The default is the root module's name.
+    pub library_name: Option<String>,
     /// Whether the program is linked with a Lam library. The library may use their one runtime on any thread.
     pub hosts_library: bool,
     /// For a program with `extern` blocks, what [`check_headers`](crate::check_headers) found out.

@@ -37,7 +37,7 @@ fn c_type(types: &Types, ty: Type) -> &'static str {
         Type::CHAR => "unsigned char",
         Type::FLOAT => "double",
         Type::F32 => "float",
-        Type::STRING => "struct string *",
+        Type::STRING => "struct lam_string *",
         Type::EXN => "struct union_exp *",
         _ => match types.kind(ty) {
             TypeKind::Pointer { target: Type::CHAR, constant: true } => "const char *",
@@ -148,7 +148,7 @@ fn a_wrong_signature_does_not_compile() {
     for wrong in [
         Belief { params: vec![], ..right() },
         Belief { params: vec!["ptroff"], ..right() },
-        Belief { params: vec!["struct string *"], ..right() },
+        Belief { params: vec!["struct lam_string *"], ..right() },
         Belief { result: Returns::Value("ptroff"), ..right() },
         Belief { result: Returns::Never, ..right() },
     ] {

@@ -201,6 +201,7 @@ impl Program {
             assumes_no_host: false,
             // The driver fills these in when it has read the headers and the libraries.
             headers: HeaderFacts::default(),
+            library_name: None,
             hosts_library: false,
         };
         let c = COptions {

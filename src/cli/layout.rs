@@ -1,7 +1,7 @@
 //! The text of `lamc layout`: how each of a program's types lies in memory.
 
 use lamc::internal::types::layout::{Class, WORD};
-use lamc::internal::types::{Decl, DeclId, DeclKind, Type, Types};
+use lamc::internal::types::{Decl, DeclId, Type, Types};
 use lamc::source::Name;
 
 /// Describes the types that the user's modules declare, and then their exceptions.
@@ -18,15 +18,7 @@ pub fn describe(types: &Types) -> String {
 fn describe_decl(types: &Types, id: DeclId, decl: &Decl) -> Vec<String> {
     let params: Vec<_> = (0..decl.params.len() as u32).map(Type::param).collect();
     let ty = types.named(id, &params);
-    let keyword = match decl.kind {
-        DeclKind::Struct { nullable: false, .. } => "struct",
-        DeclKind::Struct { nullable: true, .. } => "opt_struct",
-        DeclKind::Union { .. } => "union",
-        DeclKind::Class(_) => "class",
-        DeclKind::Record(_) if types.is_c_struct(ty) => "extern struct",
-        DeclKind::Record(_) => "record",
-    };
-    let title = format!("{keyword} {}", types.show(ty, &decl.params));
+    let title = format!("{} {}", decl.keyword(), types.show(ty, &decl.params));
     if types.is_opaque(ty) {
         return vec![format!("{title}: code {:#010x}, opaque", ty.code())];
     }

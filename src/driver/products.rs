@@ -24,6 +24,8 @@ pub fn build(request: &Request, destination: &Path, console: &Console) -> Result
         Entry::Library => Product::SharedLibrary(destination.file_name().unwrap_or_default()),
         Entry::Main | Entry::Tests => Product::Executable,
     };
+    let library_name = (product != Product::Executable).then(|| library_name(destination).display().to_string());
+    let request = &Request { options: Options { library_name, ..request.options.clone() }, ..request.clone() };
     let mut project = Project::check(request, console)?;
     project.inputs.protect_from(destination)?;
     let generated = project.generate_for_compiler()?;
@@ -75,18 +77,22 @@ fn protect_handwritten(header: &Path) -> Result<()> {
     Ok(())
 }
 
-/// `dir/libx.so.1` gives `dir/x.h`.
-fn header_path(library: &Path) -> Result<PathBuf> {
+/// `dir/libx.so.1` gives `x`.
+fn library_name(library: &Path) -> &OsStr {
     let name = library.file_name().unwrap_or_default().as_bytes();
     let end = name.windows(4).position(|part| part == b".so.").or_else(|| name.iter().rposition(|&byte| byte == b'.'));
     let stem = &name[..end.unwrap_or(name.len())];
-    let stem = stem.strip_prefix(b"lib").filter(|rest| !rest.is_empty()).unwrap_or(stem);
-    if stem == b"lam" {
+    OsStr::from_bytes(stem.strip_prefix(b"lib").filter(|rest| !rest.is_empty()).unwrap_or(stem))
+}
+
+fn header_path(library: &Path) -> Result<PathBuf> {
+    let name = library_name(library);
+    if name == "lam" {
         return Err(Error::Message(
             "a library named `lam` would have the runtime's header; choose another name".into(),
         ));
     }
-    Ok(library.with_file_name(OsStr::from_bytes(&[stem, b".h"].concat())))
+    Ok(library.with_file_name(name).with_added_extension("h"))
 }
 
 /// The program's executable in the cache, built first unless nothing that it was made from has changed.

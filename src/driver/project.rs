@@ -195,11 +195,11 @@ impl<'a> Project<'a> {
         program.extern_blocks_in_order().into_iter().filter(|(_, block)| !program.types.modules[block.module].standard)
     }
 
-    /// C that includes the runtime's public header, then each of the program's once.
+    /// C that includes the runtime's layouts, then each of the program's headers once.
     pub(super) fn include_lines(&self) -> String {
         let paths: IndexSet<_> =
             self.extern_blocks().map(|(index, _)| self.headers.includes[&index].first_path.as_str()).collect();
-        std::iter::once("lam.h").chain(paths).map(|path| format!("#include \"{path}\"\n")).collect()
+        std::iter::once("lam_layouts.h").chain(paths).map(|path| format!("#include \"{path}\"\n")).collect()
     }
 
     /// The flags that decide what an `#include` means, apart from `CFLAGS`.

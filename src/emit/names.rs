@@ -4,24 +4,39 @@ use crate::ir::Origin;
 use crate::types::{ModuleId, Type, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 const LONGEST_TYPE_NAME: usize = 40;
 const MOST_NAMED_TYPE_ARGS: usize = 3;
 
-/// Keywords of C and C++, predefined macros, what the runtime's headers declare, and the functions with an underscore
-/// in their names that compilers have built in.
+/// The keywords of C++ that C may lack, apart from `this`, which methods use.
+const CPP_KEYWORDS: &str = "\
+    alignas alignof and and_eq bitand bitor bool catch char8_t char16_t char32_t class compl concept const_cast \
+    consteval constexpr constinit co_await co_return co_yield decltype delete dynamic_cast explicit export false \
+    friend mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public \
+    reinterpret_cast requires static_assert static_cast template thread_local throw true try typeid typename \
+    using virtual wchar_t xor xor_eq";
+
+/// Macros of some compilers, and of `stddef.h`.
+const MACROS: &str = "i386 linux mips unix offsetof unreachable NULL";
+
+/// Keywords of C, what the runtime's headers declare, and the functions with an underscore in their names that
+/// compilers have built in.
 const RESERVED: &str = "\
-    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const const_cast \
-    consteval constexpr constinit continue co_await co_return co_yield decltype default delete do double dynamic_cast \
-    else enum explicit export extern false float for friend goto if inline int long mutable namespace new noexcept \
-    not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires restrict return \
-    short signed sizeof static static_assert static_cast struct switch template thread_local throw true try typedef \
-    typeid typename typeof typeof_unqual union unsigned using virtual void volatile while xor xor_eq \
-    i386 linux mips unix main offsetof unreachable NULL ptroff union_exp lambda_exp \
+    asm auto break case char const continue default do double else enum extern float for goto if inline int long \
+    register restrict return short signed sizeof static struct switch typedef typeof typeof_unqual union unsigned void \
+    volatile while main ptroff union_exp lambda_exp \
     aligned_alloc posix_memalign gamma_r gammaf_r gammal_r lgamma_r lgammaf_r lgammal_r";
 
+/// For a name that only some compilers can spell: the macro that is defined in those that cannot.
+pub fn unspellable_under(name: &str) -> Option<&str> {
+    let is_in = |words: &str| words.split(' ').any(|word| word == name);
+    is_in(CPP_KEYWORDS).then_some("__cplusplus").or(is_in(MACROS).then_some(name))
+}
+
 fn is_reserved(name: &str) -> bool {
-    static WORDS: std::sync::LazyLock<FxHashSet<&str>> = std::sync::LazyLock::new(|| RESERVED.split(' ').collect());
+    static WORDS: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| [CPP_KEYWORDS, MACROS, RESERVED].iter().flat_map(|words| words.split(' ')).collect());
     let is_limit = ["_MAX", "_MIN", "_WIDTH"].iter().any(|end| name.ends_with(end))
         && ["INT", "UINT", "SIZE", "PTRDIFF", "SIG_", "WCHAR", "WINT"].iter().any(|start| name.starts_with(start));
     is_limit || name.ends_with("_t") || name.ends_with("_unlocked") || WORDS.contains(name)

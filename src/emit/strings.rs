@@ -52,7 +52,7 @@ impl Unit<'_> {
         let wish = |_: &Self| with_words("text".to_owned(), text);
         let name = self.item(Item::Constant(id), wish, |unit, name| {
             let value = c::braces([word(text.len()), word(c::string_literal(text))]);
-            unit.define_data(format!("static struct string {name}"), value);
+            unit.define_data(format!("static struct lam_string {name}"), value);
         });
         word(name).prefix("&")
     }

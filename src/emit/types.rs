@@ -7,7 +7,7 @@ use crate::ir::Storage;
 use crate::types::{Decl, FloatKind, IntKind, Type, TypeKind, Types};
 
 /// The one member of a struct that has no fields, since C has no empty struct.
-const FILLER: &str = "unused";
+pub const FILLER: &str = "unused";
 
 /// The C type of a type that needs no struct of its own.
 pub fn plain_type(types: &Types, ty: Type) -> Option<String> {
@@ -19,7 +19,7 @@ pub fn plain_type(types: &Types, ty: Type) -> Option<String> {
         TypeKind::Float(FloatKind::F64) => "double",
         TypeKind::Float(FloatKind::F32) => "float",
         TypeKind::Char => "unsigned char",
-        TypeKind::String => "struct string *",
+        TypeKind::String => "struct lam_string *",
         TypeKind::Tuple(_) => "void **",
         TypeKind::List(_) => "struct lam_list *",
         TypeKind::Function(_) => "struct lambda_exp *",
@@ -43,7 +43,7 @@ pub fn field_names(types: &Types, ty: Type) -> Vec<String> {
     declared.iter().map(|name| names.fresh(name, |_| false)).collect()
 }
 
-pub fn struct_text(tag: &str, members: impl IntoIterator<Item = String>) -> String {
+fn struct_text(tag: &str, members: impl IntoIterator<Item = String>) -> String {
     let members: String = members.into_iter().map(|member| format!("    {member};\n")).collect();
     let members = if members.is_empty() { format!("    char {FILLER};\n") } else { members };
     format!("struct {tag} {{\n{members}}};\n")

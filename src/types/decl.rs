@@ -107,6 +107,18 @@ impl Decl {
         if self.as_c_struct().is_some() { "C struct" } else { "record" }
     }
 
+    /// The words with which source declares it.
+    pub fn keyword(&self) -> &'static str {
+        match self.kind {
+            DeclKind::Struct { nullable: false, .. } => "struct",
+            DeclKind::Struct { nullable: true, .. } => "opt_struct",
+            DeclKind::Union { .. } => "union",
+            DeclKind::Class(_) => "class",
+            DeclKind::Record(_) if self.as_c_struct().is_some() => "extern struct",
+            DeclKind::Record(_) => "record",
+        }
+    }
+
     pub fn as_c_struct(&self) -> Option<&ForeignStruct> {
         match &self.kind {
             DeclKind::Record(record) => record.foreign.as_ref(),

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LAM_PREFIXED_NAMES
+#include "lam.h"
 #include "lam_system.h"
 
 #define NOINLINE __attribute__((noinline))

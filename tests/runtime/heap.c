@@ -223,7 +223,7 @@ static void sparse_blocks_in_large_heap(void) {
 static void every_size(void) {
     struct lam_list *strings = NULL;
     for (ptroff length = 0; length < 70000; length += 1 + length / 50) {
-        struct string *s = new_string(length);
+        struct lam_string *s = new_string(length);
         memset(s->data, (int)length, (uint32_t)length);
         strings = lam_list_prepend(s, strings);
         struct lam_array *array = new_array(length, 1, length % 2);
@@ -234,7 +234,7 @@ static void every_size(void) {
     }
     lam_collect();
     for (; strings; strings = strings->tail) {
-        struct string *s = strings->head;
+        struct lam_string *s = strings->head;
         for (int i = 0; i < s->len; i++) CHECK(s->data[i] == (char)s->len);
     }
 }
@@ -358,7 +358,7 @@ static void stays_small(void) {
     global = count_down(1000);
     for (int round = 0; round < 200; round++) {
         check_count_down(count_down(100000), 100000);
-        memset(((struct string *)new_string(MIB))->data, 1, MIB);
+        memset(((struct lam_string *)new_string(MIB))->data, 1, MIB);
         CHECK(lam_heap_size() < 24 * MIB);
     }
     check_count_down(global, 1000);

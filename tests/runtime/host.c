@@ -3,9 +3,11 @@
 #include <signal.h>
 #include <string.h>
 
+#define LAM_PREFIXED_NAMES
+#include "lam.h"
 #include "lam_ops.h"
 
-static struct string *globals[2];
+static struct lam_string *globals[2];
 
 static void *add_captured(void *closure, void *n) { return (void *)(*(ptroff *)closure + (ptroff)n); }
 

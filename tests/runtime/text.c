@@ -30,7 +30,7 @@ GATE(take_text(void), lam_text_take())
 #define STRING(literal) lam_string_from_bytes(literal, sizeof literal - 1)
 
 static void quoting(void) {
-    struct string *strings[] = {STRING(""), STRING("a\"b'c\\\n\r\t\0\x01\x7f"), STRING("$ ${x} $"), STRING("é€😀"),
+    struct lam_string *strings[] = {STRING(""), STRING("a\"b'c\\\n\r\t\0\x01\x7f"), STRING("$ ${x} $"), STRING("é€😀"),
                                 STRING("\xff\xc3(\xc0\x80\xed\xa0\x80\xf4\x90\x80\x80\xe2\x82")};
     for (size_t i = 0; i < sizeof strings / sizeof *strings; i++) lam_text_quoted_string(strings[i]), end_line();
     for (const char *c = "a'\"\\\n\xe9"; *c; c++) lam_text_quoted_char((unsigned char)*c);
@@ -42,7 +42,7 @@ static void quoting(void) {
 static void long_text(void) {
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < 2000000; i++) lam_text_bytes("0123456789", 10);
-        struct string *s = take_text();
+        struct lam_string *s = take_text();
         CHECK(s->len == 20000000 && s->data[19999999] == '9' && lam_text_length() == 0);
     }
 }
@@ -55,10 +55,10 @@ static void cycles(void) {
 }
 
 static void ordering(void) {
-    struct string *sorted[] = {STRING(""), STRING("\0"), STRING("a"), STRING("a\0"), STRING("ab"), STRING("\xe9")};
+    struct lam_string *sorted[] = {STRING(""), STRING("\0"), STRING("a"), STRING("a\0"), STRING("ab"), STRING("\xe9")};
     for (int a = 0; a < 6; a++) {
         for (int b = 0; b < 6; b++) {
-            struct string *copy = lam_string_from_bytes(sorted[b]->data, (size_t)sorted[b]->len);
+            struct lam_string *copy = lam_string_from_bytes(sorted[b]->data, (size_t)sorted[b]->len);
             CHECK(lam_string_compare(sorted[a], copy) == (a > b) - (a < b));
             CHECK(lam_string_equal(sorted[a], copy) == (a == b));
             CHECK((lam_hash_string(0, sorted[a]) == lam_hash_string(0, copy)) == (a == b));
@@ -68,10 +68,10 @@ static void ordering(void) {
     for (size_t length = 1; length <= 48; length++) {
         char bytes[48];
         memset(bytes, 'm', sizeof bytes);
-        struct string *whole = lam_string_from_bytes(bytes, sizeof bytes);
-        struct string *start = lam_string_from_bytes(bytes, length - 1);
+        struct lam_string *whole = lam_string_from_bytes(bytes, sizeof bytes);
+        struct lam_string *start = lam_string_from_bytes(bytes, length - 1);
         bytes[length - 1] = '\xe9';
-        struct string *greater = lam_string_from_bytes(bytes, length);
+        struct lam_string *greater = lam_string_from_bytes(bytes, length);
         CHECK(lam_string_compare(start, whole) == -1 && lam_string_compare(greater, whole) == 1);
     }
     CHECK(lam_hash_float(0, 0.0) == lam_hash_float(0, -0.0));
@@ -83,7 +83,7 @@ static void ordering(void) {
 static uint64_t hash_key(char *key, int length) {
     ptroff word;
     memcpy(&word, key, sizeof word);
-    return (uint64_t)(length ? lam_hash_string(0, &(struct string){length, key}) : lam_hash_word(0, word));
+    return (uint64_t)(length ? lam_hash_string(0, &(struct lam_string){length, key}) : lam_hash_word(0, word));
 }
 
 /* Flipping any bit of a key flips each bit of its hash about half of the time. */

@@ -18,7 +18,7 @@ use crate::types::{DeclId, Type, TypeKind};
 pub const ANSWER: &str = "lam_answer_";
 
 pub fn probe_text(probe: &Probe) -> String {
-    let mut text = format!("#include \"lam.h\"\nstruct lam_list *{ANSWER}{};\n", probe.control_question());
+    let mut text = format!("#include \"lam_layouts.h\"\nstruct lam_list *{ANSWER}{};\n", probe.control_question());
     for number in 0..probe.questions.len() {
         text.extend(QuestionWriter { probe, number, line: line_directive(number) }.text());
     }

@@ -79,11 +79,11 @@ impl Headers<'_> {
         Ok(found)
     }
 
-    /// C that includes `lam.h` and the headers, each after `before`. The headers are the first questions.
+    /// C that includes the layouts and the headers, each after `before`. The headers are the first questions.
     pub(super) fn includes(&self, before: &str) -> String {
         let questions =
             (0..self.paths.len()).map(|number| format!("{before}{}", include_question(&self.paths, number)));
-        std::iter::once("#include \"lam.h\"\n".to_owned()).chain(questions).collect()
+        std::iter::once("#include \"lam_layouts.h\"\n".to_owned()).chain(questions).collect()
     }
 
     fn make_catalogue(&self, inputs: &mut Inputs) -> Result<Found<Catalogue>> {
