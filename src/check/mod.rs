@@ -24,7 +24,7 @@ mod unify;
 pub use declare::annotation::is_built_in as is_built_in_type;
 pub use declare::foreign::is_c_identifier;
 pub use erase_never::erase_never_in_functions;
-pub use flow::sizes::check as check_record_sizes;
+pub use flow::sizes::check_since as check_record_sizes;
 pub use header_names::{HeaderNames, Unusable};
 pub use names::table::INTERNAL_MODULES;
 pub use report::index::{Candidate, Index};

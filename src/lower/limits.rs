@@ -22,8 +22,9 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn check_type_limits(&self) -> Result<(), Diagnostic> {
-        if let Some(error) = crate::check::check_record_sizes(self.checked) {
+    pub(super) fn check_type_limits(&mut self) -> Result<(), Diagnostic> {
+        let earlier = std::mem::replace(&mut self.sized_types, self.types.composite_count());
+        if let Some(error) = crate::check::check_record_sizes(self.checked, earlier) {
             return Err(error);
         }
         let (decl, message) = match self.reach.excess() {

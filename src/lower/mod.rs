@@ -83,6 +83,8 @@ struct Lowerer<'t> {
     /// What `Prim::has_threads` gives, and the functions that ask.
     has_threads: bool,
     asking_about_threads: Vec<ir::FunctionId>,
+    /// How many types have had their sizes checked.
+    sized_types: usize,
     /// A limit that the current job has passed.
     fault: Option<Diagnostic>,
 }
@@ -133,6 +135,7 @@ fn lower_with<'t>(
         held_types: FxHashMap::default(),
         has_threads,
         asking_about_threads: Vec::new(),
+        sized_types: 0,
         fault: None,
     };
     lowerer.entry_points(options)?;

@@ -264,10 +264,14 @@ impl Types {
         }
     }
 
-    /// Every type that has been made from a declaration so far.
-    pub fn named_types(&self) -> Vec<Type> {
-        let composites = self.composites.borrow();
-        let named = composites.keys().enumerate().filter(|(_, kind)| matches!(kind, TypeKind::Named(..)));
-        named.map(|(index, _)| Type::interned(index)).collect()
+    /// How many types have been interned so far.
+    pub fn composite_count(&self) -> usize {
+        self.composites.borrow().len()
+    }
+
+    /// The types that have been made from a declaration since `composite_count` gave `earlier`.
+    pub fn named_types_since(&self, earlier: usize) -> Vec<Type> {
+        let made = (earlier..self.composite_count()).map(Type::interned);
+        made.filter(|&ty| matches!(self.kind(ty), TypeKind::Named(..))).collect()
     }
 }

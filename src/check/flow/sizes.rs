@@ -12,14 +12,19 @@ use crate::types::{DeclId, Type, TypeKind, Types};
 const MOST_FIELDS: u32 = 20_000;
 const MOST_BYTES: u32 = 1 << 30;
 
-/// Looks at every type that has been made so far, so lowering asks again about those that it adds.
 pub fn check(program: &Program) -> Option<Diagnostic> {
     let types = &program.types;
     // A record that nothing mentions has no type yet.
     for (index, decl) in types.decls.iter().enumerate().filter(|(_, decl)| decl.is_record()) {
         types.named(DeclId::new(index), &Vec::from_iter((0..decl.params.len() as u32).map(Type::param)));
     }
-    let mut records = types.named_types();
+    check_since(program, 0)
+}
+
+/// Lowering makes more types, and asks about each batch. `earlier` is the `composite_count` before it.
+pub fn check_since(program: &Program, earlier: usize) -> Option<Diagnostic> {
+    let types = &program.types;
+    let mut records = types.named_types_since(earlier);
     records.retain(|&ty| types.is_record(ty) && !types.has_vars(ty) && types.size(ty) <= Types::SIZE_LIMIT);
     let least_over = |limit: u32, measure: &dyn Fn(Type) -> u32| {
         records.iter().copied().filter(|&ty| measure(ty) > limit).min_by_key(|&ty| measure(ty))
