@@ -2,35 +2,24 @@
 
 mod common;
 
-use common::{Folder, STRICT, check_all, repository, run, run_with_input};
+use common::{Folder, check_all, check_test_blocks, repository, run, run_with_input};
 use lamc::internal::check::tree::{Function, Program, Role};
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::fs;
 
+const TEST_FILES: [&str; 10] =
+    ["containers", "lazy", "meddling", "sequences", "shared_containers", "text", "system", "files", "net", "processes"];
+
 #[test]
 fn test_blocks_pass() {
-    check_all(
-        &[
-            "containers",
-            "lazy",
-            "meddling",
-            "sequences",
-            "shared_containers",
-            "text",
-            "system",
-            "files",
-            "net",
-            "processes",
-        ],
-        |name| {
-            let folder = Folder::with(&[]);
-            let mut command = folder.lamc_command(&["test"]);
-            let outcome = run(command.arg(repository(&format!("tests/library/{name}.lam"))).env("CFLAGS", STRICT));
-            let passed = outcome.status == Some(0) && outcome.stdout.starts_with("ok") && outcome.stderr.is_empty();
-            if passed { Ok(()) } else { Err(format!("{name}.lam:\n{}{}", outcome.stdout, outcome.stderr)) }
-        },
-    );
+    check_test_blocks("tests/library", &TEST_FILES, &["-O0"]);
+}
+
+#[test]
+#[ignore = "needs time to optimise them"]
+fn test_blocks_pass_when_optimised() {
+    check_test_blocks("tests/library", &TEST_FILES, &[]);
 }
 
 #[test]

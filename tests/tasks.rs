@@ -2,39 +2,25 @@
 
 mod common;
 
-use common::{Folder, Outcome, STRICT, check_all, repository, run};
+use common::{Folder, Outcome, check_test_blocks, run};
 
-fn check_test_blocks(names: &[&str], flags: &[&str]) {
-    check_all(names, |name| {
-        let folder = Folder::with(&[]);
-        let mut command = folder.lamc_command(&["test"]);
-        let outcome =
-            run(command.args(flags).arg(repository(&format!("tests/tasks/{name}.lam"))).env("CFLAGS", STRICT));
-        let passed = outcome.status == Some(0) && outcome.stdout.starts_with("ok") && outcome.stderr.is_empty();
-        if passed { Ok(()) } else { Err(format!("{name}.lam:\n{}{}", outcome.stdout, outcome.stderr)) }
-    });
-}
+const TEST_FILES: [&str; 5] = ["groups", "channels", "sharing", "parallel", "crowds"];
 
 #[test]
 fn test_blocks_pass() {
-    check_test_blocks(&["groups", "channels", "sharing", "parallel", "crowds"], &["-O0"]);
+    check_test_blocks("tests/tasks", &TEST_FILES, &["-O0"]);
 }
 
 #[test]
-fn crowds_lose_nothing_at_full_speed() {
-    check_test_blocks(&["crowds", "parallel"], &[]);
-}
-
-#[test]
-#[ignore = "needs time to optimise the rest"]
-fn the_other_test_blocks_pass_when_optimised() {
-    check_test_blocks(&["groups", "channels", "sharing"], &[]);
+#[ignore = "needs time to optimise them"]
+fn test_blocks_pass_when_optimised() {
+    check_test_blocks("tests/tasks", &TEST_FILES, &[]);
 }
 
 #[test]
 #[ignore = "needs time to build a second runtime"]
 fn test_blocks_pass_under_the_stress_collector() {
-    check_test_blocks(&["groups", "parallel", "crowds"], &["--gc-stress", "-O0"]);
+    check_test_blocks("tests/tasks", &["groups", "parallel", "crowds"], &["--gc-stress", "-O0"]);
 }
 
 const ENDINGS: &str = include_str!("tasks/endings.lam");

@@ -41,7 +41,8 @@ fn types_without_cells(source: &str) -> String {
     let (analysis, mut names) = (analyse(source), Vec::new());
     let mut inspect = |pass: &str, program: &Program<'_>| {
         let types = program.types;
-        let chosen = types.named_types_since(0).into_iter().filter(|&ty| pass == "in-place" && types.is_represented(ty));
+        let chosen =
+            types.named_types_since(0).into_iter().filter(|&ty| pass == "in-place" && types.is_represented(ty));
         let decls = chosen.filter_map(|ty| types.decl_of(ty)).filter(|decl| !types.modules[decl.module].standard);
         names.extend(decls.map(|decl| decl.name.to_string()));
     };

@@ -132,3 +132,15 @@ pub fn check_all<T: Sync>(cases: &[T], check: impl Fn(&T) -> Result<(), String> 
     let faults = faults.into_inner().unwrap();
     assert!(faults.is_empty(), "{} of {} failed:\n\n{}", faults.len(), cases.len(), faults.join("\n\n"));
 }
+
+/// Runs `lamc test` on some files in a folder of the repository.
+pub fn check_test_blocks(source_folder: &str, names: &[&str], flags: &[&str]) {
+    check_all(names, |name| {
+        let folder = Folder::with(&[]);
+        let mut command = folder.lamc_command(&["test"]);
+        let outcome =
+            run(command.args(flags).arg(repository(&format!("{source_folder}/{name}.lam"))).env("CFLAGS", STRICT));
+        let passed = outcome.status == Some(0) && outcome.stdout.starts_with("ok") && outcome.stderr.is_empty();
+        if passed { Ok(()) } else { Err(format!("{name}.lam:\n{}{}", outcome.stdout, outcome.stderr)) }
+    });
+}
