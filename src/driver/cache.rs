@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 use std::{env, io};
 use tempfile::TempDir;
@@ -27,6 +28,8 @@ const TRIM_STAMP: &str = "trimmed";
 
 pub struct Cache {
     root: PathBuf,
+    /// What has been found unchanged since the cache was opened. Most entries of one program share their headers.
+    confirmed: Mutex<Inputs>,
 }
 
 impl Cache {
@@ -34,7 +37,7 @@ impl Cache {
     pub fn open() -> Result<Self> {
         let root = usual_places().into_iter().find(|place| claim(place).unwrap_or(false));
         let advice = "found no folder for the build cache; set XDG_CACHE_HOME to one that you can write";
-        root.map(|root| Self { root }).ok_or_else(|| Error::Message(advice.to_owned()))
+        Ok(Self { root: root.ok_or_else(|| Error::Message(advice.to_owned()))?, confirmed: Mutex::default() })
     }
 
     pub fn holds(&self, path: &Path) -> bool {
@@ -51,8 +54,9 @@ impl Cache {
         let record_path = path.with_extension("record");
         let record = read_intact(&record_path)?;
         let (checksum, listed) = record.split_first_chunk()?;
-        let inputs = Inputs::from_bytes(listed).filter(|inputs| inputs.are_unchanged())?;
-        (digest((listed, read_intact(path)?)) == *checksum).then_some(inputs)
+        let inputs = Inputs::from_bytes(listed)?;
+        let is_current = inputs.are_unchanged(&mut *self.confirmed.lock().ok()?);
+        (is_current && digest((listed, read_intact(path)?)) == *checksum).then_some(inputs)
     }
 
     pub fn store(&self, path: &Path, bytes: &[u8], inputs: &Inputs) -> Result<()> {

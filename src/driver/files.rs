@@ -3,6 +3,7 @@
 use super::COptions;
 use super::headers::import_headers;
 use super::inputs::Inputs;
+use super::toolchain::ChosenCompiler;
 use crate::diagnostic::Diagnostic;
 use crate::load::{Files, HeaderModule, HeaderRequest, without_dots};
 use crate::source::LARGEST_FILE;
@@ -31,7 +32,7 @@ impl Files for Disk {
     }
 
     fn import_headers(&self, request: &HeaderRequest) -> Result<Vec<HeaderModule>, Vec<Diagnostic>> {
-        import_headers(request, &COptions::default(), &mut Inputs::default())
+        import_headers(request, &ChosenCompiler::new(&COptions::default()), &mut Inputs::default())
     }
 }
 

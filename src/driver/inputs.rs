@@ -2,12 +2,13 @@
 
 use super::files::{Disk, change_time, read_if_starts_with};
 use super::headers::import_headers;
+use super::toolchain::ChosenCompiler;
 use super::{COptions, Error, Result};
 use crate::diagnostic::Diagnostic;
 use crate::load::{Files, HeaderModule, HeaderRequest};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::hash::{Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
@@ -42,8 +43,9 @@ pub fn digest(value: impl Hash) -> Digest {
     hasher.0.finalize()
 }
 
+/// By path. The keys are compared as text, which is several times quicker than by their parts.
 #[derive(Clone, Debug, Default)]
-pub struct Inputs(BTreeMap<PathBuf, Seen>);
+pub struct Inputs(BTreeMap<OsString, Seen>);
 
 /// What was at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,22 +181,35 @@ impl Inputs {
     }
 
     fn note(&mut self, path: &Path, seen: Seen) {
-        let known = self.0.entry(path.to_owned()).or_insert(seen);
+        let known = self.0.entry(path.into()).or_insert(seen);
         *known = known.merge(seen, path);
     }
 
     pub fn extend(&mut self, other: &Inputs) {
-        other.0.iter().for_each(|(path, &seen)| self.note(path, seen));
+        other.entries().for_each(|(path, seen)| self.note(path, seen));
     }
 
-    pub fn are_unchanged(&self) -> bool {
-        self.0.iter().all(|(path, seen)| seen.still_holds(path))
+    fn entries(&self) -> impl Iterator<Item = (&Path, Seen)> {
+        self.0.iter().map(|(path, &seen)| (Path::new(path), seen))
+    }
+
+    /// Looks only at what is not among `confirmed`, and adds that to it.
+    pub fn are_unchanged(&self, confirmed: &mut Inputs) -> bool {
+        for (path, seen) in self.entries() {
+            if confirmed.0.get(path.as_os_str()) != Some(&seen) {
+                if !seen.still_holds(path) {
+                    return false;
+                }
+                confirmed.0.insert(path.into(), seen);
+            }
+        }
+        true
     }
 
     /// Fails if writing `output` would destroy one of these files, or any other Lam source.
     pub fn protect_from(&self, output: &Path) -> Result<()> {
-        let same = |input: &&PathBuf| input.is_file() && same_file::is_same_file(input, output).unwrap_or(false);
-        let mut read = self.0.iter().filter(|(_, seen)| matches!(seen, Seen::File { .. })).map(|(path, _)| path);
+        let same = |input: &&Path| input.is_file() && same_file::is_same_file(input, output).unwrap_or(false);
+        let mut read = self.entries().filter(|(_, seen)| matches!(seen, Seen::File { .. })).map(|(path, _)| path);
         match output.is_file().then(|| read.find(same)).flatten() {
             Some(input) => Err(Error::Message(format!(
                 "the output `{}` would overwrite the input `{}`; name another with `-o`",
@@ -210,7 +225,7 @@ impl Inputs {
 
     /// For each path: what was seen, the path and a NUL.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|(path, seen)| [&seen.to_bytes(), path.as_os_str().as_bytes(), b"\0"].concat()).collect()
+        self.0.iter().flat_map(|(path, seen)| [&seen.to_bytes(), path.as_bytes(), b"\0"].concat()).collect()
     }
 
     pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
@@ -229,7 +244,13 @@ impl Inputs {
 pub struct WatchedDisk<'a> {
     pub inputs: RefCell<Inputs>,
     /// For importing headers.
-    pub c: &'a COptions,
+    pub compiler: ChosenCompiler<'a>,
+}
+
+impl<'a> WatchedDisk<'a> {
+    pub fn new(c: &'a COptions) -> Self {
+        Self { inputs: RefCell::default(), compiler: ChosenCompiler::new(c) }
+    }
 }
 
 impl Files for WatchedDisk<'_> {
@@ -248,6 +269,6 @@ impl Files for WatchedDisk<'_> {
     }
 
     fn import_headers(&self, request: &HeaderRequest) -> std::result::Result<Vec<HeaderModule>, Vec<Diagnostic>> {
-        import_headers(request, self.c, &mut self.inputs.borrow_mut())
+        import_headers(request, &self.compiler, &mut self.inputs.borrow_mut())
     }
 }

@@ -4,7 +4,7 @@ use super::files::Disk;
 use super::flags;
 use super::headers::HeaderSearch;
 use super::inputs::{Inputs, WatchedDisk};
-use super::toolchain::{COptions, Toolchain};
+use super::toolchain::{COptions, ChosenCompiler, Toolchain};
 use super::{Console, Error, Result};
 use crate::analysis::Analysis;
 use crate::check::tree::{Binding, ExternBlock};
@@ -14,7 +14,6 @@ use crate::generate::Output;
 use crate::load::{Loaded, folder_of, load, module_folders};
 use crate::options::{HeaderFacts, Options};
 use indexmap::IndexSet;
-use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -52,7 +51,7 @@ pub struct Project<'a> {
     pub(super) headers: HeaderFacts,
     /// Conditions in C that hold wherever the headers lay the structs out as they do here.
     pub(super) layout_assumptions: Vec<String>,
-    toolchain: OnceCell<Toolchain>,
+    compiler: ChosenCompiler<'a>,
 }
 
 /// The result of [`check_headers`].
@@ -72,16 +71,17 @@ pub fn check_headers(analysis: &Analysis, c: &COptions) -> Result<HeaderCheck> {
     }
     let request = Request { c: c.clone(), ..Request::default() };
     let console = Console::without_progress();
-    let mut project = Project::new(analysis, &request, &console, Inputs::default());
+    let mut project = Project::new(analysis, &request, &console, WatchedDisk::new(&request.c));
     let diagnostics = project.examine_headers()?;
     Ok(HeaderCheck { facts: project.headers, diagnostics })
 }
 
 impl<'a> Project<'a> {
-    fn new(analysis: &'a Analysis, request: &'a Request, console: &'a Console, inputs: Inputs) -> Self {
-        let (search, (headers, layout_assumptions, toolchain)) =
-            (HeaderSearch::new(Vec::new(), &request.c), Default::default());
-        Self { analysis, request, console, inputs, search, headers, layout_assumptions, toolchain }
+    fn new(analysis: &'a Analysis, request: &'a Request, console: &'a Console, disk: WatchedDisk<'a>) -> Self {
+        let (inputs, compiler) = (disk.inputs.into_inner(), disk.compiler);
+        let search = HeaderSearch::new(Vec::new(), &request.c);
+        let (headers, layout_assumptions) = Default::default();
+        Self { analysis, request, console, inputs, search, headers, layout_assumptions, compiler }
     }
 
     /// Reads and checks the program, shows its diagnostics, and fails if it has errors.
@@ -98,13 +98,13 @@ impl<'a> Project<'a> {
     }
 
     fn read(request: &'a Request, console: &'a Console, analyse: fn(Loaded) -> Analysis) -> Result<Self> {
-        let disk = WatchedDisk { inputs: Default::default(), c: &request.c };
+        let disk = WatchedDisk::new(&request.c);
         let loaded = console.stage("parsing", || load(&request.root, &disk, &request.options.entry));
         let loaded = loaded.map_err(|error| unreadable_root(&request.root, error))?;
         let analysis = Box::leak(Box::new(console.stage("checking", || analyse(loaded))));
         console.report(&analysis.diagnostics, &analysis.sources)?;
 
-        let mut project = Self::new(analysis, request, console, disk.inputs.into_inner());
+        let mut project = Self::new(analysis, request, console, disk);
         for file in &request.c.files {
             std::fs::File::open(file).map_err(Error::cannot("read", file))?;
             project.inputs.add(file);
@@ -183,10 +183,7 @@ impl<'a> Project<'a> {
     }
 
     pub(super) fn toolchain(&self) -> Result<&Toolchain> {
-        if let Some(toolchain) = self.toolchain.get() {
-            return Ok(toolchain);
-        }
-        Toolchain::find(&self.request.c).map(|toolchain| self.toolchain.get_or_init(|| toolchain))
+        self.compiler.toolchain()
     }
 
     /// The user's blocks and imports with their indexes, in C's order. Those of standard modules are trusted.

@@ -28,7 +28,11 @@ pub fn unpack(files: &[embedded::File], folder: &Path) -> Result<()> {
 impl Toolchain {
     /// The folder that holds `lam.h` and the headers of generated code.
     pub fn runtime_headers(&self) -> Result<PathBuf> {
-        self.cache.folder("headers", embedded::HEADERS)
+        if let Some(folder) = self.placed_runtime_headers.get() {
+            return Ok(folder.clone());
+        }
+        let folder = self.cache.folder("headers", embedded::HEADERS)?;
+        Ok(self.placed_runtime_headers.get_or_init(|| folder).clone())
     }
 
     /// An archive of the runtime that links with `object`, and what it was made from. The `variant` flags choose a

@@ -5,6 +5,7 @@ use super::inputs::{Digest, digest};
 use super::survey::Survey;
 use super::{Error, Result};
 use crate::embedded;
+use std::cell::OnceCell;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -65,6 +66,26 @@ pub struct Toolchain {
     pub identity: Digest,
     pub cache: Cache,
     survey: OnceLock<Survey>,
+    pub(super) placed_runtime_headers: OnceLock<PathBuf>,
+}
+
+/// The toolchain of some options, which is looked for when it is first needed.
+pub struct ChosenCompiler<'a> {
+    pub options: &'a COptions,
+    found: OnceCell<Toolchain>,
+}
+
+impl<'a> ChosenCompiler<'a> {
+    pub fn new(options: &'a COptions) -> Self {
+        Self { options, found: OnceCell::new() }
+    }
+
+    pub fn toolchain(&self) -> Result<&Toolchain> {
+        if let Some(toolchain) = self.found.get() {
+            return Ok(toolchain);
+        }
+        Toolchain::find(self.options).map(|toolchain| self.found.get_or_init(|| toolchain))
+    }
 }
 
 /// How a tool ended, and what it said.
@@ -94,7 +115,8 @@ impl Toolchain {
         }
         let user_flags = split_words("CFLAGS", &env::var_os("CFLAGS").unwrap_or_default())?;
         let identity = digest((&words, &user_flags, SEARCH_VARIABLES.map(env::var_os), embedded::FINGERPRINT));
-        Ok(Self { words, user_flags, identity, cache: Cache::open()?, survey: OnceLock::new() })
+        let (survey, placed_runtime_headers) = Default::default();
+        Ok(Self { words, user_flags, identity, cache: Cache::open()?, survey, placed_runtime_headers })
     }
 
     pub fn words(&self) -> &[OsString] {

@@ -14,9 +14,9 @@ mod types;
 
 use super::HeaderSearch;
 use crate::diagnostic::Diagnostic;
+use crate::driver::Result;
 use crate::driver::inputs::{Inputs, digest, own_stamp};
-use crate::driver::toolchain::Toolchain;
-use crate::driver::{COptions, Result};
+use crate::driver::toolchain::{ChosenCompiler, Toolchain};
 use crate::load::{HeaderModule, HeaderRequest};
 use catalogue::Catalogue;
 use std::ffi::OsString;
@@ -33,12 +33,16 @@ struct Headers<'a> {
     paths: Vec<String>,
 }
 
-pub fn import_headers(request: &HeaderRequest, c: &COptions, inputs: &mut Inputs) -> Found<Vec<HeaderModule>> {
-    import(request, c, inputs).unwrap_or_else(|error| Err(request.refusal(&error.to_string())))
+pub fn import_headers(
+    request: &HeaderRequest,
+    compiler: &ChosenCompiler,
+    inputs: &mut Inputs,
+) -> Found<Vec<HeaderModule>> {
+    import(request, compiler, inputs).unwrap_or_else(|error| Err(request.refusal(&error.to_string())))
 }
 
-fn import(request: &HeaderRequest, c: &COptions, inputs: &mut Inputs) -> Result<Found<Vec<HeaderModule>>> {
-    let toolchain = &Toolchain::find(c)?;
+fn import(request: &HeaderRequest, compiler: &ChosenCompiler, inputs: &mut Inputs) -> Result<Found<Vec<HeaderModule>>> {
+    let (c, toolchain) = (compiler.options, compiler.toolchain()?);
     let mut search = HeaderSearch::new(request.folders.clone(), c);
     let errors = search.add_bindings(&request.bindings, c, toolchain, inputs)?;
     if !errors.is_empty() {
