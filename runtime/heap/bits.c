@@ -16,7 +16,7 @@ static void fill_bits(word *bits, size_t first, size_t end, _Bool value) {
         word mask = ALL_BITS;
         if (at == first / CPP_WORDSZ) mask &= ALL_BITS << first % CPP_WORDSZ;
         if (at == end / CPP_WORDSZ) mask &= ~(ALL_BITS << end % CPP_WORDSZ);
-        bits[at] = value ? bits[at] | mask : bits[at] & ~mask;
+        lam_racy_store(bits[at], value ? bits[at] | mask : bits[at] & ~mask);
     }
 }
 
