@@ -4,7 +4,8 @@
 
 /* The frames are gone, so the block cannot run. Going on would leave a mutex locked, or a task in the wrong group. */
 static LAM_NORETURN void report_skipped_finally(void) {
-    lam_begin_report("C jumped out of a callback that had a `finally` to run, as `Mutex::using` and `Task::group` do\n"
+    lam_begin_report("C jumped out of a callback that had a `finally` to run, as `Mutex::using`, `Task::group` "
+                     "and `Vec::sort_by` do\n"
                      "  in a callback, call what may jump before or after those\n");
     lam_report_live_chain();
     lam_end_report();

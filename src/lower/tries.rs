@@ -137,24 +137,37 @@ impl<'t> Lowerer<'t> {
 
     /// `try { body } with { arms } finally { last }`, where there may be no arms.
     pub(super) fn try_finally(&mut self, body: &'t [tree::Stmt], arms: &'t Arms, last: &'t [tree::Stmt]) {
-        self.with_finally(|this| this.try_with(body, arms, Placement::Inner), |this| this.statements(last));
+        let body = |this: &mut Self| this.try_with(body, arms, Placement::Inner);
+        let last = |this: &mut Self| this.statements(last);
+        // In a container's `each`, a `finally` only ends the loop. `Jump::guard` does that itself.
+        if self.frame.expansion.is_some() {
+            self.with_uncounted_finally(body, last)
+        } else {
+            self.with_finally(body, last)
+        }
     }
 
     /// Runs `body`, and then `last` however the body is left, even by an exception that will end the program.
     pub(super) fn with_finally(&mut self, body: impl FnOnce(&mut Self), last: impl FnOnce(&mut Self)) {
+        self.count_finally(RuntimeFunction::OpenFinally);
+        self.with_uncounted_finally(body, |this| {
+            this.count_finally(RuntimeFunction::CloseFinally);
+            last(this);
+        });
+    }
+
+    fn with_uncounted_finally(&mut self, body: impl FnOnce(&mut Self), last: impl FnOnce(&mut Self)) {
         let exit_number = self.frame.builder.declare_blank(Type::INT);
         let result = self.frame.builder.declare_blank(self.frame.builder.function.result);
         let waiting = self.declare_caught();
         let label = self.frame.builder.label();
 
         let mut finally = Finally { label, exit_number, result, exits: Vec::new() };
-        self.count_finally(RuntimeFunction::OpenFinally);
         let protected = self.block(|this| {
             let body = |this: &mut Self| this.noting_exits(&mut finally, body);
             this.try_statement(Catches::All, body, |this, caught| this.assign_caught(waiting, caught));
         });
         self.push(Stmt::Labeled(label, protected));
-        self.count_finally(RuntimeFunction::CloseFinally);
         last(self);
         self.resume(waiting, finally);
     }
