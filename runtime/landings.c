@@ -76,12 +76,3 @@ int lam_abandon_text(void) {
     forget_objects_being_shown();
     return 1;
 }
-
-/* ---- Ending a thread ---- */
-
-void lam_forget_tries(void) {
-    for (struct lam_try *open; (open = lam_open_try); free(open)) {
-        lam_open_try = open->outer;
-        free(open->failure);
-    }
-}

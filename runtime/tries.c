@@ -119,3 +119,12 @@ int lam_call_for_host(const struct lam_program *library, lam_packed_call *call, 
     else open->failure = describe_pending(library);
     return 0;
 }
+
+/* ---- Ending a thread ---- */
+
+void lam_forget_tries(void) {
+    for (struct lam_try *open; (open = lam_open_try); free(open)) {
+        lam_open_try = open->outer;
+        free(open->failure);
+    }
+}

@@ -23,7 +23,8 @@ static void forget_locals(struct lam_thread_state *thread, struct lam_extent ima
             kept = local;
             continue;
         }
-        /* The thread may have been stopped just as it was adding to the list, and so link this one again. */
+        /* The thread may have been stopped just as it was adding to the list, and so link this one again. Its own
+           address is no library's, so it will then match none. */
         local->library = local;
         if (kept) lam_store(kept->next, local->next);
         else thread->local = local->next;

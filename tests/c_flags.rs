@@ -81,7 +81,7 @@ fn a_shared_library_shows_its_exports_under_hidden_visibility() {
     let folder = Folder::with(&[("one.lam", "export i32 one() => 1;"), ("host.c", host)]);
     let mut build = folder.lamc_command(&["build", "one.lam", "-O0", "--lib", "-o", "libone.so"]);
     run(build.env("CFLAGS", "-fvisibility=hidden")).success();
-    run(folder.command("sh").args(["-ec", "cc host.c libone.so -o host; LD_LIBRARY_PATH=. ./host"])).success();
+    folder.shell("cc host.c libone.so -o host; ./host").success();
 }
 
 /// `Math::exp` calls the same symbol as the user's `exp`, and comes first.

@@ -2,11 +2,7 @@
 
 mod common;
 
-use common::{Folder, Outcome, run};
-
-fn shell(folder: &Folder, script: &str) -> Outcome {
-    run(folder.command("sh").args(["-ec", script]).env("LAMC", env!("CARGO_BIN_EXE_lamc")))
-}
+use common::Folder;
 
 /// Both exceptions have the same selector, and payloads that cannot be taken for one another.
 #[test]
@@ -25,7 +21,7 @@ fn an_exception_is_neither_caught_nor_shown_by_another_library() {
         let folder = Folder::with(&[("one.lam", catcher), ("two.lam", thrower), ("host.c", host)]);
         let script = "\"$LAMC\" build one.lam --lib; \"$LAMC\" build two.lam --lib
             cc host.c libone.a libtwo.a -lm -o host; ./host";
-        shell(&folder, script).failure(70, &["uncaught exception Theirs[9]"]);
+        folder.shell(script).failure(70, &["uncaught exception Theirs[9]"]);
     }
 }
 
@@ -52,6 +48,17 @@ fn a_hosts_variables_are_seen_under_address_sanitizer() {
             "\"$LAMC\" build words.lam --lib; {compiler} -O1 -fsanitize=address host.c libwords.a -lm -o host
              ASAN_OPTIONS=detect_stack_use_after_return=1:detect_leaks=0 ./host"
         );
-        assert_eq!(shell(&folder, &script).success(), "word 1, word 20\n");
+        assert_eq!(folder.shell(&script).success(), "word 1, word 20\n");
     }
+}
+
+#[test]
+fn a_handle_of_one_library_is_refused_by_another() {
+    let one = "export <void>ptr make() => Handle::create(1);";
+    let two = "export int take(<void>ptr handle) { _ = Handle::create(2); return Handle::get(handle); }";
+    let host = "#include \"one.h\"\n#include \"two.h\"\nint main(void) { return (int)take(make()); }";
+    let folder = Folder::with(&[("one.lam", one), ("two.lam", two), ("host.c", host)]);
+    let script = "\"$LAMC\" build one.lam --lib; \"$LAMC\" build two.lam --lib
+        cc host.c libone.a libtwo.a -lm -o host; ./host";
+    folder.shell(script).failure(70, &["not a handle"]);
 }

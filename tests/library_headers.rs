@@ -2,11 +2,7 @@
 
 mod common;
 
-use common::{Folder, STRICT, run};
-
-fn shell(folder: &Folder, script: &str) -> String {
-    run(folder.command("sh").args(["-ec", script]).env("LAMC", env!("CARGO_BIN_EXE_lamc"))).success()
-}
+use common::{Folder, STRICT};
 
 const PLANE: &str = r#"
     struct point { int x, y; }
@@ -29,13 +25,13 @@ const SPACE: &str = "
 fn output_of_host(compiler: &str, file: &str, host: &str) -> String {
     let folder = Folder::with(&[("plane.lam", PLANE), ("main.lam", SPACE), (file, host)]);
     let build = "\"$LAMC\" build plane.lam --lib; \"$LAMC\" build main.lam --lib -o libspace.a";
-    shell(&folder, &format!("{build}; {compiler} {STRICT} {file} libplane.a libspace.a -lm; ./a.out"))
+    folder.shell(&format!("{build}; {compiler} {STRICT} {file} libplane.a libspace.a -lm; ./a.out")).success()
 }
 
 #[test]
 fn each_declaration_shows_its_lam_signature() {
     let folder = Folder::with(&[("plane.lam", PLANE)]);
-    insta::assert_snapshot!(shell(&folder, "\"$LAMC\" build plane.lam --lib; cat plane.h"));
+    insta::assert_snapshot!(folder.shell("\"$LAMC\" build plane.lam --lib; cat plane.h").success());
 }
 
 #[test]
@@ -54,6 +50,26 @@ fn the_first_header_has_the_short_names_and_each_has_its_long_ones() {
             printf("%d %d", plane_around(flat)->sel == shape_Circle, space_dot()->sel == space_shape_Dot);
         }"#;
     assert_eq!(output_of_host("cc", "host.c", host), "3 0.5 first 2 1 1");
+}
+
+#[test]
+fn a_host_may_use_words_that_look_like_long_names() {
+    let host = r#"
+        #include <errno.h>
+        #include <stdio.h>
+        #include "vec.h"
+        int main(void) {
+            int point = 1;
+            { int vec_corner = 2, corner = 3; point += vec_corner * corner; }
+            vec_point_t made = vec_point(point);
+            printf("%d %d", (int)made.vec_corner, (int)made.errno_);
+        }"#;
+    let library = "record corner { int n; }
+        record point { corner corner; int vec_corner, errno; }
+        export point vec_point(int n) => {corner = {n}, vec_corner = n, errno = 1};";
+    let folder = Folder::with(&[("vec.lam", library), ("host.c", host)]);
+    let script = format!("\"$LAMC\" build vec.lam --lib; cc {STRICT} host.c libvec.a -lm; ./a.out");
+    assert_eq!(folder.shell(&script).success(), "7 1");
 }
 
 #[test]
@@ -84,7 +100,7 @@ fn a_program_uses_a_header_that_has_its_own_struct_string() {
         void main() { print([string_of("declared").room, "!"]); }"#;
     let folder = Folder::with(&[("own.h", header), ("imported.lam", imported), ("declared.lam", declared)]);
     let script = format!("export CFLAGS='{STRICT}'; \"$LAMC\" run imported.lam; \"$LAMC\" run declared.lam");
-    assert_eq!(shell(&folder, &script), r#"[9, "imported"][9, "!"]"#);
+    assert_eq!(folder.shell(&script).success(), r#"[9, "imported"][9, "!"]"#);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Folder, STRICT, repository, run};
+use common::{Folder, STRICT, repository};
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
@@ -47,16 +47,11 @@ fn sources() -> Folder {
 }
 
 #[track_caller]
-fn shell(folder: &Folder, script: &str) -> String {
-    let mut command = folder.command("sh");
-    run(command.args(["-ec", script]).env("LAMC", env!("CARGO_BIN_EXE_lamc")).env("LD_LIBRARY_PATH", ".")).success()
-}
-
 fn build_both(folder: &Folder, flags: &str) {
     let build =
         |name, word| format!("\"$LAMC\" build {name}.lam helper.c -DWORD='\"{word}\"' {flags} --lib -o lib{name}");
     let (maker, keeper) = (build("maker", "made"), build("keeper", "kept"));
-    shell(folder, &format!("for kind in a so; do {maker}.$kind; {keeper}.$kind; done"));
+    folder.shell(&format!("for kind in a so; do {maker}.$kind; {keeper}.$kind; done")).success();
 }
 
 /// The global names that a `.a` or `.so` defines, and those that it needs.
@@ -96,9 +91,9 @@ fn libraries_of_either_kind_show_only_their_interfaces_and_share_a_heap() {
     assert_shows_only_the_interface(&folder, "libmaker");
     for [first, second] in [["a", "a"], ["a", "so"], ["so", "a"], ["so", "so"]] {
         let script = format!("cc {STRICT} host.c libmaker.{first} libkeeper.{second} -lm -o host; ./host");
-        assert_eq!(shell(&folder, &script), OUTPUT, "{first} {second}");
+        assert_eq!(folder.shell(&script).success(), OUTPUT, "{first} {second}");
     }
-    assert_eq!(shell(&folder, "cc -static host.c libmaker.a libkeeper.a -lm -o host; ./host"), OUTPUT);
+    assert_eq!(folder.shell("cc -static host.c libmaker.a libkeeper.a -lm -o host; ./host").success(), OUTPUT);
 }
 
 #[test]
@@ -114,7 +109,7 @@ fn an_executable_shares_its_heap_with_the_libraries_that_it_links() {
     folder.write("main.lam", user);
     for libraries in ["libkeeper.a", "./libkeeper.so", "--static -L. -lkeeper"] {
         let script = format!("\"$LAMC\" build -O0 main.lam {libraries}; ./main");
-        assert_eq!(shell(&folder, &script), "[100000, \"main 7 kept\"]\n", "{libraries}");
+        assert_eq!(folder.shell(&script).success(), "[100000, \"main 7 kept\"]\n", "{libraries}");
     }
 }
 
@@ -137,7 +132,7 @@ fn the_functions_of_each_library_use_the_shared_heap() {
     let folder = sources();
     build_both(&folder, "-O0");
     folder.write("host.c", host);
-    assert_eq!(shell(&folder, "cc host.c -ldl -o host; ./host"), "host kept\n");
+    assert_eq!(folder.shell("cc host.c -ldl -o host; ./host").success(), "host kept\n");
 }
 
 #[test]
@@ -157,7 +152,7 @@ fn a_host_has_a_collector_of_its_own() {
     build_both(&folder, "-O0");
     folder.write("host.c", host);
     for libraries in ["libmaker.a -lgc", "-lgc libmaker.a", "libmaker.so -lgc"] {
-        assert_eq!(shell(&folder, &format!("cc host.c {libraries} -lm -o host; ./host")), "own 100000\n");
+        assert_eq!(folder.shell(&format!("cc host.c {libraries} -lm -o host; ./host")).success(), "own 100000\n");
     }
 }
 
@@ -167,7 +162,7 @@ fn clang_builds_a_library_with_link_time_optimisation_on() {
     let folder = sources();
     build_both(&folder, "--cc 'clang -flto'");
     assert_shows_only_the_interface(&folder, "libmaker");
-    assert_eq!(shell(&folder, "cc host.c libmaker.a libkeeper.so -lm -o host; ./host"), OUTPUT);
+    assert_eq!(folder.shell("cc host.c libmaker.a libkeeper.so -lm -o host; ./host").success(), OUTPUT);
 }
 
 #[test]
@@ -177,7 +172,7 @@ fn a_cross_compiler_builds_a_library() {
     build_both(&folder, "--cc aarch64-linux-gnu-gcc");
     assert_shows_only_the_interface(&folder, "libmaker");
     let script = "aarch64-linux-gnu-gcc -static host.c libmaker.a libkeeper.a -lm -o host; qemu-aarch64 ./host";
-    assert_eq!(shell(&folder, script), OUTPUT);
+    assert_eq!(folder.shell(script).success(), OUTPUT);
 }
 
 #[test]
@@ -188,7 +183,7 @@ fn a_bundle_hides_none_of_the_headers_that_it_binds() {
         ("zip.h", "#include <thread.h>"),
         ("far/thread.h", "#define LEVEL 9"),
     ]);
-    shell(&folder, "\"$LAMC\" emit-c zip.lam -Ifar --lib --bundle out; make -C out lam-runtime/generated.o");
+    folder.shell("\"$LAMC\" emit-c zip.lam -Ifar --lib --bundle out; make -C out lam-runtime/generated.o").success();
     assert!(folder.read("out/include/zip.h").contains("int32_t level(void);"));
 }
 
@@ -197,11 +192,13 @@ fn a_bundle_hides_none_of_the_headers_that_it_binds() {
 fn make_alone_builds_a_library_that_works_beside_another() {
     let folder = sources();
     build_both(&folder, "-O0");
-    shell(&folder, "\"$LAMC\" emit-c maker.lam helper.c -DWORD='\"made\"' --lib --bundle out; rm libmaker.* maker.*");
-    shell(&folder, "make -j2 -C out");
+    folder
+        .shell("\"$LAMC\" emit-c maker.lam helper.c -DWORD='\"made\"' --lib --bundle out; rm libmaker.* maker.*")
+        .success();
+    folder.shell("make -j2 -C out").success();
     assert_shows_only_the_interface(&folder, "out/libmaker");
     for library in ["out/libmaker.a", "out/libmaker.so"] {
         let script = format!("cc -Iout/include host.c {library} libkeeper.a -lm -o host; LD_LIBRARY_PATH=out ./host");
-        assert_eq!(shell(&folder, &script), OUTPUT);
+        assert_eq!(folder.shell(&script).success(), OUTPUT);
     }
 }

@@ -9,10 +9,6 @@ const FROM_LIBRARY: &str = "extern \"n.h\" { i32 n(); }\nvoid main() { println(n
 const FROM_MACRO: &str = "extern \"n.h\" { const i32 N; }\nvoid main() { println(N); }";
 
 #[track_caller]
-fn shell(folder: &Folder, script: &str) {
-    run(folder.command("sh").args(["-ec", script])).success();
-}
-
 fn lamc_run(folder: &Folder, arguments: &[&str], variables: &[(&str, &str)]) -> Command {
     let mut command = folder.lamc_command(&["run", "main.lam", "-O0", "--timings"]);
     command.args(arguments).envs(variables.iter().copied());
@@ -28,7 +24,7 @@ fn assert_sees_each(folder: &Folder, mut command: Command, changes: &[&str]) {
         archive() { object "$2"; mkdir -p "$(dirname "$1")"; ar rcs "$1" n.o; }
         script() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" > "$1"; chmod +x "$1"; }"#;
     for (number, change) in (1..).zip(changes) {
-        shell(folder, &format!("{helpers}\n{change}"));
+        folder.shell(&format!("{helpers}\n{change}")).success();
         assert_eq!(run(&mut command).success(), format!("{number}\n"), "after `{change}`");
     }
     let warm = run(&mut command).failure(0, &["searching the cache"]);
@@ -75,7 +71,9 @@ fn a_linker_that_cannot_list_its_inputs_links_at_each_run() {
     let refusal = "case \"$*\" in *--dependency-file*) echo unrecognized option --dependency-file >&2; exit 1;; esac";
     folder.write("old-cc", format!("{refusal}\nexec cc \"$@\""));
     for number in [1, 2] {
-        shell(&folder, &format!("echo 'int n(void) {{ return {number}; }}' > n.c; cc -c n.c; ar rcs libn.a n.o"));
+        folder
+            .shell(&format!("echo 'int n(void) {{ return {number}; }}' > n.c; cc -c n.c; ar rcs libn.a n.o"))
+            .success();
         let mut command = lamc_run(&folder, &["-ln", "-L.", "--cc", "sh old-cc"], &[]);
         assert_eq!(run(&mut command).success(), format!("{number}\n"));
     }

@@ -40,5 +40,5 @@ fn a_library_that_starts_before_main_is_not_unloaded_at_exit() {
     folder.write("early.c", early);
     folder.write("main.c", "int main(void) { return 0; }");
     let script = "cc -shared -fPIC early.c libone.so -o libearly.so; cc main.c -Wl,--no-as-needed -L. -learly; ./a.out";
-    assert_eq!(run(folder.command("sh").args(["-ec", script]).env("LD_LIBRARY_PATH", ".")).success(), "");
+    assert_eq!(folder.shell(script).success(), "");
 }

@@ -16,17 +16,12 @@ fn embedding() -> Folder {
 }
 
 #[track_caller]
-fn shell(folder: &Folder, script: &str) -> String {
-    run(folder.command("sh").args(["-ec", script]).env("LAMC", env!("CARGO_BIN_EXE_lamc"))).success()
-}
-
 #[test]
 fn a_c_program_links_a_static_library() {
     let folder = embedding();
-    shell(
-        &folder,
-        &format!("CFLAGS='{STRICT}' \"$LAMC\" build tally.lam --lib; cc {STRICT} host.c libtally.a -lm -o host"),
-    );
+    folder
+        .shell(&format!("CFLAGS='{STRICT}' \"$LAMC\" build tally.lam --lib; cc {STRICT} host.c libtally.a -lm -o host"))
+        .success();
     assert_eq!(run_with_input(&mut folder.command("./host"), TEXT).success(), COMMONEST);
     assert!(folder.read("tally.h").contains("Counts each word of a line."));
 }
@@ -57,7 +52,10 @@ fn a_library_takes_and_gives_records_as_plain_structs() {
     let folder = Folder::with(&[("bodies.lam", library), ("host.c", host)]);
     for level in ["-O0", "-O2"] {
         let build = format!("CFLAGS='{STRICT}' \"$LAMC\" build bodies.lam --lib {level}");
-        assert_eq!(shell(&folder, &format!("{build}; cc {STRICT} host.c libbodies.a -lm; ./a.out")), "1.5 b! 1 2 4 2");
+        assert_eq!(
+            folder.shell(&format!("{build}; cc {STRICT} host.c libbodies.a -lm; ./a.out")).success(),
+            "1.5 b! 1 2 4 2"
+        );
     }
 }
 
@@ -102,7 +100,7 @@ fn two_libraries_share_one_host_and_leave_its_signals_alone() {
             "for name in one two; do \"$LAMC\" build $name.lam -O0 --lib -o lib$name.{kind}; done
              cc host.c libone.{kind} libtwo.{kind} -lm -o host; LD_LIBRARY_PATH=. ./host"
         );
-        assert_eq!(shell(&folder, &script), "1000200 1 1\n", "{kind}");
+        assert_eq!(folder.shell(&script).success(), "1000200 1 1\n", "{kind}");
     }
 }
 
@@ -116,7 +114,7 @@ fn run_finds_a_library_in_its_folder_and_sees_it_change() {
     let script = "go() { \"$LAMC\" run a.lam -O0 -L lib; }
         for n in 1 2; do cc -DN=$n -c lib/n.c; ar rcs lib/libn.a n.o; go; done
         cc -DN=3 -shared -fPIC lib/n.c -o lib/libn.so; go";
-    assert_eq!(shell(&folder, script), "1\n2\n3\n");
+    assert_eq!(folder.shell(script).success(), "1\n2\n3\n");
 }
 
 #[test]
@@ -138,7 +136,7 @@ fn make_alone_builds_a_bundle() {
     bundle(".").failure(1, &["Makefile", "would be lost"]);
     bundle("out").success();
     bundle("out").success();
-    shell(&folder, "rm -r src common include; mv out 'moved away'; cd 'moved away'; make -j2");
+    folder.shell("rm -r src common include; mv out 'moved away'; cd 'moved away'; make -j2").success();
     assert_eq!(run(&mut folder.command("./moved away/it's $a")).success(), "2.0\n");
 }
 
@@ -211,7 +209,9 @@ fn layout_agrees_with_the_c_compiler() {
 fn c_plus_plus_includes_a_generated_header() {
     let folder = embedding();
     folder.write("host.cpp", "#include \"tally.h\"\nint main() { return tally_top(tally_new(), 1) != nullptr; }");
-    shell(&folder, &format!("\"$LAMC\" build tally.lam --lib; g++ {STRICT} host.cpp libtally.a -o host; ./host"));
+    folder
+        .shell(&format!("\"$LAMC\" build tally.lam --lib; g++ {STRICT} host.cpp libtally.a -o host; ./host"))
+        .success();
 }
 
 #[test]

@@ -91,7 +91,7 @@ impl Unit<'_> {
         let (gate, body) = (self.context.entry_name(id), &self.context.function_names[id.index()]);
         let result = self.result_type(self.convention(id).result);
         let gate_heading = self.storage_classes(id).definition.to_owned() + &heading(&result, gate, params);
-        let is_only_for_c = matches!(self.program.functions[id].linkage, Linkage::Callback | Linkage::Export(_));
+        let is_only_for_c = self.program.functions[id].linkage.is_entry_from_c();
         let may_fail = self.context.may_fail_for_host(id);
         let mut from_c = Vec::from_iter(first);
         if is_only_for_c && !may_fail {
@@ -119,7 +119,7 @@ impl Unit<'_> {
     fn entered_call(&mut self, id: FunctionId, result: &str, params: &[Param]) -> Vec<c::Stmt> {
         let mut after = self.pins(id);
         after.push(c::Stmt::Expr(call("lam_leave", [word("lam_caller")])));
-        if !matches!(self.program.functions[id].linkage, Linkage::Callback | Linkage::Export(_)) {
+        if !self.program.functions[id].linkage.is_entry_from_c() {
             let report = vec![c::Stmt::Expr(call("lam_uncaught", []))];
             after.insert(0, c::Stmt::when(call("lam_raised", []), report));
         }

@@ -18,7 +18,7 @@ const CPP_KEYWORDS: &str = "\
     using virtual wchar_t xor xor_eq";
 
 /// Macros of some compilers, and of `stddef.h`.
-const MACROS: &str = "i386 linux mips unix offsetof unreachable NULL";
+const MACROS: &str = "errno i386 linux mips unix offsetof unreachable NULL";
 
 /// Keywords of C, what the runtime's headers declare, and the functions with an underscore in their names that
 /// compilers have built in.

@@ -346,6 +346,13 @@ pub enum Linkage {
     Runtime,
 }
 
+impl Linkage {
+    /// Whether the program's own C, or its host, calls the function.
+    pub fn is_entry_from_c(self) -> bool {
+        matches!(self, Self::Callback | Self::Export(_))
+    }
+}
+
 impl Function {
     pub fn new(origin: Origin, result: Type) -> Self {
         Self {

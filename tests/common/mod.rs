@@ -100,6 +100,13 @@ impl Folder {
         command
     }
 
+    /// Runs a script here, up to its first failure. `$LAMC` is lamc, and programs find the shared libraries here.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> Outcome {
+        let variables = [("LAMC", env!("CARGO_BIN_EXE_lamc")), ("LD_LIBRARY_PATH", ".")];
+        run(self.command("sh").args(["-ec", script]).envs(variables))
+    }
+
     /// `lamc` with these arguments, to be run here.
     pub fn lamc_command(&self, arguments: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_lamc"));

@@ -23,7 +23,7 @@ pub fn needing_runtime(program: &Program<'_>, calls: &CallGraph, optimise: bool)
 /// The callbacks and exports that may call any of some functions.
 pub fn leading_to(program: &Program<'_>, calls: &CallGraph, targets: impl Iterator<Item = FunctionId>) -> Entries {
     let callers = calls.leading_to(targets.map(Callee::Function));
-    let is_entry = |id: FunctionId| matches!(program.functions[id].linkage, Linkage::Callback | Linkage::Export(_));
+    let is_entry = |id: FunctionId| program.functions[id].linkage.is_entry_from_c();
     program.live_functions().into_iter().filter(|&id| is_entry(id) && callers.contains(&Callee::Function(id))).collect()
 }
 
