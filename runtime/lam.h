@@ -9,11 +9,14 @@
  *
  * If you have another `string`, as after `using namespace std`, define LAM_PREFIXED_NAMES before you include this.
  */
+#ifndef LAM_LAYOUTS_ONLY
+#include <stdint.h>
+#endif
+
 #ifndef LAM_H
 #define LAM_H
 
 #include <stddef.h>
-#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -17,7 +17,8 @@
 #include "lam_system.h"
 #include "lam_tasks.h"
 
-/* Layouts and constants were taken from the headers where lamc ran. A bundle may be built beside others. */
+/* Layouts and constants were taken from the headers where lamc ran. A bundle may be built beside others, and a header
+   may look at the flags of the build. */
 #define LAM_HEADERS_AGREE(fact) \
     _Static_assert(__builtin_constant_p(fact) ? (fact) : 1, "this system's headers differ; run lamc for this system")
 
@@ -29,6 +30,7 @@
 #pragma GCC diagnostic ignored "-Waddress-of-packed-member"
 #pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
 #pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wattribute-packed-for-bitfield"
 #pragma GCC diagnostic ignored "-Wbitfield-constant-conversion"
 #pragma GCC diagnostic ignored "-Wbool-compare"
 #pragma GCC diagnostic ignored "-Wconstant-logical-operand"
@@ -166,7 +168,7 @@ LAM_INLINE ptroff lam_saturate(double x, ptroff least, ptroff greatest) {
     return x != x ? 0 : x > 0 ? greatest : least;
 }
 
-LAM_INLINE uint64_t lam_saturate_u64(double x) { return x >= 0x1p64 ? UINT64_MAX : x > 0 ? (uint64_t)x : 0; }
+LAM_INLINE uint64_t lam_saturate_u64(double x) { return x >= 0x1p64 ? __UINT64_MAX__ : x > 0 ? (uint64_t)x : 0; }
 
 /* Equality as keys have it. */
 LAM_INLINE ptroff lam_same_float(double a, double b) { return a == b || (a != a && b != b); }

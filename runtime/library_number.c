@@ -1,5 +1,6 @@
 /* Reading decimal numbers, and writing floats with a given number of digits. Both are exact: the usual cases fit in
    128-bit integers, and the C library does the rest. */
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 /* Copying and searching the bytes of strings. */
 #define _GNU_SOURCE /* For memmem, which POSIX has only since 2024. */
+#include <stdint.h>
 #include <string.h>
 #ifdef __SSE2__
 #include <emmintrin.h>

@@ -1,4 +1,5 @@
 /* The text's buffer, quoting, and writing the text out. Numbers are in text_numbers.c. */
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

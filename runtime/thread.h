@@ -2,6 +2,8 @@
 #ifndef LAM_PRIVATE_THREAD_H
 #define LAM_PRIVATE_THREAD_H
 
+#include <stdint.h>
+
 #include "lam_roots.h"
 
 /* As `c_frames`: C has the whole stack, since no Lam code is running. */

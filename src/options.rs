@@ -94,6 +94,8 @@ pub enum WordContents {
     Floats,
     Double,
     Other,
+    /// A type that Lam lacks, such as a complex number.
+    Unknown,
 }
 
 /// How C includes the header of an `extern` block.

@@ -188,3 +188,51 @@ fn layout_shows_where_the_header_puts_each_field() {
     let wanted = "size 56, alignment 8\n  offset 16, size 32: char[32] text\n  bit 41, width 4: i32 tilt\n";
     assert!(report.ends_with(wanted), "{report}");
 }
+
+fn with_header(header: &str, items: &str) -> Folder {
+    Folder::with(&[("main.lam", &format!("import H::* = extern \"own.h\";\n{items}")), ("own.h", header)])
+}
+
+#[test]
+fn a_header_that_is_not_whole_c_is_an_error_at_the_import() {
+    let headers =
+        [("struct a { int x; }", "expected"), ("static inline char *f(void) { return (char *)g(); }", "implicit")];
+    for (header, complaint) in headers {
+        let outcome = with_header(header, "").lamc(&["check", "main.lam"]);
+        outcome.failure(1, &["`own.h` does not compile", "main.lam:1", complaint]);
+    }
+}
+
+#[test]
+fn a_struct_with_what_lam_lacks_is_passed_by_value_only_in_a_direct_call() {
+    let header = "struct z { double _Complex v; };
+        struct wide { long double v; };
+        struct z make(void);
+        void use(struct z);
+        void visit(void (*f)(struct z));
+        extern struct wide (*hook)(void);";
+    with_header(header, "void f() { use(make()); }").lamc(&["check", "main.lam"]).success();
+    for items in ["void f() { visit(fun (_) {}); }", "void f() { _ = hook(); }", "export void f(z it) { use(it); }"] {
+        with_header(header, items)
+            .lamc(&["check", "main.lam"])
+            .failure(1, &["cannot be passed by value", "main.lam:2"]);
+    }
+}
+
+#[test]
+fn a_layout_that_changes_with_optimisation_is_refused() {
+    let header =
+        "struct s {\n#ifdef __OPTIMIZE__\nlong extra;\n#endif\nint n; };\nstatic int get(struct s it) { return it.n; }";
+    let folder = with_header(header, "void main() { println(get({n = 5})); }");
+    assert_eq!(output(&folder, &[]), "5\n");
+    folder.lamc(&["run", "main.lam"]).failure(1, &["lays a struct out in another way"]);
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn a_field_in_another_byte_order_cannot_be_used() {
+    let header = "struct __attribute__((scalar_storage_order(\"big-endian\"))) s { int n; };";
+    with_header(header, "i32 f(s it) => it.n;")
+        .lamc(&["check", "main.lam", "--cc", "gcc"])
+        .failure(1, &["big-endian int"]);
+}

@@ -35,6 +35,10 @@ pub const LINK_GUARDS: &[&str] = &["-O2", "-ffp-contract=off", "-fno-fast-math",
 const ASSUMPTIONS_HEADER: &str = "lam_assumptions.h";
 /// Starts each message in that header.
 const ASSUMPTION_PREFIX: &str = "Lam needs ";
+/// Is in the message of `LAM_HEADERS_AGREE`.
+const HEADERS_DISAGREE: &str = "headers differ; run lamc";
+const LAYOUT_DEPENDS_ON_FLAGS: &str = "a C header lays a struct out in another way when it is optimised, or under a \
+    sanitizer; Lam needs one layout, so build with `-O0` and no sanitizer, or make the struct the same in all builds";
 
 /// The flags for every C file of a program. They come before `CFLAGS`.
 pub fn level_flags(optimise: bool, debug: bool) -> Vec<OsString> {
@@ -84,6 +88,9 @@ fn errno_flags() -> impl Iterator<Item = OsString> {
 
 /// Fails with a plain sentence if the compiler's messages show that one of the runtime's assumptions does not hold.
 pub fn check_assumptions(messages: &str) -> Result<()> {
+    if messages.lines().any(|line| line.contains("error") && line.contains(HEADERS_DISAGREE)) {
+        return Err(Error::Message(LAYOUT_DEPENDS_ON_FLAGS.to_owned()));
+    }
     let mut errors = messages.lines().filter(|line| line.contains(ASSUMPTIONS_HEADER) && line.contains("error"));
     match errors.find_map(|line| line.split_once(ASSUMPTION_PREFIX)) {
         Some((_, need)) => Err(Error::Message(format!("{ASSUMPTION_PREFIX}{}", need.trim_end_matches('"')))),

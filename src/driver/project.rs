@@ -49,8 +49,8 @@ pub struct Project<'a> {
     pub(super) inputs: Inputs,
     pub(super) search: HeaderSearch,
     pub(super) headers: HeaderFacts,
-    /// Conditions in C that hold wherever the headers lay the structs out as they do here.
-    pub(super) layout_assumptions: Vec<String>,
+    /// Conditions in C that hold wherever the headers put each field where they do here.
+    pub(super) offset_assumptions: Vec<String>,
     compiler: ChosenCompiler<'a>,
 }
 
@@ -80,8 +80,8 @@ impl<'a> Project<'a> {
     fn new(analysis: &'a Analysis, request: &'a Request, console: &'a Console, disk: WatchedDisk<'a>) -> Self {
         let (inputs, compiler) = (disk.inputs.into_inner(), disk.compiler);
         let search = HeaderSearch::new(Vec::new(), &request.c);
-        let (headers, layout_assumptions) = Default::default();
-        Self { analysis, request, console, inputs, search, headers, layout_assumptions, compiler }
+        let (headers, offset_assumptions) = Default::default();
+        Self { analysis, request, console, inputs, search, headers, offset_assumptions, compiler }
     }
 
     /// Reads and checks the program, shows its diagnostics, and fails if it has errors.
@@ -142,12 +142,12 @@ impl<'a> Project<'a> {
         Ok(errors)
     }
 
-    /// Conditions in C that hold wherever the headers mean to this program what they do here.
-    pub(super) fn header_assumptions(&self) -> Vec<String> {
+    /// What another system's headers must agree on, beside the sizes of structs, which every build checks.
+    pub(super) fn further_assumptions(&self) -> Vec<String> {
         let integers =
             self.analysis.modules.iter().filter_map(|module| module.header.as_ref()).flat_map(|it| &it.integers);
         let constants = integers.map(|(name, &value)| format!("(unsigned long long)({name}) == {}ull", value as u64));
-        self.layout_assumptions.iter().cloned().chain(constants).collect()
+        self.offset_assumptions.iter().cloned().chain(constants).collect()
     }
 
     pub(super) fn report(&self, diagnostics: &[Diagnostic]) -> Result<()> {

@@ -25,7 +25,7 @@ pub fn literal(atom: Atom, ty: Type) -> c::Expr {
         (value @ (9 | 10 | 32..127), _) if ty == Type::CHAR => word(format!("'{}'", (value as u8).escape_ascii())),
         (value, Some(IntKind::U64)) => word(format!("{value}ull")),
         (value, Some(IntKind::U32)) => word(format!("{value}u")),
-        (value, _) if value == i64::MIN.into() => word("INT64_MIN"),
+        (value, _) if value == i64::MIN.into() => word("LAM_INT_MIN"),
         (value, _) => signed(word(value.abs()), value < 0),
     }
 }
@@ -125,7 +125,7 @@ fn reads_memory(operand: &c::Expr) -> bool {
 
 /// Whether an expression surely has its declared C type, where a small literal has only `int`.
 pub fn is_variable(expr: &c::Expr) -> bool {
-    let is_literal = |word: &str| word.starts_with(|c: char| c.is_ascii_digit() || c == '\'') || word == "INT64_MIN";
+    let is_literal = |word: &str| word.starts_with(|c: char| c.is_ascii_digit() || c == '\'') || word == "LAM_INT_MIN";
     matches!(expr, c::Expr::Word(word) if !is_literal(word))
 }
 

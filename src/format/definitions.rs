@@ -126,7 +126,9 @@ impl<'a> Printer<'a> {
         let public = self.word_if(Kind::Pub);
         let declaration = match &item.kind {
             ExternKind::Function(function) => self.signature(function),
-            ExternKind::Variable { ty, .. } => self.word_if(Kind::Const) + self.ty(ty) + " " + self.token(),
+            ExternKind::Variable { ty, .. } => {
+                self.word_if(Kind::Const) + self.ty(ty) + " " + self.token() + self.lengths(ty)
+            }
             ExternKind::Typedef { target, .. } => {
                 self.word() + self.ty(target) + " " + self.token() + self.lengths(target)
             }

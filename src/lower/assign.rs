@@ -142,6 +142,10 @@ impl<'t> Lowerer<'t> {
                 Place::Field(self.apply(Op::Global(global), []), 0, expr.span)
             }
             ExprKind::Global(id) => Place::Global(self.global(*id)),
+            &ExprKind::Extern(id) if self.types.as_c_array(self.checked.externs[id].ty).is_some() => {
+                let address = self.foreign(id, Use::Address);
+                Place::Element(self.apply(address, []), Atom::int(0), expr.span)
+            }
             ExprKind::Extern(id) => Place::Extern(*id),
             ExprKind::Tuple(parts) => Place::Tuple(parts.iter().map(|part| self.place(part)).collect()),
             ExprKind::Index(array, index) if self.types.as_c_array(self.ty(array.ty)).is_some() => {

@@ -53,8 +53,11 @@ impl<'t> Lowerer<'t> {
     /// The operation that calls, reads or writes a C name.
     pub(super) fn foreign(&mut self, id: tree::ExternId, usage: Use) -> Op {
         let declared = &self.checked.externs[id];
+        let is_in_runtime = is_in_runtime(self.checked, id);
         let (params, result, effect) = match usage {
-            Use::Read => (Vec::new(), declared.ty, Effect::Reads),
+            Use::Read if is_in_runtime => (Vec::new(), declared.ty, Effect::Reads),
+            // A macro that looks like a variable may call a function.
+            Use::Read => (Vec::new(), declared.ty, Effect::Writes),
             Use::Address => (Vec::new(), self.program.pointer_to(declared.ty), Effect::Reads),
             Use::Write => (vec![declared.ty], Type::VOID, Effect::Writes),
             Use::Call => {
@@ -62,7 +65,6 @@ impl<'t> Lowerer<'t> {
                 (signature.params.to_vec(), signature.result, Effect::Writes)
             }
         };
-        let is_in_runtime = is_in_runtime(self.checked, id);
         for &ty in params.iter().chain([&result]) {
             if is_in_runtime { self.expose(ty) } else { self.expose_to_c(ty) }
         }
@@ -122,7 +124,10 @@ impl<'t> Lowerer<'t> {
                 Expr::new(Op::ElementAddress(ty), [value, Atom::int(0)])
             }
             Conversion::StringToPointer => self.c_string(value, ty, operand.span).into(),
-            _ => Expr::new(Op::Retype(ty), [value]),
+            Conversion::Retype => Expr::new(Op::Retype(ty), [value]),
+            Conversion::ToCFunction | Conversion::Address | Conversion::CopyOfCArray => {
+                unreachable!("these need more than the operand's value")
+            }
         }
     }
 

@@ -46,7 +46,8 @@ fn a_missing_compiler_is_a_warning() {
 
 #[test]
 fn an_imported_header_has_completion_hover_and_definitions() {
-    let header = "#define LIMIT 8\n\nlong sum(long);\nstruct point { int x; };\nint unmentioned(void);\n";
+    let header =
+        "#define LIMIT 8\nvoid add(long sum);\nlong sum(long);\nstruct point { int x; };\nint unmentioned(void);\n";
     let mut editor = Editor::with(&[("sum.h", header)]);
     let start = "import S = extern \"sum.h\";\nint f(S::point p) => S::sum(S::LIMIT) + int(p.x)";
     editor.open("main.lam", &format!("{start};\n"));

@@ -102,9 +102,28 @@ impl Checker<'_> {
         if decl.is_record() { Some(own.min(self.mark_addressed(owner)?)) } else { Some(own) }
     }
 
+    /// Where only a pointer will do, a C array stands for one to its first element.
+    pub fn pointer_if_c_array(&mut self, value: Expr) -> Expr {
+        match self.as_c_array(value.ty) {
+            Some(array) => self.pointer_into(value, array.element),
+            None => value,
+        }
+    }
+
+    /// The same, where a pointer to `target` is expected. An array of arrays also stands for one to its first number.
+    pub fn c_array_as_pointer(&mut self, array: Expr, target: Type) -> Expr {
+        let mut element = self.as_c_array(array.ty).expect("it is a C array").element;
+        while let Some(row) = self.as_c_array(element)
+            && self.as_c_array(target).is_none()
+            && !self.unifier.is_undecided(target)
+        {
+            element = row.element;
+        }
+        self.pointer_into(array, element)
+    }
+
     /// A C array that is in no place, as in `f().name`, is copied to one. Writing there would be lost.
-    pub fn pointer_to_first_element(&mut self, array: Expr) -> Expr {
-        let element = self.as_c_array(array.ty).expect("it is a C array").element;
+    fn pointer_into(&mut self, array: Expr, element: Type) -> Expr {
         let permission = self.mark_addressed(&array).unwrap_or(Permission::Read);
         converted(Conversion::Address, array, self.pointer(element, permission))
     }

@@ -37,12 +37,13 @@ impl Checker<'_> {
         };
         let can_widen = || {
             self.as_class(ty).is_some()
+                || self.as_c_array(ty).is_some()
                 || matches!(self.kind(ty), TypeKind::BoundedArray { .. } | TypeKind::Pointer { .. })
         };
         if !(branches.free && can_widen()) {
             return self.check(expr, ty, branches.site);
         }
-        let value = self.infer(expr);
+        let value = if self.as_c_array(ty).is_some() { self.expr(expr, Some(ty)) } else { self.infer(expr) };
         if let Some(wider) = self.common_type(ty, value.ty).filter(|&wider| wider != self.unifier.shallow(ty)) {
             ty = wider;
             branches.ty = Some(wider);
@@ -73,6 +74,8 @@ impl Checker<'_> {
 
     fn common_type(&self, first: Type, second: Type) -> Option<Type> {
         let kind = match (self.kind(first), self.kind(second)) {
+            (_, pointer @ TypeKind::Pointer { .. }) if self.as_c_array(first).is_some() => pointer,
+            _ if self.as_c_array(first).is_some() => return None,
             (TypeKind::Named(first, _), TypeKind::Named(second, _)) => {
                 TypeKind::Named(self.types().common_ancestor(first, second)?, [].into())
             }

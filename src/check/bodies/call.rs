@@ -256,7 +256,8 @@ impl Checker<'_> {
     }
 
     fn conversion(&mut self, target: Type, operand: &ast::Expr, span: Span) -> Expr {
-        let mut operand = self.infer(operand);
+        let operand = self.infer(operand);
+        let mut operand = self.pointer_if_c_array(operand);
         let is_pointer = matches!(self.kind(operand.ty), TypeKind::Pointer { .. } | TypeKind::CFunction(_));
         if is_pointer && target.as_int().is_some_and(|kind| kind.bits() == 64) {
             operand = converted(Conversion::Retype, operand, Type::INT);

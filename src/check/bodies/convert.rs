@@ -30,9 +30,16 @@ impl Checker<'_> {
         if found == expected {
             return value;
         }
-        if self.as_c_array(found).is_some() && matches!(self.kind(expected), TypeKind::Pointer { .. }) {
-            let pointer = self.pointer_to_first_element(value);
-            return self.coerce(pointer, expected, site);
+        if self.as_c_array(found).is_some() {
+            if let TypeKind::Pointer { target, .. } = self.kind(expected) {
+                let pointer = self.c_array_as_pointer(value, target);
+                return self.coerce(pointer, expected, site);
+            }
+            let is_of_pointers = |wanted| [TraitId::POINTER, TraitId::SIZED_POINTER].contains(&wanted);
+            if self.unifier.traits_of(expected).iter().any(is_of_pointers) {
+                let pointer = self.pointer_if_c_array(value);
+                return self.coerce(pointer, expected, site);
+            }
         }
         match self.implicit_conversion(&value, found, expected) {
             Ok(None) => value,

@@ -39,7 +39,10 @@ impl Checker<'_> {
                 (sides, Type::BOOL)
             }
             _ => {
-                let left = self.infer(left);
+                let mut left = self.infer(left);
+                if matches!(op, BinaryOp::Add | BinaryOp::Sub) {
+                    left = self.pointer_if_c_array(left);
+                }
                 let (right, ty) = self.arithmetic(op, &left, right);
                 ([left, right], ty)
             }
@@ -79,6 +82,7 @@ impl Checker<'_> {
     fn pointer_arithmetic(&mut self, op: BinaryOp, left: &Expr, right: &ast::Expr) -> (Expr, Type) {
         self.require(left.ty, TraitId::SIZED_POINTER, Reason::Operator(op), left.span);
         let right = self.infer(right);
+        let right = self.pointer_if_c_array(right);
         let error = match (self.kind(left.ty), self.kind(right.ty)) {
             (TypeKind::Pointer { target, .. }, TypeKind::Pointer { target: other, .. }) if op == BinaryOp::Sub => {
                 if self.unifier.unify(target, other).is_ok() {

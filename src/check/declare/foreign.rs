@@ -127,6 +127,8 @@ impl<'a> Checker<'a> {
             self.report(Diagnostic::error(self.program.externs[id].span, "C has no `void` parameters or variables"));
         }
         self.program.externs[id].ty = ty;
+        // C gives an array only by its address.
+        self.program.externs[id].addressed |= self.as_c_array(ty).is_some();
     }
 
     pub fn check_export_name(&mut self, Ident { name, span }: Ident, agenda: &mut Agenda<'a>) {

@@ -27,7 +27,8 @@ const VERSION_SCRIPT: &str = "exports";
 
 pub fn emit_bundle(request: &Request, folder: &Path, console: &Console) -> Result<()> {
     let mut project = Project::check(request, console)?;
-    project.headers.assumptions = project.header_assumptions();
+    let further = project.further_assumptions();
+    project.headers.assumptions.extend(further);
     let generated = project.generate(&Options { split: false, ..request.options.clone() })?;
     let makefile = folder.join("Makefile");
     if fs::read(&makefile).is_ok_and(|present| !present.starts_with(FIRST_LINE.as_bytes())) {

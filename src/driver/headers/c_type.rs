@@ -156,6 +156,11 @@ impl CType {
         CType { kind: CKind::Pointer(Box::new(target)), size: POINTER_SIZE, ..self.clone() }
     }
 
+    /// Whether it is `const`, or is an array of what is.
+    pub fn is_read_only(&self) -> bool {
+        self.constant || matches!(&self.kind, CKind::Array(element, _) if element.is_read_only())
+    }
+
     pub fn target(&self) -> Option<&CType> {
         match &self.kind {
             CKind::Pointer(target) => Some(target),

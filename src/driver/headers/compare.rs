@@ -13,8 +13,6 @@ use crate::types::{DeclId, Signature, Type, TypeKind, Types};
 
 const DECLARE_C_STRUCT: &str = "to use the header's own struct, declare it in the `extern` block";
 
-const DECLARE_POINTER: &str = "declare it `const`, as a pointer to its elements";
-
 /// Who makes a value, and so who must respect its `const`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Flow {
@@ -170,9 +168,7 @@ impl Comparer<'_> {
             _ if item.addressed && form != Form::Lvalue => {
                 Err(differ(format!("`{}` has no address in C", item.c_name)).help("put its value in a variable first"))
             }
-            _ if self.types.as_c_array(item.ty).is_some() => {
-                Err(differ("an array cannot be read whole".to_owned()).help(DECLARE_POINTER))
-            }
+            _ if self.types.as_c_array(item.ty).is_some() => self.value("it", item.ty, c, Flow::FromC),
             _ => self.value("it", item.ty, &c.decayed(), Flow::FromC),
         }
     }
@@ -195,7 +191,11 @@ impl Comparer<'_> {
     }
 
     fn variable(&self, item: &Extern, form: Form, c: &CType) -> Verdict {
-        if form != Form::Lvalue || c.constant || matches!(c.kind, CKind::Array(..) | CKind::Function(_)) {
+        let is_taken_as_pointer = match c.kind {
+            CKind::Array(..) => self.types.as_c_array(item.ty).is_none(),
+            _ => matches!(c.kind, CKind::Function(_)),
+        };
+        if form != Form::Lvalue || c.is_read_only() || is_taken_as_pointer {
             return Err(differ(format!("`{}` cannot be assigned in C", item.c_name)).help("declare it `const`"));
         }
         self.value("it", item.ty, c, Flow::Shared)

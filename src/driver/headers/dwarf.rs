@@ -125,6 +125,10 @@ impl<'a> TypeReader<'a, '_> {
         let (name, size) = (self.name(entry)?, number(entry, dw::DW_AT_byte_size).unwrap_or(0));
         let tagged = |keyword| format!("{keyword} {}", if name.is_empty() { "{...}" } else { &name });
         Ok(match entry.tag() {
+            // Every target is little-endian, so only `scalar_storage_order` makes gcc state an order.
+            dw::DW_TAG_base_type if entry.has_attr(dw::DW_AT_endianity) => {
+                CType::new(CKind::Other, size, format!("big-endian {name}"))
+            }
             dw::DW_TAG_base_type => CType::new(base_kind(entry, &name), size, name),
             dw::DW_TAG_enumeration_type => match self.type_of(entry)?.kind {
                 underlying @ CKind::Integer(_) => CType::new(underlying, size, tagged("enum")),

@@ -1,6 +1,6 @@
 //! The start of every probe, which includes the headers, and the errors for one that cannot be included.
 
-use super::messages::line_directive;
+use super::messages::{MISSING, line_directive};
 use crate::check::tree::Text;
 use crate::diagnostic::Diagnostic;
 
@@ -12,12 +12,14 @@ pub fn can_be_included(path: &str) -> bool {
 pub fn include_question(paths: &[String], number: usize) -> String {
     let (line, path) = (line_directive(number), &paths[number]);
     if !can_be_included(path) {
-        return format!("{line}#error\n");
+        return format!("{line}#error {MISSING}\n");
     }
     // The header may have no include guard.
     let is_repeated = paths[..number].contains(path);
     let include = if is_repeated { String::new() } else { format!("{line}#include \"{path}\"\n") };
-    format!("#if __has_include(\"{path}\")\n{include}#else\n{line}#error\n#endif\n")
+    // A declaration that the header leaves unfinished must fail here, and not in the next question.
+    let ending = format!("{line}_Static_assert(1, \"\");\n");
+    format!("#if __has_include(\"{path}\")\n{include}{ending}#else\n{line}#error {MISSING}\n#endif\n")
 }
 
 pub fn missing_header(header: &Text) -> Diagnostic {

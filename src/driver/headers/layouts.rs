@@ -4,7 +4,7 @@ use super::c_type::{Answers, CKind, CMember, CType};
 use super::probe::Probe;
 use crate::options::{FieldPlace, HeaderFacts, HeaderLayout, WordContents};
 use crate::types::layout::WORD;
-use crate::types::{DeclId, Field};
+use crate::types::{DeclId, Field, Types};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -77,7 +77,8 @@ fn note_contents(answers: &Answers, ty: &CType, offset: u64, words: &mut [WordCo
             return;
         }
         CKind::Float if ty.size == 4 => WordContents::Floats,
-        CKind::Float => WordContents::Double,
+        CKind::Float if ty.size == 8 => WordContents::Double,
+        CKind::Float | CKind::Other => WordContents::Unknown,
         _ => WordContents::Other,
     };
     let count = ty.size.div_ceil(WORD.into()) as usize;
@@ -94,28 +95,41 @@ pub fn settle_layouts(probe: &Probe, answers: &Answers, found: &FoundStructs, fa
     types.adopt_layouts(facts);
     facts.layouts.retain(|&index, layout| {
         let decl = DeclId::new(index);
-        let row = types.lay_out_as_c(types.field_types(types.named(decl, &[]), 0));
-        let places = row.fields.iter().map(|it| FieldPlace { bit_offset: u64::from(it.offset) * 8, bit_width: None });
-        let is_as_in_row = places.eq(layout.fields.iter().copied())
-            && (row.whole.size, row.whole.align) == (layout.size, layout.align);
-        // A member that is left out may lie where a row has only padding.
-        let members = answers.members(found[&decl].ty).unwrap_or_default();
-        let field_sizes = row.fields.iter().map(|field| u64::from(types.c_layout(field.ty).size));
-        let has_every_member = !members.is_empty() && field_sizes.eq(members.iter().map(|member| member.ty.size));
-        !(is_as_in_row && has_every_member && members.iter().all(|member| !member.name.is_empty()))
+        !is_row_of_fields(types, decl, layout, answers.members(found[&decl].ty).unwrap_or_default())
     });
     types.adopt_layouts(facts);
 }
 
-/// Conditions in C that hold wherever the headers lay the structs out as they do here.
-pub fn layout_assumptions(probe: &Probe, found: &FoundStructs) -> Vec<String> {
+/// Whether the declared fields, one after another, are the whole of the header's struct.
+fn is_row_of_fields(types: &Types, decl: DeclId, layout: &HeaderLayout, members: &[CMember]) -> bool {
+    let row = types.lay_out_as_c(types.field_types(types.named(decl, &[]), 0));
+    let places = row.fields.iter().map(|it| FieldPlace { bit_offset: u64::from(it.offset) * 8, bit_width: None });
+    let has_same_shape =
+        places.eq(layout.fields.iter().copied()) && (row.whole.size, row.whole.align) == (layout.size, layout.align);
+    // A member that is left out may lie where a row has only padding.
+    let field_sizes = row.fields.iter().map(|field| u64::from(types.c_layout(field.ty).size));
+    let has_every_member = !members.is_empty() && field_sizes.eq(members.iter().map(|member| member.ty.size));
+    has_same_shape && has_every_member && members.iter().all(|member| !member.name.is_empty())
+}
+
+/// Conditions in C that hold wherever the structs are as large as they are here.
+pub fn size_assumptions(probe: &Probe, found: &FoundStructs) -> Vec<String> {
+    complete_structs(probe, found).map(|(name, found)| format!("sizeof({name}) == {}", found.ty.size)).collect()
+}
+
+/// The same for the places of their fields.
+pub fn offset_assumptions(probe: &Probe, found: &FoundStructs) -> Vec<String> {
     let mut assumptions = Vec::new();
-    for (&decl, found) in found.iter().filter(|(_, found)| found.align.is_some()) {
-        let Some(name) = probe.struct_name(decl) else { continue };
-        assumptions.push(format!("sizeof({name}) == {}", found.ty.size));
+    for (name, found) in complete_structs(probe, found) {
         for member in found.members.iter().flatten().filter(|member| member.place.bit_width.is_none()) {
             assumptions.push(format!("offsetof({name}, {}) == {}", member.name, member.place.bit_offset / 8));
         }
     }
     assumptions
+}
+
+/// Each with its name in C.
+fn complete_structs<'a>(probe: &Probe, found: &'a FoundStructs) -> impl Iterator<Item = (String, &'a FoundStruct<'a>)> {
+    let complete = found.iter().filter(|(_, found)| found.align.is_some());
+    complete.filter_map(|(&decl, found)| Some((probe.struct_name(decl)?, found)))
 }

@@ -14,13 +14,15 @@
 use std::collections::BTreeMap;
 
 const FILE: &str = "lam-probe";
+/// The text of the `#error` for a header that is not there.
+pub const MISSING: &str = "lam_header_is_missing";
 
 /// Makes the compiler attribute the next line to a question.
 pub fn line_directive(question: usize) -> String {
     format!("#line {} \"{FILE}\"\n", question + 1)
 }
 
-/// The rejected questions by number. One whose header does not compile comes with the compiler's first complaint.
+/// The rejected questions by number. Each comes with the compiler's first complaint, unless its header is missing.
 pub fn rejections(messages: &str) -> BTreeMap<usize, Option<String>> {
     let mut reader = Reader::default();
     for line in messages.lines() {
@@ -59,8 +61,9 @@ impl<'a> Reader<'a> {
         if line.contains(&format!("from {FILE}")) {
             self.includer = Some(number);
         } else if is_error || (line.contains(": note: ") && self.pending.is_some()) {
-            self.pending = None;
-            self.rejected.entry(number).or_insert(None);
+            let error = self.pending.take().map_or(line, |error| error.complaint);
+            let complaint = error.split_once("error: ").map(|(_, complaint)| complaint.to_owned());
+            self.rejected.entry(number).or_insert(complaint.filter(|complaint| !complaint.contains(MISSING)));
         }
     }
 

@@ -14,9 +14,11 @@ mod includes;
 mod jumps;
 mod layouts;
 mod messages;
+mod passing;
 mod probe;
 mod probe_text;
 mod search;
+mod transparent;
 
 pub use import::import_headers;
 pub use search::HeaderSearch;
@@ -89,7 +91,8 @@ impl Project<'_> {
         }
         let Some(object) = self.answer_probe(&mut probe, &flags)? else { return Ok(probe.errors()) };
 
-        let answers = read_answers(&read_output(&object)?, probe.control_question())?;
+        let mut answers = read_answers(&read_output(&object)?, probe.control_question())?;
+        transparent::see_through_unions(&mut answers, || self.preprocess(&self.include_lines(), &flags))?;
         let structs = layouts::find_structs(&probe, &answers);
         layouts::settle_layouts(&probe, &answers, &structs, &mut self.headers);
         let mut diagnostics = compare::compare(&probe, &answers, &structs);
@@ -98,12 +101,14 @@ impl Project<'_> {
             diagnostics.extend(calls.refusals(&self.preprocess(&(self.include_lines() + &calls.text()), &flags)?));
         }
         diagnostics.extend(addresses::check_addresses(program));
+        diagnostics.extend(passing::check_passing(program));
         diagnostics.extend(probe.errors());
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
 
         self.headers.struct_names = probe.struct_names();
         self.headers.record_parameters = probe.record_parameters(&answers);
-        self.layout_assumptions = layouts::layout_assumptions(&probe, &structs);
+        self.headers.assumptions = layouts::size_assumptions(&probe, &structs);
+        self.offset_assumptions = layouts::offset_assumptions(&probe, &structs);
         self.inputs.extend(&object.inputs);
         Ok(diagnostics)
     }

@@ -36,7 +36,7 @@ pub struct Entry {
     pub tag_keyword: Option<String>,
     pub as_macro: Option<Macro>,
     pub jumps: bool,
-    /// Its definition if it is a macro, and otherwise its first mention.
+    /// Where it is declared, as far as the words around it tell.
     pub place: (PathBuf, u32),
 }
 
@@ -121,7 +121,7 @@ impl Headers<'_> {
     }
 
     /// The preprocessor's output with the definitions of macros in it, or else its messages.
-    fn preprocess(&self, text: &str, inputs: &mut Inputs) -> Result<std::result::Result<String, String>> {
+    pub(super) fn preprocess(&self, text: &str, inputs: &mut Inputs) -> Result<std::result::Result<String, String>> {
         let (source, scratch) = (self.toolchain.place_source(text)?, self.toolchain.cache.scratch()?);
         let flags = [&self.flags[..], &["-E".into(), "-dD".into()]].concat();
         let output = match self.toolchain.compile_to(&scratch.path().join("headers.i"), &source, &flags)? {
@@ -147,8 +147,7 @@ impl Headers<'_> {
 
         let mut text = self.includes("") + &line_directive(self.paths.len());
         text.extend(asked.iter().map(|(name, _)| format!("enum {{ {name} }};\n")));
-        let flags = [&self.flags[..], &["-w".into()]].concat();
-        let Err(messages) = self.toolchain.compile(&self.toolchain.place_source(&text)?, &flags)? else {
+        let Err(messages) = self.toolchain.compile(&self.toolchain.place_source(&text)?, &self.flags)? else {
             return Ok(Ok(()));
         };
         if let Some(errors) = self.faults(&messages) {

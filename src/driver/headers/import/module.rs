@@ -11,9 +11,9 @@
 
 use super::catalogue::{Catalogue, Entries, Entry, Macro};
 use super::questions::{Constant, Meaning, Meanings};
-use super::types::{TypeWriter, is_name_in_lam};
+use super::types::{TypeWriter, Written, is_name_in_lam};
 use crate::check::{HeaderNames, Unusable};
-use crate::driver::headers::c_type::{Answers, CKind, CType, IntegerKind};
+use crate::driver::headers::c_type::{Answers, CKind, CSignature, CType, IntegerKind};
 use crate::driver::headers::jumps::refusal_of_import;
 use crate::load::{HeaderModule, HeaderRequest};
 
@@ -34,8 +34,14 @@ pub fn write_modules(
         types
             .start_module(import.alias, names.iter().filter_map(|&name| Some((name, meaning(name).as_type.as_ref()?))));
         let header = &request.bindings[import.binding].0.header.value;
-        let (constants, items, names_so_far) = Default::default();
-        let mut writer = ModuleWriter { types: &mut types, answers, header, constants, items, names: names_so_far };
+        let mut writer = ModuleWriter {
+            types: &mut types,
+            answers,
+            header,
+            constants: String::new(),
+            items: String::new(),
+            names: HeaderNames::default(),
+        };
         for &name in names {
             writer.add(name, &entries[name], meaning(name));
         }
@@ -104,25 +110,32 @@ impl ModuleWriter<'_, '_> {
             (CKind::Integer(IntegerKind::Signed | IntegerKind::Unsigned), Some(&Constant::Integer(bits))) => {
                 return self.add_integer(name, self.answers.enumerators.get(name).unwrap_or(ty), bits);
             }
-            (CKind::Function(signature), _) => {
-                let (params, result) = self.types.signature(signature)?;
-                self.names.variadic.extend(signature.variadic.then(|| name.to_owned()));
-                let params: Vec<_> = params.iter().zip(1..).map(|(ty, place)| format!("{ty} a{place}")).collect();
-                format!("{result} {name}({})", params.join(", "))
-            }
+            (CKind::Function(signature), _) => self.function(name, signature)?,
             (CKind::Void, _) => return Err(self.unusable_macro(name, Macro::Plain)),
-            _ => {
-                let is_variable = meaning.has_address && !ty.constant && !matches!(ty.kind, CKind::Array(..));
-                self.names.without_address.extend((!meaning.has_address).then(|| name.to_owned()));
-                format!(
-                    "{}{} {name}",
-                    if is_variable { "" } else { "const " },
-                    self.types.value(&ty.decayed(), Some(name))?
-                )
-            }
+            _ => self.variable(name, ty, meaning.has_address)?,
         };
         self.items += &format!("    /// `{}` in C.\n    {declaration};\n", ty.spelling);
         Ok(())
+    }
+
+    fn function(&mut self, name: &str, signature: &CSignature) -> Written {
+        let (params, result) = self.types.signature(signature)?;
+        self.names.variadic.extend(signature.variadic.then(|| name.to_owned()));
+        let params: Vec<_> = params.iter().zip(1..).map(|(ty, place)| format!("{ty} a{place}")).collect();
+        Ok(format!("{result} {name}({})", params.join(", ")))
+    }
+
+    /// An array of an unknown length, or of what Lam has no type for, is a constant pointer.
+    fn variable(&mut self, name: &str, ty: &CType, has_address: bool) -> Written {
+        self.names.without_address.extend((!has_address).then(|| name.to_owned()));
+        let qualifier = if has_address && !ty.is_read_only() { "" } else { "const " };
+        match ty.kind {
+            CKind::Array(_, 1..) if has_address && let Ok(array) = self.types.declaration(name, ty, name) => {
+                Ok(format!("{qualifier}{array}"))
+            }
+            CKind::Array(..) => Ok(format!("const {} {name}", self.types.value(&ty.decayed(), Some(name))?)),
+            _ => Ok(format!("{qualifier}{} {name}", self.types.value(ty, Some(name))?)),
+        }
     }
 
     fn add_integer(&mut self, name: &str, ty: &CType, bits: u64) -> Result<(), Unusable> {

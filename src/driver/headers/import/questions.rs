@@ -14,13 +14,16 @@ use crate::driver::Result;
 use crate::driver::headers::c_type::{Answers, CType};
 use crate::driver::headers::messages::{line_directive, rejections};
 use crate::driver::headers::probe_text::ANSWER;
+use crate::driver::headers::transparent::see_through_unions;
 use crate::driver::headers::{read_answers, read_output, unreadable};
+use crate::driver::inputs::Inputs;
 use object::{Object, ObjectSection, ObjectSymbol};
 use std::collections::BTreeMap;
 
 const CONSTANT: &str = "lam_constant_";
 
 /// Defines three words and some text: 1 for an integer or 2 for a string, the integer, the text's size, and the text.
+/// The classes of type from 1 to 4 are integers, characters, enums and booleans.
 const CONSTANT_MACROS: &str = r#"
 #line 1 "lam-macros"
 #define LAM_IS_INTEGER(x) (__builtin_classify_type(x) - 1u < 4 && __builtin_constant_p(x))
@@ -93,6 +96,9 @@ impl Headers<'_> {
         let mut questions = questions(entries, control + 1);
         let object = self.compile_questions(&mut questions, control)?;
         let (mut answers, mut constants) = (read_answers(&object, control)?, read_constants(&object));
+        see_through_unions(&mut answers, || {
+            self.preprocess(&self.includes(""), &mut Inputs::default())?.map_err(unreadable)
+        })?;
         let mut meanings = Meanings::new();
         for (number, (name, question)) in questions {
             let meaning = meanings.entry(name).or_default();
@@ -109,7 +115,7 @@ impl Headers<'_> {
     /// Drops questions until the compiler accepts the rest, and gives the object.
     fn compile_questions(&self, questions: &mut BTreeMap<usize, (&str, Question)>, control: usize) -> Result<Vec<u8>> {
         // An enumerator is an `int` in C, so its enum would not be described otherwise.
-        let flags = [&self.flags[..], &["-fno-eliminate-unused-debug-types".into(), "-w".into()]].concat();
+        let flags = [&self.flags[..], &["-fno-eliminate-unused-debug-types".into()]].concat();
         let start = format!("{}{CONSTANT_MACROS}char *{ANSWER}{control};\n", self.includes(""));
         let scratch = self.toolchain.cache.scratch()?;
         loop {
@@ -120,7 +126,9 @@ impl Headers<'_> {
                 Ok(object) => return read_output(&object),
                 Err(messages) => messages,
             };
-            if rejections(&messages).keys().filter(|&number| questions.remove(number).is_some()).count() == 0 {
+            let (rejected, count) = (rejections(&messages), questions.len());
+            questions.retain(|number, _| !rejected.contains_key(number));
+            if questions.len() == count {
                 return Err(unreadable(messages));
             }
         }

@@ -19,7 +19,23 @@ pub struct Scan<'t> {
     tokens: Vec<&'t str>,
     /// What follows the name of each macro that is still defined at the end.
     macros: BTreeMap<&'t str, &'t str>,
-    places: BTreeMap<&'t str, (&'t str, u32)>,
+    /// The best mention of each word so far.
+    places: BTreeMap<&'t str, (Mention, Place<'t>)>,
+    /// How many brackets are open.
+    depth: i32,
+}
+
+/// A file and a line.
+type Place<'t> = (&'t str, u32);
+
+/// The later kinds are the more likely to declare the word.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mention {
+    /// It may be a parameter, a member, or a tag that is only declared.
+    Passing,
+    TagBeforeBody,
+    OutsideBrackets,
+    Macro,
 }
 
 impl<'t> Scan<'t> {
@@ -37,27 +53,37 @@ impl<'t> Scan<'t> {
         scan
     }
 
-    fn read_line(&mut self, line: &'t str, place: (&'t str, u32)) {
+    fn read_line(&mut self, line: &'t str, place: Place<'t>) {
         if line.trim() == MARKER {
             self.sections.push(BTreeSet::new());
         } else if let Some(definition) = line.strip_prefix("#define ") {
             let (name, rest) = definition.split_at(definition.find([' ', '(']).unwrap_or(definition.len()));
             self.macros.insert(name, rest);
             self.places.remove(name);
-            self.note(name, place);
+            self.note(name, Mention::Macro, place);
         } else if let Some(name) = line.strip_prefix("#undef ") {
             self.macros.remove(name.trim());
         } else if !line.trim_start().starts_with('#') {
-            for token in tokens(line) {
-                self.tokens.push(token);
-                self.note(token, place);
-            }
+            tokens(line).into_iter().for_each(|token| self.read_token(token, place));
         }
     }
 
-    fn note(&mut self, word: &'t str, place: (&'t str, u32)) {
+    fn read_token(&mut self, token: &'t str, place: Place<'t>) {
+        match (&self.tokens[..], token) {
+            (&[.., "struct" | "union" | "enum", tag], "{") => self.note(tag, Mention::TagBeforeBody, place),
+            ([.., "struct" | "union" | "enum"], _) => self.note(token, Mention::Passing, place),
+            _ => self.note(token, if self.depth == 0 { Mention::OutsideBrackets } else { Mention::Passing }, place),
+        }
+        self.depth += i32::from(matches!(token, "(" | "{")) - i32::from(matches!(token, ")" | "}"));
+        self.tokens.push(token);
+    }
+
+    fn note(&mut self, word: &'t str, mention: Mention, place: Place<'t>) {
         if word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
-            self.places.entry(word).or_insert(place);
+            let best = self.places.entry(word).or_insert((mention, place));
+            if mention > best.0 {
+                *best = (mention, place);
+            }
             self.sections.last_mut().map(|section| section.insert(word));
         }
     }
@@ -67,7 +93,8 @@ impl<'t> Scan<'t> {
         let (jumps, tags) = (jump_test(&self.tokens), self.tags());
         let mut files = BTreeMap::new();
         let mut entries = Entries::new();
-        for (&name, &(file, line)) in self.places.iter().filter(|(name, _)| is_c_identifier(name) && **name != "_") {
+        for (&name, &(_, (file, line))) in self.places.iter().filter(|(name, _)| is_c_identifier(name) && **name != "_")
+        {
             let definition = self.macros.get(name);
             let entry = Entry {
                 is_declared: false,
@@ -101,7 +128,7 @@ impl<'t> Scan<'t> {
 }
 
 /// The file and line that `# 12 "zlib.h" 2` gives to the next line.
-fn line_marker(line: &str) -> Option<(&str, u32)> {
+fn line_marker(line: &str) -> Option<Place<'_>> {
     let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;
     Some((rest.rsplit_once('"')?.0, number.parse().ok()?))
 }
