@@ -80,11 +80,21 @@ static hdr *pop_empty_block(struct lam_share *share) {
     return header;
 }
 
+/* Boehm's `setup_header`, for a thread that may lack the lock. Another may be freeing the next block, and reading this
+   one's flags to see whether the two can merge. They do not change here, so they are not written. */
+static void reset_header(hdr *header, size_t cell_size, int holds_pointers) {
+    const size_t flags_start = offsetof(hdr, hb_flags), flags_end = flags_start + sizeof header->hb_flags;
+    hdr fresh = *header;
+    setup_header(&fresh, header->hb_block, cell_size, kind_of(holds_pointers), 0);
+    memcpy(header, &fresh, flags_start);
+    memcpy((char *)header + flags_end, (char *)&fresh + flags_end, sizeof fresh - flags_end);
+}
+
 /* One of a share's empty blocks, ready for cells of a size; null if it has none. */
 static hdr *reuse_empty_block(struct lam_share *share, size_t cell_size, int holds_pointers) {
     hdr *header = pop_empty_block(share);
     if (!header) return NULL;
-    setup_header(header, header->hb_block, cell_size, kind_of(holds_pointers), 0);
+    reset_header(header, cell_size, holds_pointers);
     add_to_directory(header);
     return header;
 }

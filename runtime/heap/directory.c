@@ -48,7 +48,8 @@ static struct block *block_at(const void *address) {
     return &region.directory[((uintptr_t)address - region.base) / HBLKSIZE];
 }
 
-static int is_in_region(const void *address) { return (uintptr_t)address - region.base < region.used; }
+/* The helper marks while the region grows. Either size will do for it, since no new block is condemned. */
+static int is_in_region(const void *address) { return (uintptr_t)address - region.base < lam_racy_load(region.used); }
 
 /* The block of the cell that `address` is in, or null if that is not in a block of cells. */
 static struct block *find_block(const void *address) {

@@ -62,7 +62,7 @@ static void note_written(struct block *block) {
     block->written = 1;
     region.written += HBLKSIZE;
     size_t end = (size_t)(block + 1 - region.directory) * HBLKSIZE;
-    if (end > region.used) region.used = end;
+    if (end > region.used) lam_racy_store(region.used, end);
 }
 
 /* Gives the system back each whole huge page in a free stretch of the heap. */
