@@ -209,11 +209,7 @@ impl Header<'_> {
     fn fresh_names(&mut self, wish: &str, ending: &str) -> TwoNames {
         let short = self.names.fresh(wish, |name| name == "string" || name == "std");
         let is_declared = |name: &str| self.types.decls.iter().any(|decl| decl.name == name);
-        let stem = identifier(&format!("{}_{short}", self.library));
-        let mut wishes =
-            (1..).map(|count| if count == 1 { format!("{stem}{ending}") } else { format!("{stem}_{count}{ending}") });
-        let long = wishes.find(|name| !is_declared(name) && !self.names.contains(name)).expect("some number is free");
-        self.names.reserve(&long);
+        let long = self.names.fresh_with_ending(&format!("{}_{short}", self.library), ending, is_declared);
         TwoNames { short, long }
     }
 

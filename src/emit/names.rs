@@ -87,11 +87,17 @@ impl Names {
 
     /// A name like `wish` that is new to this scope, and for which `is_elsewhere` does not hold.
     pub fn fresh(&mut self, wish: &str, is_elsewhere: impl Fn(&str) -> bool) -> String {
-        let base = identifier(wish);
+        self.fresh_with_ending(wish, "", is_elsewhere)
+    }
+
+    /// The same, for a name that must end in a certain way. Any number comes before that.
+    pub fn fresh_with_ending(&mut self, wish: &str, ending: &str, is_elsewhere: impl Fn(&str) -> bool) -> String {
+        let stem = identifier(wish);
+        let base = format!("{stem}{ending}");
         let (mut name, mut number) = (base.clone(), self.taken.get(&base).copied().unwrap_or(1));
         while self.contains(&name) || is_elsewhere(&name) {
             number += 1;
-            name = format!("{base}_{number}");
+            name = format!("{stem}_{number}{ending}");
         }
         self.taken.insert(base, number);
         self.reserve(&name);

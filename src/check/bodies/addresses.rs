@@ -110,13 +110,11 @@ impl Checker<'_> {
         }
     }
 
-    /// The same, where a pointer to `target` is expected. An array of arrays also stands for one to its first number.
+    /// The same, where a pointer to `target` is expected. An array of arrays also stands for one to its innermost.
     pub fn c_array_as_pointer(&mut self, array: Expr, target: Type) -> Expr {
         let mut element = self.as_c_array(array.ty).expect("it is a C array").element;
-        while let Some(row) = self.as_c_array(element)
-            && self.as_c_array(target).is_none()
-            && !self.unifier.is_undecided(target)
-        {
+        let may_want_rows = self.as_c_array(target).is_some() || self.unifier.is_undecided(target);
+        while !may_want_rows && let Some(row) = self.as_c_array(element) {
             element = row.element;
         }
         self.pointer_into(array, element)
