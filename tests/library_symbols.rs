@@ -46,7 +46,6 @@ fn sources() -> Folder {
     Folder::with(&[&files[..], &[("host.c", HOST)]].concat())
 }
 
-#[track_caller]
 fn build_both(folder: &Folder, flags: &str) {
     let build =
         |name, word| format!("\"$LAMC\" build {name}.lam helper.c -DWORD='\"{word}\"' {flags} --lib -o lib{name}");
@@ -192,9 +191,8 @@ fn a_bundle_hides_none_of_the_headers_that_it_binds() {
 fn make_alone_builds_a_library_that_works_beside_another() {
     let folder = sources();
     build_both(&folder, "-O0");
-    folder
-        .shell("\"$LAMC\" emit-c maker.lam helper.c -DWORD='\"made\"' --lib --bundle out; rm libmaker.* maker.*")
-        .success();
+    let bundle = "\"$LAMC\" emit-c maker.lam helper.c -DWORD='\"made\"' --lib --bundle out; rm libmaker.* maker.*";
+    folder.shell(bundle).success();
     folder.shell("make -j2 -C out").success();
     assert_shows_only_the_interface(&folder, "out/libmaker");
     for library in ["out/libmaker.a", "out/libmaker.so"] {

@@ -8,7 +8,6 @@ use std::process::Command;
 const FROM_LIBRARY: &str = "extern \"n.h\" { i32 n(); }\nvoid main() { println(n()); }";
 const FROM_MACRO: &str = "extern \"n.h\" { const i32 N; }\nvoid main() { println(N); }";
 
-#[track_caller]
 fn lamc_run(folder: &Folder, arguments: &[&str], variables: &[(&str, &str)]) -> Command {
     let mut command = folder.lamc_command(&["run", "main.lam", "-O0", "--timings"]);
     command.args(arguments).envs(variables.iter().copied());

@@ -15,7 +15,6 @@ fn embedding() -> Folder {
     Folder::with(&[("tally.lam", &example("embedding/tally.lam")), ("host.c", &example("embedding/host.c"))])
 }
 
-#[track_caller]
 #[test]
 fn a_c_program_links_a_static_library() {
     let folder = embedding();
